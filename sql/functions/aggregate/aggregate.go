@@ -1,0 +1,58 @@
+// Package aggregate declares the aggregate functions and their accumulators.
+//
+// An accumulator holds one call's state for many groups, column-wise, and takes weighted rows, so that a
+// retraction undoes an insertion exactly. States can be saved and added to each other, which serves both
+// storage and aggregating before an exchange.
+package aggregate
+
+import (
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// Func declares an aggregate function.
+type Func struct {
+	Name      string
+	Doc       string
+	Overloads []Overload
+}
+
+// Overload is an aggregate for one list of argument types.
+type Overload struct {
+	// Args is empty for count(*), and may hold kernel.Any.
+	Args   []types.Kind
+	Result types.Kind
+	// Extreme is set for min and max, whose accumulators take only positive weights. Over input that
+	// retracts, the operator keeps the values in order and needs no accumulator.
+	Extreme Extreme
+	New     func() Accumulator
+}
+
+// Extreme says which end of the sort order an aggregate picks.
+type Extreme uint8
+
+// The ends.
+const (
+	NotExtreme Extreme = iota
+	Least
+	Greatest
+)
+
+// Accumulator is the state of one aggregate call for groups numbered from 0. A group's weights may be
+// negative for a while, but not when Results is called.
+type Accumulator interface {
+	// Resize sets the number of groups. Those it adds are empty.
+	Resize(groups int)
+	// Add adds the chosen rows of args, with their weights, to their groups. Both groups and weights are
+	// indexed by row. It skips rows that the aggregate ignores, such as NULLs.
+	Add(rows, groups []int32, weights []int64, args []*batch.Vector)
+	// AppendState appends a group's state, which is a stored format.
+	AppendState(dst []byte, group int32) []byte
+	// Merge adds to a group the state at the start of src, and returns the rest of src.
+	Merge(group int32, src []byte) []byte
+	// Results returns the value of each listed group. A failure's row is an index into groups.
+	Results(groups []int32, failures *kernel.Failures) *batch.Vector
+	// Bytes returns about how much memory the accumulator holds, in constant time.
+	Bytes() int
+}

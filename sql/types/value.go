@@ -1,0 +1,62 @@
+package types
+
+// Date counts days since 1970-01-01. The least and greatest values are the infinities.
+type Date int32
+
+// Timestamp counts microseconds since 1970-01-01 00:00 on a clock with no zone. The least and greatest
+// values are the infinities.
+type Timestamp int64
+
+// Timestamptz counts microseconds since 1970-01-01 00:00 UTC. The least and greatest values are the
+// infinities.
+type Timestamptz int64
+
+// Interval keeps its three units apart, because months and days vary in length.
+type Interval struct {
+	Months, Days int32
+	Micros       int64
+}
+
+// JSONB is a document in the text form that PostgreSQL prints, which is also how it is stored.
+type JSONB string
+
+// Fixed is a value that a column holds as it is in memory.
+type Fixed interface {
+	bool | int16 | int32 | int64 | float32 | float64 | Date | Timestamp | Timestamptz | Interval
+}
+
+// Value is the Go form of a SQL value other than NULL.
+type Value interface {
+	Fixed | Numeric | string | JSONB
+}
+
+// KindFor returns the kind whose values are a T.
+func KindFor[T Value]() Kind {
+	switch any((*T)(nil)).(type) {
+	case *bool:
+		return Bool
+	case *int16:
+		return Int2
+	case *int32:
+		return Int4
+	case *int64:
+		return Int8
+	case *float32:
+		return Float4
+	case *float64:
+		return Float8
+	case *Numeric:
+		return NumericKind
+	case *Date:
+		return DateKind
+	case *Timestamp:
+		return TimestampKind
+	case *Timestamptz:
+		return TimestamptzKind
+	case *Interval:
+		return IntervalKind
+	case *JSONB:
+		return JSONBKind
+	}
+	return Text
+}
