@@ -1,0 +1,79 @@
+// Package connectors is the contract between the dataflow and the outside world. A connector is a folder
+// with a Spec, whose option manifest drives validation; package registry lists them.
+package connectors
+
+import (
+	"time"
+
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// Spec declares a connector. It has a source, a sink or both.
+type Spec struct {
+	Name string
+	Doc  string
+	// SourceOptions and SinkOptions are what WITH (...) may hold, besides the connector's name.
+	SourceOptions, SinkOptions []Option
+	// Includes lists what INCLUDE can add to a source.
+	Includes []types.Column
+	// Formatted says that the connector carries bytes, and so needs FORMAT ... ENCODE ....
+	Formatted bool
+	// Discards says that the sink delivers nothing, and so needs no change log and no NewSink.
+	Discards bool
+	// NewSource and NewSink check the definition and touch nothing outside.
+	NewSource func(SourceConfig) (Source, error)
+	NewSink   func(SinkConfig) (Sink, error)
+}
+
+// Option is one entry of a manifest.
+type Option struct {
+	Name     string
+	Doc      string
+	Required bool
+	Default  string
+	OneOf    []string
+	// Path marks a file name, which is made absolute when the object is created.
+	Path bool
+}
+
+// Format is FORMAT envelope ENCODE encoding (options), in lower case.
+type Format struct {
+	Envelope string            `json:"envelope,omitempty"`
+	Encoding string            `json:"encoding,omitempty"`
+	Options  map[string]string `json:"options,omitempty"`
+}
+
+// Field is a column that a source supplies.
+type Field struct {
+	types.Column
+	// Include names the metadata that fills the field. If it is empty, the record does.
+	Include string `json:"include,omitempty"`
+	// NotNull makes a NULL a bad value.
+	NotNull bool `json:"not_null,omitempty"`
+	// Default is the text form of the value to use when a record has no such field at all.
+	Default *string `json:"default,omitempty"`
+	// Optional lets a file's header lack the field. It is set when the column has a DEFAULT.
+	Optional bool `json:"optional,omitempty"`
+}
+
+// SourceConfig is a source's definition. Options have been checked against the manifest and defaulted.
+type SourceConfig struct {
+	Options map[string]string
+	Format  Format
+	Fields  []Field
+	// Zone is the time zone of a time that names none.
+	Zone *time.Location
+}
+
+// SinkConfig is a sink's definition. Options have been checked against the manifest and defaulted.
+type SinkConfig struct {
+	Name string
+	// Identity is random and lasts as long as the sink. It tells this sink's output from another's.
+	Identity string
+	Options  map[string]string
+	Format   Format
+	Columns  []types.Column
+	// Key lists the columns that identify a row, if any do.
+	Key  []int
+	Zone *time.Location
+}

@@ -1,0 +1,19 @@
+package connectors
+
+import "github.com/millrace-db/millrace/sql/batch"
+
+// Sink delivers committed changes to a destination. One goroutine uses it.
+type Sink interface {
+	// Open resumes from a state that Commit returned, or starts afresh from nil. After a crash the state
+	// may be an older one than the last, and the epochs since then are written again: the same rows in
+	// the same order, though perhaps cut into other batches and commits.
+	Open(state []byte) error
+	// Write takes the next changes of an epoch. Every weight is +1 or −1. With a key, the changes to one
+	// key are adjacent in one batch, the retraction first.
+	Write(epoch uint64, changes *batch.Batch) error
+	// Commit makes what was written durable and returns the state to resume from. It is called only
+	// between epochs.
+	Commit() (state []byte, err error)
+	// Close releases the destination. Open may follow.
+	Close() error
+}

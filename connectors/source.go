@@ -1,0 +1,104 @@
+package connectors
+
+import (
+	"strings"
+	"time"
+
+	"github.com/millrace-db/millrace/sql/batch"
+)
+
+// Source is a replayable stream of records, divided into splits such as files or partitions. Records
+// have an order only within their split. A Source holds nothing open and is safe for concurrent use.
+type Source interface {
+	// Check reports why the source cannot be read now, if it cannot.
+	Check() error
+	// Scan starts a pass over the source. It touches nothing outside: the first Poll does.
+	Scan(Scope) Scanner
+}
+
+// Offsets says where each split stands, by its id, in the connector's own bytes.
+type Offsets map[string][]byte
+
+// Scope bounds a pass over a source.
+type Scope struct {
+	// Wanted says, for each field, whether to produce it.
+	Wanted []bool
+	// From is where to resume. Any other split is read from its start.
+	From Offsets
+	// Until, unless it is nil, makes the pass a replay of the records before offsets that an earlier pass
+	// reached. It reads those splits only, frames records as that pass did, and skips what is gone.
+	Until Offsets
+	// Once says that there will be a single Poll, so nothing may be withheld for a later one.
+	Once bool
+}
+
+// Scanner cuts splits into chunks. One goroutine uses it, so it should leave what work it can to
+// Records.Decode. A call that fails has consumed nothing, and Poll may follow it.
+type Scanner interface {
+	// Poll notes where each split ends now, and returns the ids of those that Next may have a chunk for.
+	// All else being equal, splits are read in the order of their ids.
+	Poll() (splits []string, err error)
+	// Next returns a split's next chunk, or nil at the end that Poll noted.
+	Next(split string) (*Chunk, error)
+	// Withholds reports whether Next has kept back something that the source already had at that time,
+	// such as a line that may be unfinished. It must not stay true for long.
+	Withholds(at time.Time) bool
+	// Close releases the source. Chunks stay valid.
+	Close()
+}
+
+// Chunk is a step along one split.
+type Chunk struct {
+	// Records is nil if only the offset changes.
+	Records Records
+	// Offset is where the split stands afterwards. Nil says that it is gone and can be forgotten.
+	Offset []byte
+}
+
+// Records is a run of whole records, small enough to stay in a processor's cache. Its methods are called
+// in the order given, on one goroutine, while other goroutines work on other chunks.
+type Records interface {
+	// Decode returns the records as columns, which outlive Release.
+	Decode() Rows
+	// Origin finds the record behind a row. It is cheapest for rows in ascending order.
+	Origin(row int) Origin
+	// Release lets the connector reuse the chunk's memory.
+	Release()
+}
+
+// Rows is what a chunk decodes to.
+type Rows struct {
+	// Columns has an entry for each field, which may be nil if the field is not wanted.
+	Columns []*batch.Vector
+	Len     int
+	// Bad lists the values that could not be read, which are NULL in Columns.
+	Bad []BadValue
+	// Broken lists the records that gave no row at all.
+	Broken []BrokenRecord
+}
+
+// BadValue is a value that could not be read or computed.
+type BadValue struct {
+	Row     int32
+	Column  int
+	Message string
+}
+
+// BrokenRecord is input that could not be told apart into fields.
+type BrokenRecord struct {
+	Origin
+	Message string
+}
+
+// Origin shows a record to the user.
+type Origin struct {
+	// Position says where to find the record, such as path:line.
+	Position string
+	// Payload is the record as it arrived. It is valid until Release.
+	Payload []byte
+}
+
+// ValidText replaces what a text value cannot hold, NUL and invalid UTF-8, with U+FFFD.
+func ValidText(s string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "\uFFFD")
+}

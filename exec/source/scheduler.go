@@ -1,0 +1,231 @@
+package source
+
+import (
+	"container/heap"
+	"context"
+	"time"
+
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+const (
+	// Polls are pollCostFactor times as far apart as the last one took, within these bounds.
+	minPollInterval = 50 * time.Millisecond
+	maxPollInterval = 5 * time.Second
+	pollCostFactor  = 25
+	// busyPollInterval is the least time between polls while there is a backlog.
+	busyPollInterval = time.Second
+	retryInterval    = 250 * time.Millisecond
+)
+
+// job is a delivery in the making.
+type job struct {
+	delivery *Delivery
+	// done is closed when delivery is complete.
+	done     chan struct{}
+	caughtUp bool
+
+	chunk *connectors.Chunk
+	split *split
+	// turn is the judged channel of the split's previous job, if it had one.
+	turn, judged chan struct{}
+}
+
+// scheduler is the serial part of a Reader. It works in rounds: a poll, then all that the poll found.
+type scheduler struct {
+	source  connectors.Source
+	scope   connectors.Scope
+	scanner connectors.Scanner
+	splits  map[string]*split
+
+	work, ordered chan<- *job
+	// newest is kept from the emitter until it is known whether more follows, so that the last rows and
+	// CaughtUp arrive together.
+	newest *job
+
+	syncs *syncRequests
+	// serving is the token being answered, or 0, and servingSince is the end of its first poll.
+	serving, answered uint64
+	servingSince      time.Time
+
+	polled   time.Time
+	interval time.Duration
+	failure  *pgerr.Error
+}
+
+func newScheduler(c Config, syncs *syncRequests, work, ordered chan<- *job) *scheduler {
+	s := &scheduler{source: c.Source, splits: map[string]*split{}, syncs: syncs, work: work, ordered: ordered}
+	s.scope = connectors.Scope{Wanted: c.Wanted, From: c.From.offsets(), Until: c.Until.offsets(), Once: c.Once}
+	for id, position := range c.From {
+		s.splits[id] = newSplit(id, position.Watermark)
+	}
+	return s
+}
+
+func (s *scheduler) run(ctx context.Context) {
+	defer close(s.ordered)
+	defer close(s.work)
+	s.scanner = s.source.Scan(s.scope)
+	defer s.scanner.Close()
+	if s.scope.Once || s.scope.Until != nil {
+		s.readOnce(ctx)
+	} else {
+		s.follow(ctx)
+	}
+}
+
+func (s *scheduler) readOnce(ctx context.Context) {
+	_, err := s.round(ctx, func() bool { return false })
+	if token := s.syncs.after(0); err != nil {
+		s.announce(&Delivery{Err: pgerr.From(err), Synced: token})
+	} else if token != 0 || s.newest == nil {
+		s.announce(&Delivery{Synced: token})
+	}
+	s.flush(err == nil)
+}
+
+func (s *scheduler) follow(ctx context.Context) {
+	for first := true; ctx.Err() == nil; first = false {
+		finished, err := s.round(ctx, s.pollIsDue)
+		if err != nil {
+			s.fail(pgerr.From(err))
+			s.sleep(ctx, max(retryInterval, s.interval))
+			continue
+		}
+		if !finished {
+			continue
+		}
+		s.markWell()
+		if s.serving != 0 && !s.scanner.Withholds(s.servingSince) {
+			s.answer(&Delivery{})
+			s.flush(true)
+		} else if first && s.newest == nil {
+			s.announce(&Delivery{})
+		}
+		if rest := s.interval - time.Since(s.polled); rest > 0 {
+			s.flush(true)
+			s.sleep(ctx, rest)
+		}
+	}
+}
+
+// round polls and reads what there is, unless it is interrupted between two chunks.
+func (s *scheduler) round(ctx context.Context, interrupted func() bool) (finished bool, err error) {
+	order, err := s.poll()
+	if err != nil {
+		return false, err
+	}
+	for order.Len() > 0 {
+		next := order.first()
+		chunk, err := s.scanner.Next(next.id)
+		if err != nil {
+			return false, err
+		}
+		if chunk == nil || chunk.Offset == nil {
+			heap.Pop(order)
+		}
+		if chunk != nil {
+			s.dispatch(next, chunk)
+			if ctx.Err() != nil || interrupted() {
+				return false, nil
+			}
+		}
+	}
+	return true, nil
+}
+
+func (s *scheduler) poll() (*readOrder, error) {
+	fresh := s.serving == 0
+	if fresh {
+		s.serving = s.syncs.after(s.answered)
+	}
+	start := time.Now()
+	ids, err := s.scanner.Poll()
+	s.polled = time.Now()
+	s.interval = min(max(pollCostFactor*s.polled.Sub(start), minPollInterval), maxPollInterval)
+	if fresh {
+		s.servingSince = s.polled
+	}
+	order := make(readOrder, len(ids))
+	for i, id := range ids {
+		if s.splits[id] == nil {
+			s.splits[id] = newSplit(id, NoWatermark)
+		}
+		order[i] = s.splits[id]
+		order[i].rank = order[i].watermark.Load()
+	}
+	heap.Init(&order)
+	return &order, err
+}
+
+// pollIsDue lets new splits join a long round. It never does while a Sync is being served, because the
+// end that the Sync waits for would then keep moving.
+func (s *scheduler) pollIsDue() bool {
+	if s.serving != 0 {
+		return false
+	}
+	return s.syncs.after(s.answered) != 0 || time.Since(s.polled) > max(busyPollInterval, s.interval)
+}
+
+func (s *scheduler) sleep(ctx context.Context, d time.Duration) {
+	if s.serving == 0 && s.syncs.after(s.answered) != 0 {
+		return
+	}
+	select {
+	case <-time.After(d):
+	case <-s.syncs.arrived:
+	case <-ctx.Done():
+	}
+}
+
+// fail reports a failure when it is news, or when a Sync waits.
+func (s *scheduler) fail(err *pgerr.Error) {
+	if s.serving != 0 {
+		s.answer(&Delivery{Err: err})
+	} else if s.failure == nil || s.failure.Message != err.Message {
+		s.announce(&Delivery{Err: err})
+	}
+	s.failure = err
+	s.flush(false)
+}
+
+func (s *scheduler) markWell() {
+	if s.failure != nil {
+		s.failure = nil
+		s.announce(&Delivery{Recovered: true})
+	}
+}
+
+func (s *scheduler) answer(d *Delivery) {
+	d.Synced, s.answered, s.serving = s.serving, s.serving, 0
+	s.announce(d)
+}
+
+// announce queues a delivery that needs no decoding.
+func (s *scheduler) announce(d *Delivery) {
+	s.flush(false)
+	s.newest = &job{delivery: d, done: make(chan struct{})}
+	close(s.newest.done)
+}
+
+func (s *scheduler) dispatch(from *split, chunk *connectors.Chunk) {
+	s.markWell()
+	j := &job{done: make(chan struct{}), chunk: chunk, split: from, turn: from.judged, judged: make(chan struct{})}
+	from.judged = j.judged
+	if chunk.Offset == nil {
+		delete(s.splits, from.id)
+	}
+	s.work <- j
+	s.flush(false)
+	s.newest = j
+}
+
+// flush hands the newest job to the emitter. This is where back-pressure stops the scheduler.
+func (s *scheduler) flush(caughtUp bool) {
+	if s.newest != nil {
+		s.newest.caughtUp = caughtUp
+		s.ordered <- s.newest
+		s.newest = nil
+	}
+}

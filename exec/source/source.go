@@ -1,0 +1,154 @@
+// Package source drives a connector's source: it reads the splits in chunks, decodes those in parallel,
+// sets aside bad and late records, and delivers the rest in each split's own order.
+//
+//	scheduler ──chunks──▶ workers: decode, extend, judge
+//	    │                    │
+//	    └──jobs, in order──▶ emitter ──▶ Deliveries
+//
+// A row is late when its time is below its split's watermark, which is the greatest that the earlier
+// accepted rows of that split imply. That depends on the split's records alone, so chunk sizes, workers
+// and restarts never change it. The methods of a Reader are safe for concurrent use.
+package source
+
+import (
+	"context"
+	"sync"
+
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/sql/batch"
+)
+
+// Config says what a Reader reads.
+type Config struct {
+	Source connectors.Source
+	// Wanted says, for each field, whether to decode it.
+	Wanted []bool
+	// From is where to resume. Nil is the start.
+	From Positions
+	// Until, unless it is nil, makes this a second reader for back-fill. It reads exactly the records
+	// before these positions, decides about them as the first reader did, and ends.
+	Until Positions
+	// Once makes the reader end where the source's data ends now.
+	Once bool
+	// Workers is the number of chunks decoded at a time.
+	Workers int
+	// NewExtender, if set, is called once for each decoding goroutine.
+	NewExtender func() Extender
+	// TimeColumn is the column of the extended batch that holds event time, or −1 without a watermark.
+	// A bad value or a NULL there rejects the record for all.
+	TimeColumn int
+	// Wake, if set, is called after each delivery is queued, and after the last. It must not block.
+	Wake func()
+}
+
+// Extender appends generated columns to a batch, adding their failures to bad. It also returns each row's
+// event time and the watermark that it implies, both nil without WATERMARK FOR, and may reuse those two
+// slices in its next call.
+type Extender func(b *batch.Batch, bad []BadValue) (
+	extended *batch.Batch, times, watermarks []int64, allBad []BadValue)
+
+// BadValue is a value that could not be read or computed.
+type BadValue = connectors.BadValue
+
+// Delivery is the next rows of one split, news about the source, or both.
+type Delivery struct {
+	// Batch holds the rows that are neither late nor rejected for all. It is nil if there are none.
+	Batch *batch.Batch
+	// Bad lists the bad values in Batch, ascending by row. A view drops the rows whose bad columns it reads.
+	Bad []BadValue
+	// Rejections has one entry for a record, however many bad values it has.
+	Rejections []Rejection
+	// Split, unless it is empty, stands at Position after this delivery.
+	Split    string
+	Position Position
+	// CaughtUp says that nothing more was readable.
+	CaughtUp bool
+	// Synced, unless it is 0, answers every call of Sync up to that token.
+	Synced uint64
+	// Err, a *pgerr.Error, says that the source is failing. A Once or Until reader ends after it. Any
+	// other retries, and answers each Sync with Err until it delivers Recovered.
+	Err       error
+	Recovered bool
+}
+
+// The reasons for a Rejection.
+const (
+	ReasonDecode = "decode"
+	ReasonLate   = "late"
+)
+
+// Rejection is a record that some or all views do not get. Its strings are valid UTF-8 without NUL, and
+// at most a few kilobytes long.
+type Rejection struct {
+	Reason string
+	// Columns lists the bad columns. It is nil if the record is rejected for all.
+	Columns          []int
+	Position         string
+	Message, Payload string
+}
+
+// queuedDeliveries is how far a Reader runs ahead of its consumer, besides the chunks being decoded.
+const queuedDeliveries = 4
+
+// Reader is one pass over a source.
+type Reader struct {
+	deliveries chan *Delivery
+	syncs      *syncRequests
+	stop       context.CancelFunc
+	running    sync.WaitGroup
+}
+
+// Start begins to read. The caller must Close the reader, even one that has ended.
+func Start(c Config) *Reader {
+	ctx, stop := context.WithCancel(context.Background())
+	r := &Reader{deliveries: make(chan *Delivery, queuedDeliveries), syncs: newSyncRequests(), stop: stop}
+	workers := max(c.Workers, 1)
+	work, ordered := make(chan *job, workers), make(chan *job, 2*workers)
+	for range workers {
+		w := newWorker(c)
+		r.running.Go(func() { w.run(work) })
+	}
+	s := newScheduler(c, r.syncs, work, ordered)
+	r.running.Go(func() { s.run(ctx) })
+	if c.Wake == nil {
+		c.Wake = func() {}
+	}
+	r.running.Go(func() { r.emit(ctx, ordered, c.Wake) })
+	return r
+}
+
+// Deliveries returns what is read. The channel is closed when a Once or Until reader has ended.
+func (r *Reader) Deliveries() <-chan *Delivery { return r.deliveries }
+
+// Sync asks for a delivery with Synced set, after all that the source has now. It never blocks. Tokens
+// start above 0 and increase, and the greatest may answer for several.
+func (r *Reader) Sync(token uint64) { r.syncs.request(token) }
+
+// Close stops the reader, waits for its goroutines, and drops what has not been received.
+func (r *Reader) Close() {
+	r.stop()
+	r.running.Wait()
+	for open := true; open; {
+		_, open = <-r.deliveries
+	}
+}
+
+func (r *Reader) emit(ctx context.Context, ordered <-chan *job, wake func()) {
+	for j := range ordered {
+		<-j.done
+		j.delivery.CaughtUp = j.caughtUp
+		// Once one delivery has been dropped, no later one may get through.
+		if ctx.Err() != nil {
+			continue
+		}
+		select {
+		case r.deliveries <- j.delivery:
+			wake()
+		case <-ctx.Done():
+		}
+	}
+	close(r.deliveries)
+	if ctx.Err() == nil {
+		wake()
+	}
+}
