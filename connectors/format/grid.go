@@ -1,0 +1,114 @@
+package format
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/millrace-db/millrace/sql/batch"
+)
+
+// form says how a value is spelt.
+type form uint8
+
+const (
+	// absent is the form of a field that the record does not mention.
+	absent form = iota
+	null
+	// clean text is known to be valid, and raw text has not been checked. Neither has escapes.
+	clean
+	raw
+	// escaped is a JSON string with backslashes, and doubled a CSV field with doubled quotes.
+	escaped
+	doubled
+	// number is a JSON number, and compound any JSON value that has none of the other forms.
+	number
+	compound
+)
+
+// cell locates a value in a chunk. Quotes around the value lie outside it.
+type cell struct {
+	start, end int32
+	form       form
+	// quoted marks a JSON string, which jsonb takes with its quotes, or a CSV field whose quotes have not yet
+	// been weighed against the null marker.
+	quoted bool
+	// exact marks a value whose key is precisely the field's name, which a looser match must not replace.
+	exact bool
+}
+
+// spare is the slot that takes unwanted values, so that a scanner stores each value without asking.
+const spare = 0
+
+// grid is what the first pass makes of a chunk: a row of cells for each sound record, with a slot in it for
+// each wanted field. Noting values and not converting them makes it free to abandon a record half way, or to
+// overwrite a duplicate, and tells the second pass how much memory each column needs.
+type grid struct {
+	data   []byte
+	fields []field
+	// slots gives each field's place in a row, which has width cells.
+	slots        []int
+	width        int
+	cells        []cell
+	starts, ends []int32
+	faults       []Fault
+	// scratch holds one value that had to be rewritten.
+	scratch []byte
+}
+
+var grids = sync.Pool{New: func() any { return new(grid) }}
+
+func newGrid(data []byte, fields []field, wanted []bool) *grid {
+	g := grids.Get().(*grid)
+	g.data, g.fields, g.width = data, fields, spare+1
+	g.slots, g.cells, g.starts, g.ends = g.slots[:0], g.cells[:0], g.starts[:0], g.ends[:0]
+	for i := range fields {
+		slot := spare
+		if wanted[i] && fields[i].inRecord() {
+			slot = g.width
+			g.width++
+		}
+		g.slots = append(g.slots, slot)
+	}
+	return g
+}
+
+// nextRow returns absent cells for a record to fill. They become a row only if accept follows.
+func (g *grid) nextRow() []cell {
+	g.cells = slices.Grow(g.cells, g.width)
+	row := g.cells[len(g.cells):][:g.width]
+	clear(row)
+	return row
+}
+
+func (g *grid) accept(start, end int) {
+	g.cells = g.cells[:len(g.cells)+g.width]
+	g.starts, g.ends = append(g.starts, int32(start)), append(g.ends, int32(end))
+}
+
+func (g *grid) reject(start, end int, message string) {
+	g.faults = append(g.faults, Fault{Row: -1, Field: -1, Start: int32(start), End: int32(end), Message: message})
+}
+
+// finish runs the second pass. The grid must not be used again.
+func (g *grid) finish() *Decoded {
+	d := &Decoded{
+		Columns: make([]*batch.Vector, len(g.fields)),
+		Rows:    len(g.starts),
+		Starts:  slices.Clone(g.starts),
+		Ends:    slices.Clone(g.ends),
+	}
+	for i, slot := range g.slots {
+		if slot != spare {
+			d.Columns[i] = g.convert(i)
+		}
+	}
+	slices.SortFunc(g.faults, func(a, b Fault) int { return cmp.Or(int(a.Start-b.Start), a.Field-b.Field) })
+	d.Faults, g.faults, g.data = g.faults, nil, nil
+	grids.Put(g)
+	return d
+}
+
+// borrow views bytes as a string, which must not outlive them.
+func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
