@@ -1,0 +1,109 @@
+package codec
+
+import (
+	"cmp"
+	"strconv"
+	"time"
+
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// TextParser returns the parser of a type's text form, which applies the modifier as an assignment does.
+// A timestamptz with no offset of its own is read in zone. Unknown acts as text.
+func TextParser(t types.Type, zone *time.Location) Parser {
+	switch t.Kind {
+	case types.Unknown, types.Text, types.Varchar:
+		return stringParser(t)
+	case types.JSONBKind:
+		return parseJSONB
+	}
+	parse := scalarParser(t, zone)
+	return func(column *batch.Builder, input string) error {
+		err := parse(column, input)
+		if err == nil {
+			return nil
+		}
+		// Bad bytes never parse, so only a failure needs the check, which keeps them out of the message.
+		return cmp.Or(types.CheckText(input), err)
+	}
+}
+
+func scalarParser(t types.Type, zone *time.Location) Parser {
+	switch t.Kind {
+	case types.Bool:
+		return fixedParser(types.ParseBool)
+	case types.Int2:
+		return fixedParser(types.ParseInt[int16])
+	case types.Int4:
+		return fixedParser(types.ParseInt[int32])
+	case types.Int8:
+		return fixedParser(types.ParseInt[int64])
+	case types.Float4:
+		return fixedParser(types.ParseFloat[float32])
+	case types.Float8:
+		return fixedParser(types.ParseFloat[float64])
+	case types.NumericKind:
+		return numericParser(t, types.ParseNumeric)
+	case types.DateKind:
+		return fixedParser(types.ParseDate)
+	case types.TimestampKind:
+		return fixedParser(fitted(t, types.ParseTimestamp))
+	case types.TimestamptzKind:
+		return fixedParser(fitted(t, func(s string) (types.Timestamptz, error) { return types.ParseTimestamptz(s, zone) }))
+	case types.IntervalKind:
+		return fixedParser(fitted(t, func(s string) (types.Interval, error) { return types.ParseInterval(s, t) }))
+	}
+	return refusing(t.Kind)
+}
+
+// TextPrinter returns the printer of a kind's text form, which shows a timestamptz in zone.
+func TextPrinter(k types.Kind, zone *time.Location) Printer {
+	switch k {
+	case types.Bool:
+		return fixedPrinter(appendLetter)
+	case types.Int2:
+		return printInteger[int16]
+	case types.Int4:
+		return printInteger[int32]
+	case types.Int8:
+		return printInteger[int64]
+	case types.Float4:
+		return fixedPrinter(types.AppendFloat[float32])
+	case types.Float8:
+		return fixedPrinter(types.AppendFloat[float64])
+	case types.NumericKind:
+		return func(dst []byte, column *batch.Vector, row int) []byte {
+			return types.StoredNumeric(column.At(row)).AppendText(dst)
+		}
+	case types.DateKind:
+		return fixedPrinter(func(dst []byte, d types.Date) []byte { return d.AppendText(dst) })
+	case types.TimestampKind:
+		return fixedPrinter(func(dst []byte, t types.Timestamp) []byte { return t.AppendText(dst) })
+	case types.TimestamptzKind:
+		return fixedPrinter(func(dst []byte, t types.Timestamptz) []byte { return t.AppendText(dst, zone) })
+	case types.IntervalKind:
+		return fixedPrinter(func(dst []byte, v types.Interval) []byte { return v.AppendText(dst) })
+	}
+	return printStored
+}
+
+// CastPrinter returns the printer of what a cast to text gives. That is the text form, except that a
+// boolean is spelled out.
+func CastPrinter(k types.Kind, zone *time.Location) Printer {
+	if k == types.Bool {
+		return fixedPrinter(strconv.AppendBool)
+	}
+	return TextPrinter(k, zone)
+}
+
+func appendLetter(dst []byte, b bool) []byte {
+	if b {
+		return append(dst, 't')
+	}
+	return append(dst, 'f')
+}
+
+func printInteger[T types.Integer](dst []byte, column *batch.Vector, row int) []byte {
+	return strconv.AppendInt(dst, int64(batch.Fixed[T](column)[row]), 10)
+}
