@@ -1,0 +1,98 @@
+package storage
+
+import (
+	"slices"
+	"sync/atomic"
+)
+
+// state is the contents of a store at an epoch. Assigning it makes an independent copy.
+type state struct {
+	epoch uint64
+	tree  tree
+}
+
+// Snapshot is an unchanging view of every collection. Its runs stay on disk until the last reference is released.
+type Snapshot struct {
+	state
+	store *Store
+	refs  atomic.Int64
+}
+
+// Epoch returns the number of the last epoch that the snapshot holds.
+func (s *Snapshot) Epoch() uint64 { return s.epoch }
+
+// Retain adds a reference to a snapshot that is held, and returns it.
+func (s *Snapshot) Retain() *Snapshot {
+	if s.refs.Add(1) <= 1 {
+		panic("storage: Retain of a released snapshot")
+	}
+	return s
+}
+
+// Release gives up a reference.
+func (s *Snapshot) Release() {
+	if s.refs.Add(-1) < 0 {
+		panic("storage: Release of a released snapshot")
+	}
+}
+
+// Read returns a reader of a collection.
+func (s *Snapshot) Read(id ID) Reader {
+	return Reader{store: s.store, id: id, runs: s.tree.get(id)}
+}
+
+// Owners returns the owners that have any run, in ascending order.
+func (s *Snapshot) Owners() []uint64 {
+	var owners []uint64
+	for c := range s.tree.all {
+		owners = append(owners, c.id.Owner)
+	}
+	slices.Sort(owners)
+	return slices.Compact(owners)
+}
+
+// Bytes returns the stored size of an owner's collections, including what is dead and not yet merged away.
+func (s *Snapshot) Bytes(owner uint64) int64 {
+	var total int64
+	for _, c := range s.tree.owned(owner) {
+		total += int64(c.runs.stats().Bytes)
+	}
+	return total
+}
+
+// acquire adds a reference to the current snapshot of a view. One whose count has reached zero is never revived: it
+// has been replaced, so the next try finds its successor.
+func acquire(view *atomic.Pointer[Snapshot]) *Snapshot {
+	for {
+		s := view.Load()
+		if n := s.refs.Load(); n > 0 && s.refs.CompareAndSwap(n, n+1) {
+			return s
+		}
+		if s.refs.Load() <= 0 && view.Load() == s {
+			panic("storage: a snapshot was released too often")
+		}
+	}
+}
+
+// publish makes next the contents of a view. The caller holds mu.
+func (s *Store) publish(view *atomic.Pointer[Snapshot], next state) {
+	snapshot := &Snapshot{state: next, store: s}
+	snapshot.refs.Store(1)
+	if old := view.Swap(snapshot); old != nil {
+		old.Release()
+	}
+	s.forgetReleased()
+	s.snapshots = append(s.snapshots, snapshot)
+}
+
+func (s *Store) forgetReleased() {
+	s.snapshots = slices.DeleteFunc(s.snapshots, func(old *Snapshot) bool { return old.refs.Load() == 0 })
+}
+
+// held returns the committed snapshot and all that anyone holds, as of one moment. It adds no references.
+func (s *Store) held() (committed *Snapshot, all []*Snapshot) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.forgetReleased()
+	return s.committed.Load(), slices.Clone(s.snapshots)
+}
