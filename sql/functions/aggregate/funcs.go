@@ -1,0 +1,67 @@
+package aggregate
+
+import (
+	"bytes"
+
+	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// Funcs lists the aggregate functions.
+var Funcs = []Func{
+	{
+		Name: "count", Doc: "The number of rows or, given an argument, of rows in which it is not NULL.",
+		Overloads: []Overload{
+			{Result: types.Int8, New: newCounter},
+			{Args: []types.Kind{kernel.Any}, Result: types.Int8, New: newCounter},
+		},
+	},
+	{
+		Name: "sum", Doc: "The sum of the values. A sum of floats is exact until it is rounded, once, at the end.",
+		Overloads: []Overload{
+			overIntegers[int16](integerTotal.bigint), overIntegers[int32](integerTotal.bigint),
+			overIntegers[int64](integerTotal.numeric),
+			overFloats[float32](floatSum[float32]), overFloats[float64](floatSum[float64]),
+			overNumerics(numericTotal.checked), overIntervals(intervalTotal.interval),
+		},
+	},
+	{
+		Name: "avg", Doc: "The arithmetic mean of the values.",
+		Overloads: []Overload{
+			overIntegers[int16](integerTotal.mean), overIntegers[int32](integerTotal.mean),
+			overIntegers[int64](integerTotal.mean),
+			overFloats[float32](floatMean), overFloats[float64](floatMean),
+			overNumerics(numericTotal.mean), overIntervals(intervalTotal.mean),
+		},
+	},
+	{Name: "min", Doc: "The least value.", Overloads: extremes(Least)},
+	{Name: "max", Doc: "The greatest value.", Overloads: extremes(Greatest)},
+	{Name: "bool_and", Doc: "Whether every value is true.", Overloads: []Overload{overBools(votes.all)}},
+	{Name: "bool_or", Doc: "Whether any value is true.", Overloads: []Overload{overBools(votes.some)}},
+	{Name: "every", Doc: "The standard's name for bool_and.", Overloads: []Overload{overBools(votes.all)}},
+}
+
+func extremes(end Extreme) []Overload {
+	ofBools := overBools(votes.all)
+	if end == Greatest {
+		ofBools = overBools(votes.some)
+	}
+	overloads := []Overload{
+		ofBools,
+		integralExtreme[int16](end), integralExtreme[int32](end), integralExtreme[int64](end),
+		integralExtreme[types.Date](end), integralExtreme[types.Timestamp](end), integralExtreme[types.Timestamptz](end),
+		comparedExtreme(end, types.CompareFloat[float32]), comparedExtreme(end, types.CompareFloat[float64]),
+		comparedExtreme(end, types.Interval.Compare),
+		varyingExtreme[string](end, bytes.Compare),
+		varyingExtreme[types.Numeric](end, compareStoredNumerics),
+		varyingExtreme[types.JSONB](end, compareStoredJSONB),
+	}
+	for i := range overloads {
+		overloads[i].Extreme = end
+	}
+	return overloads
+}
+
+func overload[A, R types.Value](accumulator func() Accumulator) Overload {
+	return Overload{Args: []types.Kind{types.KindFor[A]()}, Result: types.KindFor[R](), New: accumulator}
+}
