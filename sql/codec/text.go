@@ -50,7 +50,8 @@ func scalarParser(t types.Type, zone *time.Location) Parser {
 	case types.TimestampKind:
 		return fixedParser(fitted(t, types.ParseTimestamp))
 	case types.TimestamptzKind:
-		return fixedParser(fitted(t, func(s string) (types.Timestamptz, error) { return types.ParseTimestamptz(s, zone) }))
+		inZone := func(s string) (types.Timestamptz, error) { return types.ParseTimestamptz(s, zone) }
+		return fixedParser(fitted(t, inZone))
 	case types.IntervalKind:
 		return fixedParser(fitted(t, func(s string) (types.Interval, error) { return types.ParseInterval(s, t) }))
 	}

@@ -1,0 +1,145 @@
+// Package functions gathers every family of functions, operators, casts and aggregates, and chooses among
+// their overloads by PostgreSQL's rules (chapter 10 of its manual).
+//
+// The binder resolves a name and the kinds of the arguments to one overload, and the plan stores that
+// overload's signature. Lookup later turns the signature back into code, so adding an overload never
+// changes what a stored plan runs. Everything here is safe for concurrent use, and results are shared:
+// callers must not change them.
+//
+// A new family is a package that exports Funcs, and a line in families.
+package functions
+
+import (
+	"cmp"
+	"strings"
+	"sync"
+
+	"github.com/millrace-db/millrace/sql/functions/aggregate"
+	"github.com/millrace-db/millrace/sql/functions/datetime"
+	"github.com/millrace-db/millrace/sql/functions/jsonb"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/functions/maths"
+	"github.com/millrace-db/millrace/sql/functions/system"
+	"github.com/millrace-db/millrace/sql/functions/text"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// families are in the order of the reference.
+var families = []struct {
+	title string
+	funcs []kernel.Func
+	casts []kernel.Cast
+}{
+	{"Numbers", maths.Funcs, maths.Casts},
+	{"Strings", text.Funcs, nil},
+	{"Dates and times", datetime.Funcs, datetime.Casts},
+	{"JSON", jsonb.Funcs, jsonb.Casts},
+	{"The session", system.Funcs, nil},
+}
+
+// Resolved is one overload of a function, an operator or a cast.
+type Resolved struct {
+	kernel.Overload
+	Name string
+	// Signature identifies the overload in stored plans, as "abs(int4)" does.
+	Signature  string
+	Volatility kernel.Volatility
+}
+
+// ArgKind returns the kind to which argument i must be converted, or kernel.Any.
+func (r *Resolved) ArgKind(i int) types.Kind { return r.parameters().kind(i) }
+
+func (r *Resolved) parameters() parameters { return parameters{r.Args, r.Variadic} }
+
+// ResolvedAggregate is one overload of an aggregate function.
+type ResolvedAggregate struct {
+	aggregate.Overload
+	Name, Signature string
+}
+
+func (r *ResolvedAggregate) parameters() parameters { return parameters{kinds: r.Args} }
+
+// All returns the declarations of the functions and operators.
+func All() []kernel.Func {
+	var all []kernel.Func
+	for _, family := range families {
+		all = append(all, family.funcs...)
+	}
+	return all
+}
+
+// Lookup returns the function, operator or cast with a signature.
+func Lookup(signature string) (*Resolved, bool) {
+	r := cmp.Or(scalars().bySignature[signature], casts().bySignature[signature])
+	return r, r != nil
+}
+
+// IsAggregate reports whether an aggregate function has the name.
+func IsAggregate(name string) bool { return aggregates().byName[name] != nil }
+
+// LookupAggregate returns the aggregate with a signature.
+func LookupAggregate(signature string) (*ResolvedAggregate, bool) {
+	r, ok := aggregates().bySignature[signature]
+	return r, ok
+}
+
+// index finds overloads. Each is built on first use, to keep it out of the process's start.
+type index[T any] struct {
+	byName      map[string][]T
+	bySignature map[string]T
+}
+
+func newIndex[T any]() *index[T] { return &index[T]{map[string][]T{}, map[string]T{}} }
+
+func (x *index[T]) add(name, signature string, overload T) {
+	x.byName[name] = append(x.byName[name], overload)
+	x.bySignature[signature] = overload
+}
+
+var scalars = sync.OnceValue(func() *index[*Resolved] {
+	x := newIndex[*Resolved]()
+	for _, f := range All() {
+		for _, overload := range f.Overloads {
+			r := &Resolved{Overload: overload, Name: f.Name, Volatility: f.Volatility}
+			r.Signature = r.parameters().signature(f.Name)
+			x.add(r.Name, r.Signature, r)
+		}
+	}
+	return x
+})
+
+var aggregates = sync.OnceValue(func() *index[*ResolvedAggregate] {
+	x := newIndex[*ResolvedAggregate]()
+	for _, f := range aggregate.Funcs {
+		for _, overload := range f.Overloads {
+			r := &ResolvedAggregate{Overload: overload, Name: f.Name}
+			r.Signature = r.parameters().signature(f.Name)
+			x.add(r.Name, r.Signature, r)
+		}
+	}
+	return x
+})
+
+// parameters is what an overload accepts.
+type parameters struct {
+	kinds    []types.Kind
+	variadic bool
+}
+
+func (p parameters) kind(i int) types.Kind { return p.kinds[min(i, len(p.kinds)-1)] }
+
+// signature is a stored format.
+func (p parameters) signature(name string) string { return name + "(" + p.list(",") + ")" }
+
+func (p parameters) list(separator string) string {
+	names := make([]string, len(p.kinds))
+	for i, kind := range p.kinds {
+		if names[i] = kind.Name(); kind == kernel.Any {
+			names[i] = "any"
+		}
+	}
+	if p.variadic {
+		names[len(names)-1] += "..."
+	}
+	return strings.Join(names, separator)
+}

@@ -1,0 +1,74 @@
+package functions
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/millrace-db/millrace/sql/functions/aggregate"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+const referenceOpening = `# Functions and operators
+
+Each function gives PostgreSQL 15's answer, and overloads are chosen by PostgreSQL's rules: a smaller number
+widens, varchar passes as text, and a quoted literal takes the type that the call needs. A NULL argument gives
+NULL unless the description says otherwise. The examples run as tests, in UTC.
+
+This page is generated from the declarations by ` + "`go test ./sql/functions -rewrite`.\n"
+
+var volatilityNotes = map[kernel.Volatility]string{
+	kernel.Stable:   " Depends on the session or the transaction.",
+	kernel.Volatile: " Can differ from call to call.",
+}
+
+// Reference returns docs/functions.md.
+func Reference() string {
+	page := []byte(referenceOpening)
+	for _, family := range families {
+		page = appendHeading(page, family.title, "name", "types", "description", "examples")
+		for _, f := range family.funcs {
+			page = appendFunc(page, f)
+		}
+	}
+	page = appendHeading(page, "Aggregates", "name", "types", "description")
+	for _, f := range aggregate.Funcs {
+		var forms []string
+		for _, overload := range f.Overloads {
+			forms = append(forms, form(parameters{kinds: overload.Args}, overload.Result))
+		}
+		page = appendRow(page, code(f.Name), strings.Join(forms, "<br>"), f.Doc)
+	}
+	return string(page)
+}
+
+func appendFunc(page []byte, f kernel.Func) []byte {
+	var forms, examples []string
+	for _, overload := range f.Overloads {
+		forms = append(forms, form(parameters{overload.Args, overload.Variadic}, overload.Result))
+	}
+	for _, example := range f.Examples {
+		examples = append(examples, code(example.SQL)+" → "+code(example.Result))
+	}
+	return appendRow(page,
+		code(f.Name), strings.Join(forms, "<br>"), f.Doc+volatilityNotes[f.Volatility], strings.Join(examples, "<br>"))
+}
+
+func form(p parameters, result types.Kind) string {
+	return fmt.Sprintf("(%s) → %s", p.list(", "), result.Name())
+}
+
+func code(s string) string { return "`" + s + "`" }
+
+func appendHeading(page []byte, title string, columns ...string) []byte {
+	page = appendRow(fmt.Appendf(page, "\n## %s\n\n", title), columns...)
+	return appendRow(page, slices.Repeat([]string{"---"}, len(columns))...)
+}
+
+func appendRow(page []byte, cells ...string) []byte {
+	for _, cell := range cells {
+		page = fmt.Appendf(page, "| %s ", strings.ReplaceAll(cell, "|", `\|`))
+	}
+	return append(page, "|\n"...)
+}

@@ -1,0 +1,78 @@
+// Package system declares the functions that describe the server and the session. They are Stable, so a
+// view, which has no session, cannot hold them.
+package system
+
+import (
+	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+// version starts as PostgreSQL's does, because drivers parse it to learn what they may ask.
+const version = "PostgreSQL 15.0 (Millrace)"
+
+// Funcs lists the family.
+var Funcs = []kernel.Func{
+	fact("version", "The version of PostgreSQL that Millrace answers as.",
+		kernel.Example{SQL: "left(version(), 13)", Result: "PostgreSQL 15"},
+		func(kernel.Session) (string, error) { return version, nil }),
+	fact("current_database", "The name of the session's database.",
+		kernel.Example{SQL: "current_database() <> ''", Result: "t"},
+		func(s kernel.Session) (string, error) { return s.Database(), nil }),
+	fact("current_schema", "The first schema on the search path that exists, or NULL.",
+		kernel.Example{SQL: "current_schema()", Result: "public"}, currentSchema),
+	fact("current_user", "The name of the user whose rights apply.",
+		kernel.Example{SQL: "current_user = session_user", Result: "t"}, user),
+	fact("session_user", "The name of the user who connected.",
+		kernel.Example{SQL: "session_user <> ''", Result: "t"}, user),
+	fact("pg_backend_pid", "The number that identifies the session.",
+		kernel.Example{SQL: "pg_backend_pid() IS NOT NULL", Result: "t"},
+		func(s kernel.Session) (int32, error) { return s.ProcessID(), nil }),
+	{
+		Name: "current_setting", Volatility: kernel.Stable,
+		Doc: "The value of a setting. If the second argument is true, an unknown setting gives NULL.",
+		Examples: []kernel.Example{
+			{SQL: "current_setting('server_encoding')", Result: "UTF8"},
+			{SQL: "current_setting('no_such_setting', true)", Result: "NULL"},
+		},
+		Overloads: []kernel.Overload{
+			kernel.PerCall(func(call kernel.Call) kernel.Overload {
+				return kernel.Strict1(func(name string) (string, error) { return call.Session.Setting(name) })
+			}),
+			kernel.PerCall(func(call kernel.Call) kernel.Overload {
+				return kernel.Strict2(func(name string, missingOK bool) (string, error) {
+					return optionalSetting(call.Session, name, missingOK)
+				})
+			}),
+		},
+	},
+}
+
+// fact declares a function of no arguments that reads the session.
+func fact[R string | int32](
+	name, doc string, example kernel.Example, read func(kernel.Session) (R, error),
+) kernel.Func {
+	overload := kernel.PerCall(func(call kernel.Call) kernel.Overload {
+		return kernel.Nullary(func() (R, error) { return read(call.Session) }).AsTotal()
+	})
+	return kernel.Func{
+		Name: name, Volatility: kernel.Stable, Doc: doc,
+		Examples: []kernel.Example{example}, Overloads: []kernel.Overload{overload},
+	}
+}
+
+func user(s kernel.Session) (string, error) { return s.User(), nil }
+
+func currentSchema(s kernel.Session) (string, error) {
+	if schema, ok := s.Schema(); ok {
+		return schema, nil
+	}
+	return "", kernel.ErrNull
+}
+
+func optionalSetting(s kernel.Session, name string, missingOK bool) (string, error) {
+	value, err := s.Setting(name)
+	if missingOK && pgerr.Is(err, pgerr.UndefinedObject) {
+		return "", kernel.ErrNull
+	}
+	return value, err
+}
