@@ -1,0 +1,118 @@
+package parser
+
+import pg "github.com/pganalyze/pg_query_go/v6"
+
+// Statement is one statement of a script. Every location in it, and in its errors, is a byte offset
+// into the whole text that was parsed.
+type Statement struct {
+	// Text is the statement as written, without the semicolon. It starts at Offset.
+	Text   string
+	Offset int32
+	// Node is one of this package's statements, or the *pg.XxxStmt of any other PostgreSQL statement.
+	Node any
+}
+
+// CreateSource is CREATE SOURCE.
+type CreateSource struct {
+	Name        *pg.RangeVar
+	IfNotExists bool
+	Columns     []SourceColumn
+	Watermark   *Watermark
+	Includes    []Include
+	Options     []Option
+	Format      *Format
+}
+
+// SourceColumn is a column of a source, read from the record or, if Generated is set, computed.
+type SourceColumn struct {
+	Name Name
+	// Type may be nil for a generated column.
+	Type      *pg.TypeName
+	Generated *pg.Node
+	Default   *pg.Node
+	NotNull   bool
+}
+
+// Watermark is WATERMARK FOR column AS expression.
+type Watermark struct {
+	Column Name
+	Expr   *pg.Node
+}
+
+// Include is INCLUDE what [AS name]. As has no text if it was left out.
+type Include struct{ What, As Name }
+
+// Format is FORMAT envelope ENCODE encoding [(options)], with the names in lower case.
+type Format struct {
+	Envelope, Encoding Name
+	Options            []Option
+}
+
+// Option is name = value. The name is in lower case and may have dots; the value is a string, number or
+// word, as text.
+type Option struct {
+	Name  Name
+	Value string
+}
+
+// Name is an identifier and where it stands.
+type Name struct {
+	Text     string
+	Location int32
+}
+
+// CreateView is CREATE MATERIALIZED VIEW.
+type CreateView struct {
+	Name        *pg.RangeVar
+	IfNotExists bool
+	Columns     []Name
+	Options     []Option
+	Query       *pg.SelectStmt
+}
+
+// CreateSink is CREATE SINK. The parser turns FROM v into the query SELECT * FROM v.
+type CreateSink struct {
+	Name        *pg.RangeVar
+	IfNotExists bool
+	Query       *pg.SelectStmt
+	Options     []Option
+	Format      *Format
+}
+
+// ObjectKind is a kind of relation as SQL spells it, in lower case.
+type ObjectKind string
+
+// The kinds.
+const (
+	Table  ObjectKind = "table"
+	Source ObjectKind = "source"
+	View   ObjectKind = "materialized view"
+	Sink   ObjectKind = "sink"
+)
+
+// Drop is DROP TABLE, SOURCE, MATERIALIZED VIEW or SINK.
+type Drop struct {
+	Kind              ObjectKind
+	Names             []*pg.RangeVar
+	IfExists, Cascade bool
+}
+
+// Flush is FLUSH.
+type Flush struct{}
+
+// ShowObjects is SHOW TABLES, SOURCES, MATERIALIZED VIEWS or SINKS.
+type ShowObjects struct{ Kind ObjectKind }
+
+// ShowCreate is SHOW CREATE kind name.
+type ShowCreate struct {
+	Kind ObjectKind
+	Name *pg.RangeVar
+}
+
+// Explain is EXPLAIN [(options)] of a statement or, if Node is nil, of the existing view or sink Name.
+type Explain struct {
+	Options []Option
+	Node    any
+	Kind    ObjectKind
+	Name    *pg.RangeVar
+}

@@ -1,0 +1,118 @@
+package parser
+
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+// withOptions reads [WITH (name = value, ...)].
+func (c *cursor) withOptions() []Option {
+	if !c.accept("WITH") {
+		return nil
+	}
+	return c.options(c.assignment)
+}
+
+// format reads [FORMAT envelope ENCODE encoding [(name = value, ...)]].
+func (c *cursor) format() *Format {
+	if !c.accept("FORMAT") {
+		return nil
+	}
+	format := &Format{Envelope: c.lowerLabel()}
+	c.expect("ENCODE")
+	format.Encoding = c.lowerLabel()
+	if c.at("(") {
+		format.Options = c.options(c.assignment)
+	}
+	return format
+}
+
+// explainOptions reads [(name [value], ...)] or [ANALYZE] [VERBOSE]. A name alone has the value true.
+func (c *cursor) explainOptions() []Option {
+	if c.at("(") && !c.at("( (", "( SELECT", "( VALUES", "( TABLE", "( WITH") {
+		return c.options(c.explainOption)
+	}
+	var options []Option
+	if c.at("ANALYZE", "ANALYSE") {
+		options = append(options, Option{c.explainOptionName(), "true"})
+	}
+	if c.at("VERBOSE") {
+		options = append(options, Option{c.explainOptionName(), "true"})
+	}
+	return options
+}
+
+func (c *cursor) explainOption() Option {
+	option := Option{c.explainOptionName(), "true"}
+	if !c.at(",", ")") {
+		option.Value = c.optionValue()
+	}
+	return option
+}
+
+func (c *cursor) explainOptionName() Name {
+	name := c.lowerLabel()
+	if name.Text == "analyse" {
+		name.Text = "analyze"
+	}
+	return name
+}
+
+// options reads a parenthesized list in which no name repeats.
+func (c *cursor) options(option func() Option) []Option {
+	c.expect("(")
+	options := list(c, option)
+	c.expect(")")
+	seen := make(map[string]bool, len(options))
+	for _, o := range options {
+		if seen[o.Name.Text] {
+			c.fail(pgerr.New(pgerr.SyntaxError, "option %q specified more than once", o.Name.Text).At(o.Name.Location))
+		}
+		seen[o.Name.Text] = true
+	}
+	return options
+}
+
+func (c *cursor) assignment() Option {
+	location := c.location()
+	parts := []string{c.lowerLabel().Text}
+	for c.accept(".") {
+		parts = append(parts, c.lowerLabel().Text)
+	}
+	c.expect("=")
+	if !c.at("_ ,", "_ )") {
+		c.refuse("a secret", "SECRET _")
+	}
+	return Option{Name{strings.Join(parts, "."), location}, c.optionValue()}
+}
+
+func (c *cursor) optionValue() string {
+	switch t := c.peek(); {
+	case t.Token == pg.Token_SCONST || t.Token == pg.Token_USCONST:
+		return c.stringConstant()
+	case isLabel(t):
+		return c.label().Text
+	case c.accept("-"):
+		return "-" + c.number()
+	}
+	c.accept("+")
+	return c.number()
+}
+
+func (c *cursor) number() string {
+	if token := c.peek().Token; token != pg.Token_ICONST && token != pg.Token_FCONST {
+		c.unexpected()
+		return ""
+	}
+	c.next++
+	return c.text(c.next - 1)
+}
+
+func (c *cursor) lowerLabel() Name {
+	name := c.label()
+	name.Text = strings.ToLower(name.Text)
+	return name
+}

@@ -1,0 +1,150 @@
+package parser
+
+import (
+	"slices"
+	"strings"
+)
+
+// streamingWords holds a word of every statement that cursor.statement reads or refuses.
+var streamingWords = []string{
+	"create", "drop", "alter", "show", "explain", "flush", "subscribe", "emit", "asof", "system_time",
+}
+
+// mayBeStreaming spares most short statements the cost of a scan.
+func mayBeStreaming(sql string) bool {
+	for text := range strings.FieldsFuncSeq(sql, func(r rune) bool { return r > 'z' || !isLetter(byte(r)) }) {
+		if slices.ContainsFunc(streamingWords, func(word string) bool { return isWord(text, word) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// statement reads a whole statement, or returns nil if it is PostgreSQL's to read.
+func (c *cursor) statement() any {
+	c.refuseStreamingClauses()
+	node := c.command()
+	if node != nil && !c.atEnd() {
+		c.unexpected()
+	}
+	return node
+}
+
+func (c *cursor) command() any {
+	c.refuseUnbuiltCommands()
+	switch {
+	case c.accept("CREATE SOURCE"):
+		return c.createSource()
+	case c.accept("CREATE MATERIALIZED VIEW"):
+		return c.createView()
+	case c.accept("CREATE SINK"):
+		return c.createSink()
+	case c.at("DROP TABLE", "DROP SOURCE", "DROP MATERIALIZED VIEW", "DROP SINK"):
+		return c.drop()
+	case c.accept("FLUSH"):
+		return &Flush{}
+	case c.accept("SHOW"):
+		return c.show()
+	case c.accept("EXPLAIN"):
+		return c.explain()
+	}
+	return nil
+}
+
+var objectKinds = []ObjectKind{Table, Source, View, Sink}
+
+func (c *cursor) objectKind() ObjectKind {
+	for _, kind := range objectKinds {
+		if c.accept(string(kind)) {
+			return kind
+		}
+	}
+	c.unexpected()
+	return ""
+}
+
+func (c *cursor) ifNotExists() bool {
+	if !c.accept("IF NOT") {
+		return false
+	}
+	c.expect("EXISTS")
+	return true
+}
+
+func (c *cursor) createView() *CreateView {
+	view := &CreateView{IfNotExists: c.ifNotExists(), Name: c.relation()}
+	if c.accept("(") {
+		view.Columns = list(c, c.name)
+		c.expect(")")
+	}
+	c.refuse("a materialized view with an access method", "USING")
+	view.Options = c.withOptions()
+	c.refuse("TABLESPACE", "TABLESPACE")
+	c.expect("AS")
+	// Only at the very end: a query may begin WITH data AS (...).
+	end := c.last()
+	if c.has(end-2, "WITH DATA") {
+		end -= 2
+	} else if c.has(end-3, "WITH NO DATA") {
+		end -= 3
+	}
+	view.Query = c.query(end)
+	c.refuse("WITH NO DATA", "WITH NO DATA")
+	c.accept("WITH DATA")
+	return view
+}
+
+func (c *cursor) createSink() *CreateSink {
+	sink := &CreateSink{IfNotExists: c.ifNotExists(), Name: c.relation()}
+	c.refuse("a sink into a table", "INTO")
+	if c.accept("FROM") {
+		sink.Query = c.selectAll()
+	} else {
+		// No WITH of a query is followed by a parenthesis.
+		c.expect("AS")
+		sink.Query = c.query(c.find("WITH (", "FORMAT _ ENCODE"))
+	}
+	sink.Options, sink.Format = c.withOptions(), c.format()
+	return sink
+}
+
+func (c *cursor) drop() *Drop {
+	c.expect("DROP")
+	drop := &Drop{Kind: c.objectKind(), IfExists: c.accept("IF EXISTS"), Names: list(c, c.relation)}
+	drop.Cascade = !c.accept("RESTRICT") && c.accept("CASCADE")
+	return drop
+}
+
+func (c *cursor) show() any {
+	if c.accept("CREATE") {
+		c.refuse("SHOW CREATE of this kind of object", "VIEW", "INDEX", "SECRET", "CONNECTION")
+		return &ShowCreate{Kind: c.objectKind(), Name: c.relation()}
+	}
+	for _, kind := range objectKinds {
+		if !c.at("_ .") && c.accept(string(kind)+"s") {
+			c.refuse("filtering the output of SHOW", "FROM", "LIKE")
+			return &ShowObjects{Kind: kind}
+		}
+	}
+	return nil
+}
+
+func (c *cursor) explain() *Explain {
+	explain := &Explain{Options: c.explainOptions()}
+	switch {
+	case c.at(string(View), string(Sink)):
+		explain.Kind, explain.Name = c.objectKind(), c.relation()
+	case c.at("CREATE"):
+		if explain.Node = c.command(); explain.Node == nil {
+			if node := c.fragment(" ", c.last(), ""); node != nil {
+				explain.Node = unwrap(node)
+			}
+		}
+	default:
+		c.refuseUnbuiltCommands()
+		if node := c.fragment("EXPLAIN (options) ", c.last(), ""); node != nil {
+			explain.Node = unwrap(node.GetExplainStmt().Query)
+		}
+	}
+	return explain
+}
