@@ -68,7 +68,8 @@ func ParseFloat[T Float](text string) (T, error) {
 // floatFromScaled converts a decimal if one division of exact operands, and so one rounding, can do it.
 func floatFromScaled[T Float](coefficient int64, scale int32) (T, bool) {
 	format := floatFormatOf[T]()
-	if limit := int64(1) << format.mantissaBits; coefficient > limit || coefficient < -limit || scale > format.exactPower {
+	limit := int64(1) << format.mantissaBits
+	if coefficient > limit || coefficient < -limit || scale > format.exactPower {
 		return 0, false
 	}
 	return T(coefficient) / T(int64(wordPowers[scale])), true

@@ -134,8 +134,13 @@ func NumericToInt[T Integer](n Numeric) (T, error) {
 
 // Scaled is the inverse of NumericFromScaled. It fails if n is not finite or has too many digits.
 func (n Numeric) Scaled() (coefficient int64, scale int32, ok bool) {
-	coefficient, ok = n.narrow.Int64()
-	return coefficient, n.scale, ok && n.wide == nil && n.class == numericFinite
+	return int64(n.narrow.Lo), n.scale, n.isWord()
+}
+
+// isWord reports whether n is finite and its coefficient is an int64, as nearly all are.
+func (n Numeric) isWord() bool {
+	_, fits := n.narrow.Int64()
+	return fits && n.wide == nil && n.class == numericFinite
 }
 
 // Scale returns the number of digits shown after the point.

@@ -35,6 +35,9 @@ func (n Numeric) Abs() Numeric {
 
 // Add returns n + m, with the greater of their scales.
 func (n Numeric) Add(m Numeric) (Numeric, error) {
+	if n.isWord() && m.isWord() && n.scale == m.scale {
+		return Numeric{narrow: n.narrow.Add(m.narrow), scale: n.scale}, nil
+	}
 	if n.class|m.class != numericFinite {
 		return NumericFromFloat(n.standIn() + m.standIn()), nil
 	}
@@ -52,6 +55,9 @@ func (n Numeric) Accumulate(m Numeric, weight int64) Numeric {
 
 // Mul returns n × m, with the sum of their scales.
 func (n Numeric) Mul(m Numeric) (Numeric, error) {
+	if scale := n.scale + m.scale; n.isWord() && m.isWord() && scale <= maxNumericScale {
+		return NumericFromInt128(Product(int64(n.narrow.Lo), int64(m.narrow.Lo)), scale), nil
+	}
 	if n.class|m.class != numericFinite {
 		return NumericFromFloat(n.standIn() * m.standIn()), nil
 	}
@@ -174,6 +180,9 @@ func inexactScale(exponent int, least int32) int32 {
 // firstGroup returns the place and value of the first base-10000 digit.
 func (n Numeric) firstGroup() (weight int, value uint64) {
 	weight = n.exponent() >> 2
+	if below := int(n.scale) + weight*numericGroup; below >= 0 && n.isWord() {
+		return weight, n.narrow.abs().Lo / wordPowers[min(below, int64Digits)]
+	}
 	return weight, n.rescale(int32(-weight*numericGroup), towardZero).narrow.abs().Lo
 }
 

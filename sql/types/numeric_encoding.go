@@ -127,7 +127,8 @@ func (n Numeric) AppendBinary(dst []byte) []byte {
 	exponent := n.exponent()
 	padded := append(buffer[:0], "000"[exponent&(numericGroup-1):]...)
 	digits := append(bytes.TrimRight(n.appendDigits(padded), "0"), "000"...)
-	for _, field := range [...]uint16{uint16(len(digits) / numericGroup), uint16(exponent >> 2), sign, uint16(n.scale)} {
+	header := [...]uint16{uint16(len(digits) / numericGroup), uint16(exponent >> 2), sign, uint16(n.scale)}
+	for _, field := range header {
 		dst = binary.BigEndian.AppendUint16(dst, field)
 	}
 	for ; len(digits) >= numericGroup; digits = digits[numericGroup:] {

@@ -1,6 +1,7 @@
 package types
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 
@@ -66,7 +67,7 @@ func (n Numeric) Log(m Numeric) (Numeric, error) {
 	if n.IsNaN() || m.IsNaN() {
 		return Numeric{class: numericNaN}, nil
 	}
-	switch err := checkLogDomain(min(n.Sign(), m.Sign())); {
+	switch err := cmp.Or(checkLogDomain(n.Sign()), checkLogDomain(m.Sign())); {
 	case err != nil:
 		return Numeric{}, err
 	case n.class|m.class != numericFinite:

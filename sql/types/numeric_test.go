@@ -54,7 +54,8 @@ func TestNumericFit(t *testing.T) {
 		{"1250", 2, -2, "1300"}, {"9950", 2, -2, "22003"}, {"0.00123", 2, 4, "0.0012"}, {"0.01", 2, 4, "22003"},
 		{"NaN", 1, 0, "NaN"}, {"Infinity", 9, 0, "22003"},
 	} {
-		n, err := mustNumeric(t, c.text).Fit(Type{Kind: NumericKind, Limited: true, Precision: c.precision, Scale: c.scale})
+		field := Type{Kind: NumericKind, Limited: true, Precision: c.precision, Scale: c.scale}
+		n, err := mustNumeric(t, c.text).Fit(field)
 		if got := numberOutcome(n.String(), err); got != c.want {
 			t.Errorf("%s as numeric(%d,%d) is %s, want %s", c.text, c.precision, c.scale, got, c.want)
 		}
@@ -78,7 +79,9 @@ func TestNumericFormats(t *testing.T) {
 			}
 		}
 	}
-	for _, wire := range []string{"00", "0001000000000000", "0000000012340000", "0000000000004000", "00010000000000002710"} {
+	for _, wire := range []string{
+		"00", "0001000000000000", "0000000012340000", "0000000000004000", "00010000000000002710",
+	} {
 		src, _ := hex.DecodeString(wire)
 		if _, err := NumericFromBinary(src); !pgerr.Is(err, pgerr.InvalidBinaryRepresentation) {
 			t.Errorf("%s gives %v", wire, err)

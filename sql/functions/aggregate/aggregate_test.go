@@ -135,7 +135,8 @@ var samples = []*batch.Vector{
 	batch.Of[int32](0, -1, 7, math.MaxInt32, math.MinInt32),
 	batch.Of[int64](0, -1, 7, math.MaxInt64, math.MinInt64),
 	batch.Of[float32](0, 0.1, -0.1, 3e38, -3e38, 1e-45, 12345.678, float32(math.Inf(1))),
-	batch.Of(0, math.Copysign(0, -1), 0.1, -0.3, 1e308, -1e308, 5e-324, 4e120, 77, math.NaN(), math.Inf(1), math.Inf(-1)),
+	batch.Of(0, math.Copysign(0, -1), 0.1, -0.3, 1e308, -1e308, 5e-324, 4e120, 77,
+		math.NaN(), math.Inf(1), math.Inf(-1)),
 	numerics("0 0.00 2.5 2.500 -2.5 1e25 -1e60 1e-300 0.3333333333333333333333 9223372036854775807 NaN Infinity"),
 	batch.Of("", "a", "ab", "a much longer string"),
 	batch.Of[types.JSONB]("1", "1.0", "null", `"a"`, "[1]"),
@@ -158,7 +159,7 @@ func TestIncrementalEqualsRecomputed(t *testing.T) {
 			pool.AppendVector(values)
 			pool.AppendNull()
 			values = pool.Finish()
-			t.Run(fmt.Sprint(f.Name, o.Args), func(t *testing.T) {
+			t.Run(fmt.Sprintf("%s%v", f.Name, o.Args), func(t *testing.T) {
 				parts := [2]Accumulator{o.New(), o.New()}
 				for seed := range uint64(200) {
 					checkHistory(t, o, values, parts, rand.New(rand.NewPCG(seed, 0)))
@@ -264,7 +265,9 @@ func BenchmarkAccumulators(b *testing.B) {
 					b.ReportMetric(float64(b.Elapsed())/float64(b.N*rows), "ns/row")
 				})
 			}
-			measure("add", batch.Size, func() { a.Add(batch.AllRows(batch.Size), groups, batch.Ones(batch.Size), args) })
+			measure("add", batch.Size, func() {
+				a.Add(batch.AllRows(batch.Size), groups, batch.Ones(batch.Size), args)
+			})
 			measure("results", groupCount, func() { a.Results(batch.AllRows(groupCount), nil) })
 		}
 	}

@@ -49,7 +49,8 @@ func extremes(end Extreme) []Overload {
 	overloads := []Overload{
 		ofBools,
 		integralExtreme[int16](end), integralExtreme[int32](end), integralExtreme[int64](end),
-		integralExtreme[types.Date](end), integralExtreme[types.Timestamp](end), integralExtreme[types.Timestamptz](end),
+		integralExtreme[types.Date](end),
+		integralExtreme[types.Timestamp](end), integralExtreme[types.Timestamptz](end),
 		comparedExtreme(end, types.CompareFloat[float32]), comparedExtreme(end, types.CompareFloat[float64]),
 		comparedExtreme(end, types.Interval.Compare),
 		varyingExtreme[string](end, bytes.Compare),
