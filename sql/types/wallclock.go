@@ -13,7 +13,11 @@ type WallClock struct {
 	// The zone is offset seconds east of Greenwich, and goes by abbreviation, in the Unix seconds [from, to).
 	from, to, offset int64
 	abbreviation     string
+	searches         int
 }
+
+// searchesPerValue is what one conversion can take. A clock made for one value is spared finding the bounds.
+const searchesPerValue = 3
 
 // NewWallClock returns a clock for a zone.
 func NewWallClock(zone *time.Location) *WallClock {
@@ -46,13 +50,19 @@ func (c *WallClock) offsetAt(second int64) int64 {
 func (c *WallClock) search(second int64) {
 	t := time.Unix(second, 0).In(c.zone)
 	abbreviation, offset := t.Zone()
-	c.from, c.to, c.offset, c.abbreviation = math.MinInt64, math.MaxInt64, int64(offset), abbreviation
-	from, to := t.ZoneBounds()
-	if !from.IsZero() {
-		c.from = from.Unix()
+	c.from, c.to, c.offset, c.abbreviation = second, second+1, int64(offset), abbreviation
+	if c.searches++; c.searches <= searchesPerValue {
+		return
 	}
-	if !to.IsZero() {
-		c.to = to.Unix()
+	from, to := t.ZoneBounds()
+	if c.to = to.Unix(); to.IsZero() {
+		c.to = math.MaxInt64
+	}
+	// Under a recurring rule, Go can report a start from before the zone adopted that rule.
+	if from.IsZero() {
+		c.from = math.MinInt64
+	} else if _, end := from.ZoneBounds(); end.Equal(to) {
+		c.from = from.Unix()
 	}
 }
 
