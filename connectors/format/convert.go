@@ -1,109 +1,187 @@
 package format
 
 import (
+	"strings"
+	"unsafe"
+
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-// column converts one field's cells. The commonest types have a loop of their own, which leaves whatever is
-// unusual to appendCell.
+// column converts one field's cells. The general way is through the type's text parser, into a builder. The
+// commonest types write their plain values straight into the vector, and send only the odd ones that way.
 type column struct {
 	*grid
 	*field
 	index int
-	out   *batch.Builder
+	// parsed holds the values that went the general way, and parsedRows the rows that they belong to.
+	parsed     *batch.Builder
+	parsedRows []int32
 }
 
 func (g *grid) convert(index int) *batch.Vector {
-	f := &g.fields[index]
-	c := column{grid: g, field: f, index: index, out: batch.NewBuilder(f.Type.Kind, len(g.starts))}
-	switch kind := f.Type.Kind; {
-	case kind == types.Int2:
-		appendIntegers[int16](&c)
-	case kind == types.Int4:
-		appendIntegers[int32](&c)
-	case kind == types.Int8:
-		appendIntegers[int64](&c)
-	case kind.IsString() && !f.Type.Limited:
-		c.appendStrings()
-	default:
-		c.appendParsed()
+	c := &column{grid: g, field: &g.fields[index], index: index}
+	c.parsed = batch.NewBuilder(c.Type.Kind, 0)
+	switch c.Type {
+	case types.Int2.Type():
+		return convertFixed(c, plainInteger[int16])
+	case types.Int4.Type():
+		return convertFixed(c, plainInteger[int32])
+	case types.Int8.Type():
+		return convertFixed(c, shortInteger)
+	case types.TimestampKind.Type():
+		return convertFixed(c, plainTimestamps())
+	case types.Text.Type(), types.Varchar.Type():
+		return c.convertStrings()
 	}
-	return c.out.Finish()
+	return c.convertAny()
 }
 
-// values yields the column's cells in row order.
-func (c *column) values(yield func(*cell) bool) {
-	cells, width := c.cells, c.width
-	for i := c.slots[c.index]; i < len(cells) && yield(&cells[i]); {
+// values yields the column's rows and their cells.
+func (c *column) values(yield func(int, *cell) bool) {
+	cells, width, i := c.cells, c.width, c.slots[c.index]
+	for row := range c.rows {
+		if !yield(row, &cells[i]) {
+			return
+		}
 		i += width
 	}
 }
 
-func appendIntegers[T int16 | int32 | int64](c *column) {
-	for value := range c.values {
-		n, ok := shortInteger(c.data, int(value.start), int(value.end))
-		if ok && int64(T(n)) == n {
-			batch.Append(c.out, T(n))
-		} else {
-			c.appendCell(value)
+// convertFixed takes the values that plain can read as they stand.
+func convertFixed[T types.Fixed](c *column, plain func(data []byte, value *cell) (T, bool)) *batch.Vector {
+	values, data := make([]T, c.rows), c.data
+	for row, value := range c.values {
+		var ok bool
+		if values[row], ok = plain(data, value); !ok {
+			c.parseOdd(row, value)
 		}
+	}
+	odd := c.parsed.Finish()
+	for i, value := range batch.Fixed[T](odd) {
+		values[c.parsedRows[i]] = value
+	}
+	return batch.FromValues(values, c.validity(odd))
+}
+
+func plainInteger[T int16 | int32](data []byte, value *cell) (T, bool) {
+	n, ok := shortInteger(data, value)
+	return T(n), ok && int64(T(n)) == n
+}
+
+// plainTimestamps returns a reader of timestamps. The events of a busy stream often share their time, so it
+// remembers the last one.
+func plainTimestamps() func([]byte, *cell) (types.Timestamp, bool) {
+	var last types.Timestamp
+	var lastStart, lastEnd int32
+	return func(data []byte, value *cell) (types.Timestamp, bool) {
+		text := borrow(data[value.start:value.end])
+		if value.form != clean || text == "" {
+			return 0, false
+		}
+		if text != borrow(data[lastStart:lastEnd]) {
+			t, err := types.ParseTimestamp(text)
+			if err != nil || types.AmbiguousDate(text) {
+				return 0, false
+			}
+			last, lastStart, lastEnd = t, value.start, value.end
+		}
+		return last, true
 	}
 }
 
-func (c *column) appendStrings() {
-	c.reserve()
-	for value := range c.values {
+func (c *column) convertStrings() *batch.Vector {
+	size := 0
+	for row, value := range c.values {
+		if value.form == raw && types.CheckText(borrow(c.data[value.start:value.end])) == nil {
+			value.form = clean
+		}
 		if value.form == clean {
-			c.out.AppendBytes(c.data[value.start:value.end])
+			size += int(value.end - value.start)
 		} else {
-			c.appendCell(value)
+			c.parseOdd(row, value)
 		}
 	}
+	odd, nextOdd := c.parsed.Finish(), 0
+	// Unlike make, a strings.Builder does not first clear the memory that it is about to fill.
+	var text strings.Builder
+	text.Grow(size + len(odd.Data))
+	offsets, data := make([]int64, c.rows+1), c.data
+	for row, value := range c.values {
+		if value.form == clean {
+			text.Write(data[value.start:value.end])
+		} else {
+			text.Write(odd.At(nextOdd))
+			nextOdd++
+		}
+		offsets[row+1] = int64(text.Len())
+	}
+	return &batch.Vector{
+		Kind: c.Type.Kind, Len: c.rows, Valid: c.validity(odd),
+		Offsets: offsets, Data: unsafe.Slice(unsafe.StringData(text.String()), text.Len()),
+	}
 }
 
-func (c *column) appendParsed() {
+func (c *column) convertAny() *batch.Vector {
+	c.parsed = batch.NewBuilder(c.Type.Kind, c.rows)
 	if c.Type.Kind.Width() == 0 {
-		c.reserve()
+		size := 0
+		for _, value := range c.values {
+			size += int(value.end - value.start)
+		}
+		c.parsed.Grow(size)
 	}
-	for value := range c.values {
-		c.appendCell(value)
+	for row, value := range c.values {
+		c.parseCell(row, value)
 	}
+	return c.parsed.Finish()
 }
 
-// reserve makes room for as many bytes as the values take in the chunk.
-func (c *column) reserve() {
-	total := 0
-	for value := range c.values {
-		total += int(value.end - value.start)
-	}
-	c.out.Grow(total)
+func (c *column) parseOdd(row int, value *cell) {
+	c.parsedRows = append(c.parsedRows, int32(row))
+	c.parseCell(row, value)
 }
 
-// appendCell converts any cell. A bad value becomes a NULL and a fault.
-func (c *column) appendCell(value *cell) {
+// validity returns the bitmap of a column whose only NULLs are among its odd values.
+func (c *column) validity(odd *batch.Vector) []byte {
+	if odd.Valid == nil {
+		return nil
+	}
+	valid := batch.AllValid(c.rows)
+	for i, row := range c.parsedRows {
+		if odd.IsNull(i) {
+			bitutil.ClearBit(valid, int(row))
+		}
+	}
+	return valid
+}
+
+// parseCell appends any cell to parsed. A bad value becomes a NULL and a fault.
+func (c *column) parseCell(row int, value *cell) {
 	switch {
 	case value.form > null:
 		text, err := c.textForm(value)
 		if err == nil {
-			err = c.parse(c.out, text)
+			err = c.parse(c.parsed, text)
 		}
 		if err != nil {
-			c.appendFault(badValue(c.Column, borrow(c.data[value.start:value.end]), err))
+			c.refuse(row, badValue(c.Column, borrow(c.data[value.start:value.end]), err))
 		}
 	case value.form == absent && c.fallback != nil:
-		c.out.AppendFrom(c.fallback, 0)
+		c.parsed.AppendFrom(c.fallback, 0)
 	case c.NotNull:
-		c.appendFault(missingValue(c.Name, value.form))
+		c.refuse(row, missingValue(c.Name, value.form))
 	default:
-		c.out.AppendNull()
+		c.parsed.AppendNull()
 	}
 }
 
-func (c *column) appendFault(message string) {
-	row := c.out.Len()
-	c.faults = append(c.faults, Fault{Row: row, Field: c.index, Start: c.starts[row], End: c.ends[row], Message: message})
-	c.out.AppendNull()
+func (c *column) refuse(row int, message string) {
+	fault := Fault{Row: row, Field: c.index, Start: c.starts[row], End: c.ends[row], Message: message}
+	c.faults = append(c.faults, fault)
+	c.parsed.AppendNull()
 }
 
 // textForm returns a value as the column's type would be given it in SQL. It is good until the next call.
@@ -123,6 +201,8 @@ func (c *column) textForm(value *cell) (text string, err error) {
 		spelt = c.scratch
 	case value.form == number && isTime(kind):
 		err = errBareTime
+	case value.form == nested && kind != types.JSONBKind && !kind.IsString():
+		err = errNested
 	}
 	if err == nil && isTime(kind) && types.AmbiguousDate(borrow(spelt)) {
 		err = errAmbiguousDate

@@ -106,15 +106,15 @@ func (r *csvRecords) fillRow(g *grid, cells []cell, valid bool) {
 		if slot == spare || r.places[i] < 0 {
 			continue
 		}
-		value := cells[r.places[i]]
+		value := &cells[r.places[i]]
 		text := g.data[value.start:value.end]
 		switch marked := len(text) == 0 || string(text) == r.null; {
-		case marked && !(value.quoted && r.fields[i].Type.Kind.IsString()):
-			row[slot] = cell{form: null}
+		case marked && (!value.quoted || !r.fields[i].Type.Kind.IsString()):
+			row[slot].form = null
 		case valid && value.form == raw:
-			row[slot] = cell{start: value.start, end: value.end, form: clean}
+			row[slot].set(int(value.start), int(value.end), clean, false)
 		default:
-			row[slot] = cell{start: value.start, end: value.end, form: value.form}
+			row[slot].set(int(value.start), int(value.end), value.form, false)
 		}
 	}
 }
@@ -132,7 +132,7 @@ func (r *csvRecords) explain(f flaw, count int) string {
 	case count < r.dialect.width:
 		return message
 	case r.dialect.delimiter == ',':
-		return message + ". Quote any value that has a comma; a number can have no decimal comma or thousands separator."
+		return message + ". Quote any value that has a comma, and write numbers without one."
 	}
 	return fmt.Sprintf("%s. Quote any value that contains %q.", message, r.dialect.delimiter)
 }

@@ -36,7 +36,7 @@ func (d *csvDecoder) Begin(head []byte, atEnd bool) (Records, int, error) {
 	if announced, ok := announcedDelimiter(head[start:first.end]); ok {
 		delimiter, start = cmp.Or(delimiter, announced), first.next
 	}
-	if !d.header {
+	if empty := start == len(head) && !first.terminated; empty || !d.header {
 		return d.inDeclaredOrder(dialect{delimiter: cmp.Or(delimiter, ','), newline: newline}), start, nil
 	}
 	delimiters := []byte(usualDelimiters)
@@ -89,7 +89,8 @@ func (d *csvDecoder) findHeader(head []byte, start int, atEnd bool, delimiters [
 		var best header
 		unsettled := false
 		for _, delimiter := range delimiters {
-			if h := d.readHeader(head, start, dialect{delimiter: delimiter, newline: newline}); !h.terminated && !atEnd {
+			h := d.readHeader(head, start, dialect{delimiter: delimiter, newline: newline})
+			if !h.terminated && !atEnd {
 				unsettled = true
 			} else if h.outranks(best) {
 				best = h
@@ -104,10 +105,6 @@ func (d *csvDecoder) findHeader(head []byte, start int, atEnd bool, delimiters [
 			nearest = best
 		}
 		start = lineFrom(head, start, newline).next
-	}
-	if nearest.records == nil && start == len(head) {
-		// A blank file has no header and needs none.
-		return d.inDeclaredOrder(dialect{delimiter: delimiters[0], newline: newline}), start, nil
 	}
 	return nil, 0, nearest.refusal()
 }
@@ -179,7 +176,7 @@ func (h header) refusal() error {
 	const positional = "If the file has no header, add the option header = false."
 	switch {
 	case h.records == nil:
-		return badFile("the file has no header in its first %d lines", maxHeaderLine).Hintf(positional)
+		return badFile("the file has no header")
 	case h.matched == 0 && len(h.missing) == 0:
 		return badFile("the header has none of the declared columns; it has %s", quoteNames(h.names)).Hintf(positional)
 	}

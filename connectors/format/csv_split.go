@@ -37,12 +37,14 @@ func (d dialect) split(data []byte, start int, cells []cell) ([]cell, record) {
 	first := lineFrom(data, start, d.newline)
 	last, window := first, max(first.end, start+maxQuotedSpan)
 	for i := start; ; i++ {
-		value := cell{start: int32(i), form: raw}
+		cells = append(cells, cell{})
+		value, from := &cells[len(cells)-1], i
 		if i < last.end && data[i] == '"' {
-			if i, value.form = closingQuote(data, i+1, window); i == invalid {
+			var f form
+			if i, f = closingQuote(data, i+1, window); i == invalid {
 				return cells, unclosed(first, len(data) > window)
 			}
-			value.start, value.end, value.quoted = value.start+1, int32(i), true
+			value.set(from+1, i, f, true)
 			if i++; i > last.end {
 				last = lineFrom(data, i, d.newline)
 			}
@@ -52,9 +54,8 @@ func (d dialect) split(data []byte, start int, cells []cell) ([]cell, record) {
 			} else {
 				i = last.end
 			}
-			value.end = int32(i)
+			value.set(from, i, raw, false)
 		}
-		cells = append(cells, value)
 		more := i < last.end && data[i] == d.delimiter
 		switch {
 		case last.next == first.next && more:

@@ -19,6 +19,9 @@ func FuzzCSV(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
+	for _, seed := range mixtures("a,b\n", "1", "x", ",", ",", `"`, `"`, `,"`, "\"\n", "\n", "\n", "\r", ";") {
+		f.Add(seed)
+	}
 	fields := declare("a:int4 b:text")
 	headed := mustDecoder(f, "csv", fields, nil)
 	positional := mustDecoder(f, "csv", fields, map[string]string{"header": "false"})

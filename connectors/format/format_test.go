@@ -3,6 +3,7 @@ package format
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,7 +44,7 @@ func TestScripts(t *testing.T) {
 }
 
 var scriptBytes = strings.NewReplacer("<CR>", "\r", "<TAB>", "\t", "<BOM>", byteOrderMark, "<LF>", "\n",
-	"<00>", "\x00", "<1f>", "\x1f", "<8b>", "\x8b", "<c3>", "\xc3", "<a9>", "\xa9", "<fe>", "\xfe", "<ff>", "\xff")
+	"<00>", "\x00", "<c3>", "\xc3", "<fe>", "\xfe", "<ff>", "\xff")
 
 // declare reads fields written as name:kind, with any of :notnull, :include, :limit=N and :default=TEXT.
 func declare(list string) (fields []connectors.Field) {
@@ -177,6 +178,19 @@ func renderRow(columns []*batch.Vector, row int) string {
 	return strings.Join(values, " | ")
 }
 
+// mixtures returns seeds for fuzzing: files of tokens in random order, led by one of the first two.
+func mixtures(tokens ...string) [][]byte {
+	random := rand.New(rand.NewPCG(1, 2))
+	files := make([][]byte, 300)
+	for i := range files {
+		files[i] = []byte(tokens[random.IntN(2)])
+		for range random.IntN(30) {
+			files[i] = append(files[i], tokens[random.IntN(len(tokens))]...)
+		}
+	}
+	return files
+}
+
 func TestOnlyPlainIsRead(t *testing.T) {
 	c := config("json", nil, nil)
 	c.Format.Envelope = "upsert"
@@ -196,7 +210,7 @@ func TestShortIntegerAgreesWithStrconv(t *testing.T) {
 		}
 		for _, text := range texts {
 			want, err := strconv.ParseInt(text, 10, 64)
-			got, ok := shortInteger([]byte(text+digits), 0, len(text))
+			got, ok := shortInteger([]byte(text+digits), &cell{end: int32(len(text))})
 			if ok != (err == nil && length <= 16) || ok && got != want {
 				t.Errorf("%q: got %d, %t", text, got, ok)
 			}

@@ -22,20 +22,26 @@ const (
 	// escaped is a JSON string with backslashes, and doubled a CSV field with doubled quotes.
 	escaped
 	doubled
-	// number is a JSON number, and compound any JSON value that has none of the other forms.
+	// The rest are JSON values other than strings. A nested one is an array or an object.
 	number
-	compound
+	boolean
+	nested
 )
 
 // cell locates a value in a chunk. Quotes around the value lie outside it.
 type cell struct {
 	start, end int32
 	form       form
-	// quoted marks a JSON string, which jsonb takes with its quotes, or a CSV field whose quotes have not yet
-	// been weighed against the null marker.
+	// quoted marks a JSON string, which jsonb takes with its quotes, and a quoted CSV field until it is copied
+	// into the grid.
 	quoted bool
 	// exact marks a value whose key is precisely the field's name, which a looser match must not replace.
 	exact bool
+}
+
+// set stores a field at a time. Assigning a whole cell would build it on the stack and stall on loading it.
+func (c *cell) set(start, end int, f form, quoted bool) {
+	c.start, c.end, c.form, c.quoted = int32(start), int32(end), f, quoted
 }
 
 // spare is the slot that takes unwanted values, so that a scanner stores each value without asking.
@@ -49,7 +55,7 @@ type grid struct {
 	fields []field
 	// slots gives each field's place in a row, which has width cells.
 	slots        []int
-	width        int
+	width, rows  int
 	cells        []cell
 	starts, ends []int32
 	faults       []Fault
@@ -61,8 +67,8 @@ var grids = sync.Pool{New: func() any { return new(grid) }}
 
 func newGrid(data []byte, fields []field, wanted []bool) *grid {
 	g := grids.Get().(*grid)
-	g.data, g.fields, g.width = data, fields, spare+1
-	g.slots, g.cells, g.starts, g.ends = g.slots[:0], g.cells[:0], g.starts[:0], g.ends[:0]
+	g.data, g.fields, g.width, g.rows = data, fields, spare+1, 0
+	g.slots, g.starts, g.ends = g.slots[:0], g.starts[:0], g.ends[:0]
 	for i := range fields {
 		slot := spare
 		if wanted[i] && fields[i].inRecord() {
@@ -76,15 +82,19 @@ func newGrid(data []byte, fields []field, wanted []bool) *grid {
 
 // nextRow returns absent cells for a record to fill. They become a row only if accept follows.
 func (g *grid) nextRow() []cell {
-	g.cells = slices.Grow(g.cells, g.width)
-	row := g.cells[len(g.cells):][:g.width]
+	used := g.rows * g.width
+	if used+g.width > len(g.cells) {
+		g.cells = append(g.cells, make([]cell, used+g.width)...)
+	}
+	row := g.cells[used : used+g.width]
 	clear(row)
 	return row
 }
 
 func (g *grid) accept(start, end int) {
-	g.cells = g.cells[:len(g.cells)+g.width]
-	g.starts, g.ends = append(g.starts, int32(start)), append(g.ends, int32(end))
+	g.rows++
+	g.starts = append(g.starts, int32(start))
+	g.ends = append(g.ends, int32(end))
 }
 
 func (g *grid) reject(start, end int, message string) {
@@ -95,7 +105,7 @@ func (g *grid) reject(start, end int, message string) {
 func (g *grid) finish() *Decoded {
 	d := &Decoded{
 		Columns: make([]*batch.Vector, len(g.fields)),
-		Rows:    len(g.starts),
+		Rows:    g.rows,
 		Starts:  slices.Clone(g.starts),
 		Ends:    slices.Clone(g.ends),
 	}

@@ -8,44 +8,27 @@ import (
 
 const byteOrderMark = "\ufeff"
 
-// signatureSize is enough of a file to see its byte-order mark or signature.
+// signatureSize is enough of a file to tell its encoding.
 const signatureSize = 4
 
-// foreignFiles are the kinds of file most often mistaken for UTF-8 text. The first that matches is right.
-var foreignFiles = []struct{ signature, what, hint string }{
-	{"\xff\xfe\x00\x00", "encoded as UTF-32", convertHint},
-	{"\x00\x00\xfe\xff", "encoded as UTF-32", convertHint},
-	{"\xff\xfe", "encoded as UTF-16", convertHint},
-	{"\xfe\xff", "encoded as UTF-16", convertHint},
-	{"\x1f\x8b", "compressed with gzip", "Decompress it first."},
-	{"\x28\xb5\x2f\xfd", "compressed with zstd", "Decompress it first."},
-	{"PK\x03\x04", "a zip archive or a spreadsheet", "Unpack it, or save it as CSV."},
-}
-
-const convertHint = "Convert it to UTF-8, for example with iconv."
-
-// beginText refuses a file that is not UTF-8 text, and returns the length of its byte-order mark.
+// beginText refuses a file in UTF-16, and returns the length of any other's byte-order mark.
 func beginText(head []byte, atEnd bool) (skip int, err error) {
-	if len(head) < signatureSize && !atEnd && bytes.IndexByte(head, '\n') < 0 {
+	signature, _, whole := bytes.Cut(head[:min(len(head), signatureSize)], []byte("\n"))
+	if len(signature) < signatureSize && !whole && !atEnd {
 		return 0, ErrShort
 	}
-	for _, f := range foreignFiles {
-		if bytes.HasPrefix(head, []byte(f.signature)) {
-			return 0, badFile("the file is %s", f.what).Hintf("%s", f.hint)
-		}
-	}
-	if isUnmarkedUTF16(head) {
-		return 0, badFile("the file is encoded as UTF-16").Hintf(convertHint)
+	if isUTF16(signature) {
+		return 0, badFile("the file is encoded as UTF-16").Hintf("Convert it to UTF-8, for example with iconv.")
 	}
 	return len(head) - len(bytes.TrimPrefix(head, []byte(byteOrderMark))), nil
 }
 
-// isUnmarkedUTF16 reports whether every other byte of the signature is zero.
-func isUnmarkedUTF16(head []byte) bool {
-	if len(head) < signatureSize || bytes.IndexByte(head[:signatureSize-1], '\n') >= 0 {
-		return false
+// isUTF16 reports whether a file starts with UTF-16's byte-order mark, or with every other byte zero.
+func isUTF16(s []byte) bool {
+	if bytes.HasPrefix(s, []byte("\xff\xfe")) || bytes.HasPrefix(s, []byte("\xfe\xff")) {
+		return true
 	}
-	return (head[0] == 0) == (head[2] == 0) && (head[1] == 0) == (head[3] == 0) && (head[0] == 0) != (head[1] == 0)
+	return len(s) == signatureSize && (s[0]|s[2] == 0) != (s[1]|s[3] == 0) && bytes.Count(s, []byte{0}) == 2
 }
 
 func badFile(format string, args ...any) *pgerr.Error {

@@ -1,5 +1,7 @@
 package format
 
+import "encoding/binary"
+
 // The key table is emptied when it holds this much, so that keys which never recur cannot fill memory.
 const (
 	maxKeys     = 4096
@@ -22,14 +24,23 @@ type key struct {
 // noKey is the guess of a key that nothing has followed yet. It is never at any place.
 var noKey = &key{words: [2]uint64{1}}
 
-// isAt reports whether the key's lead is at i. Near the end of data it always says no.
-func (k *key) isAt(data []byte, i int) bool {
-	const compared = 2 * wordSize
-	if i+compared+len(k.lead) > len(data) {
+// leadWindow is how much of a lead is compared as words.
+const leadWindow = 2 * wordSize
+
+// beginsAt reports whether the lead's words are at i. It and continuesAt are apart so that both are inlined.
+func (k *key) beginsAt(data []byte, i int) bool {
+	if i+leadWindow >= len(data) {
 		return false
 	}
-	return wordAt(data, i)&k.masks[0] == k.words[0] && wordAt(data, i+wordSize)&k.masks[1] == k.words[1] &&
-		(len(k.lead) <= compared || string(data[i:i+len(k.lead)]) == k.lead)
+	window := (*[leadWindow]byte)(data[i:])
+	return binary.LittleEndian.Uint64(window[:])&k.masks[0] == k.words[0] &&
+		binary.LittleEndian.Uint64(window[wordSize:])&k.masks[1] == k.words[1]
+}
+
+// continuesAt reports whether the rest of a lead that begins at i is there too, with something after it.
+func (k *key) continuesAt(data []byte, i int) bool {
+	end := i + len(k.lead)
+	return len(k.lead) <= leadWindow || end < len(data) && string(data[i:end]) == k.lead
 }
 
 // keyTable holds the keys seen so far.
@@ -45,7 +56,8 @@ func newKeyTable(fields []field) keyTable {
 	return keyTable{fields: fields, opening: &key{next: noKey}, byLead: map[string]*key{}}
 }
 
-// read parses the key at start, after a wrong guess, and makes it the next guess. It returns nil if there is none.
+// read parses the key at start, after a wrong guess, and makes it the next guess. It returns nil unless there is
+// a key with something after it.
 func (t *keyTable) read(data []byte, start int, previous *key) *key {
 	separator := byte(',')
 	if previous == t.opening {
@@ -66,7 +78,10 @@ func (t *keyTable) read(data []byte, start int, previous *key) *key {
 	if end == invalid {
 		return nil
 	}
-	lead := data[start:skipSpace(data, end)]
+	if end = skipSpace(data, end); end == len(data) {
+		return nil
+	}
+	lead := data[start:end]
 	k := t.byLead[string(lead)]
 	if k == nil {
 		k = t.add(string(lead), data[i:nameEnd-1])
@@ -81,7 +96,7 @@ func (t *keyTable) add(lead string, spelt []byte) *key {
 		t.bytes, t.opening.next = 0, noKey
 	}
 	k := &key{lead: lead, next: noKey, field: -1}
-	for i := range min(len(lead), len(k.words)*wordSize) {
+	for i := range min(len(lead), leadWindow) {
 		shift := 8 * (i % wordSize)
 		k.words[i/wordSize] |= uint64(lead[i]) << shift
 		k.masks[i/wordSize] |= 0xff << shift

@@ -17,6 +17,17 @@ var (
 			Hintf("Declare the column as numeric.")
 )
 
+// plainNumberEnd reads a positive integer of up to eight digits before a comma or a brace, and nothing else.
+func plainNumberEnd(data []byte, i int) int {
+	if i+wordSize < len(data) && data[i]-'1' < 9 {
+		i += firstMarked(nonDigits(wordAt(data, i)))
+		if data[i] == ',' || data[i] == '}' {
+			return i
+		}
+	}
+	return invalid
+}
+
 // scanNumber reads the JSON number at i, which is within data.
 func scanNumber(data []byte, i int) int {
 	if data[i] == '-' {

@@ -11,8 +11,8 @@ import (
 // for beforehand, and a broken line cannot run into the next.
 type jsonScanner struct {
 	keys keyTable
-	// nested skips arrays and objects, and does take a newline for a space. It is kept from going past lineEnd.
-	nested  jx.Decoder
+	// skipper passes over nested values, and does take a newline for a space. It is kept from going past lineEnd.
+	skipper jx.Decoder
 	lineEnd int
 }
 
@@ -44,42 +44,39 @@ func (s *jsonScanner) scanLine(g *grid, start int) (next int) {
 // scanObject notes the members of the object at i in row.
 func (s *jsonScanner) scanObject(data []byte, i int, row []cell, slots []int) int {
 	s.lineEnd = 0
-	for previous := s.keys.opening; ; {
-		k := previous.next
-		if !k.isAt(data, i) {
-			if end := s.scanClosing(data, i, previous); end != invalid {
-				return end
-			}
-			if k = s.keys.read(data, i, previous); k == nil {
-				return invalid
-			}
-		}
-		if i += len(k.lead); i >= len(data) {
+	for k := s.keys.opening; ; {
+		if guess := k.next; guess.beginsAt(data, i) && guess.continuesAt(data, i) {
+			k = guess
+		} else if end := s.scanClosing(data, i, k); end != invalid {
+			return end
+		} else if k = s.keys.read(data, i, k); k == nil {
 			return invalid
 		}
-		value := cell{exact: k.exact}
-		switch start := i; {
-		case data[i] == '"':
-			i, value.form = scanString(data, i+1)
-			value.start, value.end, value.quoted = int32(start+1), int32(i-1), true
-		case data[i] == '-' || isDigit(data[i]):
-			i = scanNumber(data, i)
-			value.start, value.end, value.form = int32(start), int32(i), number
-		default:
-			i = s.scanOther(data, i, &value)
+		value := &row[spare]
+		if k.field >= 0 && (k.exact || !row[slots[k.field]].exact) {
+			value = &row[slots[k.field]]
+			value.exact = k.exact
 		}
-		if i == invalid {
+		// Plain strings and small integers, which are most values, are noted here to save a call.
+		start := i + len(k.lead)
+		if data[start] == '"' {
+			if i = start + 1 + plainLength(data[start+1:]); i < len(data) && data[i] == '"' {
+				value.set(start+1, i, clean, true)
+				i++
+			} else {
+				i = s.scanValue(data, start, value)
+			}
+		} else if i = plainNumberEnd(data, start); i != invalid {
+			value.set(start, i, number, false)
+		} else {
+			i = s.scanValue(data, start, value)
+		}
+		if i == invalid || i == len(data) {
 			return invalid
 		}
-		if k.field >= 0 {
-			if slot := &row[slots[k.field]]; k.exact || !slot.exact {
-				*slot = value
-			}
-		}
-		if i < len(data) && data[i] == '}' {
+		if data[i] == '}' {
 			return i + 1
 		}
-		previous = k
 	}
 }
 
@@ -93,40 +90,39 @@ func (s *jsonScanner) scanClosing(data []byte, i int, previous *key) int {
 	return scanByte(data, i, '}')
 }
 
-// scanOther reads any value, though it is meant for those that are not a string or a number right at i.
-func (s *jsonScanner) scanOther(data []byte, i int, value *cell) int {
-	start := skipSpace(data, i)
-	if start == len(data) {
+// scanValue notes any value.
+func (s *jsonScanner) scanValue(data []byte, start int, value *cell) (end int) {
+	if start = skipSpace(data, start); start == len(data) {
 		return invalid
 	}
-	value.form = compound
+	f := boolean
 	switch data[start] {
 	case '"':
-		i, value.form = scanString(data, start+1)
-		value.start, value.end, value.quoted = int32(start+1), int32(i-1), true
-		return i
+		end, f = scanString(data, start+1)
+		value.set(start+1, end-1, f, true)
+		return end
 	case 'n':
-		i, value.form = scanWord(data, start, "null"), null
+		end, f = scanWord(data, start, "null"), null
 	case 't':
-		i = scanWord(data, start, "true")
+		end = scanWord(data, start, "true")
 	case 'f':
-		i = scanWord(data, start, "false")
+		end = scanWord(data, start, "false")
 	case '{', '[':
-		i = s.scanNested(data, start)
+		end, f = s.scanNested(data, start), nested
 	default:
-		i, value.form = scanNumber(data, start), number
+		end, f = scanNumber(data, start), number
 	}
-	value.start, value.end = int32(start), int32(i)
-	return i
+	value.set(start, end, f, false)
+	return end
 }
 
 func (s *jsonScanner) scanNested(data []byte, i int) int {
 	if s.lineEnd <= i {
 		s.lineEnd = lineFrom(data, i, '\n').end
 	}
-	s.nested.ResetBytes(data[i:s.lineEnd])
-	text, err := s.nested.Raw()
-	s.nested.ResetBytes(nil)
+	s.skipper.ResetBytes(data[i:s.lineEnd])
+	text, err := s.skipper.Raw()
+	s.skipper.ResetBytes(nil)
 	if err != nil {
 		return invalid
 	}

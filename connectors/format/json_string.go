@@ -25,12 +25,7 @@ func scanString(data []byte, i int) (end int, f form) {
 	// high marks the bytes beyond ASCII, until one has been seen.
 	f, high := clean, uint64(highBits)
 	for {
-		for ; i+wordSize <= len(data); i += wordSize {
-			if marks := stringStops(wordAt(data, i), high); marks != 0 {
-				i += firstMarked(marks)
-				break
-			}
-		}
+		i = skipPlain(data, i, high)
 		switch {
 		case i >= len(data) || data[i] < ' ':
 			return invalid, f
@@ -46,6 +41,16 @@ func scanString(data []byte, i int) (end int, f form) {
 			i++
 		}
 	}
+}
+
+// skipPlain passes over whole words until it finds one of stringStops.
+func skipPlain(data []byte, i int, high uint64) int {
+	for ; i+wordSize <= len(data); i += wordSize {
+		if marks := stringStops(wordAt(data, i), high); marks != 0 {
+			return i + firstMarked(marks)
+		}
+	}
+	return i
 }
 
 // stringStops marks quotes, backslashes and control characters, and the bytes whose high bit is in high.

@@ -25,6 +25,11 @@ func FuzzJSON(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
+	for _, seed := range mixtures(`{"n":`, `,"s":`, `, "j": `, `{"s":"`, "}\n", "}\n{", "}", "[", "]", `"`, `\`,
+		`\u00e9`, "é", `"more than thirty-two bytes of plain text"`,
+		"0", "1234567", "-", ".5", "e2", "null", " ", "\r", "\n") {
+		f.Add(seed)
+	}
 	fields := declare("n:int8 s:text j:jsonb at:timestamp")
 	decoder := mustDecoder(f, "json", fields, nil)
 	f.Fuzz(func(t *testing.T, data []byte) {

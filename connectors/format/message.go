@@ -21,18 +21,23 @@ const isoHint = "Write dates as YYYY-MM-DD, or declare the column as text and re
 var (
 	errBareTime = pgerr.New(pgerr.InvalidDatetimeFormat, "a bare number has no unit of time").
 			Hintf("Declare the column as bigint, and convert it with to_timestamp(), which takes seconds.")
+	errNested = pgerr.New(pgerr.DatatypeMismatch, "it is a JSON array or object").
+			Hintf("Declare the column as jsonb.")
 	errAmbiguousDate = pgerr.New(pgerr.InvalidDatetimeFormat, "the date could be day-first or month-first").
 				Hintf(isoHint)
 	errDayFirst = pgerr.New(pgerr.DatetimeFieldOverflow, "day-first dates are not read").Hintf(isoHint)
-	errGrouped  = pgerr.New(pgerr.InvalidTextRepresentation, "the number has a decimal comma or a thousands separator").
+	errGrouped  = pgerr.New(pgerr.InvalidTextRepresentation, "it has a decimal comma or a thousands separator").
 			Hintf("Write it like 1234.5, or declare the column as text and clean it with replace() in a view.")
 )
 
 var (
 	bareTime = regexp.MustCompile(`^-?\d{9,}(\.\d+)?$`)
 	dayFirst = regexp.MustCompile(`^(1[3-9]|2\d|3[01])[-/.](0?[1-9]|1[0-2])[-/.]\d\d`)
-	grouped  = regexp.MustCompile(`^[-+]?(\d*,\d+|\d{1,3}([,.'’ \x{a0}\x{202f}]\d{2,3})*[,.'’ \x{a0}\x{202f}]\d{3}([,.]\d+)?)$`)
+	grouped  = regexp.MustCompile(`^[-+]?(\d*,\d+|(\d{1,3}` + groupMark + `)+\d{3}([,.]\d+)?)$`)
 )
+
+// groupMark matches what some locale puts between thousands.
+const groupMark = `[,.'’ \x{a0}\x{202f}]`
 
 // badValue words the fault for a value that its column's type refused.
 func badValue(column types.Column, value string, err error) string {

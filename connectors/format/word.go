@@ -41,9 +41,10 @@ func skipDigits(data []byte, i int) int {
 
 func isDigit(b byte) bool { return b-'0' < 10 }
 
-// shortInteger reads data[start:end] if it is at most 16 digits after an optional minus, and not so near the
+// shortInteger reads a value if it is at most 16 digits after an optional minus, and not so near the
 // end of data that words cannot be loaded.
-func shortInteger(data []byte, start, end int) (n int64, ok bool) {
+func shortInteger(data []byte, value *cell) (n int64, ok bool) {
+	start, end := int(value.start), int(value.end)
 	if start+1+2*wordSize > len(data) {
 		return 0, false
 	}
