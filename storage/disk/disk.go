@@ -118,6 +118,7 @@ func (db *DB) openBadger(log *slog.Logger) (err error) {
 
 func (db *DB) recover() ([]Record, error) {
 	db.version = db.kv.MaxVersion()
+	db.kv.SetDiscardTs(db.version)
 	if err := db.loadCeiling(); err != nil {
 		return nil, err
 	}
