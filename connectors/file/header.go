@@ -1,0 +1,86 @@
+package file
+
+import (
+	"bytes"
+	"errors"
+	"math/bits"
+	"strings"
+
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/format"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+// begin reads the header in a file's first window, and reports whether records can be read after it. If
+// not, it returns what frame should.
+func (s *scanner) begin(f *split, w *window) (begun bool, refused *connectors.Chunk) {
+	if f.known().offset > 0 { // a replay, which has reread the header
+		return f.headerBytes <= len(w.data), nil
+	}
+	records, skip, err := s.decoder.Begin(w.data, w.final)
+	switch {
+	case errors.Is(err, format.ErrShort) && !w.final && len(w.data) < s.maxRecordBytes:
+		return false, nil
+	case err != nil:
+		return false, f.reject(w, explainRefusal(err))
+	case looksBinary(w.data):
+		return false, f.reject(w, "the file holds binary data, not text")
+	}
+	// Nothing is gained by consuming a header that nothing follows, and it may be unfinished.
+	if f.drained = w.atEnd && skip == len(w.data) || f.until != nil; f.drained {
+		return false, nil
+	}
+	f.records, f.headerBytes, f.shown = records, skip, showing{int64(len(w.data)), w.final}
+	return true, nil
+}
+
+// rereadHeader learns how to read a file that an earlier pass began.
+func (s *scanner) rereadHeader(f *split, file openFile) error {
+	shown := f.known().shown
+	head := make([]byte, min(shown.length, f.seen.size))
+	if err := file.fill(head, 0); err != nil {
+		return err
+	}
+	records, skip, err := s.decoder.Begin(head, shown.atEnd)
+	if err != nil {
+		return pgerr.New(pgerr.ObjectNotInPrerequisiteState,
+			"could not resume file %q: %s", f.path, explainRefusal(err))
+	}
+	f.records, f.headerBytes = records, skip
+	return nil
+}
+
+// reject refuses a whole file, and says so once. Nothing is consumed, so a corrected file is read.
+func (f *split) reject(w *window, message string) *connectors.Chunk {
+	f.drained = true
+	if f.rejected {
+		return nil
+	}
+	f.rejected, f.head = true, headOf(w.data)
+	return f.chunk(f.refusal(w.data, message))
+}
+
+// explainRefusal puts an error's message and its advice on one line.
+func explainRefusal(err error) string {
+	e := pgerr.From(err)
+	if advice := strings.TrimSpace(e.Detail + " " + e.Hint); advice != "" {
+		return e.Message + ". " + advice
+	}
+	return e.Message
+}
+
+// looksBinary recognises a file that would give a rejected record for every stray newline. Random bytes
+// are one part in nine control characters. Text may have a damaged record, or use a control character as
+// its delimiter, so it takes several kinds of them, or a majority of NULs, to condemn a file.
+func looksBinary(head []byte) bool {
+	head = head[:min(len(head), fingerprintBytes)]
+	var controls int
+	var kinds uint32
+	for _, b := range head {
+		if b < ' ' && b != '\t' && b != '\n' && b != '\r' {
+			controls, kinds = controls+1, kinds|1<<b
+		}
+	}
+	return controls > len(head)/16 && bits.OnesCount32(kinds) >= 6 ||
+		bytes.Count(head, []byte{0}) > max(len(head)/2, 64)
+}
