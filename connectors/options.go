@@ -27,8 +27,10 @@ func InvalidOption(name, value, hint string) error {
 }
 
 // Resolve checks options against a manifest and returns a copy with the defaults filled in and each
-// choice spelled as the manifest spells it. Its errors are of type *OptionError.
+// choice spelled as the manifest spells it. A name such as fields.*.min stands for that option of any
+// column. The errors are of type *OptionError.
 func Resolve(manifest []Option, given map[string]string) (map[string]string, error) {
+	manifest = expandColumns(manifest, given)
 	// Unknown names come first: a required option that is missing has most likely been misspelled.
 	if err := refuseUnknown(manifest, given); err != nil {
 		return nil, err
@@ -53,6 +55,26 @@ func Resolve(manifest []Option, given map[string]string) (map[string]string, err
 		}
 	}
 	return resolved, nil
+}
+
+// expandColumns adds a copy of each option with a * for every column that the given names mention.
+func expandColumns(manifest []Option, given map[string]string) []Option {
+	expanded := slices.Clone(manifest)
+	names := slices.Sorted(maps.Keys(given))
+	for _, option := range manifest {
+		prefix, suffix, perColumn := strings.Cut(option.Name, "*")
+		for _, name := range names {
+			dot := strings.LastIndexByte(name, '.')
+			if !perColumn || dot <= len(prefix) || !strings.HasPrefix(name, prefix) {
+				continue
+			}
+			if last := expanded[len(expanded)-1]; last.Name != name[:dot]+suffix {
+				option.Name = name[:dot] + suffix
+				expanded = append(expanded, option)
+			}
+		}
+	}
+	return expanded
 }
 
 func refuseUnknown(manifest []Option, given map[string]string) error {
