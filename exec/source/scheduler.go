@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// Polls are pollCostFactor times as far apart as the last one took, within these bounds.
+	// Polls are pollCostFactor times as far apart as they take, within these bounds.
 	minPollInterval = 50 * time.Millisecond
 	maxPollInterval = 5 * time.Second
 	pollCostFactor  = 25
@@ -49,9 +49,9 @@ type scheduler struct {
 	serving, answered uint64
 	servingSince      time.Time
 
-	polled   time.Time
-	interval time.Duration
-	failure  *pgerr.Error
+	polled             time.Time
+	pollCost, interval time.Duration
+	failure            *pgerr.Error
 }
 
 func newScheduler(c Config, syncs *syncRequests, work, ordered chan<- *job) *scheduler {
@@ -143,7 +143,10 @@ func (s *scheduler) poll() (*readOrder, error) {
 	start := time.Now()
 	ids, err := s.scanner.Poll()
 	s.polled = time.Now()
-	s.interval = min(max(pollCostFactor*s.polled.Sub(start), minPollInterval), maxPollInterval)
+	// The cheaper of two polls counts, so that one which was merely preempted adds no latency.
+	cost := s.polled.Sub(start)
+	s.interval = min(max(pollCostFactor*min(cost, s.pollCost), minPollInterval), maxPollInterval)
+	s.pollCost = cost
 	if fresh {
 		s.servingSince = s.polled
 	}
