@@ -14,7 +14,6 @@ import (
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/pgerr"
-	"github.com/millrace-db/millrace/sql/types"
 )
 
 func TestPatterns(t *testing.T) {
