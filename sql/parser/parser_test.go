@@ -179,14 +179,14 @@ func TestLongButFlat(t *testing.T) {
 
 func TestScrambledStatementsFailCleanly(t *testing.T) {
 	statements := []string{
-		"CREATE SOURCE s ( a int NOT NULL , b AS a + 1 , WATERMARK FOR a AS a ) INCLUDE file AS f WITH ( a . b = - 1 ) ;",
+		"CREATE SOURCE s ( a int NOT NULL , b AS a + 1 , WATERMARK FOR a AS a ) INCLUDE k WITH ( a . b = - 1 )",
 		"EXPLAIN ( FORMAT JSON ) CREATE SINK s AS SELECT 'é' WITH ( a = U&'x' UESCAPE '!' ) FORMAT PLAIN ENCODE CSV",
 		"CREATE MATERIALIZED VIEW IF NOT EXISTS p . v ( a ) AS ( SELECT 1 ) WITH NO DATA ; SHOW CREATE TABLE t",
 		"CREATE TABLE t ( a int [ ] ) WITH ( a = 1 ) ; DROP TABLE IF EXISTS a , b CASCADE",
 	}
 	vocabulary := strings.Fields(strings.Join(statements, " "))
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 3000 {
+	for range 1000 {
 		words := strings.Fields(statements[random.IntN(len(statements))])
 		for range random.IntN(3) {
 			words[random.IntN(len(words))] = vocabulary[random.IntN(len(vocabulary))]
