@@ -1,0 +1,217 @@
+package file
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"math"
+	"os"
+	"syscall"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/format/encode"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+var sinkOptions = []connectors.Option{
+	{Name: "path", Required: true, Path: true, Doc: "The folder to write files into."},
+	{Name: "max_file_size", Default: "128MB", Doc: "The size at which a file is finished and the next begun."},
+}
+
+// sinkBufferSize is how many bytes of records are gathered for one write.
+const sinkBufferSize = 256 << 10
+
+// sink writes records to a series of numbered files, exactly once.
+//
+// Its output is a function of its input alone: the encoder is pure, and a file ends with the record that
+// takes it to maxSize. Replay from an old state therefore puts the same bytes at the same offsets.
+// Truncating to the recorded length would be simpler, but a follower would see records vanish and return.
+type sink struct {
+	encoder *encode.Encoder
+	series  series
+	maxSize int64
+
+	// end is where the next record goes. It counts the bytes that are still pending.
+	end     sinkState
+	pending []byte
+	// file is nil before the first record, and while replay passes over a finished file.
+	file *os.File
+}
+
+// sinkState is a place in a sink's output. File is 0 before the first record.
+type sinkState struct {
+	File   int   `json:"file"`
+	Length int64 `json:"length"`
+}
+
+func newSink(config connectors.SinkConfig) (connectors.Sink, error) {
+	encoder, err := encode.New(config)
+	if err != nil {
+		return nil, err
+	}
+	size := config.Options["max_file_size"]
+	maxSize, err := humanize.ParseBytes(size)
+	if err != nil || maxSize == 0 || maxSize > math.MaxInt64 {
+		return nil, connectors.InvalidOption("max_file_size", size, "Give a size such as '128MB' or '1GiB'.")
+	}
+	return &sink{encoder: encoder, series: newSeries(config, encoder.Extension), maxSize: int64(maxSize)}, nil
+}
+
+// Open implements connectors.Sink.
+func (s *sink) Open(state []byte) error {
+	s.end, s.pending = sinkState{}, s.pending[:0]
+	if state != nil {
+		if err := json.Unmarshal(state, &s.end); err != nil {
+			return pgerr.New(pgerr.DataCorrupted, "could not read the state of a file sink: %v", err)
+		}
+	}
+	if err := s.series.prepare(); err != nil || s.needsFile() {
+		return sinkError(err)
+	}
+	return sinkError(s.openFile())
+}
+
+// Write implements connectors.Sink.
+func (s *sink) Write(epoch uint64, changes *batch.Batch) error {
+	return sinkError(s.encoder.Encode(epoch, changes, s.writeRecord))
+}
+
+// Commit implements connectors.Sink.
+func (s *sink) Commit() ([]byte, error) {
+	if err := s.sync(); err != nil {
+		return nil, sinkError(err)
+	}
+	return json.Marshal(s.end)
+}
+
+// Close implements connectors.Sink.
+func (s *sink) Close() error {
+	file := s.file
+	if s.file = nil; file == nil {
+		return nil
+	}
+	return sinkError(file.Close())
+}
+
+func (s *sink) needsFile() bool { return s.end.File == 0 || s.end.Length >= s.maxSize }
+
+func (s *sink) writeRecord(record []byte) error {
+	if s.needsFile() {
+		if err := s.roll(); err != nil {
+			return err
+		}
+	}
+	if s.gather(record); len(s.pending) >= sinkBufferSize {
+		return s.flush()
+	}
+	return nil
+}
+
+func (s *sink) gather(data []byte) {
+	s.pending = append(s.pending, data...)
+	s.end.Length += int64(len(data))
+}
+
+// roll begins the next file. It makes this one durable first, so that any file with a successor is whole.
+func (s *sink) roll() error {
+	if err := errors.Join(s.sync(), s.Close()); err != nil {
+		return err
+	}
+	next, err := s.series.next(s.end.File)
+	if err != nil {
+		return err
+	}
+	s.end = sinkState{File: next}
+	if err := s.openFile(); err != nil {
+		return err
+	}
+	s.gather(s.encoder.Header)
+	return nil
+}
+
+// openFile opens the file that s.end is in, unless it was finished before a crash. Such a file needs
+// nothing more, and if a consumer has taken it away it must not come back.
+func (s *sink) openFile() error {
+	finished, err := s.series.finished(s.end.File)
+	if err != nil || finished {
+		return err
+	}
+	if err := s.checkLength(); err != nil {
+		return err
+	}
+	if s.file, err = os.OpenFile(s.series.path(s.end.File), os.O_WRONLY|os.O_CREATE, 0o666); err != nil {
+		return err
+	}
+	return syncFolder(s.series.folder)
+}
+
+// written returns how many bytes the current file has been given.
+func (s *sink) written() int64 { return s.end.Length - int64(len(s.pending)) }
+
+// checkLength fails if the current file has lost bytes, since writing on would leave a hole.
+func (s *sink) checkLength() error {
+	if s.file == nil && s.written() == 0 {
+		return nil
+	}
+	path := s.series.path(s.end.File)
+	var lost *pgerr.Error
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, fs.ErrNotExist):
+		lost = pgerr.New(pgerr.UndefinedFile, "file %q was removed while the sink was still writing it", path)
+	case err != nil:
+		return err
+	case info.Size() < s.written():
+		lost = pgerr.New(pgerr.ObjectNotInPrerequisiteState,
+			"file %q has %d bytes, but the sink has written %d to it", path, info.Size(), s.written())
+	case s.file != nil && !isFile(s.file, info):
+		lost = pgerr.New(pgerr.ObjectNotInPrerequisiteState,
+			"file %q was replaced while the sink was still writing it", path)
+	default:
+		return nil
+	}
+	return lost.Hintf("Put the file back, or drop the sink and create it again. Leave a sink's newest file alone.")
+}
+
+func isFile(file *os.File, info fs.FileInfo) bool {
+	opened, err := file.Stat()
+	return err == nil && os.SameFile(opened, info)
+}
+
+func (s *sink) flush() error {
+	if s.file != nil && len(s.pending) > 0 {
+		if err := s.checkLength(); err != nil {
+			return err
+		}
+		if _, err := s.file.WriteAt(s.pending, s.written()); err != nil {
+			return err
+		}
+	}
+	s.pending = s.pending[:0]
+	return nil
+}
+
+func (s *sink) sync() error {
+	if err := s.flush(); err != nil || s.file == nil {
+		return err
+	}
+	return s.file.Sync()
+}
+
+// sinkError gives a failure of the file system its SQLSTATE.
+func sinkError(err error) error {
+	failure, ok := errors.AsType[*fs.PathError](err)
+	if !ok {
+		return err
+	}
+	code := pgerr.IOError
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		code = pgerr.InsufficientPrivilege
+	case errors.Is(err, syscall.ENOSPC):
+		code = pgerr.DiskFull
+	}
+	return pgerr.New(code, "could not %s %q: %v", failure.Op, failure.Path, failure.Err)
+}

@@ -1,0 +1,158 @@
+package file
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+// series is the numbered files of one sink. Other sinks of the same name, dropped or alive in another
+// schema or process, may share its folder and so its numbers. A hidden ledger says whose each file is:
+// a line "number identity" is appended before the file is made, and the first line for a number wins.
+// Replay follows the ledger, so it finds the sink's own files and no others, even once they are removed.
+type series struct {
+	folder, stem, extension string
+	identity                string
+}
+
+func newSeries(config connectors.SinkConfig, extension string) series {
+	// Lower case keeps two names from meaning one file where the file system ignores case.
+	stem := strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) {
+			return unicode.ToLower(r)
+		}
+		return '_'
+	}, config.Name)
+	return series{config.Options["path"], stem, extension, strconv.Quote(config.Identity)}
+}
+
+func (s series) path(number int) string {
+	return filepath.Join(s.folder, fmt.Sprintf("%s-%06d%s", s.stem, number, s.extension))
+}
+
+func (s series) ledgerPath() string { return filepath.Join(s.folder, "."+s.stem+".ledger") }
+
+// prepare makes the folder and proves that it can be written.
+func (s series) prepare() error {
+	if err := makeFolder(filepath.Clean(s.folder)); err != nil {
+		return err
+	}
+	probe, err := os.CreateTemp(s.folder, ".probe")
+	if err != nil {
+		return err
+	}
+	return errors.Join(probe.Close(), os.Remove(probe.Name()))
+}
+
+// finished reports whether the sink has gone on from a file to a later one.
+func (s series) finished(number int) (bool, error) {
+	successor, _, err := s.readLedger(number)
+	return successor != 0, err
+}
+
+// next returns the file that follows a given one, claiming a new number unless this is a replay.
+func (s series) next(after int) (int, error) {
+	for {
+		successor, highest, err := s.readLedger(after)
+		if err != nil || successor != 0 {
+			return successor, err
+		}
+		present, err := s.highestPresent()
+		if err != nil {
+			return 0, err
+		}
+		last := max(after, highest, present)
+		if last == math.MaxInt {
+			return 0, pgerr.New(pgerr.ProgramLimitExceeded, "no file number is left after %q", s.path(last))
+		}
+		if err := s.claim(last + 1); err != nil {
+			return 0, err
+		}
+	}
+}
+
+// readLedger returns this sink's first file after a given one, and the highest of any sink, or 0 for none.
+func (s series) readLedger(after int) (successor, highest int, err error) {
+	ledger, err := os.ReadFile(s.ledgerPath())
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return 0, 0, err
+	}
+	for line := range strings.SplitSeq(string(ledger), "\n") {
+		digits, owner, _ := strings.Cut(line, " ")
+		number := fileNumber(digits)
+		if number <= highest { // it lost a race, or was torn by a crash
+			continue
+		}
+		if highest = number; successor == 0 && number > after && owner == s.identity {
+			successor = number
+		}
+	}
+	return successor, highest, nil
+}
+
+func (s series) highestPresent() (int, error) {
+	entries, err := os.ReadDir(s.folder)
+	highest := 0
+	for _, entry := range entries {
+		if rest, ok := strings.CutPrefix(strings.ToLower(entry.Name()), s.stem+"-"); ok {
+			digits, _, _ := strings.Cut(rest, ".")
+			highest = max(highest, fileNumber(digits))
+		}
+	}
+	return highest, err
+}
+
+// fileNumber returns the number that digits spell, or 0.
+func fileNumber(digits string) int {
+	number, err := strconv.Atoi(digits)
+	if err != nil {
+		return 0
+	}
+	return number
+}
+
+func (s series) claim(number int) error {
+	ledger, err := os.OpenFile(s.ledgerPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return err
+	}
+	// The line end comes first, to close a line that a crash left torn.
+	_, err = fmt.Fprintf(ledger, "\n%d %s", number, s.identity)
+	return errors.Join(err, ledger.Sync(), ledger.Close(), syncFolder(s.folder))
+}
+
+// makeFolder is os.MkdirAll made durable.
+func makeFolder(path string) error {
+	parent := filepath.Dir(path)
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || parent == path {
+		return os.MkdirAll(path, 0o777)
+	}
+	if err := makeFolder(parent); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(path, 0o777); err != nil {
+		return err
+	}
+	return syncFolder(parent)
+}
+
+func syncFolder(path string) error {
+	if runtime.GOOS == "windows" { // which journals folders and cannot sync one
+		return nil
+	}
+	folder, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}

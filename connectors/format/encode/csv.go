@@ -1,0 +1,156 @@
+package encode
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/codec"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+var csvOptions = []connectors.Option{
+	{Name: "delimiter", Default: ",", Doc: "The character between fields."},
+	{Name: "header", OneOf: []string{"true", "false"}, Default: "true", Doc: "Begin each file with the column names."},
+	{
+		Name: "escape_formulas", OneOf: []string{"true", "false"}, Default: "true",
+		Doc: "Put a single quote before text that a spreadsheet would run as a formula.",
+	},
+}
+
+// opColumn leads a record of any envelope but PLAIN, and says what happened to the row.
+const opColumn = "op"
+
+// csvLine spells rows as RFC 4180 does, with an empty field for NULL and "" for the empty string.
+type csvLine struct {
+	delimiter      byte
+	escapeFormulas bool
+	printers       []codec.Printer
+	// needsQuotes marks the bytes that cannot stand in a bare field.
+	needsQuotes [256]bool
+	scratch     []byte
+}
+
+func csvSpeller(config connectors.SinkConfig) (_ speller, header []byte, _ error) {
+	options, err := connectors.Resolve(csvOptions, config.Format.Options)
+	if err != nil {
+		return nil, nil, err
+	}
+	line, err := newCSVLine(config, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	if options["header"] == "true" {
+		if header, err = line.header(config); err != nil {
+			return nil, nil, err
+		}
+	}
+	switch config.Format.Envelope {
+	case upsert:
+		return line.appendUpsert, header, nil
+	case debezium:
+		return line.appendDebezium, header, nil
+	}
+	return func(dst []byte, c change) []byte { return line.appendRow(dst, "", c.rows, c.after) }, header, nil
+}
+
+func newCSVLine(config connectors.SinkConfig, options map[string]string) (*csvLine, error) {
+	delimiter := options["delimiter"]
+	if delimiter == `\t` {
+		delimiter = "\t"
+	}
+	if len(delimiter) != 1 || strings.ContainsAny(delimiter, "\"\r\n") {
+		return nil, connectors.InvalidOption("delimiter", delimiter,
+			"Use one ASCII character other than a double quote or a line end.")
+	}
+	l := &csvLine{delimiter: delimiter[0], escapeFormulas: options["escape_formulas"] == "true"}
+	for _, c := range []byte{l.delimiter, '"', '\r', '\n'} {
+		l.needsQuotes[c] = true
+	}
+	for _, column := range config.Columns {
+		printer := codec.TextPrinter(column.Type.Kind, config.Zone)
+		if column.Type.Kind.IsString() {
+			printer = func(dst []byte, v *batch.Vector, row int) []byte { return l.appendText(dst, v.StringAt(row)) }
+		}
+		l.printers = append(l.printers, printer)
+	}
+	return l, nil
+}
+
+func (l *csvLine) header(config connectors.SinkConfig) ([]byte, error) {
+	var header []byte
+	if config.Format.Envelope != plain {
+		if slices.ContainsFunc(config.Columns, func(c types.Column) bool { return c.Name == opColumn }) {
+			return nil, pgerr.New(pgerr.DuplicateColumn, "column %q conflicts with the column that FORMAT %s adds",
+				opColumn, strings.ToUpper(config.Format.Envelope)).Hintf("Give it another name with AS.")
+		}
+		header = l.endField(append(header, opColumn...), 0)
+	}
+	for _, column := range config.Columns {
+		header = l.endField(l.appendText(header, column.Name), len(header))
+	}
+	return endLine(header, 0), nil
+}
+
+func (l *csvLine) appendUpsert(dst []byte, c change) []byte {
+	if c.after == none {
+		return l.appendRow(dst, "delete", c.rows, c.before)
+	}
+	return l.appendRow(dst, "upsert", c.rows, c.after)
+}
+
+func (l *csvLine) appendDebezium(dst []byte, c change) []byte {
+	if c.before != none {
+		dst = l.appendRow(dst, "d", c.rows, c.before)
+	}
+	if c.after != none {
+		dst = l.appendRow(dst, "c", c.rows, c.after)
+	}
+	return dst
+}
+
+func (l *csvLine) appendRow(dst []byte, op string, rows *batch.Batch, row int) []byte {
+	start := len(dst)
+	if op != "" {
+		dst = l.endField(append(dst, op...), start)
+	}
+	for c, printer := range l.printers {
+		if v := rows.Columns[c]; v.IsNull(row) {
+			dst = append(dst, l.delimiter)
+		} else {
+			dst = l.endField(printer(dst, v, row), len(dst))
+		}
+	}
+	return endLine(dst, start)
+}
+
+// appendText appends what a user wrote. Quoting alone would not stop a spreadsheet from running it.
+func (l *csvLine) appendText(dst []byte, text string) []byte {
+	if l.escapeFormulas && text != "" && strings.IndexByte("=+-@\t\r", text[0]) >= 0 {
+		dst = append(dst, '\'')
+	}
+	return append(dst, text...)
+}
+
+// endField quotes the field that begins at start if it needs that, and appends the delimiter.
+func (l *csvLine) endField(dst []byte, start int) []byte {
+	field := dst[start:]
+	special := slices.ContainsFunc(field, func(c byte) bool { return l.needsQuotes[c] })
+	// PostgreSQL's COPY would take a bare \. for the end of the data.
+	if !special && len(field) > 0 && string(field) != `\.` {
+		return append(dst, l.delimiter)
+	}
+	l.scratch = append(l.scratch[:0], field...)
+	dst = append(dst[:start], '"')
+	for _, c := range l.scratch {
+		if dst = append(dst, c); c == '"' {
+			dst = append(dst, c)
+		}
+	}
+	return append(dst, '"', l.delimiter)
+}
+
+// endLine puts a line end in place of the last delimiter, if any, of the line that begins at start.
+func endLine(dst []byte, start int) []byte { return append(dst[:max(len(dst)-1, start)], '\n') }
