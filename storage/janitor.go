@@ -11,12 +11,13 @@ import (
 
 const (
 	janitorTick = time.Second
-	// Garbage is dealt with once there is this much, on a busy store and on one that is idle or short of space.
+	// Garbage is collected once there is this much: on a busy store, and on one that is idle or short of space.
 	busyGarbageBytes = 128 << 20
 	idleGarbageBytes = 4 << 20
-	// sweepRest is how many times as long as a sweep took the janitor waits before the next, since a sweep visits
-	// every block's key however little garbage there is.
-	sweepRest = 20
+	// A sweep visits the key of every block, however little garbage there is. So unless there is a sweepShare of the
+	// live bytes to gain, the janitor rests for sweepRest times as long as the last sweep took.
+	sweepShare = 16
+	sweepRest  = 20
 )
 
 // janitor gives disk space back. It marks the blobs of every snapshot that is held and sweeps the rest, which covers
@@ -27,8 +28,9 @@ type janitor struct {
 	sweepDue atomic.Bool  // there may be orphans that retired does not count
 
 	// These belong to the janitor's goroutine.
-	swept     int64 // bytes deleted since the last compaction
-	nextSweep time.Time
+	live   int64 // bytes committed at the last sweep
+	swept  int64 // bytes deleted since the last compaction
+	rested time.Time
 }
 
 func newJanitor(s *Store) *janitor {
@@ -42,32 +44,30 @@ func (j *janitor) retire(bytes int) { j.retired.Add(int64(bytes)) }
 func (j *janitor) suspectOrphans() { j.sweepDue.Store(true) }
 
 func (j *janitor) work(ctx context.Context) {
-	for {
+	for pause := janitorTick; ; {
 		epoch := j.store.committed.Load().epoch
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(janitorTick):
+		case <-time.After(pause):
 		}
-		if err := j.tidy(ctx, j.store.committed.Load().epoch == epoch); err != nil && ctx.Err() == nil {
+		pause = janitorTick
+		idle := j.store.committed.Load().epoch == epoch
+		if err := j.tidy(ctx, idle || j.store.db.Cramped()); err != nil && ctx.Err() == nil {
 			j.store.log.Error("could not reclaim disk space", "error", err)
-			j.nextSweep = time.Now().Add(retryAfter)
 			j.suspectOrphans()
+			pause = retryAfter
 		}
 	}
 }
 
-func (j *janitor) tidy(ctx context.Context, idle bool) error {
-	if time.Now().Before(j.nextSweep) {
-		return nil
-	}
-	eager := idle || j.store.db.Cramped()
-	if retired := j.retired.Load(); j.sweepDue.Swap(false) || retired >= busyGarbageBytes || eager && retired > 0 {
+func (j *janitor) tidy(ctx context.Context, eager bool) error {
+	if j.worthSweeping(eager) {
 		if err := j.sweep(ctx); err != nil {
 			return err
 		}
 	}
-	if j.swept >= busyGarbageBytes || j.swept >= idleGarbageBytes && eager {
+	if j.swept >= busyGarbageBytes || eager && j.swept >= idleGarbageBytes {
 		if err := j.store.db.Compact(ctx); err != nil {
 			return err
 		}
@@ -76,32 +76,45 @@ func (j *janitor) tidy(ctx context.Context, idle bool) error {
 	return j.collect(ctx)
 }
 
+func (j *janitor) worthSweeping(eager bool) bool {
+	retired := j.retired.Load()
+	return retired+j.swept >= busyGarbageBytes && retired > j.live/sweepShare ||
+		time.Now().After(j.rested) && (j.sweepDue.Load() || eager && retired > 0)
+}
+
 func (j *janitor) sweep(ctx context.Context) error {
 	start := time.Now()
 	j.retired.Store(0)
+	j.sweepDue.Store(false)
+	j.live = 0
+	for c := range j.store.committed.Load().tree.all {
+		j.live += int64(c.runs.stats().Bytes)
+	}
 	deleted, err := j.store.db.Sweep(ctx, j.mark)
 	j.swept += deleted
-	j.nextSweep = time.Now().Add(sweepRest * time.Since(start))
+	j.rested = time.Now().Add(sweepRest * time.Since(start))
 	return err
 }
 
-// mark returns the blobs in use. Those that only old snapshots use stay retired, so that a later sweep finds them.
+// mark returns the blobs in use. If some are used only by old snapshots, another sweep must come back for them.
 func (j *janitor) mark() (live []disk.Extent) {
 	seen := map[*run.Run]bool{}
-	visit := func(s *Snapshot) (bytes int) {
+	visit := func(s *Snapshot) (found bool) {
 		for c := range s.tree.all {
 			for _, m := range c.runs {
 				if len(m.Extents) > 0 && !seen[m.Run] {
-					seen[m.Run], live, bytes = true, append(live, m.Extents...), bytes+m.Bytes
+					seen[m.Run], live, found = true, append(live, m.Extents...), true
 				}
 			}
 		}
-		return bytes
+		return found
 	}
 	committed, all := j.store.held()
 	visit(committed)
 	for _, s := range all {
-		j.retire(visit(s))
+		if visit(s) {
+			j.suspectOrphans()
+		}
 	}
 	return live
 }

@@ -115,8 +115,8 @@ func TestCommitWaitsForMerges(t *testing.T) {
 	done := make(chan error)
 	go func() { done <- s.Stage(Changes{Pieces: []*Piece{rows(table, 0, 1, 1)}}).Commit() }()
 	select {
-	case <-done:
-		t.Fatal("a commit did not wait")
+	case err := <-done:
+		t.Fatalf("a commit did not wait, and returned %v", err)
 	case <-time.After(20 * time.Millisecond):
 	}
 	s.startBackground()

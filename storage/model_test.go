@@ -237,7 +237,8 @@ func compareScan(t *rapid.T, it *Iterator, wantKeys []string, want map[string][]
 		values = append(values, it.Value())
 	}
 	check(t, it.Err())
-	if !slices.EqualFunc(values, wantKeys, func(value []byte, key string) bool { return bytes.Equal(value, want[key]) }) {
+	isValueOf := func(value []byte, key string) bool { return bytes.Equal(value, want[key]) }
+	if !slices.EqualFunc(values, wantKeys, isValueOf) {
 		t.Fatalf("a scan has wrong values, or %d of them for %d keys", len(values), len(wantKeys))
 	}
 }

@@ -6,6 +6,11 @@ import "bytes"
 // table, and keeps a big scan from pushing out everything else.
 const scanCacheBlocks = 8
 
+const (
+	prefetchEntries = 32
+	cacheLineBytes  = 64
+)
+
 // cursor is a position in a run or in a level of a View. At the start of a block it knows only the key, from the
 // index, so a block is not read unless one of its entries is needed.
 type cursor struct {
@@ -20,6 +25,7 @@ type cursor struct {
 
 	arena arena
 	refs  []ref // the level's entries after the current one
+	sink  byte  // keeps the loads in prefetch from being optimized away
 }
 
 // seek moves to the first entry from key on, which is in blocks[0].
@@ -54,6 +60,9 @@ func (c *cursor) next() bool {
 	case len(c.rest) > 0:
 		c.take(c.rest)
 	case len(c.refs) > 0:
+		if len(c.refs)%prefetchEntries == 0 {
+			c.prefetch()
+		}
 		c.decode(c.arena.at(c.refs[0]))
 		c.refs = c.refs[1:]
 	case len(c.blocks) > 1:
@@ -63,6 +72,15 @@ func (c *cursor) next() bool {
 		return false
 	}
 	return true
+}
+
+// prefetch touches the next entries of a level. They lie scattered over the arena, and this way the processor waits
+// for all their cache misses at once.
+func (c *cursor) prefetch() {
+	for _, r := range c.refs[:prefetchEntries] {
+		entry := c.arena.at(r)
+		c.sink += entry[0] + entry[min(len(entry)-1, cacheLineBytes-1)]
+	}
 }
 
 func (c *cursor) before(other *cursor) bool {
