@@ -77,6 +77,9 @@ func (k Kind) Preferred() bool { return kinds[k].preferred }
 // IsString reports whether the kind is text or a relative of it.
 func (k Kind) IsString() bool { return k.Category() == 'S' }
 
+// IsInteger reports whether the kind is smallint, integer or bigint.
+func (k Kind) IsInteger() bool { return k == Int2 || k == Int4 || k == Int8 }
+
 // Type returns the kind with no modifier.
 func (k Kind) Type() Type { return Type{Kind: k} }
 

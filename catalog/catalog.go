@@ -1,0 +1,129 @@
+// Package catalog holds the definitions: databases, schemas and relations.
+//
+// A Catalog is an immutable snapshot. DDL makes a changed copy, which its transaction alone sees until
+// it commits; Diff then says what to build, store and drop.
+package catalog
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+)
+
+const (
+	// Root is the parent of every database.
+	Root ID = 0
+	// FirstID is the first identifier given to an object. As in PostgreSQL, lower ones are the system's.
+	FirstID ID = 16384
+)
+
+// Catalog is the definitions at one moment. The zero value is empty.
+type Catalog struct {
+	objects map[ID]*Object
+	names   map[name]*Object
+}
+
+type name struct {
+	parent ID
+	text   string
+}
+
+// Object returns the object with an identifier, or nil.
+func (c *Catalog) Object(id ID) *Object { return c.objects[id] }
+
+// Find returns the child of parent that has a name, or nil.
+func (c *Catalog) Find(parent ID, text string) *Object { return c.names[name{parent, text}] }
+
+// All returns the objects in order of creation, so each comes after those it depends on.
+func (c *Catalog) All() []*Object { return c.matching(func(*Object) bool { return true }) }
+
+// Children returns the databases under Root, a database's schemas or a schema's relations.
+func (c *Catalog) Children(parent ID) []*Object {
+	return c.matching(func(o *Object) bool { return o.Parent == parent })
+}
+
+// Dependents returns all that cannot exist without the given objects, in order of creation.
+func (c *Catalog) Dependents(objects ...*Object) []*Object {
+	doomed := map[ID]bool{}
+	for _, o := range objects {
+		doomed[o.ID] = true
+	}
+	var dependents []*Object
+	for _, o := range c.All() {
+		if !doomed[o.ID] && (doomed[o.Parent] || slices.ContainsFunc(o.Inputs, func(id ID) bool { return doomed[id] })) {
+			doomed[o.ID] = true
+			dependents = append(dependents, o)
+		}
+	}
+	return dependents
+}
+
+// Upstream returns a relation and all that it reads, directly or not, nearest first.
+func (c *Catalog) Upstream(relation *Object) []*Object {
+	found := []*Object{relation}
+	for i := 0; i < len(found); i++ {
+		for _, id := range found[i].Inputs {
+			if input := c.objects[id]; !slices.Contains(found, input) {
+				found = append(found, input)
+			}
+		}
+	}
+	return found
+}
+
+func (c *Catalog) matching(keep func(*Object) bool) []*Object {
+	var found []*Object
+	for _, o := range c.objects {
+		if keep(o) {
+			found = append(found, o)
+		}
+	}
+	slices.SortFunc(found, func(a, b *Object) int { return cmp.Compare(a.ID, b.ID) })
+	return found
+}
+
+// With returns a copy that also holds the objects, whose names must be free.
+func (c *Catalog) With(objects ...*Object) *Catalog {
+	next := c.clone()
+	for _, o := range objects {
+		next.objects[o.ID], next.names[name{o.Parent, o.Name}] = o, o
+	}
+	return next
+}
+
+// Without returns a copy that lacks the objects.
+func (c *Catalog) Without(objects ...*Object) *Catalog {
+	next := c.clone()
+	for _, o := range objects {
+		delete(next.objects, o.ID)
+		delete(next.names, name{o.Parent, o.Name})
+	}
+	return next
+}
+
+func (c *Catalog) clone() *Catalog {
+	if c.objects == nil {
+		return &Catalog{objects: map[ID]*Object{}, names: map[name]*Object{}}
+	}
+	return &Catalog{objects: maps.Clone(c.objects), names: maps.Clone(c.names)}
+}
+
+// Diff returns the objects that next has and c lacks, and the other way round, in order of creation.
+func (c *Catalog) Diff(next *Catalog) (added, dropped []*Object) {
+	return next.matching(func(o *Object) bool { return c.objects[o.ID] == nil }),
+		c.matching(func(o *Object) bool { return next.objects[o.ID] == nil })
+}
+
+// Encode returns an object's stored form.
+func Encode(o *Object) ([]byte, error) { return json.Marshal(o) }
+
+// Decode reads what Encode wrote.
+func Decode(stored []byte) (*Object, error) {
+	o := &Object{}
+	if err := json.Unmarshal(stored, o); err != nil {
+		return nil, fmt.Errorf("reading the catalog: %w", err)
+	}
+	return o, nil
+}

@@ -1,0 +1,152 @@
+package catalog
+
+import (
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// ID identifies an object for as long as it exists, and owns the object's collections in the store.
+type ID = uint64
+
+// Kind is a kind of object, as SQL spells it.
+type Kind string
+
+// The kinds. All but the first two are relations, and share their schema's names.
+const (
+	Database Kind = "database"
+	Schema   Kind = "schema"
+	Table    Kind = "table"
+	Source   Kind = "source"
+	View     Kind = "materialized view"
+	Sink     Kind = "sink"
+	// System relations are not stored: the engine supplies them and their rows.
+	System Kind = "system relation"
+)
+
+// Object is one definition. It never changes once it is in a Catalog. Its JSON is a stored format.
+type Object struct {
+	ID   ID   `json:"id"`
+	Kind Kind `json:"kind"`
+	// Parent is a relation's schema, a schema's database, or Root.
+	Parent ID     `json:"parent"`
+	Name   string `json:"name"`
+	// SQL is the statement that created a relation.
+	SQL     string   `json:"sql,omitempty"`
+	Columns []Column `json:"columns,omitempty"`
+	// Keys lists sets of columns in which no two rows agree. An empty set means one row at most.
+	Keys [][]int `json:"keys,omitempty"`
+	// KeyName is the name of a table's primary key constraint, if it has one.
+	KeyName    string `json:"key_name,omitempty"`
+	AppendOnly bool   `json:"append_only,omitempty"`
+	Layout     Layout `json:"layout,omitzero"`
+
+	// Inputs lists the relations that a view or sink reads.
+	Inputs []ID `json:"inputs,omitempty"`
+	// Plan is the physical plan of a table, view or sink.
+	Plan []byte `json:"plan,omitempty"`
+	// SkipErrors serves a view's other rows while an expression fails on some.
+	SkipErrors bool `json:"skip_errors,omitempty"`
+	// Zone is the time zone in which the relation was created, and for ever computes.
+	Zone string `json:"zone,omitempty"`
+
+	Connector *Connector `json:"connector,omitempty"`
+	Watermark *Watermark `json:"watermark,omitempty"`
+}
+
+// Column is a column of a relation. Its expressions refer to other columns by position.
+type Column struct {
+	types.Column
+	NotNull bool       `json:"not_null,omitempty"`
+	Default *expr.Expr `json:"default,omitempty"`
+	// Generated computes a source's column from those that are read.
+	Generated *expr.Expr `json:"generated,omitempty"`
+	// Include names the connector's metadata that fills a source's column.
+	Include string `json:"include,omitempty"`
+	// Hidden marks the row number that is the key of a table with no other. It is the last column.
+	Hidden bool `json:"hidden,omitempty"`
+}
+
+// Connector ties a source or sink to the outside world.
+type Connector struct {
+	Name    string            `json:"name"`
+	Options map[string]string `json:"options,omitempty"`
+	// Envelope, Encoding and FormatOptions are FORMAT ... ENCODE ... (...).
+	Envelope      string            `json:"envelope,omitempty"`
+	Encoding      string            `json:"encoding,omitempty"`
+	FormatOptions map[string]string `json:"format_options,omitempty"`
+
+	// Identity, Key and Start belong to a sink: a random name for its output, the columns that identify
+	// a row there, and the destination's state before anything was delivered.
+	Identity string `json:"identity,omitempty"`
+	Key      []int  `json:"key,omitempty"`
+	Start    []byte `json:"start,omitempty"`
+}
+
+// Watermark says how far a source's event time has come once a row has been seen.
+type Watermark struct {
+	Column int        `json:"column"`
+	Expr   *expr.Expr `json:"expr"`
+}
+
+// Layout says how the rows of a table or view are arranged in its collection.
+type Layout struct {
+	Form Form `json:"form,omitempty"`
+	// Key lists the columns that rows are sorted by, each in the direction that Orders gives.
+	Key    []int         `json:"key,omitempty"`
+	Orders []batch.Order `json:"orders,omitempty"`
+}
+
+// Form is the kind of a Layout.
+type Form string
+
+const (
+	// Keyed rows are stored under a Key that no two share.
+	Keyed Form = "keyed"
+	// Counted rows may repeat. They are stored under the Key and their own bytes, with a count.
+	Counted Form = "counted"
+	// Appended rows are never retracted. They are stored in order of arrival, many to an entry.
+	Appended Form = "appended"
+)
+
+// Kinds returns the kind of every column, hidden or not.
+func (o *Object) Kinds() []types.Kind {
+	kinds := make([]types.Kind, len(o.Columns))
+	for i, c := range o.Columns {
+		kinds[i] = c.Type.Kind
+	}
+	return kinds
+}
+
+// Visible returns the columns that SQL can name.
+func (o *Object) Visible() []types.Column {
+	var columns []types.Column
+	for _, c := range o.Columns {
+		if !c.Hidden {
+			columns = append(columns, c.Column)
+		}
+	}
+	return columns
+}
+
+// ColumnNamed returns the position of a visible column.
+func (o *Object) ColumnNamed(name string) (int, bool) {
+	for i, c := range o.Columns {
+		if c.Name == name && !c.Hidden {
+			return i, true
+		}
+	}
+	return 0, false
+}
+
+// ColumnNames returns the names of the visible columns.
+func (o *Object) ColumnNames() []string {
+	var names []string
+	for _, c := range o.Visible() {
+		names = append(names, c.Name)
+	}
+	return names
+}
+
+// String returns the kind and name, as messages give them.
+func (o *Object) String() string { return string(o.Kind) + " " + o.Name }

@@ -1,0 +1,21 @@
+package catalog
+
+// Slot numbers the collections that an object owns in the store. The numbers are a stored format.
+type Slot = uint32
+
+const (
+	// RowsSlot holds the rows of a table or view, or a sink's change log. Under Root, it holds the catalog.
+	RowsSlot Slot = iota
+	// ErrorsSlot counts the rows on which an expression of a view or sink fails now.
+	ErrorsSlot
+	// StoppedSlot holds the reason why a view or sink was stopped, if it was.
+	StoppedSlot
+	// PositionsSlot holds how far a source has been read, or a sink delivered.
+	PositionsSlot
+	// RejectedSlot holds a source's latest rejected records, and RejectedCountsSlot counts them all.
+	RejectedSlot
+	RejectedCountsSlot
+
+	// FirstOperatorSlot starts the slots that a plan gives to its operators.
+	FirstOperatorSlot Slot = 16
+)

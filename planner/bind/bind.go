@@ -1,0 +1,123 @@
+// Package bind gives a parsed statement its meaning: it resolves names against the catalog, types every
+// expression by PostgreSQL's rules, and returns a logical plan or a definition for the catalog.
+//
+// Every error that can be found without reading data is found here, with its position.
+package bind
+
+import (
+	"time"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// Names finds relations for the binder, by the session's search path.
+type Names interface {
+	// Relation returns a table, source, view, sink or system relation, and the name of its schema.
+	Relation(name *pg.RangeVar) (relation *catalog.Object, schema string, err error)
+}
+
+// Binder binds one statement.
+type Binder struct {
+	names Names
+	zone  *time.Location
+	ids   *logical.IDs
+	// Parameters holds the types of $1, $2 and so on. Binding infers those that are unknown or missing.
+	Parameters []types.Kind
+	// AcceptParameters is false where the protocol cannot supply any.
+	AcceptParameters bool
+	// standing names the kind of object being defined, if the query is to be kept fresh.
+	standing catalog.Kind
+	ctes     *cte
+	// expansions counts references to CTEs, each of which is bound anew.
+	expansions int
+}
+
+// New returns a binder that reads times with no zone in the given one.
+func New(names Names, zone *time.Location) *Binder {
+	return &Binder{names: names, zone: zone, ids: &logical.IDs{}}
+}
+
+// Query binds a query to be answered once.
+func (b *Binder) Query(stmt *pg.SelectStmt) (logical.Query, error) {
+	r, err := b.typedQuery(stmt)
+	return b.finish(r), err
+}
+
+// StandingQuery binds the query of a view or sink, refusing what cannot be kept fresh.
+func (b *Binder) StandingQuery(stmt *pg.SelectStmt, kind catalog.Kind) (logical.Query, error) {
+	b.standing, b.AcceptParameters = kind, false
+	return b.Query(stmt)
+}
+
+func (b *Binder) finish(r relation) logical.Query {
+	return logical.Query{Root: r.node, Columns: r.columns, IDs: b.ids}
+}
+
+// relation is a bound query: a plan, and which of its columns the query returns under what names.
+type relation struct {
+	node    logical.Node
+	columns []logical.Column
+}
+
+// at gives an error the position of the syntax that caused it, unless it has one.
+func at(err error, location int32) error {
+	if err == nil {
+		return nil
+	}
+	return pgerr.From(err).At(location)
+}
+
+// words returns the parts of a dotted name.
+func words(nodes []*pg.Node) []string {
+	parts := make([]string, len(nodes))
+	for i, n := range nodes {
+		parts[i] = n.GetString_().GetSval()
+	}
+	return parts
+}
+
+// builtinName returns the name of a function, operator or type, which may be qualified by pg_catalog.
+func builtinName(nodes []*pg.Node, location int32) (string, error) {
+	parts := words(nodes)
+	if len(parts) > 2 || len(parts) == 2 && parts[0] != "pg_catalog" {
+		return "", pgerr.New(pgerr.UndefinedObject, "schema %q has no function, operator or type named %q",
+			parts[len(parts)-2], parts[len(parts)-1]).At(location)
+	}
+	return parts[len(parts)-1], nil
+}
+
+// locationOf returns where a piece of syntax starts, or −1.
+func locationOf(n *pg.Node) int32 {
+	if n.GetNode() == nil {
+		return -1
+	}
+	if operation := n.GetAExpr(); operation.GetLexpr() != nil {
+		return locationOf(operation.Lexpr)
+	}
+	message := n.ProtoReflect()
+	inner := message.Get(message.WhichOneof(message.Descriptor().Oneofs().Get(0))).Message().Interface()
+	if located, ok := inner.(interface{ GetLocation() int32 }); ok {
+		return located.GetLocation()
+	}
+	return -1
+}
+
+// refusal is a piece of syntax that is not supported, if it is present.
+type refusal struct {
+	present bool
+	what    string
+}
+
+func refuse(location int32, refusals ...refusal) error {
+	for _, r := range refusals {
+		if r.present {
+			return pgerr.Unsupported("%s", r.what).At(location)
+		}
+	}
+	return nil
+}

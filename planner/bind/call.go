@@ -1,0 +1,102 @@
+package bind
+
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/functions"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+func (s *site) functionCall(call *pg.FuncCall) (*expr.Expr, error) {
+	name, err := builtinName(call.Funcname, call.Location)
+	if err != nil {
+		return nil, err
+	}
+	if err := refuse(call.Location,
+		refusal{call.Over != nil, "a window function"},
+		refusal{len(call.AggOrder) > 0, "ORDER BY in an aggregate"},
+		refusal{call.FuncVariadic, "VARIADIC"},
+	); err != nil {
+		return nil, err
+	}
+	if functions.IsAggregate(name) {
+		return s.aggregateCall(name, call)
+	}
+	args, err := s.exprs(call.Args)
+	if err != nil {
+		return nil, err
+	}
+	e, err := s.function(name, args...)
+	if kind, isType := types.KindNamed(name); isType && len(args) == 1 && pgerr.Is(err, pgerr.UndefinedFunction) {
+		e, err = s.coerce(args[0], kind.Type(), kernel.Explicit)
+	}
+	if err == nil && (call.AggStar || call.AggDistinct || call.AggFilter != nil) {
+		err = pgerr.New(pgerr.WrongObjectType, "*, DISTINCT or FILTER specified, but %s is not an aggregate function", name)
+	}
+	return e, err
+}
+
+func (b *Binder) function(name string, args ...*expr.Expr) (*expr.Expr, error) {
+	if name == "pg_typeof" && len(args) == 1 {
+		return expr.Literal(args[0].Type.Kind.String()), nil
+	}
+	f, err := functions.ResolveFunc(name, kindsOf(args))
+	if err != nil {
+		return nil, err
+	}
+	return b.apply(f, args)
+}
+
+func (b *Binder) operator(symbol string, args ...*expr.Expr) (*expr.Expr, error) {
+	f, err := functions.ResolveOperator(symbol, kindsOf(args))
+	if err != nil {
+		return nil, err
+	}
+	return b.apply(f, args)
+}
+
+func (b *Binder) apply(f *functions.Resolved, args []*expr.Expr) (*expr.Expr, error) {
+	if b.standing != "" && f.Volatility != kernel.Immutable {
+		return nil, pgerr.Unsupported("%s() in a %s", f.Name, b.standing).Hintf(
+			"Its result can change while its input does not. Call it in the query that reads the result, or store its value with the row.")
+	}
+	args, err := b.arguments(args, f.ArgKind)
+	return expr.Apply(f, args...), err
+}
+
+// valueFunctions says what each function that is written without parentheses calls, and what it then casts to.
+var valueFunctions = map[pg.SQLValueFunctionOp]struct {
+	name, calls string
+	kind        types.Kind
+}{
+	pg.SQLValueFunctionOp_SVFOP_CURRENT_DATE:        {"current_date", "now", types.DateKind},
+	pg.SQLValueFunctionOp_SVFOP_CURRENT_TIMESTAMP:   {"current_timestamp", "now", types.TimestamptzKind},
+	pg.SQLValueFunctionOp_SVFOP_CURRENT_TIMESTAMP_N: {"current_timestamp", "now", types.TimestamptzKind},
+	pg.SQLValueFunctionOp_SVFOP_LOCALTIMESTAMP:      {"localtimestamp", "now", types.TimestampKind},
+	pg.SQLValueFunctionOp_SVFOP_LOCALTIMESTAMP_N:    {"localtimestamp", "now", types.TimestampKind},
+	pg.SQLValueFunctionOp_SVFOP_CURRENT_ROLE:        {"current_role", "current_user", types.Text},
+	pg.SQLValueFunctionOp_SVFOP_CURRENT_USER:        {"current_user", "current_user", types.Text},
+	pg.SQLValueFunctionOp_SVFOP_USER:                {"user", "current_user", types.Text},
+	pg.SQLValueFunctionOp_SVFOP_SESSION_USER:        {"session_user", "session_user", types.Text},
+	pg.SQLValueFunctionOp_SVFOP_CURRENT_CATALOG:     {"current_catalog", "current_database", types.Text},
+	pg.SQLValueFunctionOp_SVFOP_CURRENT_SCHEMA:      {"current_schema", "current_schema", types.Text},
+}
+
+func (s *site) valueFunction(f *pg.SQLValueFunction) (*expr.Expr, error) {
+	meaning, ok := valueFunctions[f.Op]
+	if !ok {
+		return nil, pgerr.Unsupported("the type time")
+	}
+	to := meaning.kind.Type()
+	e, err := s.function(meaning.calls)
+	if err == nil && f.Typmod >= 0 {
+		to, err = meaning.kind.WithModifiers([]int32{f.Typmod})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.coerce(e, to, kernel.Explicit)
+}

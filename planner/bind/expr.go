@@ -1,0 +1,172 @@
+package bind
+
+import (
+	"strconv"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// maxParameters is what the protocol can carry.
+const maxParameters = 65535
+
+// site binds the expressions of one clause.
+type site struct {
+	*Binder
+	scope  scope
+	clause string
+	// grouping is nil where aggregates are not allowed.
+	grouping *grouping
+}
+
+func (b *Binder) in(names scope, clause string) *site {
+	return &site{Binder: b, scope: names, clause: clause}
+}
+
+func (s *site) exprs(nodes []*pg.Node) ([]*expr.Expr, error) {
+	bound := make([]*expr.Expr, len(nodes))
+	for i, n := range nodes {
+		var err error
+		if bound[i], err = s.expr(n); err != nil {
+			return nil, err
+		}
+	}
+	return bound, nil
+}
+
+func (s *site) expr(node *pg.Node) (*expr.Expr, error) {
+	e, err := s.dispatch(node)
+	if err != nil {
+		if operation := node.GetAExpr(); operation != nil {
+			return nil, at(err, operation.Location)
+		}
+		return nil, at(err, locationOf(node))
+	}
+	return e, nil
+}
+
+func (s *site) dispatch(node *pg.Node) (*expr.Expr, error) {
+	switch n := node.Node.(type) {
+	case *pg.Node_AConst:
+		return s.constant(n.AConst)
+	case *pg.Node_ColumnRef:
+		column, err := s.scope.resolve(n.ColumnRef)
+		return s.reference(column, n.ColumnRef.Location), err
+	case *pg.Node_ParamRef:
+		return s.parameter(int(n.ParamRef.Number))
+	case *pg.Node_TypeCast:
+		return s.cast(n.TypeCast)
+	case *pg.Node_AExpr:
+		return s.operation(n.AExpr)
+	case *pg.Node_FuncCall:
+		return s.functionCall(n.FuncCall)
+	case *pg.Node_SqlvalueFunction:
+		return s.valueFunction(n.SqlvalueFunction)
+	case *pg.Node_BoolExpr:
+		return s.logic(n.BoolExpr)
+	case *pg.Node_NullTest:
+		return s.nullTest(n.NullTest)
+	case *pg.Node_BooleanTest:
+		return s.booleanTest(n.BooleanTest)
+	case *pg.Node_CaseExpr:
+		return s.caseExpr(n.CaseExpr)
+	case *pg.Node_CoalesceExpr:
+		return s.pickOne(expr.Coalesce, n.CoalesceExpr.Args)
+	case *pg.Node_MinMaxExpr:
+		return s.pickOne(extremeOf(n.MinMaxExpr), n.MinMaxExpr.Args)
+	case *pg.Node_CollateClause:
+		return s.collate(n.CollateClause)
+	case *pg.Node_SetToDefault:
+		return nil, pgerr.New(pgerr.SyntaxError, "DEFAULT is not allowed in this context")
+	case *pg.Node_SubLink:
+		return nil, pgerr.Unsupported("a subquery in an expression").Hintf("Join to the subquery in FROM.")
+	case *pg.Node_AArrayExpr:
+		return nil, pgerr.Unsupported("an array")
+	case *pg.Node_RowExpr:
+		return nil, pgerr.Unsupported("a row value")
+	case *pg.Node_AIndirection:
+		return nil, pgerr.Unsupported("a subscript or field selection").At(locationOf(n.AIndirection.Arg))
+	}
+	return nil, pgerr.Unsupported("this kind of expression")
+}
+
+func (s *site) reference(column logical.Column, location int32) *expr.Expr {
+	ref := column.Ref()
+	if g := s.grouping; g != nil {
+		if g.locations == nil {
+			g.locations = map[*expr.Expr]int32{}
+		}
+		g.locations[ref] = location
+	}
+	return ref
+}
+
+func (s *site) constant(c *pg.A_Const) (*expr.Expr, error) {
+	switch value := c.Val.(type) {
+	case *pg.A_Const_Ival:
+		return expr.Literal(value.Ival.Ival), nil
+	case *pg.A_Const_Boolval:
+		return expr.Literal(value.Boolval.Boolval), nil
+	case *pg.A_Const_Sval:
+		return s.untypedLiteral(value.Sval.Sval, c.Location), nil
+	case *pg.A_Const_Fval:
+		return number(value.Fval.Fval)
+	case *pg.A_Const_Bsval:
+		return nil, pgerr.Unsupported("a bit string")
+	}
+	return expr.Null(types.Unknown.Type()), nil
+}
+
+// number types a literal that the grammar could not hold in an int4.
+func number(text string) (*expr.Expr, error) {
+	if n, err := strconv.ParseInt(text, 10, 32); err == nil {
+		return expr.Literal(int32(n)), nil
+	}
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return expr.Literal(n), nil
+	}
+	n, err := types.ParseNumeric(text)
+	return expr.Literal(n), err
+}
+
+func (s *site) parameter(number int) (*expr.Expr, error) {
+	if !s.AcceptParameters || number < 1 || number > maxParameters {
+		return nil, pgerr.New(pgerr.UndefinedParameter, "there is no parameter $%d", number)
+	}
+	for len(s.Parameters) < number {
+		s.Parameters = append(s.Parameters, types.Unknown)
+	}
+	return &expr.Expr{Op: expr.Parameter, Type: s.Parameters[number-1].Type(), Index: number - 1}, nil
+}
+
+// condition binds an expression that a construct needs to be boolean.
+func (s *site) condition(n *pg.Node, construct string) (*expr.Expr, error) {
+	e, err := s.expr(n)
+	if err != nil {
+		return nil, err
+	}
+	if kind := e.Type.Kind; kind != types.Bool && kind != types.Unknown {
+		return nil, pgerr.New(pgerr.DatatypeMismatch, "argument of %s must be type boolean, not type %s", construct, kind).At(locationOf(n))
+	}
+	return s.coerce(e, types.Bool.Type(), kernel.Implicit)
+}
+
+func (s *site) collate(c *pg.CollateClause) (*expr.Expr, error) {
+	name, err := builtinName(c.Collname, c.Location)
+	if err != nil {
+		return nil, err
+	}
+	if name != "C" && name != "POSIX" && name != "default" {
+		return nil, pgerr.Unsupported("the collation %q", name).Hintf(`Text sorts by its bytes, as in the collation "C".`)
+	}
+	e, err := s.expr(c.Arg)
+	if err == nil && !e.Type.Kind.IsString() && e.Type.Kind != types.Unknown {
+		err = pgerr.New(pgerr.DatatypeMismatch, "collations are not supported by type %s", e.Type.Kind)
+	}
+	return e, err
+}

@@ -1,0 +1,125 @@
+package bind
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// orderItem is an item of ORDER BY.
+type orderItem struct {
+	target
+	batch.Order
+	// selected is set once DISTINCT has found the item in its select list.
+	selected bool
+}
+
+func (s *site) orderBy(clause []*pg.Node, targets []target) ([]orderItem, error) {
+	items := make([]orderItem, len(clause))
+	for i, n := range clause {
+		by := n.GetSortBy()
+		if by.SortbyDir == pg.SortByDir_SORTBY_USING {
+			return nil, pgerr.Unsupported("ORDER BY ... USING").At(by.Location)
+		}
+		t, err := s.targetOrExpr(by.Node, targets, "ORDER BY")
+		if err != nil {
+			return nil, err
+		}
+		descending := by.SortbyDir == pg.SortByDir_SORTBY_DESC
+		nullsFirst := by.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST ||
+			descending && by.SortbyNulls != pg.SortByNulls_SORTBY_NULLS_LAST
+		items[i] = orderItem{target: t, Order: batch.Order{Descending: descending, NullsFirst: nullsFirst}}
+	}
+	return items, nil
+}
+
+// targetOrExpr binds an item of ORDER BY or GROUP BY, which may give an output column's name or number.
+func (s *site) targetOrExpr(n *pg.Node, targets []target, clause string) (target, error) {
+	location := locationOf(n)
+	i, err := pickTarget(n, targets, clause)
+	if err != nil {
+		return target{}, at(err, location)
+	}
+	if i >= 0 {
+		targets[i].value, err = s.settle(targets[i].value)
+		return target{targets[i].name, targets[i].value, location}, at(err, location)
+	}
+	value, err := s.expr(n)
+	if err == nil {
+		value, err = s.settle(value)
+	}
+	name, _ := defaultName(n)
+	return target{name, value, location}, at(err, location)
+}
+
+// pickTarget returns the output column that n names or numbers, or −1.
+func pickTarget(n *pg.Node, targets []target, clause string) (int, error) {
+	if constant := n.GetAConst(); constant != nil {
+		if constant.GetIval() == nil {
+			return -1, pgerr.New(pgerr.SyntaxError, "non-integer constant in %s", clause)
+		}
+		number := int(constant.GetIval().Ival)
+		if number < 1 || number > len(targets) {
+			return -1, pgerr.New(pgerr.InvalidColumnReference, "%s position %d is not in select list", clause, number)
+		}
+		return number - 1, nil
+	}
+	name, ok := bareName(n)
+	first := slices.IndexFunc(targets, func(t target) bool { return ok && t.name == name })
+	if first >= 0 && slices.ContainsFunc(targets, func(t target) bool { return t.name == name && !t.value.Equal(targets[first].value) }) {
+		return -1, pgerr.New(pgerr.AmbiguousColumn, "%s %q is ambiguous", clause, name)
+	}
+	return first, nil
+}
+
+// sorted applies ORDER BY, LIMIT and OFFSET.
+func (b *Binder) sorted(d draft, order []orderItem, stmt *pg.SelectStmt) (_ draft, err error) {
+	sort := &logical.Sort{}
+	if sort.Limit, err = b.rowCount(stmt.LimitCount, "LIMIT"); err != nil {
+		return d, err
+	}
+	if sort.Offset, err = b.rowCount(stmt.LimitOffset, "OFFSET"); err != nil {
+		return d, err
+	}
+	if len(order) == 0 && !sort.Cuts() {
+		return d, nil
+	}
+	// The rest of the select list is computed after the sort, and so only for the rows that it keeps.
+	keys := logical.Extend(d.node, b.ids)
+	for _, item := range order {
+		column := keys.Column(item.name, item.value)
+		sort.Keys = append(sort.Keys, logical.SortKey{Column: column, Order: item.Order})
+		for i, t := range d.targets {
+			if t.value.Equal(item.value) {
+				d.targets[i].value = column.Ref().As(t.value.Type)
+			}
+		}
+	}
+	sort.Input, d.node = keys.Node(), sort
+	return d, nil
+}
+
+func (b *Binder) rowCount(n *pg.Node, clause string) (*expr.Expr, error) {
+	if n == nil {
+		return nil, nil
+	}
+	count, err := b.in(scope{}, clause).expr(n)
+	if err != nil {
+		return nil, err
+	}
+	converted, err := b.coerce(count, types.Int8.Type(), kernel.Assignment)
+	if pgerr.Is(err, pgerr.CannotCoerce) {
+		err = pgerr.New(pgerr.DatatypeMismatch, "argument of %s must be type bigint, not type %s", clause, count.Type.Kind)
+	}
+	if err != nil || converted.IsNullConstant() {
+		return nil, at(err, locationOf(n))
+	}
+	return converted, nil
+}

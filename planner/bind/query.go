@@ -1,0 +1,197 @@
+package bind
+
+import (
+	"fmt"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/functions"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// draft is a bound query whose select list has not yet become a projection. A quoted literal or NULL in
+// it is still untyped, so that a UNION or INSERT around the query can give it a type.
+type draft struct {
+	node    logical.Node
+	targets []target
+}
+
+// target is an item of a select list.
+type target struct {
+	name     string
+	value    *expr.Expr
+	location int32
+}
+
+func draftOf(node logical.Node, columns []logical.Column) draft {
+	d := draft{node: node}
+	for _, c := range columns {
+		d.targets = append(d.targets, target{c.Name, c.Ref(), -1})
+	}
+	return d
+}
+
+// project turns the select list into columns, taking what is still untyped as text.
+func (b *Binder) project(d draft) (relation, error) {
+	project := &logical.Project{Input: d.node}
+	for _, t := range d.targets {
+		value, err := b.settle(t.value)
+		if err != nil {
+			return relation{}, at(err, t.location)
+		}
+		project.Output, project.Exprs = append(project.Output, b.ids.New(t.name, value.Type)), append(project.Exprs, value)
+	}
+	return relation{project, project.Output}, nil
+}
+
+func (b *Binder) typedQuery(stmt *pg.SelectStmt) (relation, error) {
+	d, err := b.query(stmt)
+	if err != nil {
+		return relation{}, err
+	}
+	return b.project(d)
+}
+
+func (b *Binder) query(stmt *pg.SelectStmt) (d draft, err error) {
+	defer func(outer *cte) { b.ctes = outer }(b.ctes)
+	if err := refuse(-1,
+		refusal{stmt.IntoClause != nil, "SELECT INTO"},
+		refusal{len(stmt.LockingClause) > 0, "FOR UPDATE or FOR SHARE"},
+		refusal{len(stmt.WindowClause) > 0, "WINDOW"},
+		refusal{stmt.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES, "FETCH ... WITH TIES"},
+	); err != nil {
+		return d, err
+	}
+	if err := b.with(stmt.WithClause); err != nil {
+		return d, err
+	}
+	switch {
+	case stmt.Larg != nil:
+		d, err = b.setOperation(stmt)
+	case stmt.ValuesLists != nil:
+		d, err = b.values(stmt.ValuesLists)
+	default:
+		return b.simpleSelect(stmt)
+	}
+	if err != nil {
+		return d, err
+	}
+	columns := d.node.Columns()
+	order, err := b.in(scope{columns: columns}, "ORDER BY").orderBy(stmt.SortClause, d.targets)
+	if err != nil {
+		return d, err
+	}
+	return b.sorted(d, order, stmt)
+}
+
+func (b *Binder) setOperation(stmt *pg.SelectStmt) (draft, error) {
+	if stmt.Op != pg.SetOperation_SETOP_UNION {
+		return draft{}, pgerr.Unsupported("INTERSECT or EXCEPT")
+	}
+	left, err := b.query(stmt.Larg)
+	if err != nil {
+		return left, err
+	}
+	right, err := b.query(stmt.Rarg)
+	if err != nil {
+		return right, err
+	}
+	if len(left.targets) != len(right.targets) {
+		return left, pgerr.New(pgerr.SyntaxError, "each UNION query must have the same number of columns").At(right.location())
+	}
+	union := &logical.Union{}
+	for i := range left.targets {
+		pair, t, err := b.unify("UNION", []*expr.Expr{left.targets[i].value, right.targets[i].value})
+		if err != nil {
+			return left, at(err, right.targets[i].location)
+		}
+		left.targets[i].value, right.targets[i].value = pair[0], pair[1]
+		union.Output = append(union.Output, b.ids.New(left.targets[i].name, t))
+	}
+	for _, branch := range []draft{left, right} {
+		r, err := b.project(branch)
+		if err != nil {
+			return left, err
+		}
+		union.Branches, union.Sources = append(union.Branches, r.node), append(union.Sources, r.columns)
+	}
+	if stmt.All {
+		return draftOf(union, union.Output), nil
+	}
+	return draftOf(&logical.Aggregate{Input: union, Keys: union.Output}, union.Output), nil
+}
+
+func (d draft) location() int32 {
+	if len(d.targets) == 0 {
+		return -1
+	}
+	return d.targets[0].location
+}
+
+func (b *Binder) values(lists []*pg.Node) (draft, error) {
+	if err := checkRowLengths(lists); err != nil {
+		return draft{}, err
+	}
+	s, values := b.in(scope{}, "VALUES"), &logical.Values{}
+	for _, list := range lists {
+		row, err := s.exprs(list.GetList().Items)
+		if err != nil {
+			return draft{}, err
+		}
+		values.Rows = append(values.Rows, row)
+	}
+	for c, first := range lists[0].GetList().Items {
+		column := make([]*expr.Expr, len(lists))
+		for r, row := range values.Rows {
+			column[r] = row[c]
+		}
+		column, t, err := b.unify("VALUES", column)
+		if err != nil {
+			return draft{}, at(err, locationOf(first))
+		}
+		for r, row := range values.Rows {
+			row[c] = column[r]
+		}
+		values.Output = append(values.Output, b.ids.New(fmt.Sprintf("column%d", c+1), t))
+	}
+	return draftOf(values, values.Output), nil
+}
+
+func checkRowLengths(lists []*pg.Node) error {
+	for _, list := range lists {
+		if items := list.GetList().Items; len(items) != len(lists[0].GetList().Items) {
+			return pgerr.New(pgerr.SyntaxError, "VALUES lists must all be the same length").At(locationOf(items[0]))
+		}
+	}
+	return nil
+}
+
+// unify converts expressions to their common type, which keeps a modifier only if all have it.
+func (b *Binder) unify(construct string, exprs []*expr.Expr) ([]*expr.Expr, types.Type, error) {
+	kind, err := functions.CommonKind(construct, kindsOf(exprs))
+	if err != nil {
+		return nil, types.Type{}, err
+	}
+	common, unified := exprs[0].Type, make([]*expr.Expr, len(exprs))
+	for i, e := range exprs {
+		if e.Type != common || e.Type.Kind != kind {
+			common = kind.Type()
+		}
+		if unified[i], err = b.coerce(e, kind.Type(), kernel.Implicit); err != nil {
+			return nil, common, err
+		}
+	}
+	return unified, common, nil
+}
+
+func kindsOf(exprs []*expr.Expr) []types.Kind {
+	kinds := make([]types.Kind, len(exprs))
+	for i, e := range exprs {
+		kinds[i] = e.Type.Kind
+	}
+	return kinds
+}

@@ -1,0 +1,113 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// Source binds the columns and watermark of CREATE SOURCE into the source. Offered lists what its
+// connector can INCLUDE.
+func (b *Binder) Source(stmt *parser.CreateSource, offered []types.Column, source *catalog.Object) error {
+	b.standing, b.AcceptParameters = catalog.Source, false
+	for _, definition := range stmt.Columns {
+		if err := b.sourceColumn(source, definition); err != nil {
+			return at(err, definition.Name.Location)
+		}
+	}
+	for _, include := range stmt.Includes {
+		if err := includeColumn(source, include, offered); err != nil {
+			return at(err, include.What.Location)
+		}
+	}
+	// A column's identifier here is its position. Generated columns may read only those that are not.
+	var all, read []logical.Column
+	for i, c := range source.Columns {
+		if i >= len(stmt.Columns) || stmt.Columns[i].Generated == nil {
+			read = append(read, logical.Column{ID: i, Column: c.Column})
+		}
+	}
+	for i := range source.Columns {
+		if i < len(stmt.Columns) && stmt.Columns[i].Generated != nil {
+			if err := b.generate(&source.Columns[i], stmt.Columns[i], scope{columns: read}); err != nil {
+				return err
+			}
+		}
+		all = append(all, logical.Column{ID: i, Column: source.Columns[i].Column})
+	}
+	if stmt.Watermark == nil {
+		return nil
+	}
+	return at(b.watermark(source, stmt.Watermark, scope{columns: all}), stmt.Watermark.Column.Location)
+}
+
+func (b *Binder) sourceColumn(source *catalog.Object, definition parser.SourceColumn) (err error) {
+	column := catalog.Column{Column: types.Column{Name: definition.Name.Text}, NotNull: definition.NotNull}
+	if definition.Generated != nil && (definition.NotNull || definition.Default != nil) {
+		return pgerr.Unsupported("NOT NULL or DEFAULT on a generated column")
+	}
+	if definition.Type != nil {
+		if column.Type, err = typeNamed(definition.Type); err != nil {
+			return err
+		}
+	}
+	if definition.Default != nil {
+		if err := b.setDefault(&column, definition.Default); err != nil {
+			return err
+		}
+	}
+	return AddColumn(source, column)
+}
+
+func includeColumn(source *catalog.Object, include parser.Include, offered []types.Column) error {
+	i := slices.IndexFunc(offered, func(c types.Column) bool { return c.Name == include.What.Text })
+	if i < 0 {
+		return pgerr.New(pgerr.InvalidParameterValue, "this connector has no %q to include", include.What.Text)
+	}
+	name := cmp.Or(include.As.Text, include.What.Text)
+	return AddColumn(source, catalog.Column{Column: types.Column{Name: name, Type: offered[i].Type}, Include: include.What.Text})
+}
+
+func (b *Binder) generate(column *catalog.Column, definition parser.SourceColumn, read scope) (err error) {
+	s := b.in(read, "column generation expressions")
+	if definition.Type != nil {
+		column.Generated, err = s.assigned(definition.Generated, *column)
+		return err
+	}
+	if column.Generated, err = s.expr(definition.Generated); err != nil {
+		return err
+	}
+	if column.Generated, err = b.settle(column.Generated); err == nil {
+		column.Type = column.Generated.Type
+	}
+	return err
+}
+
+func (b *Binder) watermark(source *catalog.Object, clause *parser.Watermark, all scope) error {
+	name := clause.Column.Text
+	position, ok := source.ColumnNamed(name)
+	if !ok {
+		return pgerr.New(pgerr.UndefinedColumn, "column %q does not exist", name).Suggest(name, source.ColumnNames())
+	}
+	kind := source.Columns[position].Type.Kind
+	if kind != types.TimestampKind && kind != types.TimestamptzKind {
+		return pgerr.New(pgerr.DatatypeMismatch, "a watermark needs a timestamp or timestamptz column, but %q is of type %s", name, kind).
+			Hintf("Add a generated column that converts it, such as: at AS to_timestamp(%s).", name)
+	}
+	e, err := b.in(all, "WATERMARK").expr(clause.Expr)
+	if err != nil {
+		return err
+	}
+	if e.Type.Kind != kind || !e.ReadsRow() || e.Contains(func(node *expr.Expr) bool { return node.Op == expr.Column && node.Index != position }) {
+		return pgerr.New(pgerr.InvalidObjectDefinition, "a watermark must be computed from %q alone, and have its type", name).
+			At(locationOf(clause.Expr)).Hintf("Write, for example: %s - INTERVAL '5 seconds'.", name)
+	}
+	source.Watermark = &catalog.Watermark{Column: position, Expr: e}
+	return nil
+}

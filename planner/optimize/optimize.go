@@ -1,0 +1,37 @@
+// Package optimize rewrites a logical plan into a cheaper one with the same answer. Each rule is a file,
+// and Rules is the order in which they run, once each.
+//
+// One law binds them all: an expression that can fail never moves below a filter or a join, where it
+// would meet rows that the query as written keeps from it.
+package optimize
+
+import (
+	"time"
+
+	"github.com/millrace-db/millrace/planner/logical"
+)
+
+// Rule is one rewrite of a whole plan.
+type Rule struct {
+	Name  string
+	Apply func(logical.Query, *time.Location) logical.Node
+}
+
+// Rules lists the rules in order.
+var Rules = []Rule{
+	{"foldConstants", foldConstants},
+	{"dropSorts", dropSorts},
+	{"pushFilters", pushFilters},
+	{"dropDistinct", dropDistinct},
+	{"electKeys", electKeys},
+	{"computeInputs", computeInputs},
+	{"pruneColumns", pruneColumns},
+}
+
+// Query applies every rule. Constants are folded in the given time zone.
+func Query(q logical.Query, zone *time.Location) logical.Query {
+	for _, rule := range Rules {
+		q.Root = rule.Apply(q, zone)
+	}
+	return q
+}

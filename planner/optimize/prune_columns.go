@@ -1,0 +1,84 @@
+package optimize
+
+import (
+	"maps"
+	"time"
+
+	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/sql/expr"
+)
+
+// pruneColumns removes the columns that nothing reads, so that they are not decoded, copied or stored.
+func pruneColumns(q logical.Query, _ *time.Location) logical.Node {
+	return prune(q.Root, logical.SetOf(q.Columns))
+}
+
+// prune returns a node with just those columns of n that are needed.
+func prune(n logical.Node, needed logical.ColumnSet) logical.Node {
+	n = trimOutput(n, needed)
+	read := columnsRead(n, needed)
+	n = logical.MapInputs(n, func(input logical.Node) logical.Node { return prune(input, read) })
+	kept := keep(n.Columns(), n.Columns(), needed)
+	if len(kept) == len(n.Columns()) {
+		return n
+	}
+	project := &logical.Project{Input: n, Output: kept}
+	for _, c := range kept {
+		project.Exprs = append(project.Exprs, c.Ref())
+	}
+	return project
+}
+
+// trimOutput stops n from producing the columns of its own that are not needed.
+func trimOutput(n logical.Node, needed logical.ColumnSet) logical.Node {
+	switch n := n.(type) {
+	case *logical.Scan:
+		return &logical.Scan{Relation: n.Relation, Output: keep(n.Output, n.Output, needed), Ordinals: keep(n.Ordinals, n.Output, needed)}
+	case *logical.Project:
+		return &logical.Project{Input: n.Input, Output: keep(n.Output, n.Output, needed), Exprs: keep(n.Exprs, n.Output, needed)}
+	case *logical.Aggregate:
+		return &logical.Aggregate{Input: n.Input, Keys: n.Keys, Calls: keep(n.Calls, n.Columns()[len(n.Keys):], needed)}
+	case *logical.Union:
+		trimmed := &logical.Union{Branches: n.Branches, Output: keep(n.Output, n.Output, needed)}
+		for _, sources := range n.Sources {
+			trimmed.Sources = append(trimmed.Sources, keep(sources, n.Output, needed))
+		}
+		return trimmed
+	}
+	return n
+}
+
+// columnsRead returns what n needs of its inputs.
+func columnsRead(n logical.Node, needed logical.ColumnSet) logical.ColumnSet {
+	read := logical.ColumnSet{}
+	switch n := n.(type) {
+	case *logical.Scan, *logical.Values:
+		return nil
+	case *logical.Filter, *logical.Join:
+		maps.Copy(read, needed)
+	case *logical.Sort:
+		maps.Copy(read, needed)
+		for _, key := range n.Keys {
+			read[key.Column.ID] = true
+		}
+	case *logical.Aggregate:
+		read = logical.SetOf(n.Keys)
+	case *logical.Union:
+		for _, sources := range n.Sources {
+			maps.Copy(read, logical.SetOf(sources))
+		}
+	}
+	logical.EachExpr(n, func(e *expr.Expr) { read.AddRead(e) })
+	return read
+}
+
+// keep returns the items whose columns are needed.
+func keep[T any](items []T, columns []logical.Column, needed logical.ColumnSet) []T {
+	var kept []T
+	for i, c := range columns {
+		if needed[c.ID] {
+			kept = append(kept, items[i])
+		}
+	}
+	return kept
+}

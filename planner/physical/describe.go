@@ -1,0 +1,176 @@
+package physical
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/functions"
+	"github.com/millrace-db/millrace/sql/functions/aggregate"
+)
+
+func (op *Scan) describe(n *Node, c *catalog.Catalog) (settings, state string) {
+	relation := op.Object
+	if relation == nil {
+		relation = c.Object(op.Relation)
+	}
+	names := make([]string, len(op.Columns))
+	for i, ordinal := range op.Columns {
+		names[i] = relation.Columns[ordinal].Name
+	}
+	settings = fmt.Sprintf("%s (%s)", relation, strings.Join(names, ", "))
+	if op.Range != nil && op.Range.Low == nil && op.Range.High == nil {
+		settings += " by key lookup"
+	} else if op.Range != nil {
+		settings += " by key range"
+	}
+	return settings, ""
+}
+
+func (*Writes) describe(*Node, *catalog.Catalog) (settings, state string)  { return "", "" }
+func (*Union) describe(*Node, *catalog.Catalog) (settings, state string)   { return "", "" }
+func (*Discard) describe(*Node, *catalog.Catalog) (settings, state string) { return "", "" }
+
+func (op *Values) describe(*Node, *catalog.Catalog) (settings, state string) {
+	return fmt.Sprintf("(rows: %d)", len(op.Rows)), ""
+}
+
+func (op *Filter) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
+	if len(op.Conditions) == 1 {
+		return n.Inputs[0].format(op.Conditions[0]), ""
+	}
+	return n.Inputs[0].format(expr.Test(expr.And, op.Conditions...)), ""
+}
+
+func (op *Project) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
+	texts := make([]string, len(op.Exprs))
+	for i, e := range op.Exprs {
+		if texts[i] = n.Inputs[0].format(e); texts[i] != n.Columns[i].Name {
+			texts[i] += " AS " + n.Columns[i].Name
+		}
+	}
+	return strings.Join(texts, ", "), ""
+}
+
+func (op *Exchange) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
+	if len(op.Key) == 0 {
+		return "to one worker", ""
+	}
+	return "by " + n.Inputs[0].names(op.Key), ""
+}
+
+func (op *Join) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
+	var keys, states [2]string
+	for i, side := range op.Sides {
+		keys[i] = n.Inputs[i].names(side.Key)
+		states[i] = n.Inputs[i].names(side.Carry)
+		if side.AppendOnly {
+			states[i] += ", append-only"
+		}
+	}
+	if settings = "on " + keys[0] + " = " + keys[1]; len(op.Sides[0].Key) == 0 {
+		settings = "of all pairs"
+	}
+	return settings, fmt.Sprintf("every left row %s; every right row %s", states[0], states[1])
+}
+
+func (op *Aggregate) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
+	var parts []string
+	if op.Phase != Whole {
+		parts = append(parts, string(op.Phase))
+	}
+	if len(op.Key) > 0 {
+		parts = append(parts, "by "+n.Inputs[0].names(op.Key))
+	}
+	for _, call := range op.Calls {
+		if op.Phase != Final {
+			parts = append(parts, call.format(n.Inputs[0]))
+		}
+	}
+	if state = "a row for each group"; op.Phase == Partial {
+		state = ""
+	} else if slices.ContainsFunc(op.Calls, op.KeepsValues) {
+		state += "; each group's distinct values, in order"
+	}
+	return strings.Join(parts, " "), state
+}
+
+// KeepsValues reports whether a call must remember every value of its group.
+func (op *Aggregate) KeepsValues(call Call) bool {
+	f, known := functions.LookupAggregate(call.Func)
+	return call.Distinct || known && f.Extreme != aggregate.NotExtreme && !op.AppendOnly
+}
+
+func (call Call) format(input *Node) string {
+	name, _, _ := strings.Cut(call.Func, "(")
+	args := input.names(call.Args)
+	if len(call.Args) == 0 {
+		args = "(*)"
+	} else if call.Distinct {
+		args = "(DISTINCT " + args[1:]
+	}
+	if call.Filter != nil {
+		args += " FILTER " + input.names([]int{*call.Filter})
+	}
+	return name + args
+}
+
+func (op *Sort) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
+	return op.format(n, op.Limit, op.Offset), ""
+}
+
+func (op *TopN) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
+	if state = "every row, in order"; op.AppendOnly && op.Limit != nil {
+		state = "the leading rows"
+	}
+	return op.format(n, op.Limit, op.Offset), state
+}
+
+func (o Ordering) format(n *Node, limit, offset *expr.Expr) string {
+	var parts []string
+	for i, position := range o.Key {
+		text := n.Inputs[0].Columns[position].Name
+		if o.Orders[i].Descending {
+			text += " DESC"
+		}
+		parts = append(parts, text)
+	}
+	text := "by (" + strings.Join(parts, ", ") + ")"
+	if limit != nil {
+		text += " limit " + n.format(limit)
+	}
+	if offset != nil {
+		text += " offset " + n.format(offset)
+	}
+	return text
+}
+
+func (op *Store) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
+	if settings = string(op.Layout.Form); len(op.Layout.Key) > 0 {
+		settings += " by " + n.names(op.Layout.Key)
+	}
+	return settings, "the result"
+}
+
+func (op *Log) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
+	if op.AppendOnly {
+		settings = "append-only"
+	} else if len(op.Key) > 0 {
+		settings = "by " + n.names(op.Key)
+	}
+	return settings, "changes not yet delivered"
+}
+
+func (n *Node) format(e *expr.Expr) string {
+	return e.Format(func(position int) string { return n.Columns[position].Name })
+}
+
+func (n *Node) names(positions []int) string {
+	names := make([]string, len(positions))
+	for i, position := range positions {
+		names[i] = n.Columns[position].Name
+	}
+	return "(" + strings.Join(names, ", ") + ")"
+}

@@ -1,0 +1,98 @@
+package physical
+
+import (
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/millrace-db/millrace/catalog"
+)
+
+// Explanation describes a node and its inputs for EXPLAIN.
+type Explanation struct {
+	Operator string `json:"operator"`
+	Settings string `json:"settings,omitempty"`
+	// Fragment numbers the part of a streaming plan between exchanges that the node is in, from 1.
+	Fragment    int            `json:"fragment,omitempty"`
+	State       string         `json:"state,omitempty"`
+	Fingerprint string         `json:"fingerprint,omitempty"`
+	Columns     []string       `json:"columns"`
+	Inputs      []*Explanation `json:"inputs,omitempty"`
+}
+
+// Explain describes a plan. Only a streaming plan has fragments and state.
+func Explain(root *Node, c *catalog.Catalog) *Explanation {
+	fragments := 0
+	switch root.Op.(type) {
+	case *Store, *Log, *Discard:
+		fragments = 1
+	}
+	var explain func(n *Node, fragment int) *Explanation
+	explain = func(n *Node, fragment int) *Explanation {
+		if _, ok := n.Op.(*Exchange); ok {
+			fragments++
+			fragment = fragments
+		}
+		e := &Explanation{Operator: nameOf(n.Op), Fragment: fragment, Columns: []string{}}
+		settings, state := n.Op.describe(n, c)
+		if e.Settings = settings; fragment > 0 {
+			e.State, e.Fingerprint = state, fmt.Sprintf("%016x", n.Fingerprint())
+		}
+		for _, column := range n.Columns {
+			e.Columns = append(e.Columns, column.Name+" "+column.Type.String())
+		}
+		for _, input := range n.Inputs {
+			e.Inputs = append(e.Inputs, explain(input, fragment))
+		}
+		return e
+	}
+	return explain(root, fragments)
+}
+
+func (e *Explanation) title() string { return strings.TrimSpace(e.Operator + " " + e.Settings) }
+
+// Text returns the lines of an indented tree, in which rows flow upwards.
+func (e *Explanation) Text() []string { return e.appendText(nil, "", 0) }
+
+func (e *Explanation) appendText(lines []string, indent string, fragment int) []string {
+	if e.Fragment != fragment {
+		lines = append(lines, fmt.Sprintf("%sFragment %d", indent, e.Fragment))
+		indent += "  "
+	}
+	lines = append(lines, indent+e.title())
+	if e.State != "" {
+		lines = append(lines, indent+"| state: "+e.State)
+	}
+	for _, input := range e.Inputs {
+		lines = input.appendText(lines, indent+"  ", e.Fragment)
+	}
+	return lines
+}
+
+// JSON returns the tree as one document.
+func (e *Explanation) JSON() string {
+	document, _ := json.MarshalIndent(e, "", "  ") // plain data always marshals
+	return string(document)
+}
+
+// DOT returns the tree as a Graphviz graph.
+func (e *Explanation) DOT() string {
+	var graph strings.Builder
+	nodes := 0
+	var write func(e *Explanation) int
+	write = func(e *Explanation) int {
+		nodes++
+		id, label := nodes, e.title()
+		if e.State != "" {
+			label += "\nstate: " + e.State
+		}
+		fmt.Fprintf(&graph, "  n%d [label=%s];\n", id, strconv.Quote(label))
+		for _, input := range e.Inputs {
+			fmt.Fprintf(&graph, "  n%d -> n%d;\n", write(input), id)
+		}
+		return id
+	}
+	write(e)
+	return "digraph plan {\n  node [shape=box];\n" + graph.String() + "}"
+}

@@ -1,0 +1,201 @@
+package physical
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// OneShot returns the plan that answers an optimized query once.
+func OneShot(q logical.Query) *Node {
+	l := &lowering{}
+	return l.arrange(l.lower(q.Root), q.Columns).Node
+}
+
+// lowering turns logical nodes into physical ones.
+type lowering struct {
+	// streaming plans run on many workers, keep state and meet retractions. One-shot plans do none of it.
+	streaming bool
+	slots     catalog.Slot
+}
+
+// lowered is a physical node with what lowering must know of its output.
+type lowered struct {
+	*Node
+	columns []logical.Column
+	// hashed lists keys by whose partition the rows are already placed.
+	hashed [][]int
+}
+
+func newLowered(op Operator, columns []logical.Column, inputs ...lowered) lowered {
+	n := &Node{Op: op, Columns: make([]types.Column, len(columns))}
+	for i, c := range columns {
+		n.Columns[i] = c.Column
+	}
+	for _, input := range inputs {
+		n.Inputs = append(n.Inputs, input.Node)
+	}
+	return lowered{Node: n, columns: columns}
+}
+
+func (in lowered) placedAs(hashed [][]int) lowered {
+	in.hashed = hashed
+	return in
+}
+
+func (in lowered) positions(ids []int) []int {
+	positions := make([]int, len(ids))
+	for i, id := range ids {
+		positions[i] = logical.IndexOf(in.columns, id)
+	}
+	return positions
+}
+
+func (in lowered) positional(exprs []*expr.Expr) []*expr.Expr {
+	return logical.MapExprs(exprs, func(e *expr.Expr) *expr.Expr { return logical.Positional(e, in.columns) })
+}
+
+func (l *lowering) withState(out lowered, slots catalog.Slot) lowered {
+	out.Slot = catalog.FirstOperatorSlot + l.slots
+	l.slots += slots
+	return out
+}
+
+func (l *lowering) appendOnly(n logical.Node) bool { return !l.streaming || logical.AppendOnly(n) }
+
+// lower returns a node with the columns of n, in any order.
+func (l *lowering) lower(n logical.Node) lowered {
+	switch n := n.(type) {
+	case *logical.Scan:
+		return newLowered(&Scan{Relation: n.Relation.ID, Object: n.Relation, Columns: n.Ordinals}, n.Output)
+	case *logical.Values:
+		return l.withState(newLowered(&Values{n.Rows}, n.Output), 1)
+	case *logical.Filter:
+		return l.filter(n, n.Columns())
+	case *logical.Project:
+		return l.project(n)
+	case *logical.Join:
+		return l.join(n, n.Columns())
+	case *logical.Aggregate:
+		return l.aggregate(n)
+	case *logical.Union:
+		inputs := make([]lowered, len(n.Branches))
+		for i, branch := range n.Branches {
+			inputs[i] = l.arrange(l.lower(branch), n.Sources[i])
+		}
+		return newLowered(&Union{}, n.Output, inputs...)
+	case *logical.Sort:
+		return l.sort(n)
+	}
+	panic(fmt.Sprintf("cannot lower a %T", n))
+}
+
+// arrange returns exactly the given columns of in, in order.
+func (l *lowering) arrange(in lowered, columns []logical.Column) lowered {
+	ids := logical.IDsOf(columns)
+	if slices.Equal(ids, logical.IDsOf(in.columns)) {
+		return in
+	}
+	exprs := make([]*expr.Expr, len(columns))
+	for i, position := range in.positions(ids) {
+		exprs[i] = expr.Ref(position, columns[i].Type)
+	}
+	out := newLowered(&Project{exprs}, columns, in).placedAs(in.hashed)
+	if below, ok := in.Op.(*Project); ok && allDiffer(ids) {
+		out.Op = &Project{logical.MapExprs(exprs, func(e *expr.Expr) *expr.Expr { return below.Exprs[e.Index] })}
+		out.Inputs = in.Inputs
+	}
+	return out
+}
+
+func (l *lowering) filter(n *logical.Filter, wanted []logical.Column) lowered {
+	in := l.lower(n.Input)
+	if scan, ok := in.Op.(*Scan); ok && !l.streaming {
+		scan.Range = keyRange(scan, in.positional(n.Conditions))
+	}
+	op := &Filter{Conditions: in.positional(n.Conditions), Columns: in.positions(logical.IDsOf(wanted))}
+	return newLowered(op, wanted, in).placedAs(in.hashed)
+}
+
+func (l *lowering) project(n *logical.Project) lowered {
+	from, to := logical.PlainColumns(n.Exprs), logical.IDsOf(n.Output)
+	// Filters and joins copy their output, so it pays to tell them which columns are wanted.
+	if slices.Equal(from, to) {
+		switch input := n.Input.(type) {
+		case *logical.Filter:
+			return l.filter(input, n.Output)
+		case *logical.Join:
+			return l.join(input, n.Output)
+		}
+	}
+	in := l.lower(n.Input)
+	hashed := logical.Translate(in.hashed, from, to)
+	if !slices.Contains(from, -1) && len(from) == len(in.columns) && allDiffer(from) {
+		// Only the names change.
+		renamed := make([]logical.Column, len(from))
+		for i, position := range in.positions(from) {
+			renamed[position], in.Columns[position] = n.Output[i], n.Output[i].Column
+		}
+		return lowered{in.Node, renamed, hashed}
+	}
+	return newLowered(&Project{in.positional(n.Exprs)}, n.Output, in).placedAs(hashed)
+}
+
+func allDiffer(ids []int) bool {
+	return len(slices.Compact(slices.Sorted(slices.Values(ids)))) == len(ids)
+}
+
+// exchange places the rows by the partition of a key, unless they are there already.
+func (l *lowering) exchange(in lowered, key []int) lowered {
+	if !l.streaming || in.isHashedBy(key) {
+		return in
+	}
+	return newLowered(&Exchange{in.positions(key)}, in.columns, in).placedAs([][]int{key})
+}
+
+func (in lowered) isHashedBy(key []int) bool {
+	return slices.ContainsFunc(in.hashed, func(hashed []int) bool { return slices.Equal(hashed, key) })
+}
+
+func (l *lowering) join(n *logical.Join, wanted []logical.Column) lowered {
+	op := &Join{}
+	var inputs []lowered
+	var columns []logical.Column
+	var hashed [][]int
+	for side, keys := range [][]*expr.Expr{n.LeftKeys, n.RightKeys} {
+		key := logical.PlainColumns(keys)
+		in := l.exchange(l.lower(n.Inputs()[side]), key)
+		op.Sides[side] = JoinSide{Key: in.positions(key), AppendOnly: l.appendOnly(n.Inputs()[side])}
+		for position, c := range in.columns {
+			if logical.IndexOf(wanted, c.ID) >= 0 {
+				op.Sides[side].Carry, columns = append(op.Sides[side].Carry, position), append(columns, c)
+			}
+		}
+		inputs, hashed = append(inputs, in), append(hashed, key)
+	}
+	return l.withState(newLowered(op, columns, inputs...), 2).placedAs(hashed)
+}
+
+func (l *lowering) sort(n *logical.Sort) lowered {
+	in := l.lower(n.Input)
+	switch {
+	case !l.streaming:
+		return newLowered(&Sort{in.ordering(n.Keys), n.Limit, n.Offset}, in.columns, in)
+	case !n.Cuts():
+		return in
+	}
+	in = l.exchange(in, nil)
+	op := &TopN{Ordering: in.ordering(n.Keys), Limit: n.Limit, Offset: n.Offset, AppendOnly: l.appendOnly(n.Input)}
+	return l.withState(newLowered(op, in.columns, in), 1).placedAs(in.hashed)
+}
+
+func (in lowered) ordering(keys []logical.SortKey) (o Ordering) {
+	for _, key := range keys {
+		o.Key, o.Orders = append(o.Key, logical.IndexOf(in.columns, key.Column.ID)), append(o.Orders, key.Order)
+	}
+	return o
+}
