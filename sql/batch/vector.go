@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
@@ -187,4 +188,16 @@ func view[T any](data []byte) []T {
 func bytesOf[T any](values []T) []byte {
 	var zero T
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(zero)))
+}
+
+// AppendTrue appends those of rows for which a boolean vector, with a value for each, is true.
+func AppendTrue(dst, rows []int32, condition *Vector) []int32 {
+	n := len(dst)
+	dst = slices.Grow(dst, len(rows))[:n+len(rows)]
+	// The slot of a NULL holds false, so no branch is needed.
+	for i, truth := range condition.Data {
+		dst[n] = rows[i]
+		n += int(truth)
+	}
+	return dst[:n]
 }

@@ -36,7 +36,7 @@ func choice(kind types.Kind, args []evaluator) evaluator {
 		result, open := newPatchwork(kind, r.count), batch.AllRows(r.count)
 		for arm := 0; arm+1 < len(args) && len(open) > 0; arm += 2 {
 			condition := r.only(open).eval(args[arm])
-			if taken := whereTrue(open, condition); len(taken) > 0 {
+			if taken := batch.AppendTrue(nil, open, condition); len(taken) > 0 {
 				result.set(taken, args[arm+1](r.only(taken)))
 				open = keepIf(open, func(i int) bool { return condition.Data[i] == 0 })
 			}

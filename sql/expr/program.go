@@ -46,7 +46,7 @@ func (p *Program) Select(b *batch.Batch) ([]int32, kernel.Failures) {
 		if len(chosen) == 0 {
 			break
 		}
-		chosen = whereTrue(chosen, in.only(chosen).eval(evaluate))
+		chosen = batch.AppendTrue(nil, chosen, in.only(chosen).eval(evaluate))
 	}
 	failures := in.firstFailures()
 	return Surviving(chosen, failures), failures
@@ -129,14 +129,4 @@ func (r *rows) fail(row int32, err error) {
 func (r *rows) firstFailures() kernel.Failures {
 	slices.SortStableFunc(r.failures, func(a, b kernel.Failure) int { return cmp.Compare(a.Row, b.Row) })
 	return slices.CompactFunc(r.failures, func(a, b kernel.Failure) bool { return a.Row == b.Row })
-}
-
-// whereTrue returns those of chosen whose condition is true. The slot of a NULL holds false.
-func whereTrue(chosen []int32, condition *batch.Vector) []int32 {
-	kept, n := make([]int32, len(chosen)), 0
-	for i, truth := range condition.Data {
-		kept[n] = chosen[i]
-		n += int(truth)
-	}
-	return kept[:n]
 }

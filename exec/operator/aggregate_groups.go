@@ -1,0 +1,138 @@
+package operator
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/millrace-db/millrace/exec/state"
+	"github.com/millrace-db/millrace/planner/physical"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/functions"
+	"github.com/millrace-db/millrace/sql/functions/aggregate"
+)
+
+// groups is the hash table of an aggregation, in either phase: a number for each key, and under that
+// number the key's values, its count of rows and an accumulator for each call.
+type groups struct {
+	ctx  *Context
+	node *physical.Node
+	spec *physical.Aggregate
+
+	keys state.Keys
+	// spellings holds each key as an encoded row, since a sortable key cannot be read back.
+	spellings []state.Ref
+	arena     state.Arena
+	counts    []int64
+	calls     []aggregate.Accumulator
+	// valueSets lists the calls that remember every value.
+	valueSets []valueSet
+
+	packed         batch.Packed
+	numbers, added []int32
+	chosen         []int32
+}
+
+func newGroups(ctx *Context, n *physical.Node, op *physical.Aggregate) (*groups, error) {
+	g := &groups{ctx: ctx, node: n, spec: op}
+	for i, call := range op.Calls {
+		f, ok := functions.LookupAggregate(call.Func)
+		if !ok {
+			return nil, fmt.Errorf("the plan calls the unknown aggregate %s", call.Func)
+		}
+		if !op.KeepsValues(call) {
+			g.calls = append(g.calls, f.New())
+			continue
+		}
+		values := newValueSet(g, i, f)
+		g.calls, g.valueSets = append(g.calls, values), append(g.valueSets, values)
+	}
+	return g, nil
+}
+
+// assign returns each row's group, good until the next call, adding empty groups for new keys.
+func (g *groups) assign(b *batch.Batch) []int32 {
+	key := b.Pick(g.spec.Key)
+	g.packed.EncodeKeys(key.Columns, nil, b.Len())
+	g.numbers, g.added = slices.Grow(g.numbers[:0], b.Len())[:b.Len()], g.added[:0]
+	for i := range g.numbers {
+		var added bool
+		if g.numbers[i], added = g.keys.Number(g.packed.At(i), state.Hash(g.packed.At(i))); added {
+			g.added = append(g.added, int32(i))
+		}
+	}
+	if len(g.added) > 0 {
+		g.packed.EncodeRows(key.Keep(g.added).Columns, len(g.added))
+		for i := range g.added {
+			g.spellings, g.counts = append(g.spellings, g.arena.Add(g.packed.At(i))), append(g.counts, 0)
+		}
+		for _, call := range g.calls {
+			call.Resize(g.keys.Len())
+		}
+	}
+	return g.numbers
+}
+
+func (g *groups) spelling(group int32) []byte { return g.arena.At(g.spellings[group]) }
+
+// add adds rows, or in the final phase partial states, to their groups.
+func (g *groups) add(b *batch.Batch, numbers []int32) {
+	if g.spec.Phase == physical.Final {
+		for i, group := range numbers {
+			g.merge(group, b.Columns[len(g.spec.Key)].At(i))
+		}
+		return
+	}
+	for i, group := range numbers {
+		g.counts[group] += b.Weights[i]
+	}
+	for i, call := range g.spec.Calls {
+		rows := batch.AllRows(b.Len())
+		if call.Filter != nil {
+			g.chosen = batch.AppendTrue(g.chosen[:0], rows, b.Columns[*call.Filter])
+			rows = g.chosen
+		}
+		g.calls[i].Add(rows, numbers, b.Weights, b.Pick(call.Args).Columns)
+	}
+}
+
+// settle brings the calls that remember their values up to date.
+func (g *groups) settle() error {
+	for _, values := range g.valueSets {
+		if err := values.settle(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (g *groups) appendState(dst []byte, group int32) []byte {
+	dst = binary.AppendVarint(dst, g.counts[group])
+	for _, call := range g.calls {
+		dst = call.AppendState(dst, group)
+	}
+	return dst
+}
+
+func (g *groups) merge(group int32, src []byte) {
+	count, n := binary.Varint(src)
+	g.counts[group], src = g.counts[group]+count, src[n:]
+	for _, call := range g.calls {
+		src = call.Merge(group, src)
+	}
+}
+
+func (g *groups) reset() {
+	g.keys, g.arena, g.spellings, g.counts = state.Keys{}, state.Arena{}, nil, nil
+	for _, call := range g.calls {
+		call.Resize(0)
+	}
+}
+
+func (g *groups) bytes() int {
+	total := g.keys.Bytes() + g.arena.Bytes() + sizeOf(g.spellings) + sizeOf(g.counts)
+	for _, call := range g.calls {
+		total += call.Bytes()
+	}
+	return total
+}

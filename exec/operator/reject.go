@@ -1,0 +1,37 @@
+package operator
+
+import (
+	"strings"
+
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/codec"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// maxShownBytes bounds the text of a rejected row.
+const maxShownBytes = 2048
+
+// rejectRows reports the rows of b that failed, each with its weight. A row's text depends on nothing
+// but the row, so that its retraction cancels its error.
+func (c *Context) rejectRows(columns []types.Column, b *batch.Batch, failures kernel.Failures) error {
+	for _, failure := range failures {
+		var text []byte
+		for i, column := range columns {
+			if i > 0 {
+				text = append(text, ", "...)
+			}
+			text = append(append(text, column.Name...), '=')
+			if v := b.Columns[i]; v.IsNull(int(failure.Row)) {
+				text = append(text, "NULL"...)
+			} else {
+				text = codec.TextPrinter(column.Type.Kind, c.Env.Zone)(text, v, int(failure.Row))
+			}
+		}
+		shown := strings.ToValidUTF8(string(text[:min(len(text), maxShownBytes)]), "")
+		if err := c.Reject(failure.Err, shown, b.Weights[failure.Row]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

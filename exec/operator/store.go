@@ -1,0 +1,134 @@
+package operator
+
+import (
+	"encoding/binary"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/exec/state"
+	"github.com/millrace-db/millrace/planner/physical"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/storage"
+)
+
+// newStore returns the operator that keeps a table's or view's rows in the layout that package relation
+// reads. It emits its input unchanged, for the views and sinks downstream.
+func newStore(ctx *Context, op *physical.Store, emit Emit) Operator {
+	rows := ctx.collection(catalog.RowsSlot)
+	switch op.Layout.Form {
+	case catalog.Keyed:
+		return &keyedStore{layout: op.Layout, emit: emit, draft: storage.NewDraft(rows)}
+	case catalog.Counted:
+		return &countedStore{ctx: ctx, layout: op.Layout, emit: emit, rows: state.NewTally(rows)}
+	}
+	return &appendedStore{ctx: ctx, emit: emit, draft: storage.NewDraft(rows)}
+}
+
+// keyedStore never reads what it has stored: once a step's changes have cancelled, a key has at most one
+// row going and one coming.
+type keyedStore struct {
+	uncached
+	layout  catalog.Layout
+	emit    Emit
+	encoder relation.Encoder
+	changes state.Deltas
+	draft   *storage.Draft
+}
+
+func (s *keyedStore) Push(_ int, b *batch.Batch) error {
+	s.encoder.Encode(b, s.layout.Key, s.layout.Orders)
+	addCounted(&s.changes, nil, &s.encoder, b.Weights)
+	return s.emit(b)
+}
+
+func addCounted(changes *state.Deltas, prefix []byte, encoder *relation.Encoder, weights []int64) {
+	entry := prefix
+	for i, weight := range weights {
+		entry = encoder.AppendCounted(entry[:len(prefix)], i)
+		changes.Add(entry, weight, 0)
+	}
+}
+
+func (s *keyedStore) Flush() error {
+	for change := range s.changes.All {
+		if key, _ := state.SplitRow(change.Key); change.Weight < 0 {
+			s.draft.Delete(key, len(key))
+		}
+	}
+	for change := range s.changes.All {
+		if key, row := state.SplitRow(change.Key); change.Weight > 0 {
+			s.draft.Put(key, len(key), row)
+		}
+	}
+	s.changes = state.Deltas{}
+	return nil
+}
+
+func (s *keyedStore) Seal() ([]*storage.Piece, error) { return []*storage.Piece{s.draft.Seal()}, nil }
+
+func (s *keyedStore) Bytes() int { return s.draft.Bytes() }
+
+// countedStore reads a row's count once for each epoch that changes it.
+type countedStore struct {
+	linear
+	uncached
+	ctx     *Context
+	layout  catalog.Layout
+	emit    Emit
+	encoder relation.Encoder
+	rows    *state.Tally
+}
+
+func (s *countedStore) Push(_ int, b *batch.Batch) error {
+	s.add(nil, b)
+	return s.emit(b)
+}
+
+func (s *countedStore) add(prefix []byte, b *batch.Batch) {
+	s.encoder.Encode(b, s.layout.Key, s.layout.Orders)
+	addCounted(&s.rows.Deltas, prefix, &s.encoder, b.Weights)
+}
+
+func (s *countedStore) Seal() ([]*storage.Piece, error) {
+	err := s.rows.Settle(s.ctx.Base, nil)
+	return []*storage.Piece{s.rows.Seal()}, err
+}
+
+func (s *countedStore) Bytes() int { return s.rows.Bytes() }
+
+// appendedStore files bundles under their batch's place in the order of arrival, so that rows read back in
+// their source's order although workers took the batches in turn.
+type appendedStore struct {
+	linear
+	uncached
+	ctx     *Context
+	emit    Emit
+	rows    batch.Packed
+	bundle  state.Bundle
+	bundles uint32
+	draft   *storage.Draft
+}
+
+func (s *appendedStore) Push(_ int, b *batch.Batch) error {
+	s.add(b)
+	return s.emit(b)
+}
+
+func (s *appendedStore) add(b *batch.Batch) {
+	s.rows.EncodeRows(b.Columns, b.Len())
+	for i, weight := range b.Weights {
+		if s.bundle = s.bundle.Add(s.rows.At(i), weight); len(s.bundle) >= state.BundleSize || i == b.Len()-1 {
+			key := binary.BigEndian.AppendUint64(relation.EpochKey(s.ctx.Epoch), s.ctx.Arrival)
+			key = binary.BigEndian.AppendUint32(append(key, byte(s.ctx.Worker)), s.bundles)
+			s.draft.Put(key, len(key), s.bundle)
+			s.bundle, s.bundles = s.bundle[:0], s.bundles+1
+		}
+	}
+}
+
+func (s *appendedStore) Seal() ([]*storage.Piece, error) {
+	s.bundles = 0
+	return []*storage.Piece{s.draft.Seal()}, nil
+}
+
+func (s *appendedStore) Bytes() int { return s.draft.Bytes() }

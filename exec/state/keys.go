@@ -1,0 +1,80 @@
+// Package state is what operators keep their state in: hash tables and arenas that hold no pointers, so
+// that the garbage collector never scans them, and counted sets that live in the store.
+//
+// Nothing here is safe for concurrent use. Each task has its own.
+package state
+
+import (
+	"bytes"
+
+	"github.com/zeebo/xxh3"
+)
+
+// Partitions is the fixed number of shares into which keys hash. State is stored under its partition, so
+// the number of workers can change between starts.
+const Partitions = 256
+
+// Hash returns the hash of a key. Partitions come from it, so it is a stored format.
+func Hash(key []byte) uint64 { return xxh3.Hash(key) }
+
+// Partition returns the partition of a key with that hash.
+func Partition(hash uint64) byte { return byte(hash >> 56) }
+
+// Owner returns the worker whose range holds a partition.
+func Owner(partition byte, workers int) int { return int(partition) * workers / Partitions }
+
+// Keys numbers distinct byte strings from 0, in order of first sight. The zero value is empty.
+type Keys struct {
+	// slots is probed linearly. Each holds the low half of a key's hash, then its number plus one.
+	slots []uint64
+	refs  []Ref
+	arena Arena
+}
+
+// Len returns the number of keys.
+func (k *Keys) Len() int { return len(k.refs) }
+
+// At returns the key with a number.
+func (k *Keys) At(number int32) []byte { return k.arena.At(k.refs[number]) }
+
+// Bytes returns the memory held.
+func (k *Keys) Bytes() int { return 8*len(k.slots) + refSize*cap(k.refs) + k.arena.Bytes() }
+
+// Number returns a key's number, adding the key if it is new.
+func (k *Keys) Number(key []byte, hash uint64) (number int32, added bool) {
+	if 2*len(k.refs) >= len(k.slots) {
+		k.grow()
+	}
+	tag, mask := uint64(uint32(hash)), uint64(len(k.slots)-1)
+	for i := tag & mask; ; i = (i + 1) & mask {
+		slot := k.slots[i]
+		if slot == 0 {
+			k.refs = append(k.refs, k.arena.Add(key))
+			k.slots[i] = tag<<32 | uint64(len(k.refs))
+			return int32(len(k.refs) - 1), true
+		}
+		if number := int32(uint32(slot) - 1); slot>>32 == tag && bytes.Equal(k.At(number), key) {
+			return number, false
+		}
+	}
+}
+
+func (k *Keys) grow() {
+	old := k.slots
+	k.slots = make([]uint64, max(2*len(old), 16))
+	mask := uint64(len(k.slots) - 1)
+	for _, slot := range old {
+		if slot != 0 {
+			i := slot >> 32 & mask
+			for k.slots[i] != 0 {
+				i = (i + 1) & mask
+			}
+			k.slots[i] = slot
+		}
+	}
+}
+
+// AppendStored appends a key as it is stored: behind its partition.
+func AppendStored(dst, key []byte) []byte {
+	return append(append(dst, Partition(Hash(key))), key...)
+}
