@@ -1,14 +1,13 @@
 // Package catalog holds the definitions: databases, schemas and relations.
 //
-// A Catalog is an immutable snapshot. DDL makes a changed copy, which its transaction alone sees until
-// it commits; Diff then says what to build, store and drop.
+// A Catalog is an immutable snapshot. A transaction gathers its DDL in a Change, and sees the latest
+// catalog with that change applied. Nothing is locked: if a change no longer applies, its transaction fails.
 package catalog
 
 import (
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 )
 
@@ -82,38 +81,6 @@ func (c *Catalog) matching(keep func(*Object) bool) []*Object {
 	}
 	slices.SortFunc(found, func(a, b *Object) int { return cmp.Compare(a.ID, b.ID) })
 	return found
-}
-
-// With returns a copy that also holds the objects, whose names must be free.
-func (c *Catalog) With(objects ...*Object) *Catalog {
-	next := c.clone()
-	for _, o := range objects {
-		next.objects[o.ID], next.names[name{o.Parent, o.Name}] = o, o
-	}
-	return next
-}
-
-// Without returns a copy that lacks the objects.
-func (c *Catalog) Without(objects ...*Object) *Catalog {
-	next := c.clone()
-	for _, o := range objects {
-		delete(next.objects, o.ID)
-		delete(next.names, name{o.Parent, o.Name})
-	}
-	return next
-}
-
-func (c *Catalog) clone() *Catalog {
-	if c.objects == nil {
-		return &Catalog{objects: map[ID]*Object{}, names: map[name]*Object{}}
-	}
-	return &Catalog{objects: maps.Clone(c.objects), names: maps.Clone(c.names)}
-}
-
-// Diff returns the objects that next has and c lacks, and the other way round, in order of creation.
-func (c *Catalog) Diff(next *Catalog) (added, dropped []*Object) {
-	return next.matching(func(o *Object) bool { return c.objects[o.ID] == nil }),
-		c.matching(func(o *Object) bool { return next.objects[o.ID] == nil })
 }
 
 // Encode returns an object's stored form.

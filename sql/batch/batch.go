@@ -86,21 +86,25 @@ func (b *Batch) Negate() *Batch {
 	return &Batch{Columns: b.Columns, Weights: weights}
 }
 
-// Unrolled yields b with each row repeated as often as its weight says. No weight may be negative.
+// Unrolled yields b with each row repeated as often as its weight says, under a weight of +1 or −1.
 func (b *Batch) Unrolled(yield func(*Batch) bool) {
-	if !slices.ContainsFunc(b.Weights, func(w int64) bool { return w != 1 }) {
+	if !slices.ContainsFunc(b.Weights, func(w int64) bool { return w != 1 && w != -1 }) {
 		yield(b)
 		return
 	}
 	var rows []int32
 	flush := func() bool {
-		copies := New(len(rows), b.Take(rows).Columns...)
+		copies := b.Take(rows)
+		for i, w := range copies.Weights {
+			copies.Weights[i] = max(min(w, 1), -1)
+		}
 		rows = rows[:0]
 		return yield(copies)
 	}
 	for i, w := range b.Weights {
-		for range w {
-			if rows = append(rows, int32(i)); len(rows) == Size && !flush() {
+		for copies := max(w, -w); copies > 0; copies-- {
+			// Cutting only among the copies of one row keeps neighbouring rows in one batch.
+			if rows = append(rows, int32(i)); len(rows) >= Size && copies > 1 && !flush() {
 				return
 			}
 		}

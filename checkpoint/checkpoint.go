@@ -1,0 +1,145 @@
+// Package checkpoint is the epoch clock. It drives the dataflow a step at a time, decides when to cut an
+// epoch, and commits operator state, relation contents, source positions, change logs and definitions
+// together, so that readers and recovery see all of an epoch or none of it.
+//
+// One goroutine owns the dataflow, and serves requests between steps. Another commits the epoch last cut
+// while the next is under way. The methods of Clock are safe for concurrent use.
+package checkpoint
+
+import (
+	"context"
+	"sync"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/storage"
+)
+
+// Clock runs the dataflow over a store.
+type Clock struct {
+	store    *storage.Store
+	sinks    *sinks
+	requests chan *request
+	wake     chan struct{}
+	stop     chan struct{}
+	stopped  chan struct{}
+	// closeErr is the outcome of the last commit, once stopped is closed.
+	closeErr error
+
+	mu sync.Mutex
+	// An epoch's definitions must become visible at the instant that the store commits it, so they are
+	// announced beforehand: upcoming holds from its epoch on, and current until then.
+	current, upcoming *catalog.Catalog
+	upcomingEpoch     uint64
+}
+
+// Moment is the database at one committed epoch.
+type Moment struct {
+	Catalog *catalog.Catalog
+	*storage.Snapshot
+}
+
+// Write is a transaction's changes to one table.
+type Write struct {
+	Table   *catalog.Object
+	Changes []*batch.Batch
+}
+
+// Start recovers what the configured store holds and starts the clock. It sets the configuration's Wake.
+func Start(config exec.Config) (*Clock, error) {
+	c := &Clock{
+		store: config.Store, requests: make(chan *request), wake: make(chan struct{}, 1),
+		stop: make(chan struct{}), stopped: make(chan struct{}),
+	}
+	config.Wake = c.nudge
+	c.sinks = newSinks(config)
+	var err error
+	if c.current, err = loadCatalog(c.store); err != nil {
+		return nil, err
+	}
+	l := newLoop(c, config)
+	if err := l.recover(); err != nil {
+		return nil, err
+	}
+	c.sinks.apply(catalog.Change{Added: c.current.All()})
+	go l.run()
+	return c, nil
+}
+
+func (c *Clock) nudge() {
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+// Now returns the last committed epoch. The caller must Release it.
+func (c *Clock) Now() Moment {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	now := Moment{c.current, c.store.Committed()}
+	if c.upcoming != nil && now.Epoch() >= c.upcomingEpoch {
+		now.Catalog = c.upcoming
+	}
+	return now
+}
+
+// Commit makes a transaction durable, and returns when it is in every view. New objects are first built
+// hidden, which the context can cancel; then the writes and all changes of definitions go in one epoch.
+func (c *Clock) Commit(ctx context.Context, change catalog.Change, writes []Write) error {
+	var err error
+	if len(change.Added) > 0 {
+		err = c.submit(ctx, build(ctx, change.Added))
+	}
+	if err == nil {
+		// From here the outcome must be awaited, or the caller could not know it.
+		err = c.submit(context.WithoutCancel(ctx), commit(change, writes))
+	}
+	if err != nil && len(change.Added) > 0 {
+		// Should this fail, recovery sweeps up instead.
+		_ = c.submit(context.WithoutCancel(ctx), abandon(change.Added))
+	}
+	return err
+}
+
+// CatchUp returns when everything that the sources have now is in the views.
+func (c *Clock) CatchUp(ctx context.Context) error { return c.submit(ctx, catchUp()) }
+
+// Flush is CatchUp, and then waits for the sinks to deliver.
+func (c *Clock) Flush(ctx context.Context) error {
+	if err := c.CatchUp(ctx); err != nil {
+		return err
+	}
+	return c.sinks.flush(ctx)
+}
+
+// SinkError returns why a sink is failing, or nil.
+func (c *Clock) SinkError(id catalog.ID) error { return c.sinks.err(id) }
+
+var errStopped = pgerr.New(pgerr.AdminShutdown, "the database is shutting down")
+
+func (c *Clock) submit(ctx context.Context, r *request) error {
+	r.done = make(chan error, 1)
+	select {
+	case c.requests <- r:
+	case <-c.stopped:
+		return errStopped
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+	select {
+	case err := <-r.done:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Close commits what is pending and stops. It leaves the store open.
+func (c *Clock) Close() error {
+	close(c.stop)
+	<-c.stopped
+	return c.closeErr
+}

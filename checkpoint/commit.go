@@ -1,0 +1,112 @@
+package checkpoint
+
+import (
+	"cmp"
+	"encoding/binary"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/storage"
+)
+
+// definitions is the collection that holds the catalog, an entry for each object.
+var definitions = relation.Collection(catalog.Root, catalog.RowsSlot)
+
+// cut closes the open epoch and starts to commit it.
+func (l *loop) cut() error {
+	changes, err := l.flow.Seal()
+	// Only one commit is under way at a time. Waiting here is the back-pressure from the disk.
+	if err = cmp.Or(l.awaitCommit(), err); err != nil {
+		return err
+	}
+	e := l.open
+	changed, err := encodeChange(e.change)
+	if err != nil {
+		return err
+	}
+	l.sinks.seal(&changes, l.catalog)
+	changes.Pieces, changes.Drop = append(append(changes.Pieces, e.pieces...), changed), e.dropped
+	staged := l.store.Stage(changes)
+
+	l.mu.Lock()
+	l.upcoming, l.upcomingEpoch = l.catalog, staged.Number()
+	l.mu.Unlock()
+	l.open, l.committed = &epoch{}, make(chan error, 1)
+	go l.write(staged, e, l.committed)
+	return nil
+}
+
+// write commits an epoch, and tells first those who wait for it and then the loop.
+func (c *Clock) write(staged *storage.Epoch, e *epoch, outcome chan<- error) {
+	err := staged.Commit()
+	c.mu.Lock()
+	if err == nil {
+		c.current = c.upcoming
+	}
+	c.upcoming = nil
+	c.mu.Unlock()
+	if err == nil {
+		c.sinks.apply(e.change)
+	}
+	e.release(err)
+	outcome <- err
+}
+
+func (l *loop) awaitCommit() error {
+	if l.committed == nil {
+		return nil
+	}
+	defer func() { l.committed = nil }()
+	return <-l.committed
+}
+
+// shutDown commits what is pending, the sinks' progress included.
+func (l *loop) shutDown() error {
+	err := l.awaitCommit()
+	l.sinks.stop()
+	if s := l.situation(); err == nil && (s.dirty || s.untidy) {
+		if err = l.cut(); err == nil {
+			err = l.awaitCommit()
+		}
+	}
+	l.flow.Close()
+	for _, r := range l.takeRequests() {
+		r.done <- errStopped
+	}
+	return err
+}
+
+func encodeChange(change catalog.Change) (*storage.Piece, error) {
+	draft := storage.NewDraft(definitions)
+	for _, o := range change.Dropped {
+		draft.Delete(objectKey(o), len(objectKey(o)))
+	}
+	for _, o := range change.Added {
+		stored, err := catalog.Encode(o)
+		if err != nil {
+			return nil, err
+		}
+		draft.Put(objectKey(o), len(objectKey(o)), stored)
+	}
+	return draft.Seal(), nil
+}
+
+func objectKey(o *catalog.Object) []byte { return binary.BigEndian.AppendUint64(nil, o.ID) }
+
+func loadCatalog(store *storage.Store) (*catalog.Catalog, error) {
+	snapshot := store.Committed()
+	defer snapshot.Release()
+	var all catalog.Change
+	entries := snapshot.Read(definitions).Scan(nil, nil)
+	for entries.Next() {
+		o, err := catalog.Decode(entries.Value())
+		if err != nil {
+			return nil, err
+		}
+		all.Added = append(all.Added, o)
+	}
+	if err := entries.Err(); err != nil {
+		return nil, err
+	}
+	return new(catalog.Catalog).Apply(all)
+}

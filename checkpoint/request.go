@@ -1,0 +1,94 @@
+package checkpoint
+
+import (
+	"context"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec"
+)
+
+// request is something asked of the loop. Its functions run on the loop's goroutine, between steps.
+type request struct {
+	// begin runs first, and again if the dataflow goes back to its last commit before the request is done.
+	begin func(*loop) error
+	// ready, unless it is nil, is asked after each step until it says yes or fails.
+	ready func(*loop) (bool, error)
+	// durable says that the request is done only when the epoch in which it became ready has committed.
+	durable bool
+	// outcome is the error to report then.
+	outcome error
+	done    chan error
+}
+
+// build adds new objects, hidden, and waits until they have caught up with their inputs.
+func build(ctx context.Context, objects []*catalog.Object) *request {
+	begun := false
+	return &request{
+		begin: func(l *loop) error {
+			if begun {
+				return catalog.Conflict("the dataflow went back to its last commit")
+			}
+			begun = true
+			for _, o := range objects {
+				if err := l.flow.Build(ctx, o); err != nil {
+					return err
+				}
+			}
+			return nil
+		},
+		ready: func(l *loop) (bool, error) {
+			all := true
+			for _, o := range objects {
+				built, err := l.flow.Built(o.ID)
+				if err != nil || ctx.Err() != nil {
+					return true, err
+				}
+				all = all && built
+			}
+			return all, nil
+		},
+	}
+}
+
+// abandon removes hidden objects.
+func abandon(objects []*catalog.Object) *request {
+	return &request{begin: func(l *loop) error {
+		l.drop(objects)
+		return nil
+	}}
+}
+
+// commit puts a transaction's changes of definitions and its writes into the open epoch.
+func commit(change catalog.Change, writes []Write) *request {
+	return &request{durable: true, begin: func(l *loop) error {
+		next, err := l.catalog.Apply(change)
+		if err != nil {
+			return err
+		}
+		for _, w := range writes {
+			if next.Object(w.Table.ID) == nil {
+				return catalog.Conflict("%s was dropped", w.Table)
+			}
+		}
+		if err := l.flow.Reveal(change.Added); err != nil {
+			return err
+		}
+		l.drop(change.Dropped)
+		l.catalog, l.open.change = next, l.open.change.Then(change)
+		l.writes = append(l.writes, writes...)
+		return nil
+	}}
+}
+
+// catchUp waits for what the sources have now.
+func catchUp() *request {
+	var mark exec.Mark
+	return &request{
+		durable: true,
+		begin: func(l *loop) error {
+			mark = l.flow.Sync()
+			return nil
+		},
+		ready: func(l *loop) (bool, error) { return l.flow.Reached(mark) },
+	}
+}

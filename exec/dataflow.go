@@ -1,0 +1,193 @@
+// Package exec runs physical plans: all the standing ones together as a Dataflow, and a one-shot one as
+// a Query. Both use the operators of package operator.
+//
+// A plan is cut at its exchanges into fragments, and each fragment runs as one task for each worker. The
+// dataflow moves in steps, which one goroutine drives:
+//
+//	Begin, then any of Backfill, Write and Feed, then Barrier
+//
+// Between steps every task is idle, so any moment there is a consistent cut: objects can be added and
+// removed, and Seal can hand over what has changed.
+package exec
+
+import (
+	"cmp"
+	"log/slog"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec/operator"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/storage"
+)
+
+// Config is how a Dataflow runs.
+type Config struct {
+	Store   *storage.Store
+	Workers int
+	// Memory is what the operators may hold between them.
+	Memory int64
+	// Bounded makes each source end where its data ends, and be read only when Sync asks.
+	Bounded bool
+	// Wake is called, from any goroutine, when a source has something to feed. It must not block.
+	Wake     func()
+	Logger   *slog.Logger
+	Activity *Activity
+}
+
+// Dataflow keeps tables, views and change logs up to date.
+type Dataflow struct {
+	Config
+	step  operator.Step
+	jobs  map[catalog.ID]*job
+	feeds []*feed
+	// backfills bring hidden jobs the existing rows of tables and views.
+	backfills []*backfill
+	arrivals  uint64
+
+	// touched lists, by level, the tasks that have been sent rows in this step.
+	mu      sync.Mutex
+	touched [][]*task
+	// dirty lists the tasks touched since the last Seal.
+	dirty []*task
+	// held is the memory that the tasks hold, and sealed what they held after the last Seal.
+	held, sealed int64
+}
+
+// NewDataflow returns a dataflow with nothing in it.
+func NewDataflow(c Config) *Dataflow { return &Dataflow{Config: c, jobs: map[catalog.ID]*job{}} }
+
+// Begin starts a step.
+func (d *Dataflow) Begin() {
+	if d.step.Base == nil {
+		d.step.Base = d.Store.Staged()
+		d.step.Epoch = d.step.Base.Epoch() + 1
+	}
+}
+
+// Rest lets go of the store while there is nothing to seal, so that it can reclaim space.
+func (d *Dataflow) Rest() {
+	if d.step.Base != nil {
+		d.step.Base.Release()
+		d.step.Base = nil
+	}
+}
+
+// Write feeds committed changes to a table.
+func (d *Dataflow) Write(table catalog.ID, changes *batch.Batch) {
+	// A table's rows all go to one worker, where a row and its retraction meet.
+	d.arrivals++
+	d.jobs[table].writes.send(int(table%uint64(d.Workers)), d.arrivals, changes)
+}
+
+// deal sends a batch to the next worker in turn.
+func (d *Dataflow) deal(to *inlet, b *batch.Batch) {
+	d.arrivals++
+	to.turn = (to.turn + 1) % d.Workers
+	to.send(to.turn, d.arrivals, b)
+}
+
+func (d *Dataflow) touch(t *task) {
+	if !t.touched.Load() && !t.touched.Swap(true) {
+		d.mu.Lock()
+		d.touched[t.level] = append(d.touched[t.level], t)
+		d.mu.Unlock()
+	}
+}
+
+// Barrier ends the step. It flushes the touched tasks a level at a time: once a level has answered, all
+// that it sent is in the inboxes of later levels, so no task need count or align barriers.
+//
+// After an error, which is a *Failure, the dataflow is inconsistent and must be closed.
+func (d *Dataflow) Barrier() error {
+	var failed error
+	for level := range d.touched {
+		d.mu.Lock()
+		tasks := d.touched[level]
+		d.touched[level] = nil
+		d.mu.Unlock()
+		failed = cmp.Or(failed, d.visit(tasks, (*task).flush))
+		for _, t := range tasks {
+			t.touched.Store(false)
+			t.job.collectErrors(t)
+			if !t.dirty {
+				t.dirty, t.job.dirty, d.dirty = true, true, append(d.dirty, t)
+			}
+		}
+	}
+	return failed
+}
+
+// visit runs a function on each task's goroutine, after the rows in its inbox, and waits for them all.
+func (d *Dataflow) visit(tasks []*task, do func(*task) error) (failed error) {
+	var done sync.WaitGroup
+	done.Add(len(tasks))
+	for _, t := range tasks {
+		t.inbox <- message{do: do, done: &done}
+	}
+	done.Wait()
+	for _, t := range tasks {
+		d.held += t.measure()
+		failed = cmp.Or(failed, t.job.fatal())
+	}
+	return failed
+}
+
+// Dirty reports whether Seal has anything to hand over.
+func (d *Dataflow) Dirty() bool {
+	return len(d.dirty) > 0 || slices.ContainsFunc(d.feeds, func(f *feed) bool { return f.dirty })
+}
+
+// Pressed reports whether memory calls for a Seal.
+func (d *Dataflow) Pressed() bool { return d.held-d.sealed > d.Memory/4 || d.held > d.Memory }
+
+// Seal hands over everything that changed since the last call. The caller must stage it before the next
+// step. An error is as for Barrier.
+func (d *Dataflow) Seal() (storage.Changes, error) {
+	d.Begin()
+	defer d.Rest()
+	changes := storage.Changes{Trim: map[storage.ID][]byte{}}
+	err := d.visit(d.dirty, (*task).seal)
+	for _, t := range d.dirty {
+		changes.Pieces = append(changes.Pieces, t.pieces...)
+		if t.job.dirty {
+			err = cmp.Or(err, t.job.seal(d.step.Base, &changes))
+		}
+		t.pieces, t.dirty = nil, false
+	}
+	for _, f := range d.feeds {
+		err = cmp.Or(err, f.seal(d.step.Base, &changes))
+	}
+	if d.held > d.Memory {
+		err = cmp.Or(err, d.evict())
+	}
+	d.dirty, d.sealed = nil, d.held
+	return changes, err
+}
+
+// evict empties the caches of the largest tasks, until half the memory is free.
+func (d *Dataflow) evict() error {
+	var tasks []*task
+	for j := range maps.Values(d.jobs) {
+		tasks = append(tasks, j.tasks...)
+	}
+	slices.SortFunc(tasks, func(a, b *task) int { return cmp.Compare(b.bytes, a.bytes) })
+	chosen := 0
+	for held := d.held; held > d.Memory/2 && chosen < len(tasks); chosen++ {
+		held -= tasks[chosen].bytes
+	}
+	return d.visit(tasks[:chosen], (*task).evict)
+}
+
+// Close stops every goroutine. What was not sealed is lost.
+func (d *Dataflow) Close() {
+	for id := range d.jobs {
+		d.Remove(id)
+	}
+	for _, f := range slices.Clone(d.feeds) {
+		d.Remove(f.object.ID)
+	}
+	d.Rest()
+}

@@ -1,0 +1,263 @@
+package exec
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec/rejects"
+	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/exec/source"
+	"github.com/millrace-db/millrace/storage"
+)
+
+// feed reads a source once for all the jobs that use it, decoding only the columns that they read. Its
+// positions count only what has been dealt to them, so they commit with the state that it led to.
+type feed struct {
+	flow   *Dataflow
+	object *catalog.Object
+	schema *source.Schema
+	// clients are the jobs that are being served, and joining those that are still catching up.
+	clients []*client
+	joining []*catchUp
+
+	// reader is nil while no job needs it. It is started again whenever the columns change.
+	reader    *source.Reader
+	positions source.Positions
+	// moves counts the changes to positions, and moved lists the splits that Seal must write.
+	moves    uint64
+	moved    map[string]bool
+	rejected *rejects.Log
+	dirty    bool
+	// behind is set while the reader has more to give without waiting.
+	behind bool
+
+	// asked is the last token given to Sync, and answered the last that has been reached, or has failed.
+	asked, answered uint64
+	err             error
+}
+
+// client is a job that reads a source.
+type client struct {
+	job   *job
+	scans []*scan
+	// built is the token after which the job has all that the source had when it joined.
+	built uint64
+}
+
+func newFeed(d *Dataflow, o *catalog.Object) (*feed, error) {
+	f := &feed{flow: d, object: o, moved: map[string]bool{}}
+	env, err := EnvOf(o)
+	if err != nil {
+		return nil, err
+	}
+	if f.schema, err = source.NewSchema(o, env); err != nil {
+		return nil, err
+	}
+	if f.positions, err = StoredPositions(d.step.Base, o.ID); err != nil {
+		return nil, err
+	}
+	f.rejected, err = rejects.OpenLog(d.step.Base, o.ID)
+	return f, err
+}
+
+// StoredPositions returns how far a source has been read.
+func StoredPositions(from *storage.Snapshot, id catalog.ID) (source.Positions, error) {
+	positions, entries := source.Positions{}, from.Read(relation.Collection(id, catalog.PositionsSlot)).Scan(nil, nil)
+	for entries.Next() {
+		position, err := source.ParsePosition(entries.Value())
+		if err != nil {
+			return nil, err
+		}
+		positions[string(entries.Key())] = position
+	}
+	return positions, entries.Err()
+}
+
+func (d *Dataflow) feed(id catalog.ID) *feed {
+	if i := slices.IndexFunc(d.feeds, func(f *feed) bool { return f.object.ID == id }); i >= 0 {
+		return d.feeds[i]
+	}
+	return nil
+}
+
+// serve adds a job. A new one must first be given what the others have had.
+func (f *feed) serve(j *job) {
+	c := &client{job: j, scans: j.scansOf(f.object.ID)}
+	if j.hidden && len(f.clients)+len(f.joining) == 0 {
+		for split := range f.positions {
+			f.move(split, source.Position{})
+		}
+		f.rejected.Reset()
+		f.dirty, f.err = true, nil
+	}
+	if j.hidden && len(f.positions) > 0 {
+		f.joining = append(f.joining, newCatchUp(f, c))
+	} else {
+		f.admit(c)
+	}
+}
+
+func (f *feed) admit(c *client) {
+	f.clients = append(f.clients, c)
+	f.stopReader()
+	if c.job.hidden && !f.flow.Bounded {
+		c.built = f.sync()
+	}
+}
+
+func (f *feed) dismiss(j *job) {
+	f.clients = slices.DeleteFunc(f.clients, func(c *client) bool { return c.job == j })
+	f.joining = slices.DeleteFunc(f.joining, func(c *catchUp) bool {
+		if c.job == j {
+			c.reader.Close()
+		}
+		return c.job == j
+	})
+	f.stopReader()
+}
+
+func (f *feed) hasServed(j *job) (bool, error) {
+	if i := slices.IndexFunc(f.clients, func(c *client) bool { return c.job == j }); i >= 0 && f.clients[i].built > 0 {
+		return f.reached(f.clients[i].built)
+	}
+	return !slices.ContainsFunc(f.joining, func(c *catchUp) bool { return c.job == j }), nil
+}
+
+// sync returns a token that is reached once all that the source has now has been dealt.
+func (f *feed) sync() uint64 {
+	if f.asked++; f.reader != nil && !f.flow.Bounded {
+		f.reader.Sync(f.asked)
+	}
+	return f.asked
+}
+
+func (f *feed) reached(token uint64) (bool, error) {
+	if len(f.clients) == 0 {
+		return true, nil
+	}
+	if f.answered < token {
+		return false, nil
+	}
+	return true, f.err
+}
+
+// columnsOf returns the columns that the clients read.
+func columnsOf(clients []*client) (ordinals []int) {
+	for _, c := range clients {
+		for _, s := range c.scans {
+			ordinals = append(ordinals, s.Columns...)
+		}
+	}
+	return ordinals
+}
+
+func (f *feed) readerConfig(columns []int, from source.Positions) source.Config {
+	config := f.schema.Config(columns)
+	config.From, config.Workers, config.Wake = maps.Clone(from), f.flow.Workers, f.flow.Wake
+	return config
+}
+
+func (f *feed) startReader() {
+	if f.reader != nil || len(f.clients) == 0 || f.flow.Bounded && f.asked == f.answered {
+		return
+	}
+	config := f.readerConfig(columnsOf(f.clients), f.positions)
+	config.Once = f.flow.Bounded
+	f.reader, f.behind, f.err = source.Start(config), f.asked > f.answered, nil
+	if f.behind {
+		f.reader.Sync(f.asked)
+	}
+	f.flow.Activity.setSourceError(f.object.ID, nil)
+}
+
+func (f *feed) stopReader() {
+	if f.reader != nil {
+		f.reader.Close()
+	}
+	f.reader, f.behind = nil, false
+}
+
+// pull deals the next delivery, and reports whether there was one.
+func (f *feed) pull() bool {
+	if f.startReader(); f.reader == nil || slices.ContainsFunc(f.joining, func(c *catchUp) bool { return c.last }) {
+		return false
+	}
+	select {
+	case delivery, open := <-f.reader.Deliveries():
+		if open {
+			f.accept(delivery)
+		} else {
+			f.stopReader()
+		}
+		return true
+	default:
+		return false
+	}
+}
+
+func (f *feed) accept(delivery *source.Delivery) {
+	for _, c := range f.clients {
+		f.deal(delivery, c)
+	}
+	for _, rejection := range delivery.Rejections {
+		f.reject(rejection)
+	}
+	if delivery.Split != "" {
+		f.move(delivery.Split, delivery.Position)
+	}
+	if delivery.Err != nil || delivery.Recovered {
+		if f.err == nil && delivery.Err != nil && !f.flow.Bounded {
+			f.flow.Logger.Warn("a source is failing", "source", f.object.Name, "error", delivery.Err)
+		}
+		f.err = delivery.Err
+		f.flow.Activity.setSourceError(f.object.ID, f.err)
+	}
+	f.answered = max(f.answered, delivery.Synced)
+	f.behind = delivery.Split != "" && !delivery.CaughtUp && delivery.Err == nil
+}
+
+func (f *feed) deal(delivery *source.Delivery, c *client) {
+	for _, s := range c.scans {
+		if rows := f.schema.Rows(delivery, s.Columns); rows != nil {
+			f.flow.deal(s.inlet, rows)
+		}
+	}
+}
+
+func (f *feed) reject(rejection source.Rejection) {
+	f.rejected.Add(rejection)
+	f.flow.Activity.CountRejection(f.object, rejection)
+	f.dirty = true
+}
+
+func (f *feed) move(split string, to source.Position) {
+	if f.positions[split] = to; to.Offset == nil {
+		delete(f.positions, split)
+	}
+	f.moved[split], f.moves, f.dirty = true, f.moves+1, true
+}
+
+func (f *feed) seal(base *storage.Snapshot, changes *storage.Changes) error {
+	if !f.dirty {
+		return nil
+	}
+	draft := storage.NewDraft(relation.Collection(f.object.ID, catalog.PositionsSlot))
+	for split := range f.moved {
+		if position, known := f.positions[split]; known {
+			draft.Put([]byte(split), len(split), position.Append(nil))
+		} else {
+			draft.Delete([]byte(split), len(split))
+		}
+	}
+	clear(f.moved)
+	f.dirty, changes.Pieces = false, append(changes.Pieces, draft.Seal())
+	return f.rejected.Seal(base, changes)
+}
+
+func (f *feed) close() {
+	f.stopReader()
+	for _, c := range f.joining {
+		c.reader.Close()
+	}
+}

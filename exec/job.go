@@ -1,0 +1,189 @@
+package exec
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec/operator"
+	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/exec/state"
+	"github.com/millrace-db/millrace/planner/physical"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/types"
+	"github.com/millrace-db/millrace/storage"
+)
+
+// job is the running plan of one table, view or sink.
+type job struct {
+	flow   *Dataflow
+	object *catalog.Object
+	env    *expr.Env
+	tasks  []*task
+	// level is that of the tasks that store the result.
+	level int
+	// writes is where a table's changes enter, and scans where anything else's input does.
+	writes *inlet
+	scans  []*scan
+	// readers lists the scans of other jobs that read this one.
+	readers []*scan
+	// hidden is set until the object's CREATE commits. A hidden job that fails harms no other.
+	hidden bool
+	// uninterrupt stops the context of CREATE from halting the job, and reports whether it was in time.
+	uninterrupt func() bool
+
+	// errors counts the failing rows. A row and its retraction may fail on different workers, so the
+	// tasks cannot keep it themselves.
+	errors *state.Tally
+	dirty  bool
+
+	halted atomic.Bool
+	once   sync.Once
+	cause  error
+}
+
+// scan is a leaf that reads a relation.
+type scan struct {
+	*inlet
+	job *job
+	*physical.Scan
+	// backfill is set while a table's or view's existing rows are being read.
+	backfill *backfill
+}
+
+// Failure says that a job could not go on.
+type Failure struct {
+	Object *catalog.Object
+	Cause  error
+}
+
+func (f *Failure) Error() string { return fmt.Sprintf("%s failed: %v", f.Object, f.Cause) }
+func (f *Failure) Unwrap() error { return f.Cause }
+
+var errHalted = errors.New("the job has been halted")
+
+// EnvOf returns what the stored expressions of a relation are evaluated in.
+func EnvOf(o *catalog.Object) (*expr.Env, error) {
+	zone, err := types.LoadZone(o.Zone)
+	return &expr.Env{Env: kernel.Env{Zone: zone}}, err
+}
+
+func newJob(d *Dataflow, o *catalog.Object, hidden bool) (*job, error) {
+	root, err := physical.Decode(o.Plan)
+	if err != nil {
+		return nil, err
+	}
+	j := &job{flow: d, object: o, hidden: hidden, errors: state.NewTally(relation.Collection(o.ID, catalog.ErrorsSlot))}
+	if j.env, err = EnvOf(o); err != nil {
+		return nil, err
+	}
+	j.level, err = j.fragment(root, j.publisher)
+	return j, err
+}
+
+// fragment builds the tasks for the part of the plan from a node down to its exchanges, and then for the
+// fragments below. It returns the tasks' level.
+func (j *job) fragment(root *physical.Node, output func(*task) operator.Emit) (level int, err error) {
+	tasks := make([]*task, j.flow.Workers)
+	var leaves []*physical.Node
+	for worker := range tasks {
+		t := &task{job: j, inbox: make(chan message, inboxSize)}
+		t.ctx = operator.Context{
+			Step: &j.flow.step, Owner: j.object.ID, Worker: worker, Workers: len(tasks), Env: j.env, Hidden: j.hidden, Reject: t.reject,
+		}
+		if leaves, err = t.wire(root, output(t), nil); err != nil {
+			return 0, err
+		}
+		tasks[worker] = t
+	}
+	for port, leaf := range leaves {
+		below, err := j.connect(leaf, &inlet{tasks: tasks, port: port})
+		if err != nil {
+			return 0, err
+		}
+		level = max(level, below+1)
+	}
+	for _, t := range tasks {
+		t.level = level
+	}
+	j.tasks = append(j.tasks, tasks...)
+	return level, nil
+}
+
+// connect says where a leaf's rows come from, and returns the level of the tasks that send them, or −1.
+func (j *job) connect(leaf *physical.Node, in *inlet) (level int, err error) {
+	switch op := leaf.Op.(type) {
+	case *physical.Exchange:
+		return j.fragment(leaf.Inputs[0], func(from *task) operator.Emit { return exchange(from, op.Key, in) })
+	case *physical.Scan:
+		j.scans = append(j.scans, &scan{inlet: in, job: j, Scan: op})
+		if upstream := j.flow.jobs[op.Relation]; upstream != nil {
+			return upstream.level, nil
+		}
+		if j.flow.feed(op.Relation) == nil {
+			return 0, catalog.Conflict("something that %s reads was dropped or stopped", j.object)
+		}
+	default:
+		j.writes = in
+	}
+	return -1, nil
+}
+
+// publisher returns the output of a task that stores the result: the jobs that read it, on the same worker.
+func (j *job) publisher(from *task) operator.Emit {
+	var encoder relation.Encoder
+	return func(b *batch.Batch) error {
+		for _, reader := range j.readers {
+			changes := b.Pick(reader.Columns)
+			if reader.backfill != nil {
+				changes = changes.Keep(reader.backfill.passed(b, &encoder))
+			}
+			if changes.Len() > 0 {
+				reader.send(from.ctx.Worker, from.ctx.Arrival, changes)
+			}
+		}
+		return nil
+	}
+}
+
+// halt makes the tasks ignore whatever they are sent. It is safe from any goroutine.
+func (j *job) halt(cause error) {
+	j.once.Do(func() {
+		j.cause = cause
+		j.halted.Store(true)
+	})
+}
+
+// fatal returns the failure that leaves the dataflow inconsistent, if the job has had one.
+func (j *job) fatal() error {
+	if j.hidden || !j.halted.Load() {
+		return nil
+	}
+	return &Failure{j.object, j.cause}
+}
+
+func (j *job) collectErrors(from *task) {
+	for change := range from.errors.All {
+		j.errors.Add(change.Key, change.Weight, 0)
+	}
+	from.errors = state.Deltas{}
+}
+
+func (j *job) seal(base *storage.Snapshot, changes *storage.Changes) error {
+	j.dirty = false
+	if err := j.errors.Settle(base, nil); err != nil {
+		j.halt(err)
+	}
+	changes.Pieces = append(changes.Pieces, j.errors.Seal())
+	return j.fatal()
+}
+
+// scansOf returns the leaves that read a relation.
+func (j *job) scansOf(id catalog.ID) []*scan {
+	return slices.DeleteFunc(slices.Clone(j.scans), func(s *scan) bool { return s.Relation != id })
+}

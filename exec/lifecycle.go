@@ -1,0 +1,153 @@
+package exec
+
+import (
+	"context"
+	"slices"
+
+	"github.com/millrace-db/millrace/catalog"
+)
+
+// Resume adds an object whose stored state is up to date with that of its inputs.
+func (d *Dataflow) Resume(o *catalog.Object) error {
+	_, err := d.add(o, false)
+	return err
+}
+
+// Build adds a new object, hidden, and starts to bring it what its inputs already hold. Cancelling the
+// context interrupts that, even within a step; the caller must then Remove the object.
+func (d *Dataflow) Build(ctx context.Context, o *catalog.Object) error {
+	j, err := d.add(o, true)
+	if j != nil {
+		j.uninterrupt = context.AfterFunc(ctx, func() { j.halt(context.Cause(ctx)) })
+	}
+	return err
+}
+
+func (d *Dataflow) add(o *catalog.Object, hidden bool) (*job, error) {
+	d.Begin()
+	if o.Kind == catalog.Source {
+		f, err := newFeed(d, o)
+		if err == nil {
+			d.feeds = append(d.feeds, f)
+		}
+		return nil, err
+	}
+	if o.Plan == nil {
+		return nil, nil
+	}
+	j, err := newJob(d, o, hidden)
+	if err != nil {
+		return nil, err
+	}
+	d.jobs[o.ID] = j
+	d.touched = append(d.touched, make([][]*task, max(j.level+1-len(d.touched), 0))...)
+	for _, t := range j.tasks {
+		go t.run()
+		if hidden {
+			// Some operators have rows to emit with no input at all.
+			d.touch(t)
+		}
+	}
+	for _, input := range o.Inputs {
+		if upstream := d.jobs[input]; upstream != nil {
+			d.follow(upstream, j.scansOf(input))
+		} else {
+			d.feed(input).serve(j)
+		}
+	}
+	return j, nil
+}
+
+func (d *Dataflow) follow(upstream *job, scans []*scan) {
+	for _, s := range scans {
+		upstream.readers = append(upstream.readers, s)
+		if s.job.hidden {
+			s.backfill = newBackfill(upstream, s)
+			d.backfills = append(d.backfills, s.backfill)
+		}
+	}
+}
+
+// Built reports whether a hidden object holds all that its inputs had when Build was called, or has failed.
+func (d *Dataflow) Built(id catalog.ID) (bool, error) {
+	j := d.jobs[id]
+	if j == nil {
+		return true, nil
+	}
+	if j.halted.Load() {
+		return true, j.cause
+	}
+	built := !slices.ContainsFunc(j.scans, func(s *scan) bool { return s.backfill != nil })
+	for _, f := range d.feeds {
+		served, err := f.hasServed(j)
+		if err != nil {
+			return true, Blame(f.object, err)
+		}
+		built = built && served
+	}
+	return built, nil
+}
+
+// Reveal makes built objects ordinary ones, all of them or none.
+func (d *Dataflow) Reveal(objects []*catalog.Object) error {
+	var jobs []*job
+	for _, o := range objects {
+		switch j := d.jobs[o.ID]; {
+		case j != nil && (!j.uninterrupt() || j.halted.Load()):
+			j.halt(context.Canceled)
+			return j.cause
+		case j != nil:
+			jobs = append(jobs, j)
+		case o.Plan != nil || o.Kind == catalog.Source && d.feed(o.ID) == nil:
+			return catalog.Conflict("the dataflow went back to its last commit, and lost %s", o)
+		}
+	}
+	for _, j := range jobs {
+		j.hidden = false
+		for _, t := range j.tasks {
+			t.ctx.Hidden = false
+		}
+	}
+	return nil
+}
+
+// Remove stops an object, if it is running. Any hidden job that still reads it fails.
+func (d *Dataflow) Remove(id catalog.ID) {
+	for _, j := range d.jobs {
+		if j.hidden && slices.Contains(j.object.Inputs, id) {
+			j.halt(catalog.Conflict("something that %s reads was dropped", j.object))
+			d.detach(j)
+		}
+	}
+	if f := d.feed(id); f != nil {
+		f.close()
+		d.feeds = slices.DeleteFunc(d.feeds, func(other *feed) bool { return other == f })
+	}
+	j := d.jobs[id]
+	if j == nil {
+		return
+	}
+	d.detach(j)
+	delete(d.jobs, id)
+	for _, t := range j.tasks {
+		close(t.inbox)
+		d.held -= t.bytes
+	}
+	isGone := func(t *task) bool { return t.job == j }
+	d.dirty = slices.DeleteFunc(d.dirty, isGone)
+	for level, tasks := range d.touched {
+		d.touched[level] = slices.DeleteFunc(tasks, isGone)
+	}
+}
+
+// detach cuts a job off from its inputs.
+func (d *Dataflow) detach(j *job) {
+	for _, input := range j.object.Inputs {
+		if upstream := d.jobs[input]; upstream != nil {
+			upstream.readers = slices.DeleteFunc(upstream.readers, func(s *scan) bool { return s.job == j })
+		} else if f := d.feed(input); f != nil {
+			f.dismiss(j)
+		}
+	}
+	d.backfills = slices.DeleteFunc(d.backfills, func(b *backfill) bool { return b.scan.job == j })
+}

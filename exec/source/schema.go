@@ -1,0 +1,196 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/registry"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/codec"
+	"github.com/millrace-db/millrace/sql/expr"
+)
+
+// Schema joins a source's definition to its connector. Its methods take columns by their position in the
+// definition, while a Delivery has the connector's fields first and the generated columns after them.
+type Schema struct {
+	object *catalog.Object
+	env    *expr.Env
+	source connectors.Source
+	fields int
+	// places gives each column's position in a Delivery.
+	places []int
+}
+
+// NewSchema checks a source's definition, touching nothing outside.
+func NewSchema(o *catalog.Object, env *expr.Env) (*Schema, error) {
+	spec, err := registry.Find(o.Connector.Name)
+	if err != nil {
+		return nil, err
+	}
+	s := &Schema{object: o, env: env, places: make([]int, len(o.Columns))}
+	config := connectors.SourceConfig{Options: o.Connector.Options, Zone: env.Zone, Format: connectors.Format{
+		Envelope: o.Connector.Envelope, Encoding: o.Connector.Encoding, Options: o.Connector.FormatOptions,
+	}}
+	var generated []int
+	for i, c := range o.Columns {
+		if c.Generated != nil {
+			generated = append(generated, i)
+			continue
+		}
+		field, err := fieldOf(c, env)
+		if err != nil {
+			return nil, err
+		}
+		s.places[i], config.Fields = len(config.Fields), append(config.Fields, field)
+	}
+	s.fields = len(config.Fields)
+	for i, column := range generated {
+		s.places[column] = s.fields + i
+	}
+	s.source, err = spec.NewSource(config)
+	return s, err
+}
+
+func fieldOf(c catalog.Column, env *expr.Env) (connectors.Field, error) {
+	field := connectors.Field{Column: c.Column, Include: c.Include, NotNull: c.NotNull, Optional: c.Default != nil}
+	if c.Default == nil {
+		return field, nil
+	}
+	value, err := expr.Scalar(env, c.Default)
+	if err == nil && !value.IsNull(0) {
+		field.Default = new(string(codec.TextPrinter(c.Type.Kind, env.Zone)(nil, value, 0)))
+	}
+	return field, err
+}
+
+// Check reports why the source cannot be read now, if it cannot.
+func (s *Schema) Check() error { return s.source.Check() }
+
+// Config returns the configuration of a reader that delivers the columns, and no more than they need.
+func (s *Schema) Config(columns []int) Config {
+	config, needed := Config{Source: s.source, Wanted: make([]bool, s.fields), TimeColumn: -1}, slices.Clone(columns)
+	if watermark := s.object.Watermark; watermark != nil {
+		config.TimeColumn, needed = s.places[watermark.Column], append(needed, watermark.Column)
+	}
+	slices.Sort(needed)
+	var generated []int
+	for _, column := range slices.Compact(needed) {
+		if e := s.object.Columns[column].Generated; e != nil {
+			generated = append(generated, column)
+			e.EachColumn(func(input int) { config.Wanted[s.places[input]] = true })
+		} else {
+			config.Wanted[s.places[column]] = true
+		}
+	}
+	if generated != nil || s.object.Watermark != nil {
+		config.NewExtender = func() Extender { return s.newExtender(generated) }
+	}
+	return config
+}
+
+// Rows returns the columns of a delivery, less the rows with a bad value in them, or nil if none is left.
+func (s *Schema) Rows(d *Delivery, columns []int) *batch.Batch {
+	if d.Batch == nil {
+		return nil
+	}
+	places := s.placesOf(columns)
+	rows := d.Batch.Pick(places)
+	if len(d.Bad) > 0 {
+		spoiled := make([]bool, rows.Len())
+		for _, bad := range d.Bad {
+			spoiled[bad.Row] = spoiled[bad.Row] || slices.Contains(places, bad.Column)
+		}
+		rows = rows.Keep(slices.DeleteFunc(slices.Clone(batch.AllRows(rows.Len())), func(row int32) bool { return spoiled[row] }))
+	}
+	if rows.Len() == 0 {
+		return nil
+	}
+	return rows
+}
+
+// Affects reports whether a reader of the columns would have met a rejection's bad values.
+func (s *Schema) Affects(r Rejection, columns []int) bool {
+	wanted, places := s.Config(columns).Wanted, s.placesOf(columns)
+	return slices.ContainsFunc(r.Columns, func(place int) bool {
+		return slices.Contains(places, place) || place < s.fields && wanted[place]
+	})
+}
+
+func (s *Schema) placesOf(columns []int) []int {
+	places := make([]int, len(columns))
+	for i, column := range columns {
+		places[i] = s.places[column]
+	}
+	return places
+}
+
+// computation is an expression over a delivery's columns, whose failures spoil one of them.
+type computation struct {
+	name    string
+	place   int
+	inputs  []int
+	program *expr.Program
+}
+
+func (s *Schema) compile(e *expr.Expr, column int) computation {
+	c := computation{name: s.object.Columns[column].Name, place: s.places[column]}
+	placed := e.ReplaceColumns(func(input int) *expr.Expr {
+		c.inputs = append(c.inputs, s.places[input])
+		return expr.Ref(s.places[input], s.object.Columns[input].Type)
+	})
+	c.program, _ = expr.Compile(s.env, placed) // the binder made it of functions that exist
+	return c
+}
+
+// eval adds to bad the rows on which the expression fails, and those whose inputs are bad.
+func (c computation) eval(b *batch.Batch, bad []BadValue) (*batch.Vector, []BadValue) {
+	for _, input := range bad {
+		if input.Column != c.place && slices.Contains(c.inputs, input.Column) {
+			bad = append(bad, BadValue{Row: input.Row, Column: c.place, Message: input.Message})
+		}
+	}
+	columns, failures := c.program.Eval(b)
+	for _, failure := range failures {
+		bad = append(bad, BadValue{Row: failure.Row, Column: c.place, Message: fmt.Sprintf("column %q: %v", c.name, failure.Err)})
+	}
+	return columns[0], bad
+}
+
+func (s *Schema) newExtender(generated []int) Extender {
+	computations := make([]computation, len(generated))
+	for i, column := range generated {
+		computations[i] = s.compile(s.object.Columns[column].Generated, column)
+	}
+	var watermark computation
+	if w := s.object.Watermark; w != nil {
+		watermark = s.compile(w.Expr, w.Column)
+	}
+	return func(b *batch.Batch, bad []BadValue) (*batch.Batch, []int64, []int64, []BadValue) {
+		extended := &batch.Batch{Columns: make([]*batch.Vector, len(s.places)), Weights: b.Weights}
+		copy(extended.Columns, b.Columns)
+		for _, c := range computations {
+			extended.Columns[c.place], bad = c.eval(extended, bad)
+		}
+		if watermark.program == nil {
+			return extended, nil, nil, bad
+		}
+		implied, bad := watermark.eval(extended, bad)
+		return extended, batch.Fixed[int64](extended.Columns[watermark.place]), watermarksOf(implied), bad
+	}
+}
+
+// watermarksOf returns the values of a watermark's expression, of which a NULL implies nothing.
+func watermarksOf(implied *batch.Vector) []int64 {
+	watermarks := batch.Fixed[int64](implied)
+	if implied.Valid != nil {
+		watermarks = slices.Clone(watermarks)
+		for row := range watermarks {
+			if implied.IsNull(row) {
+				watermarks[row] = NoWatermark
+			}
+		}
+	}
+	return watermarks
+}

@@ -1,0 +1,57 @@
+package exec
+
+import (
+	"slices"
+
+	"github.com/millrace-db/millrace/catalog"
+)
+
+// Feed deals what the sources have ready, a delivery from each at most, and reports whether any had one.
+func (d *Dataflow) Feed() (fed bool) {
+	for _, f := range d.feeds {
+		fed = f.pull() || fed
+		for _, c := range slices.Clone(f.joining) {
+			fed = c.pull() || fed
+		}
+	}
+	return fed
+}
+
+// Behind reports whether the sources have a backlog, so that Feed will soon have more.
+func (d *Dataflow) Behind() bool {
+	return slices.ContainsFunc(d.feeds, func(f *feed) bool { return f.behind || len(f.joining) > 0 })
+}
+
+// Backfilling reports whether Backfill has more to do.
+func (d *Dataflow) Backfilling() bool { return len(d.backfills) > 0 }
+
+// Mark is a point in each source.
+type Mark map[catalog.ID]uint64
+
+// Sync marks where the sources end now.
+func (d *Dataflow) Sync() Mark {
+	mark := Mark{}
+	for _, f := range d.feeds {
+		if len(f.clients) > 0 {
+			mark[f.object.ID] = f.sync()
+		}
+	}
+	return mark
+}
+
+// Reached reports whether everything before a mark has been fed. The error is that of a failing source.
+func (d *Dataflow) Reached(mark Mark) (bool, error) {
+	var failure error
+	for _, f := range d.feeds {
+		if token, marked := mark[f.object.ID]; marked {
+			reached, err := f.reached(token)
+			if !reached {
+				return false, nil
+			}
+			if failure == nil && err != nil {
+				failure = Blame(f.object, err)
+			}
+		}
+	}
+	return true, failure
+}

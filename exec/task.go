@@ -1,0 +1,171 @@
+package exec
+
+import (
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+
+	"github.com/millrace-db/millrace/exec/operator"
+	"github.com/millrace-db/millrace/exec/rejects"
+	"github.com/millrace-db/millrace/exec/state"
+	"github.com/millrace-db/millrace/planner/physical"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/storage"
+)
+
+// inboxSize is the batches that may wait for a task. A full inbox is the back-pressure.
+const inboxSize = 8
+
+// task is one worker's share of a fragment: a goroutine that pushes each batch through the fragment's
+// fused operators. It has a single inbox and never refuses an input, since preferring one could deadlock.
+type task struct {
+	job *job
+	// level is greater than that of every task that can send to this one.
+	level   int
+	inbox   chan message
+	touched atomic.Bool
+
+	ctx operator.Context
+	// ports has an entry for each leaf of the fragment, and operators lists the rest from the leaves up.
+	ports     []operator.Emit
+	operators []operator.Operator
+
+	// The dataflow's goroutine uses these, and the operators, only while the task is idle.
+	errors state.Deltas
+	pieces []*storage.Piece
+	dirty  bool
+	bytes  int64
+}
+
+// message is either rows for a port, or something to do.
+type message struct {
+	port    int
+	arrival uint64
+	rows    *batch.Batch
+
+	do   func(*task) error
+	done *sync.WaitGroup
+}
+
+// inlet is a leaf of a fragment, to which rows can be sent on any worker.
+type inlet struct {
+	tasks []*task
+	port  int
+	// turn is the worker that was dealt a batch last.
+	turn int
+}
+
+func (in *inlet) send(worker int, arrival uint64, rows *batch.Batch) {
+	t := in.tasks[worker]
+	t.job.flow.touch(t)
+	t.inbox <- message{port: in.port, arrival: arrival, rows: rows}
+}
+
+// isLeaf reports whether a node's rows come from outside its fragment.
+func isLeaf(n *physical.Node) bool {
+	switch n.Op.(type) {
+	case *physical.Scan, *physical.Writes, *physical.Exchange:
+		return true
+	}
+	return false
+}
+
+// wire builds the operators from a node down to the fragment's leaves, which it appends in port order.
+func (t *task) wire(n *physical.Node, emit operator.Emit, leaves []*physical.Node) ([]*physical.Node, error) {
+	if isLeaf(n) {
+		t.ports = append(t.ports, emit)
+		return append(leaves, n), nil
+	}
+	op, err := operator.New(&t.ctx, n, emit)
+	for i, input := range n.Inputs {
+		if err != nil {
+			break
+		}
+		leaves, err = t.wire(input, func(b *batch.Batch) error {
+			// One batch can make a join emit for hours, which must not hold up a cancel.
+			if t.job.halted.Load() {
+				return errHalted
+			}
+			return op.Push(i, b)
+		}, leaves)
+	}
+	t.operators = append(t.operators, op)
+	return leaves, err
+}
+
+func (t *task) run() {
+	for m := range t.inbox {
+		if !t.job.halted.Load() {
+			if err := t.handle(m); err != nil {
+				t.job.halt(err)
+			}
+		}
+		if m.done != nil {
+			m.done.Done()
+		}
+	}
+}
+
+func (t *task) handle(m message) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			t.job.flow.Logger.Error("an operator panicked", "in", t.job.object, "cause", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("an operator panicked: %v", cause)
+		}
+	}()
+	if m.do != nil {
+		return m.do(t)
+	}
+	t.ctx.Arrival = m.arrival
+	return t.ports[m.port](m.rows)
+}
+
+func (t *task) reject(cause error, row string, weight int64) error {
+	t.errors.Add(rejects.ErrorKey(cause, row), weight, 0)
+	return nil
+}
+
+func (t *task) flush() error {
+	for _, op := range t.operators {
+		if err := op.Flush(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *task) stateful(yield func(operator.Stateful) bool) {
+	for _, op := range t.operators {
+		if s, ok := op.(operator.Stateful); ok && !yield(s) {
+			return
+		}
+	}
+}
+
+func (t *task) seal() error {
+	for op := range t.stateful {
+		pieces, err := op.Seal()
+		if err != nil {
+			return err
+		}
+		t.pieces = append(t.pieces, pieces...)
+	}
+	return nil
+}
+
+func (t *task) evict() error {
+	for op := range t.stateful {
+		op.Evict()
+	}
+	return nil
+}
+
+// measure returns by how much the task's memory has grown since it was last measured.
+func (t *task) measure() (growth int64) {
+	growth, t.bytes = -t.bytes, 0
+	for op := range t.stateful {
+		t.bytes += int64(op.Bytes())
+	}
+	return growth + t.bytes
+}
