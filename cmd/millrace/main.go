@@ -1,0 +1,74 @@
+// Command millrace runs the Millrace database, as a server or over scripts. docs/cli.md is its manual.
+//
+// Results go to standard output and everything else to standard error.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+// The exit codes.
+const (
+	exitDone   = 0
+	exitFailed = 1
+	exitUsage  = 2
+)
+
+func main() {
+	// A closed pipe must be an error like any other, so that the store is still closed and cleaned up.
+	signal.Ignore(syscall.SIGPIPE)
+	ctx, restoreSignals := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)
+	// The first signal asks for an orderly end, and a second one kills.
+	context.AfterFunc(ctx, restoreSignals)
+	os.Exit(execute(ctx, os.Args[1:], streams{os.Stdin, os.Stdout, os.Stderr}))
+}
+
+// streams is standard input, output and error.
+type streams struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+// execute runs a command line and returns the exit code.
+func execute(ctx context.Context, args []string, std streams) int {
+	// Whatever fails before the flags have been accepted is wrong usage.
+	accepted := false
+	root := &cobra.Command{
+		Use:               "millrace",
+		Short:             "Millrace keeps the results of SQL queries fresh as data streams in.",
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
+			err := readEnvironment(command.Flags())
+			accepted = err == nil
+			return err
+		},
+	}
+	root.AddCommand(serveCommand(std), runCommand(std), demoCommand(std), versionCommand(std))
+	root.SetArgs(args)
+	root.SetOut(std.out)
+	root.SetErr(std.err)
+	command, err := root.ExecuteContextC(ctx)
+	if err == nil {
+		return exitDone
+	}
+	if !accepted {
+		fmt.Fprintf(std.err, "millrace: %v\nSee '%s --help'.\n", err, command.CommandPath())
+		return exitUsage
+	}
+	if _, located := errors.AsType[*diagnostic](err); located {
+		fmt.Fprintln(std.err, err)
+	} else {
+		fmt.Fprintln(std.err, "millrace:", explain(err))
+	}
+	return exitFailed
+}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/pprof"
+	"strconv"
+
+	"github.com/spf13/pflag"
+
+	"github.com/millrace-db/millrace/engine"
+)
+
+// store is the engine that a command works on, as its flags describe it. With no Dir it is temporary.
+type store struct {
+	engine.Options
+	cpuProfile string
+}
+
+func (s *store) addFlags(flags *pflag.FlagSet) {
+	cpus := strconv.Itoa(min(runtime.GOMAXPROCS(0), maxWorkers))
+	addFlag(flags, &s.Workers, parseWorkers, "workers", cpus, "run each view on `N` workers")
+	addFlag(flags, &s.Memory, parseMemory, "memory", "2GiB", "keep state and caches within `SIZE`")
+	flags.StringVar(&s.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`")
+	flags.Lookup("cpuprofile").Hidden = true
+}
+
+// use opens the engine for work, and then closes it, which commits what is pending.
+func (s *store) use(work func(*engine.Engine) error) (err error) {
+	tuneGC(s.Memory)
+	if s.cpuProfile != "" {
+		stop, startErr := startProfile(s.cpuProfile)
+		if startErr != nil {
+			return startErr
+		}
+		defer func() { err = errors.Join(err, stop()) }()
+	}
+	options := s.Options
+	if options.Dir == "" {
+		if options.Dir, err = os.MkdirTemp("", "millrace-"); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, os.RemoveAll(options.Dir)) }()
+	}
+	e, err := engine.Open(options)
+	if err != nil {
+		return fmt.Errorf("cannot open the store in %s: %w", options.Dir, err)
+	}
+	return errors.Join(work(e), e.Close())
+}
+
+// tuneGC fits the garbage collector to --memory, unless the user has set its limit.
+func tuneGC(memory int64) {
+	if os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetMemoryLimit(memory)
+	}
+}
+
+func startProfile(path string) (stop func() error, _ error) {
+	file, err := os.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := pprof.StartCPUProfile(file); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return func() error {
+		pprof.StopCPUProfile()
+		return file.Close()
+	}, nil
+}

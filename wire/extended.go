@@ -1,0 +1,137 @@
+package wire
+
+import (
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+// What a Describe or Close message is about.
+const (
+	ofStatement = 'S'
+	ofPortal    = 'P'
+)
+
+func (c *conn) parse(m *pgproto3.Parse) error {
+	delete(c.statements, "")
+	c.sql = m.Query
+	script, err := c.session.Parse(m.Query)
+	if err != nil {
+		return err
+	}
+	var parsed parser.Statement
+	switch len(script) {
+	case 0:
+	case 1:
+		parsed = script[0]
+	default:
+		return pgerr.New(pgerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
+	}
+	declared, err := parameterKinds(m.ParameterOIDs)
+	if err != nil {
+		return err
+	}
+	s, err := c.prepare(parsed, declared, true)
+	if err != nil {
+		return err
+	}
+	if c.statements[m.Name] != nil {
+		return pgerr.New(pgerr.DuplicatePreparedStatement, "prepared statement %q already exists", m.Name)
+	}
+	s.oids = parameterOIDs(s.prepared.Parameters, m.ParameterOIDs)
+	c.statements[m.Name] = s
+	c.send(&pgproto3.ParseComplete{})
+	return nil
+}
+
+func (c *conn) bind(m *pgproto3.Bind) error {
+	s, err := c.statementNamed(m.PreparedStatement)
+	if err != nil {
+		return err
+	}
+	if err := c.admit(s); err != nil {
+		return err
+	}
+	c.closePortal("")
+	if c.portals[m.DestinationPortal] != nil {
+		return pgerr.New(pgerr.DuplicateCursor, "cursor %q already exists", m.DestinationPortal)
+	}
+	p := &portal{statement: s, formats: m.ResultFormatCodes}
+	if p.args, err = arguments(m, s.prepared.Parameters, c.session.Zone()); err != nil {
+		return err
+	}
+	if columns := len(s.prepared.Columns); s.prepared.ReturnsRows && !p.formats.fit(columns) {
+		return violation("bind message has %d result formats but query has %d columns", len(p.formats), columns)
+	}
+	if err := p.formats.check(); err != nil {
+		return err
+	}
+	c.portals[m.DestinationPortal] = p
+	c.send(&pgproto3.BindComplete{})
+	return nil
+}
+
+func (c *conn) describe(m *pgproto3.Describe) error {
+	switch m.ObjectType {
+	case ofStatement:
+		s, err := c.statementNamed(m.Name)
+		if err != nil {
+			return err
+		}
+		c.send(&pgproto3.ParameterDescription{ParameterOIDs: s.oids})
+		c.describeRows(s, nil)
+	case ofPortal:
+		p, err := c.portalNamed(m.Name)
+		if err != nil {
+			return err
+		}
+		c.describeRows(p.statement, p.formats)
+	default:
+		return violation("invalid DESCRIBE message subtype %d", m.ObjectType)
+	}
+	return nil
+}
+
+func (c *conn) describeRows(s *statement, f formats) {
+	if s.prepared.ReturnsRows {
+		c.send(rowDescription(s.prepared.Columns, f))
+	} else {
+		c.send(&pgproto3.NoData{})
+	}
+}
+
+func (c *conn) execute(m *pgproto3.Execute) error {
+	p, err := c.portalNamed(m.Portal)
+	if err != nil {
+		return err
+	}
+	if err := c.admit(p.statement); err != nil {
+		return err
+	}
+	c.sql = p.sql
+	// The limit is signed, and anything but a positive one means all the rows.
+	switch limit := int(int32(m.MaxRows)); {
+	case p.node == nil:
+		c.send(&pgproto3.EmptyQueryResponse{})
+		return nil
+	case p.started && !p.prepared.ReturnsRows:
+		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "portal %q cannot be run", m.Portal)
+	case p.started || limit > 0 && p.prepared.ReturnsRows:
+		return c.fetch(p, limit)
+	}
+	return c.runToEnd(p)
+}
+
+func (c *conn) close(m *pgproto3.Close) error {
+	switch m.ObjectType {
+	case ofStatement:
+		delete(c.statements, m.Name)
+	case ofPortal:
+		c.closePortal(m.Name)
+	default:
+		return violation("invalid CLOSE message subtype %d", m.ObjectType)
+	}
+	c.send(&pgproto3.CloseComplete{})
+	return nil
+}

@@ -1,0 +1,106 @@
+package wire
+
+import (
+	"context"
+	"maps"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/engine"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// The states of a session that differ in what it accepts. Idle includes being in an implicit transaction.
+const (
+	idle   = 'I'
+	failed = 'E'
+)
+
+var errFailedTransaction = pgerr.New(pgerr.InFailedTransaction,
+	"current transaction is aborted, commands ignored until end of transaction block")
+
+// statement is a prepared statement. An empty query has no node.
+type statement struct {
+	// sql is the whole text that the statement came in.
+	sql  string
+	node any
+	// prepared has no plan for an empty query or DEALLOCATE, which never reach the engine.
+	prepared *engine.Prepared
+	// oids holds the type of each parameter as the client declared it, or else as it was inferred.
+	oids []uint32
+}
+
+// prepare plans a statement of c.sql.
+func (c *conn) prepare(parsed parser.Statement, parameters []types.Kind, acceptParameters bool) (*statement, error) {
+	s := &statement{sql: c.sql, node: parsed.Node}
+	err := c.admit(s)
+	if err != nil {
+		return nil, err
+	}
+	switch s.node.(type) {
+	case nil, *pg.DeallocateStmt:
+		s.prepared = &engine.Prepared{Parameters: parameters}
+	default:
+		s.prepared, err = c.session.Prepare(parsed, parameters, acceptParameters)
+	}
+	return s, err
+}
+
+// admit refuses a statement that a failed transaction ignores.
+func (c *conn) admit(s *statement) error {
+	if _, controls := s.node.(*pg.TransactionStmt); c.session.Status() == failed && !controls && s.node != nil {
+		return errFailedTransaction
+	}
+	return nil
+}
+
+// run executes a statement, and applies what it does to the connection's own statements and portals.
+func (c *conn) run(
+	ctx context.Context, s *statement, args []*batch.Vector, emit func(*batch.Batch) error,
+) (tag string, err error) {
+	switch node := s.node.(type) {
+	case *pg.DeallocateStmt:
+		return c.deallocate(node.Name)
+	case *pg.TransactionStmt:
+		if node.Kind == pg.TransactionStmtKind_TRANS_STMT_COMMIT ||
+			node.Kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK {
+			// They go first, because a suspended query still reads from the transaction.
+			c.closePortals()
+		}
+	}
+	c.executing = ctx
+	tag, err = c.session.Execute(ctx, s.prepared, args, emit)
+	if node, ok := s.node.(*pg.DiscardStmt); ok && err == nil && node.Target == pg.DiscardMode_DISCARD_ALL {
+		c.closePortals()
+		c.forgetNamedStatements()
+	}
+	return tag, err
+}
+
+// deallocate forgets a statement, or with no name all of them.
+func (c *conn) deallocate(name string) (tag string, err error) {
+	if name == "" {
+		c.forgetNamedStatements()
+		return "DEALLOCATE ALL", nil
+	}
+	_, err = c.statementNamed(name)
+	delete(c.statements, name)
+	return "DEALLOCATE", err
+}
+
+func (c *conn) forgetNamedStatements() {
+	maps.DeleteFunc(c.statements, func(name string, _ *statement) bool { return name != "" })
+}
+
+func (c *conn) statementNamed(name string) (*statement, error) {
+	switch s := c.statements[name]; {
+	case s != nil:
+		return s, nil
+	case name == "":
+		return nil, pgerr.New(pgerr.InvalidStatementName, "unnamed prepared statement does not exist")
+	}
+	return nil, pgerr.New(pgerr.InvalidStatementName, "prepared statement %q does not exist", name)
+}
