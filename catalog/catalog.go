@@ -18,6 +18,9 @@ const (
 	FirstID ID = 16384
 )
 
+// PublicSchema is the schema that a new database has.
+const PublicSchema = "public"
+
 // Catalog is the definitions at one moment. The zero value is empty.
 type Catalog struct {
 	objects map[ID]*Object
@@ -79,7 +82,7 @@ func (c *Catalog) matching(keep func(*Object) bool) []*Object {
 			found = append(found, o)
 		}
 	}
-	slices.SortFunc(found, func(a, b *Object) int { return cmp.Compare(a.ID, b.ID) })
+	slices.SortFunc(found, ByCreation)
 	return found
 }
 
@@ -94,3 +97,6 @@ func Decode(stored []byte) (*Object, error) {
 	}
 	return o, nil
 }
+
+// ByCreation orders objects so that each comes after those it depends on.
+func ByCreation(a, b *Object) int { return cmp.Compare(a.ID, b.ID) }

@@ -30,7 +30,7 @@ func ErrorKey(cause error, row string) []byte {
 func ErrorRows(from *storage.Snapshot, owner catalog.ID, limit int) ([]ErrorRow, error) {
 	var rows []ErrorRow
 	entries := errorEntries(from, owner)
-	for len(rows) < min(limit, kept) && entries.Next() {
+	for len(rows) < min(limit, Kept) && entries.Next() {
 		parts := strings.Split(string(entries.Key()), "\x00")
 		rows = append(rows, ErrorRow{&pgerr.Error{Code: pgerr.Code(parts[0]), Message: parts[1]}, parts[2], state.Count(entries.Value())})
 	}

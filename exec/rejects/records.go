@@ -14,8 +14,8 @@ import (
 	"github.com/millrace-db/millrace/storage"
 )
 
-// kept is how many of a source's latest rejected records can be read back.
-const kept = 1000
+// Kept is how many of a relation's rejected records or failing rows can be read back.
+const Kept = 1000
 
 // Record is a rejected record. Its JSON is a stored format.
 type Record struct {
@@ -48,8 +48,8 @@ func OpenLog(from *storage.Snapshot, owner catalog.ID) (*Log, error) {
 
 // Add counts a rejection and keeps it among the latest.
 func (l *Log) Add(r source.Rejection) {
-	if len(l.recent) == 2*kept {
-		l.recent = append(l.recent[:0], l.recent[kept:]...)
+	if len(l.recent) == 2*Kept {
+		l.recent = append(l.recent[:0], l.recent[Kept:]...)
 	}
 	l.recent = append(l.recent, Record{r.Reason, r.Position, r.Message, r.Payload, time.Now()})
 	l.counts[r.Reason]++
@@ -83,7 +83,7 @@ func (l *Log) Seal(base *storage.Snapshot, changes *storage.Changes) error {
 	for reason, count := range l.counts {
 		counts.Put([]byte(reason), len(reason), binary.AppendVarint(nil, count))
 	}
-	changes.Pieces, changes.Trim[id] = append(changes.Pieces, records.Seal(), counts.Seal()), numberKey(max(l.total-kept, 0))
+	changes.Pieces, changes.Trim[id] = append(changes.Pieces, records.Seal(), counts.Seal()), numberKey(max(l.total-Kept, 0))
 	l.recent, l.changed, l.reset = nil, false, false
 	return old.Err()
 }

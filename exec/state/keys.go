@@ -45,16 +45,23 @@ func (k *Keys) Number(key []byte, hash uint64) (number int32, added bool) {
 	if 2*len(k.refs) >= len(k.slots) {
 		k.grow()
 	}
+	slot := k.find(key, hash)
+	if added = *slot == 0; added {
+		k.refs = append(k.refs, k.arena.Add(key))
+		*slot = hash<<32 | uint64(len(k.refs))
+	}
+	return int32(uint32(*slot) - 1), added
+}
+
+// Has reports whether a key has been added.
+func (k *Keys) Has(key []byte, hash uint64) bool { return k.slots != nil && *k.find(key, hash) != 0 }
+
+// find returns the slot that holds a key, or else the empty one where it belongs.
+func (k *Keys) find(key []byte, hash uint64) *uint64 {
 	tag, mask := uint64(uint32(hash)), uint64(len(k.slots)-1)
 	for i := tag & mask; ; i = (i + 1) & mask {
-		slot := k.slots[i]
-		if slot == 0 {
-			k.refs = append(k.refs, k.arena.Add(key))
-			k.slots[i] = tag<<32 | uint64(len(k.refs))
-			return int32(len(k.refs) - 1), true
-		}
-		if number := int32(uint32(slot) - 1); slot>>32 == tag && bytes.Equal(k.At(number), key) {
-			return number, false
+		if slot := k.slots[i]; slot == 0 || slot>>32 == tag && bytes.Equal(k.At(int32(uint32(slot)-1)), key) {
+			return &k.slots[i]
 		}
 	}
 }

@@ -48,12 +48,6 @@ func (b *Binder) Query(stmt *pg.SelectStmt) (logical.Query, error) {
 	return b.finish(r), err
 }
 
-// StandingQuery binds the query of a view or sink, refusing what cannot be kept fresh.
-func (b *Binder) StandingQuery(stmt *pg.SelectStmt, kind catalog.Kind) (logical.Query, error) {
-	b.standing, b.AcceptParameters = kind, false
-	return b.Query(stmt)
-}
-
 func (b *Binder) finish(r relation) logical.Query {
 	return logical.Query{Root: r.node, Columns: r.columns, IDs: b.ids}
 }

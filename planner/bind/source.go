@@ -62,7 +62,7 @@ func (b *Binder) sourceColumn(source *catalog.Object, definition parser.SourceCo
 			return err
 		}
 	}
-	return AddColumn(source, column)
+	return addColumn(source, column)
 }
 
 func includeColumn(source *catalog.Object, include parser.Include, offered []types.Column) error {
@@ -71,7 +71,7 @@ func includeColumn(source *catalog.Object, include parser.Include, offered []typ
 		return pgerr.New(pgerr.InvalidParameterValue, "this connector has no %q to include", include.What.Text)
 	}
 	name := cmp.Or(include.As.Text, include.What.Text)
-	return AddColumn(source, catalog.Column{Column: types.Column{Name: name, Type: offered[i].Type}, Include: include.What.Text})
+	return addColumn(source, catalog.Column{Column: types.Column{Name: name, Type: offered[i].Type}, Include: include.What.Text})
 }
 
 func (b *Binder) generate(column *catalog.Column, definition parser.SourceColumn, read scope) (err error) {

@@ -60,7 +60,7 @@ func (b *Binder) tableColumn(table *catalog.Object, definition *pg.ColumnDef) er
 	if err != nil {
 		return err
 	}
-	if err := AddColumn(table, catalog.Column{Column: types.Column{Name: definition.Colname, Type: t}}); err != nil {
+	if err := addColumn(table, catalog.Column{Column: types.Column{Name: definition.Colname, Type: t}}); err != nil {
 		return err
 	}
 	column, nullable := &table.Columns[len(table.Columns)-1], false
@@ -93,8 +93,8 @@ func (b *Binder) setDefault(column *catalog.Column, value *pg.Node) (err error) 
 	return err
 }
 
-// AddColumn appends a column to a relation that is being defined.
-func AddColumn(relation *catalog.Object, column catalog.Column) error {
+// addColumn appends a column to a relation that is being defined.
+func addColumn(relation *catalog.Object, column catalog.Column) error {
 	if _, taken := relation.ColumnNamed(column.Name); taken {
 		return pgerr.New(pgerr.DuplicateColumn, "column %q specified more than once", column.Name)
 	}

@@ -203,35 +203,6 @@ func (b *Binder) writable(name *pg.RangeVar) (*catalog.Object, string, error) {
 	return table, schema, at(err, name.Location)
 }
 
-// CopyIn is the table side of COPY FROM.
-type CopyIn struct {
-	Table *catalog.Object
-	// Columns are what the data holds, and Row makes the table's visible columns from them.
-	Columns []types.Column
-	Row     []*expr.Expr
-}
-
-// CopyIn binds the table and columns of COPY FROM.
-func (b *Binder) CopyIn(stmt *pg.CopyStmt) (*CopyIn, error) {
-	table, _, err := b.writable(stmt.Relation)
-	if err != nil {
-		return nil, err
-	}
-	named := make([]*pg.Node, len(stmt.Attlist))
-	for i, name := range words(stmt.Attlist) {
-		named[i] = &pg.Node{Node: &pg.Node_ResTarget{ResTarget: &pg.ResTarget{Name: name, Location: -1}}}
-	}
-	targets, err := targetColumns(table, named)
-	in := &CopyIn{Table: table}
-	for i := range table.Visible() {
-		in.Row = append(in.Row, defaultOf(table.Columns[i]))
-	}
-	for i, position := range targets {
-		in.Columns, in.Row[position] = append(in.Columns, table.Columns[position].Column), expr.Ref(i, table.Columns[position].Type)
-	}
-	return in, err
-}
-
 // targetColumns returns the positions of the columns that a write names, or of all if it names none.
 func targetColumns(table *catalog.Object, named []*pg.Node) (positions []int, err error) {
 	if len(named) == 0 {

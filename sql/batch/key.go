@@ -185,3 +185,6 @@ func writeKeys(data []byte, cursors []int, v *Vector, order Order) {
 		cursors[i] += 1 + size
 	}
 }
+
+// Int8FromKey returns the value of an ascending key of one bigint that is not NULL.
+func Int8FromKey(key []byte) int64 { return int64(binary.BigEndian.Uint64(key[1:]) ^ 1<<63) }

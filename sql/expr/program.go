@@ -65,17 +65,26 @@ func Surviving(chosen []int32, failures kernel.Failures) []int32 {
 	})
 }
 
+// Project is Eval for a caller to whom any failure is the end.
+func (p *Program) Project(b *batch.Batch) (*batch.Batch, error) {
+	columns, failures := p.Eval(b)
+	if len(failures) > 0 {
+		return nil, failures[0].Err
+	}
+	return &batch.Batch{Columns: columns, Weights: b.Weights}, nil
+}
+
 // Scalar evaluates an expression that reads no column.
 func Scalar(env *Env, e *Expr) (*batch.Vector, error) {
 	program, err := Compile(env, e)
 	if err != nil {
 		return nil, err
 	}
-	columns, failures := program.Eval(batch.New(1))
-	if len(failures) > 0 {
-		return nil, failures[0].Err
+	result, err := program.Project(batch.New(1))
+	if err != nil {
+		return nil, err
 	}
-	return columns[0], nil
+	return result.Columns[0], nil
 }
 
 // rows is the input of an evaluator: a whole batch, or the part of its parent that reaches one arm of a

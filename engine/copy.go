@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/connectors/format/pgcopy"
+	"github.com/millrace-db/millrace/engine/txn"
+	"github.com/millrace-db/millrace/planner/bind"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+func (p *planning) planCopy(stmt *pg.CopyStmt) (plan, error) {
+	p.AcceptParameters = false
+	switch {
+	case stmt.Filename != "" || stmt.IsProgram:
+		return plan{}, pgerr.Unsupported("COPY with a file or program on the server").
+			Hintf(`Use COPY ... FROM STDIN or TO STDOUT, psql's \copy, or a source or sink with the file connector.`)
+	case stmt.WhereClause != nil:
+		return plan{}, pgerr.Unsupported("COPY ... WHERE")
+	case stmt.IsFrom:
+		return p.planCopyIn(stmt)
+	}
+	return p.planCopyOut(stmt)
+}
+
+func (p *planning) planCopyIn(stmt *pg.CopyStmt) (plan, error) {
+	in, err := p.CopyIn(stmt)
+	if err != nil {
+		return plan{}, err
+	}
+	options, err := pgcopy.ParseOptions(stmt.Options, true, in.Columns)
+	return plan{run: func(x *execution) (string, error) {
+		if err := x.mayWrite("COPY FROM"); err != nil {
+			return "", err
+		}
+		data, err := x.client.CopyIn(options.Binary, len(in.Columns))
+		if err != nil {
+			return "", err
+		}
+		count, err := x.load(in, pgcopy.NewReader(data, in.Table.Name, in.Columns, options, x.Zone()))
+		return fmt.Sprint("COPY ", count), err
+	}}, err
+}
+
+func (x *execution) load(in *bind.CopyIn, reader *pgcopy.Reader) (count int, _ error) {
+	x.block.queried = true
+	complete, err := expr.Compile(x.env, in.Row...)
+	for err == nil {
+		var rows *batch.Batch
+		if rows, err = reader.Read(); errors.Is(err, io.EOF) {
+			return count, nil
+		}
+		if err == nil {
+			rows, err = complete.Project(rows)
+		}
+		if err == nil {
+			count += rows.Len()
+			err = cmp.Or(context.Cause(x.ctx), x.block.Write(x.ctx, txn.Change{Table: in.Table, Added: []*batch.Batch{rows}, Zone: x.Zone()}))
+		}
+	}
+	return count, err
+}
+
+func (p *planning) planCopyOut(stmt *pg.CopyStmt) (plan, error) {
+	q, err := p.CopyOut(stmt)
+	if err != nil {
+		return plan{}, err
+	}
+	root, columns := p.oneShot(q), columnsOf(q)
+	options, err := pgcopy.ParseOptions(stmt.Options, false, columns)
+	return plan{run: func(x *execution) (string, error) {
+		data, err := x.client.CopyOut(options.Binary, len(columns))
+		if err != nil {
+			return "", err
+		}
+		writer, count := pgcopy.NewWriter(data, columns, options, x.Zone()), 0
+		x.emit = writer.Write
+		if err := x.query(root, x.output(&count)); err != nil {
+			return "", err
+		}
+		if err := writer.Close(); err != nil {
+			return "", err
+		}
+		return fmt.Sprint("COPY ", count), data.Close()
+	}}, err
+}

@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/planner/optimize"
+	"github.com/millrace-db/millrace/planner/physical"
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+// createRelation runs CREATE TABLE, SOURCE, MATERIALIZED VIEW or SINK. The relation is built at commit.
+func (x *execution) createRelation(node any) (string, error) {
+	head := headOf(node)
+	tag := "CREATE " + strings.ToUpper(string(head.kind))
+	if err := x.mayWrite(tag); err != nil {
+		return "", err
+	}
+	schema, err := x.schemaToCreateIn(head.name)
+	if err != nil {
+		return "", err
+	}
+	if x.catalog.Find(schema.ID, head.name.Relname) != nil {
+		return tag, x.skipIf(head.ifNotExists, pgerr.New(pgerr.DuplicateTable, "relation %q already exists", head.name.Relname))
+	}
+	o := x.engine.newObject(head.kind, schema.ID, head.name.Relname)
+	if _, err := x.planning(x.catalog, x.statement).define(node, o); err != nil {
+		return "", err
+	}
+	if err := x.connect(o); err != nil {
+		return "", err
+	}
+	x.block.Define(catalog.Change{Added: []*catalog.Object{o}})
+	return tag, nil
+}
+
+// head is what every CREATE of a relation starts with.
+type head struct {
+	kind        catalog.Kind
+	name        *pg.RangeVar
+	ifNotExists bool
+}
+
+func headOf(node any) head {
+	switch stmt := node.(type) {
+	case *pg.CreateStmt:
+		return head{catalog.Table, stmt.Relation, stmt.IfNotExists}
+	case *parser.CreateSource:
+		return head{catalog.Source, stmt.Name, stmt.IfNotExists}
+	case *parser.CreateView:
+		return head{catalog.View, stmt.Name, stmt.IfNotExists}
+	case *parser.CreateSink:
+		return head{catalog.Sink, stmt.Name, stmt.IfNotExists}
+	}
+	return head{}
+}
+
+// skipIf turns an error into a notice under IF EXISTS or IF NOT EXISTS.
+func (x *execution) skipIf(lenient bool, err *pgerr.Error) error {
+	if !lenient {
+		return err
+	}
+	x.notice(pgerr.New(pgerr.SuccessfulCompletion, "%s, skipping", err.Message))
+	return nil
+}
+
+// define fills in a new relation from its statement, touching nothing outside. It returns the relation's
+// plan, if it has one.
+func (p *planning) define(node any, o *catalog.Object) (root *physical.Node, err error) {
+	o.SQL, o.Zone = p.statement.Text, p.Zone().String()
+	switch stmt := node.(type) {
+	case *pg.CreateStmt:
+		if err = p.Table(stmt, o); err == nil {
+			root = physical.Table(o)
+		}
+	case *parser.CreateSource:
+		return nil, p.defineSource(stmt, o)
+	case *parser.CreateView:
+		root, err = p.defineView(stmt, o)
+	case *parser.CreateSink:
+		root, err = p.defineSink(stmt, o)
+	}
+	if err == nil {
+		o.Plan, err = physical.Encode(root)
+	}
+	return root, err
+}
+
+var viewOptions = []connectors.Option{{Name: "on_error", OneOf: []string{"fail", "skip"}}}
+
+func (p *planning) defineView(stmt *parser.CreateView, view *catalog.Object) (*physical.Node, error) {
+	options, err := connectors.Resolve(viewOptions, optionValues(stmt.Options))
+	if err != nil {
+		return nil, atOption(err, stmt.Options)
+	}
+	q, err := p.Standing(stmt.Query, stmt.Columns, view)
+	if err != nil {
+		return nil, err
+	}
+	q = optimize.Query(q, p.Zone())
+	root, layout := physical.View(q)
+	view.Layout, view.Keys, view.AppendOnly = layout, physical.UniqueKeys(q), logical.AppendOnly(q.Root)
+	// A failing row in a table can be corrected, but one from a source would fail the view for ever.
+	fromSource := slices.ContainsFunc(p.catalog.Upstream(view), func(o *catalog.Object) bool { return o.Kind == catalog.Source })
+	view.SkipErrors = options["on_error"] == "skip" || options["on_error"] == "" && fromSource
+	return root, nil
+}

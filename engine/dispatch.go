@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+// plan hands a statement to its family.
+func (p *planning) plan(node any) (plan, error) {
+	switch stmt := node.(type) {
+	case *pg.SelectStmt:
+		return p.planSelect(stmt)
+	case *pg.InsertStmt, *pg.UpdateStmt, *pg.DeleteStmt:
+		return p.planWrite(stmt)
+	case *pg.CopyStmt:
+		return p.planCopy(stmt)
+	case *parser.Explain:
+		return p.planExplain(stmt)
+	case *pg.VariableShowStmt:
+		return p.planShowSetting(stmt)
+	case *parser.ShowObjects:
+		return planShowObjects(stmt), nil
+	case *parser.ShowCreate:
+		return planShowCreate(stmt), nil
+	case *pg.TransactionStmt:
+		return command(stmt, (*execution).transactionControl), nil
+	case *pg.VariableSetStmt:
+		return command(stmt, (*execution).set), nil
+	case *pg.DiscardStmt:
+		return command(stmt, (*execution).discard), nil
+	case *parser.Flush:
+		return command(stmt, (*execution).flush), nil
+	case *pg.CreateStmt, *parser.CreateSource, *parser.CreateView, *parser.CreateSink:
+		return command(stmt, (*execution).createRelation), nil
+	case *parser.Drop:
+		return command(stmt, (*execution).dropRelations), nil
+	case *pg.CreateSchemaStmt:
+		return command(stmt, (*execution).createSchema), nil
+	case *pg.CreatedbStmt:
+		return command(stmt, (*execution).createDatabase), nil
+	case *pg.DropdbStmt:
+		return command(stmt, (*execution).dropDatabase), nil
+	case *pg.DropStmt:
+		if stmt.RemoveType == pg.ObjectType_OBJECT_SCHEMA {
+			return command(stmt, (*execution).dropSchemas), nil
+		}
+	}
+	return plan{}, pgerr.Unsupported("%s", commandName(p.statement.Text, node)).At(p.statement.Offset)
+}
+
+// command returns the plan of a statement that is bound only when it runs.
+func command[S any](stmt S, run func(*execution, S) (string, error)) plan {
+	return plan{run: func(x *execution) (string, error) { return run(x, stmt) }}
+}
+
+var leadingKeywords = regexp.MustCompile(`(?i)^(?:(?:create|alter|drop)(?:\s+or\s+replace|\s+unique)?(?:\s+materialized)?\s+)?[a-z]+`)
+
+// commandName names a statement that is not supported, by its first words.
+func commandName(text string, node any) string {
+	if _, ok := node.(*pg.CreateTableAsStmt); ok {
+		return "CREATE TABLE AS"
+	}
+	return cmp.Or(strings.ToUpper(strings.Join(strings.Fields(leadingKeywords.FindString(text)), " ")), "this statement")
+}

@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+func (x *execution) dropRelations(stmt *parser.Drop) (string, error) {
+	var targets []*catalog.Object
+	for _, name := range stmt.Names {
+		o, err := x.relationOfKind(name, catalog.Kind(stmt.Kind))
+		if pgerr.Is(err, pgerr.UndefinedTable) {
+			missing := *pgerr.From(err)
+			missing.Message = strings.Replace(missing.Message, "relation", string(stmt.Kind), 1)
+			err = x.skipIf(stmt.IfExists, &missing)
+		} else {
+			targets = append(targets, o)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return x.drop(catalog.Kind(stmt.Kind), targets, stmt.Cascade)
+}
+
+func (x *execution) dropSchemas(stmt *pg.DropStmt) (string, error) {
+	var targets []*catalog.Object
+	for _, n := range stmt.Objects {
+		name := n.GetString_().GetSval()
+		if isSystemSchema(name) {
+			return "", pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop schema %s because it is required by the database system", name)
+		}
+		if schema := x.catalog.Find(x.database.ID, name); schema != nil {
+			targets = append(targets, schema)
+		} else if err := x.skipIf(stmt.MissingOk, pgerr.New(pgerr.InvalidSchemaName, "schema %q does not exist", name)); err != nil {
+			return "", err
+		}
+	}
+	return x.drop(catalog.Schema, targets, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
+}
+
+func (x *execution) drop(kind catalog.Kind, targets []*catalog.Object, cascade bool) (tag string, _ error) {
+	tag = "DROP " + strings.ToUpper(string(kind))
+	if err := x.mayWrite(tag); err != nil {
+		return "", err
+	}
+	dependents := x.catalog.Dependents(targets...)
+	lines := make([]string, len(dependents))
+	for i, o := range dependents {
+		if lines[i] = "drop cascades to " + o.String(); !cascade {
+			lines[i] = o.String() + " depends on " + reasonToDrop(o, slices.Concat(targets, dependents)).String()
+		}
+	}
+	switch detail := strings.Join(lines, "\n"); {
+	case len(lines) == 0 || kind == catalog.Database:
+	case !cascade:
+		return "", pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop %s because other objects depend on it", targets[0]).
+			Detailf("%s", detail).Hintf("Use DROP ... CASCADE to drop the dependent objects too.")
+	case len(lines) == 1:
+		x.notice(pgerr.New(pgerr.SuccessfulCompletion, "%s", detail))
+	default:
+		x.notice(pgerr.New(pgerr.SuccessfulCompletion, "drop cascades to %d other objects", len(lines)).Detailf("%s", detail))
+	}
+	doomed := slices.Concat(targets, dependents)
+	slices.SortFunc(doomed, catalog.ByCreation)
+	x.block.Define(catalog.Change{Dropped: slices.Compact(doomed)})
+	return tag, nil
+}
+
+// reasonToDrop returns the first of the doomed objects that o depends on.
+func reasonToDrop(o *catalog.Object, doomed []*catalog.Object) *catalog.Object {
+	return doomed[slices.IndexFunc(doomed, func(d *catalog.Object) bool { return d.ID == o.Parent || slices.Contains(o.Inputs, d.ID) })]
+}

@@ -1,0 +1,130 @@
+// Package engine is sessions, transactions and DDL: it takes a parsed statement through the planner to
+// the dataflow or a one-shot query. It is the only package that knows all the others, and holds as
+// little as it can.
+//
+// An Engine is safe for concurrent use. A Session is used by one goroutine at a time:
+//
+//	Parse, then for each statement Prepare and Execute, then Sync; after any error, Fail
+package engine
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/checkpoint"
+	"github.com/millrace-db/millrace/engine/txn"
+	"github.com/millrace-db/millrace/exec"
+	"github.com/millrace-db/millrace/exec/rejects"
+	"github.com/millrace-db/millrace/exec/state"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/storage"
+)
+
+// What a new store has.
+const (
+	Superuser       = "millrace"
+	DefaultDatabase = "millrace"
+)
+
+// Options configure an Engine.
+type Options struct {
+	Dir     string
+	Workers int
+	// Memory is shared between the operators, the block cache and the batches in flight.
+	Memory int64
+	Logger *slog.Logger
+	// Bounded makes each source end where its data ends now, and be read by each query and FLUSH.
+	Bounded bool
+}
+
+// Engine is an open database.
+type Engine struct {
+	options      Options
+	store        *storage.Store
+	clock        *checkpoint.Clock
+	transactions *txn.Manager
+	activity     exec.Activity
+	// lastID is the last identifier given to an object, and lastProcess to a session.
+	lastID      atomic.Uint64
+	lastProcess atomic.Int32
+
+	mu sync.Mutex
+	// sessions counts the sessions in each database.
+	sessions map[catalog.ID]int
+}
+
+// Open opens or creates the store in a folder, and resumes all that it defines.
+func Open(o Options) (*Engine, error) {
+	if o.Workers < 1 || o.Workers > state.Partitions {
+		return nil, pgerr.New(pgerr.InvalidParameterValue, "the number of workers must be between 1 and %d", state.Partitions)
+	}
+	if o.Logger == nil {
+		o.Logger = slog.New(slog.DiscardHandler)
+	}
+	store, err := storage.Open(o.Dir, storage.Options{CacheBytes: o.Memory / 8, Logger: o.Logger})
+	if err != nil {
+		return nil, err
+	}
+	e := &Engine{options: o, store: store, sessions: map[catalog.ID]int{}}
+	// The collections of an object that never committed may linger, so its identifier is spent too.
+	committed := store.Committed()
+	e.lastID.Store(slices.Max(append(committed.Owners(), catalog.FirstID-1)))
+	committed.Release()
+	e.clock, err = checkpoint.Start(exec.Config{
+		Store: store, Workers: o.Workers, Memory: o.Memory * 3 / 8, Bounded: o.Bounded, Logger: o.Logger, Activity: &e.activity,
+	})
+	if err != nil {
+		return nil, errors.Join(err, store.Close())
+	}
+	e.transactions = txn.NewManager(e.clock)
+	if err := e.bootstrap(); err != nil {
+		return nil, errors.Join(err, e.Close())
+	}
+	return e, nil
+}
+
+func (e *Engine) bootstrap() error {
+	now := e.clock.Now()
+	defer now.Release()
+	if all := now.Catalog.All(); len(all) > 0 {
+		e.lastID.Store(max(e.lastID.Load(), all[len(all)-1].ID))
+		return nil
+	}
+	return e.clock.Commit(context.Background(), e.newDatabase(DefaultDatabase), nil)
+}
+
+func (e *Engine) newObject(kind catalog.Kind, parent catalog.ID, name string) *catalog.Object {
+	return &catalog.Object{ID: e.lastID.Add(1), Kind: kind, Parent: parent, Name: name}
+}
+
+func (e *Engine) newDatabase(name string) catalog.Change {
+	database := e.newObject(catalog.Database, catalog.Root, name)
+	return catalog.Change{Added: []*catalog.Object{database, e.newObject(catalog.Schema, database.ID, catalog.PublicSchema)}}
+}
+
+// Close commits what is pending and closes the store. Every session must have been closed.
+func (e *Engine) Close() error { return errors.Join(e.clock.Close(), e.store.Close()) }
+
+// RejectionCount is how many records or rows a relation has rejected for one reason.
+type RejectionCount = exec.RejectionCount
+
+// Rejections counts the records that sources have rejected since Open, and the rows that fail now.
+func (e *Engine) Rejections() []RejectionCount {
+	counts := e.activity.Rejections()
+	now := e.clock.Now()
+	defer now.Release()
+	for _, o := range now.Catalog.All() {
+		// A store that cannot be read has failed louder than a summary could.
+		if examples, _ := rejects.ErrorRows(now.Snapshot, o.ID, 1); len(examples) > 0 {
+			count, _ := rejects.ErrorCount(now.Snapshot, o.ID)
+			example := examples[0].Row + ": " + examples[0].Err.Message
+			counts = append(counts, RejectionCount{Relation: o.Name, Reason: rejects.ReasonError, Count: count, Example: example})
+		}
+	}
+	return counts
+}

@@ -1,0 +1,120 @@
+// Package locks gives transactions exclusive locks on rows and key values, and finds deadlocks.
+//
+// A transaction waits for one lock at a time, so the wait-for graph is a set of chains, and a deadlock is
+// found at once by following one. The transaction that would close the cycle is the one that fails.
+package locks
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+// Manager holds the locks of all transactions. The zero value is ready, and safe for concurrent use.
+type Manager struct {
+	mu   sync.Mutex
+	held map[name]*lock
+}
+
+type name struct {
+	table uint64
+	key   string
+}
+
+// lock is handed to its waiters in turn, so that none starves.
+type lock struct {
+	holder  *Owner
+	waiters []*Owner
+}
+
+// Owner is one transaction's locks. The zero value holds none.
+type Owner struct {
+	held    []name
+	awaited *lock
+	granted chan struct{}
+}
+
+var (
+	errDeadlock = pgerr.New(pgerr.DeadlockDetected, "deadlock detected").
+			Detailf("This transaction waits for a row whose holder, directly or not, waits for this one.").
+			Hintf("Run the transaction again. Changing rows in a fixed order avoids deadlocks.")
+	errTimeout = pgerr.New(pgerr.LockNotAvailable, "canceling statement due to lock timeout")
+)
+
+// Lock takes the lock on a key of a table, waiting for at most the timeout unless that is zero.
+func (m *Manager) Lock(ctx context.Context, o *Owner, table uint64, key []byte, timeout time.Duration) error {
+	n := name{table, string(key)}
+	wait, err := m.request(o, n)
+	if !wait {
+		return err
+	}
+	if timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeoutCause(ctx, timeout, errTimeout)
+		defer cancel()
+	}
+	select {
+	case <-o.granted:
+		return nil
+	case <-ctx.Done():
+		m.withdraw(o)
+		return context.Cause(ctx)
+	}
+}
+
+func (m *Manager) request(o *Owner, n name) (wait bool, _ error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	l := m.held[n]
+	if l == nil {
+		if m.held == nil {
+			m.held = map[name]*lock{}
+		}
+		m.held[n], o.held = &lock{holder: o}, append(o.held, n)
+		return false, nil
+	}
+	if l.holder == o {
+		return false, nil
+	}
+	for blocker := l.holder; blocker.awaited != nil; {
+		if blocker = blocker.awaited.holder; blocker == o {
+			return false, errDeadlock
+		}
+	}
+	o.awaited, o.granted, l.waiters = l, make(chan struct{}), append(l.waiters, o)
+	return true, nil
+}
+
+func (m *Manager) withdraw(o *Owner) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if l := o.awaited; l != nil {
+		l.waiters, o.awaited = slices.DeleteFunc(l.waiters, func(w *Owner) bool { return w == o }), nil
+	}
+}
+
+// Release gives up all of a transaction's locks.
+func (m *Manager) Release(o *Owner) {
+	if len(o.held) == 0 {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, n := range o.held {
+		l := m.held[n]
+		if len(l.waiters) == 0 {
+			delete(m.held, n)
+			continue
+		}
+		next := l.waiters[0]
+		l.holder, l.waiters, next.awaited, next.held = next, l.waiters[1:], nil, append(next.held, n)
+		close(next.granted)
+	}
+	if o.held = nil; len(m.held) == 0 {
+		// A map never shrinks, and a bulk load can have made it huge.
+		m.held = nil
+	}
+}

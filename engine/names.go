@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/engine/system"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+// names looks names up in one catalog, by a session's database and search path.
+type names struct {
+	*Session
+	catalog *catalog.Catalog
+}
+
+// path returns the schemas of the search path that exist.
+func (n names) path() (schemas []*catalog.Object) {
+	for _, name := range n.settings.SearchPath {
+		if name == "$user" {
+			name = n.user
+		}
+		if schema := n.catalog.Find(n.database.ID, name); schema != nil {
+			schemas = append(schemas, schema)
+		}
+	}
+	return schemas
+}
+
+// schemasFor returns the schemas in which to look for a name.
+func (n names) schemasFor(name *pg.RangeVar) ([]*catalog.Object, error) {
+	switch {
+	case name.Catalogname != "" && name.Catalogname != n.database.Name:
+		return nil, pgerr.Unsupported("a reference to another database").At(name.Location)
+	case name.Schemaname == "":
+		return n.path(), nil
+	}
+	if schema := n.catalog.Find(n.database.ID, name.Schemaname); schema != nil {
+		return []*catalog.Object{schema}, nil
+	}
+	return nil, nil
+}
+
+// Relation implements bind.Names.
+func (n names) Relation(name *pg.RangeVar) (*catalog.Object, string, error) {
+	schemas, err := n.schemasFor(name)
+	if err != nil {
+		return nil, "", err
+	}
+	for _, schema := range schemas {
+		if o := n.catalog.Find(schema.ID, name.Relname); o != nil {
+			return o, schema.Name, nil
+		}
+	}
+	if name.Schemaname == system.Schema || name.Schemaname == "" && slices.Contains(n.settings.SearchPath, system.Schema) {
+		if o := system.Find(name.Relname); o != nil {
+			return o, system.Schema, nil
+		}
+	}
+	return nil, "", n.undefined(name, schemas)
+}
+
+func (n names) undefined(name *pg.RangeVar, searched []*catalog.Object) error {
+	err := pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", strings.TrimPrefix(name.Schemaname+"."+name.Relname, ".")).At(name.Location)
+	if name.Schemaname == "pg_catalog" || name.Schemaname == "information_schema" {
+		return err.Hintf("PostgreSQL's system catalogs are not provided. Use SHOW TABLES, SHOW SOURCES, SHOW MATERIALIZED VIEWS or SHOW SINKS.")
+	}
+	var candidates []string
+	for _, schema := range searched {
+		for _, o := range n.catalog.Children(schema.ID) {
+			candidates = append(candidates, o.Name)
+		}
+	}
+	return err.Suggest(name.Relname, candidates)
+}
+
+// relationOfKind is Relation for a statement that says what kind it expects.
+func (n names) relationOfKind(name *pg.RangeVar, kind catalog.Kind) (*catalog.Object, error) {
+	o, _, err := n.Relation(name)
+	if err == nil && o.Kind != kind {
+		err = pgerr.New(pgerr.WrongObjectType, "%q is not a %s", o.Name, kind).At(name.Location).Hintf("It is a %s.", o.Kind)
+	}
+	return o, err
+}
+
+// schemaToCreateIn returns the schema that a new relation goes in.
+func (n names) schemaToCreateIn(name *pg.RangeVar) (*catalog.Object, error) {
+	schemas, err := n.schemasFor(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(schemas) > 0:
+		return schemas[0], nil
+	case isSystemSchema(name.Schemaname):
+		return nil, pgerr.New(pgerr.InsufficientPrivilege, "permission denied for schema %s", name.Schemaname).At(name.Location)
+	case name.Schemaname != "":
+		return nil, pgerr.New(pgerr.InvalidSchemaName, "schema %q does not exist", name.Schemaname).At(name.Location)
+	}
+	return nil, pgerr.New(pgerr.InvalidSchemaName, "no schema has been selected to create in").At(name.Location)
+}
+
+func isSystemSchema(name string) bool {
+	return name == system.Schema || name == "information_schema" || strings.HasPrefix(name, "pg_")
+}
+
+// sessionInfo is what SQL functions can ask of a session.
+type sessionInfo names
+
+func (s sessionInfo) Database() string { return s.database.Name }
+func (s sessionInfo) User() string     { return s.user }
+
+func (s sessionInfo) Schema() (string, bool) {
+	if path := names(s).path(); len(path) > 0 {
+		return path[0].Name, true
+	}
+	return "", false
+}
+
+func (s sessionInfo) Setting(name string) (string, error) {
+	_, value, err := s.setting(name)
+	return value, err
+}

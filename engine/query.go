@@ -1,0 +1,184 @@
+package engine
+
+import (
+	"fmt"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/engine/system"
+	"github.com/millrace-db/millrace/engine/txn"
+	"github.com/millrace-db/millrace/exec"
+	"github.com/millrace-db/millrace/exec/operator"
+	"github.com/millrace-db/millrace/exec/rejects"
+	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/exec/source"
+	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/planner/optimize"
+	"github.com/millrace-db/millrace/planner/physical"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+func (p *planning) planSelect(stmt *pg.SelectStmt) (plan, error) {
+	q, err := p.Query(stmt)
+	if err != nil {
+		return plan{}, err
+	}
+	root := p.oneShot(q)
+	return plan{columnsOf(q), func(x *execution) (string, error) {
+		var rows int
+		err := x.query(root, x.output(&rows))
+		return fmt.Sprint("SELECT ", rows), err
+	}}, nil
+}
+
+func (p *planning) oneShot(q logical.Query) *physical.Node {
+	return physical.OneShot(optimize.Query(q, p.Zone()))
+}
+
+func columnsOf(q logical.Query) []types.Column {
+	columns := make([]types.Column, len(q.Columns))
+	for i, c := range q.Columns {
+		columns[i] = c.Column
+	}
+	return columns
+}
+
+func (x *execution) flush(*parser.Flush) (string, error) { return "FLUSH", x.engine.clock.Flush(x.ctx) }
+
+// query runs a one-shot plan, reading every relation at one epoch.
+func (x *execution) query(root *physical.Node, emit operator.Emit) error {
+	if x.engine.options.Bounded {
+		if err := x.engine.clock.CatchUp(x.ctx); err != nil {
+			return err
+		}
+		if err := x.advance(root); err != nil {
+			return err
+		}
+	}
+	x.block.queried = true
+	x.block.Pin(&x.now)
+	r := &reading{execution: x, txn: x.block.Txn}
+	return exec.Query{Env: x.env, Scan: r.scan}.Run(x.ctx, root, emit)
+}
+
+// advance moves the statement to the latest epoch, provided that the relations it reads still exist.
+func (x *execution) advance(root *physical.Node) error {
+	latest, err := x.block.Now()
+	if err != nil {
+		return err
+	}
+	x.now.Release()
+	x.now, x.catalog = latest, latest.Catalog
+	root.Walk(func(n *physical.Node) {
+		if scan, ok := n.Op.(*physical.Scan); ok && scan.Object.Kind != catalog.System && x.catalog.Object(scan.Relation) == nil {
+			err = catalog.Conflict("%s was dropped", scan.Object)
+		}
+	})
+	return err
+}
+
+// reading supplies the rows of relations to one query.
+type reading struct {
+	*execution
+	txn *txn.Txn
+	// warned holds the relations whose missing rows the client has been told of.
+	warned map[catalog.ID]bool
+}
+
+func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
+	o := scan.Object
+	if o == nil {
+		o = r.catalog.Object(scan.Relation)
+	}
+	switch {
+	case o.Kind == catalog.System:
+		rows, err := system.Rows(o, system.Subject{Moment: r.now, Database: r.database, Clock: r.engine.clock, Activity: &r.engine.activity})
+		if err != nil || rows.Len() == 0 {
+			return err
+		}
+		return emit(rows.Pick(scan.Columns))
+	case o.Kind == catalog.Source:
+		return r.readSource(o, scan.Columns, emit)
+	case o.Kind == catalog.View && r.txn.Outdates(r.now, o):
+		return r.recompute(o, func(b *batch.Batch) error { return emit(b.Pick(scan.Columns)) })
+	case o.Kind == catalog.View:
+		if err := r.checkView(o); err != nil {
+			return err
+		}
+	}
+	return relation.Scan(r.txn.Rows(r.now.Snapshot, o), o, scan, r.env, emit)
+}
+
+func (r *reading) readSource(o *catalog.Object, columns []int, emit operator.Emit) error {
+	var count int
+	var first source.Rejection
+	err := exec.ReadSource(r.ctx, o, columns, r.engine.options.Workers, emit, func(rejection source.Rejection) {
+		if count++; count == 1 {
+			first = rejection
+		}
+		r.engine.activity.CountRejection(o, rejection)
+	})
+	if count > 0 {
+		r.warnOnce(o, pgerr.New(pgerr.Warning, "%s rejected %d of its records", o, count).
+			Detailf("The first is at %s: %s", first.Position, first.Message))
+	}
+	return err
+}
+
+// recompute answers a view from its plan.
+func (r *reading) recompute(view *catalog.Object, emit operator.Emit) error {
+	root, err := physical.Decode(view.Plan)
+	if err != nil {
+		return err
+	}
+	q := exec.Query{Scan: r.scan}
+	if q.Env, err = exec.EnvOf(view); err != nil {
+		return err
+	}
+	if view.SkipErrors {
+		q.Skip = func(cause error) { r.warnSkipped(view, cause) }
+	}
+	return q.Run(r.ctx, root.Inputs[0], emit)
+}
+
+// checkView raises or warns of what is wrong with a view, or with any that it is computed from.
+func (r *reading) checkView(view *catalog.Object) error {
+	for _, o := range r.catalog.Upstream(view) {
+		if o.Kind != catalog.View {
+			continue
+		}
+		if err := rejects.Stopped(r.now.Snapshot, o); err != nil {
+			return err
+		}
+		switch failing, err := rejects.ErrorRows(r.now.Snapshot, o.ID, 1); {
+		case err != nil:
+			return err
+		case len(failing) == 0:
+		case o.SkipErrors:
+			r.warnSkipped(o, failing[0].Err)
+		default:
+			return failing[0].Err.Wheref("%s, on the row (%s)", o, failing[0].Row).
+				Hintf("The view can be read again once the row is corrected. mr_catalog.rejected_rows lists such rows.")
+		}
+	}
+	return nil
+}
+
+func (r *reading) warnSkipped(view *catalog.Object, cause error) {
+	r.warnOnce(view, pgerr.New(pgerr.Warning, "%s leaves out rows on which an expression fails: %v", view, cause).
+		Hintf("mr_catalog.rejected_rows lists them."))
+}
+
+func (r *reading) warnOnce(o *catalog.Object, warning *pgerr.Error) {
+	if r.warned == nil {
+		r.warned = map[catalog.ID]bool{}
+	}
+	if !r.warned[o.ID] {
+		r.warned[o.ID] = true
+		r.warn(warning)
+	}
+}

@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"io"
+	"time"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/engine/settings"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+// Client is the other end of a session.
+type Client interface {
+	// Notice passes on a message whose severity is NOTICE or WARNING.
+	Notice(severity string, n *pgerr.Error)
+	// CopyIn returns the data of COPY FROM STDIN.
+	CopyIn(binary bool, columns int) (io.Reader, error)
+	// CopyOut takes the data of COPY TO STDOUT, a row to a Write. It is closed only on success.
+	CopyOut(binary bool, columns int) (io.WriteCloser, error)
+}
+
+// Session is one user's connection to one database.
+type Session struct {
+	engine    *Engine
+	client    Client
+	user      string
+	database  *catalog.Object
+	processID int32
+	// initial is what RESET goes back to.
+	settings, initial *settings.Values
+	// block is the open transaction, or nil.
+	block *block
+	cache statementCache
+}
+
+// Connect opens a session, with the settings that the client asks for.
+func (e *Engine) Connect(user, database string, asked map[string]string, client Client) (*Session, error) {
+	if user != Superuser {
+		return nil, pgerr.New(pgerr.InvalidAuthorization, "role %q does not exist", user).Hintf("Connect as the user %s.", Superuser)
+	}
+	s := &Session{engine: e, client: client, user: user, processID: e.lastProcess.Add(1), settings: settings.Defaults()}
+	for name, value := range asked {
+		var err error
+		if s.settings, err = s.settings.Set(name, value); err != nil {
+			return nil, err
+		}
+	}
+	s.initial = s.settings
+
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	now := e.clock.Now()
+	defer now.Release()
+	if s.database = now.Catalog.Find(catalog.Root, database); s.database == nil {
+		return nil, pgerr.New(pgerr.InvalidCatalogName, "database %q does not exist", database)
+	}
+	e.sessions[s.database.ID]++
+	return s, nil
+}
+
+// Close rolls back any open transaction and ends the session.
+func (s *Session) Close() {
+	s.rollback()
+	s.engine.mu.Lock()
+	defer s.engine.mu.Unlock()
+	s.engine.sessions[s.database.ID]--
+}
+
+// ProcessID returns the number by which a cancel request names the session.
+func (s *Session) ProcessID() int32 { return s.processID }
+
+// Zone returns the session's time zone.
+func (s *Session) Zone() *time.Location { return s.settings.Zone }
+
+// Reported returns the settings that the protocol announces. The caller must not change the map.
+func (s *Session) Reported() map[string]string { return s.settings.Reported }
+
+func (s *Session) notice(n *pgerr.Error) {
+	if !s.settings.Quiet {
+		s.client.Notice("NOTICE", n)
+	}
+}
+
+func (s *Session) warn(w *pgerr.Error) {
+	if !s.settings.Silent {
+		s.client.Notice("WARNING", w)
+	}
+}

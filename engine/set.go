@@ -1,0 +1,102 @@
+package engine
+
+import (
+	"strconv"
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/engine/settings"
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+func (x *execution) set(stmt *pg.VariableSetStmt) (string, error) {
+	if !x.block.explicit && (stmt.IsLocal || stmt.Name == "TRANSACTION") {
+		x.warn(pgerr.New(pgerr.NoActiveTransaction, "SET LOCAL and SET TRANSACTION last only until the end of the transaction"))
+	}
+	switch {
+	case stmt.Kind == pg.VariableSetKind_VAR_RESET_ALL:
+		x.settings, x.block.ifCommitted = x.initial, x.initial
+		return "RESET", nil
+	case stmt.Kind == pg.VariableSetKind_VAR_RESET:
+		return "RESET", x.reset(stmt)
+	case stmt.Kind == pg.VariableSetKind_VAR_SET_DEFAULT:
+		return "SET", x.reset(stmt)
+	case stmt.Kind == pg.VariableSetKind_VAR_SET_VALUE:
+		value, err := settingText(stmt)
+		if err != nil {
+			return "", err
+		}
+		return "SET", x.assign(stmt.Name, value, stmt.IsLocal)
+	case stmt.Name == "TRANSACTION":
+		return "SET", eachMode(stmt.Args, x.setMode)
+	case stmt.Name == "SESSION CHARACTERISTICS":
+		return "SET", eachMode(stmt.Args, func(name, value string) error { return x.assign("default_"+name, value, false) })
+	}
+	return "", pgerr.Unsupported("this form of SET")
+}
+
+func (x *execution) reset(stmt *pg.VariableSetStmt) error {
+	// A parameter with no initial value is either the user's own, or one that assign refuses.
+	_, value, _ := x.initial.Get(stmt.Name)
+	return x.assign(stmt.Name, value, stmt.IsLocal)
+}
+
+func (x *execution) assign(name, value string, local bool) error {
+	if name == isolationMode || name == readOnlyMode {
+		return x.setMode(name, value)
+	}
+	changed, err := x.settings.Set(name, value)
+	if err != nil {
+		return err
+	}
+	if x.settings = changed; !local {
+		x.block.ifCommitted, err = x.block.ifCommitted.Set(name, value)
+	}
+	return err
+}
+
+func settingText(stmt *pg.VariableSetStmt) (string, error) {
+	parts := make([]string, len(stmt.Args))
+	for i, arg := range stmt.Args {
+		if arg.GetAConst() == nil {
+			return "", pgerr.Unsupported("an interval as the value of a setting").Hintf("Give a zone's name or a number of hours.")
+		}
+		if parts[i] = constantText(arg.GetAConst()); stmt.Name == "search_path" {
+			parts[i] = parser.QuoteIdentifier(parts[i])
+		}
+	}
+	return strings.Join(parts, ", "), nil
+}
+
+func constantText(c *pg.A_Const) string {
+	if number := c.GetIval(); number != nil {
+		return strconv.Itoa(int(number.Ival))
+	}
+	return c.GetSval().GetSval() + c.GetFval().GetFval()
+}
+
+func (x *execution) discard(stmt *pg.DiscardStmt) (string, error) {
+	if stmt.Target != pg.DiscardMode_DISCARD_ALL {
+		return "", pgerr.Unsupported("this form of DISCARD")
+	}
+	if x.block.explicit {
+		return "", pgerr.New(pgerr.ActiveTransaction, "DISCARD ALL cannot run inside a transaction block")
+	}
+	x.settings, x.block.ifCommitted = x.initial, x.initial
+	return "DISCARD ALL", nil
+}
+
+// setting returns a parameter's usual spelling and its value.
+func (s *Session) setting(name string) (spelling, value string, _ error) {
+	switch name = strings.ToLower(name); {
+	case name == readOnlyMode:
+		return name, settings.OnOff(s.open().readOnly), nil
+	case name != isolationMode:
+		return s.settings.Get(name)
+	case s.open().Repeatable:
+		return name, "repeatable read", nil
+	}
+	return name, "read committed", nil
+}

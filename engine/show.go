@@ -1,0 +1,55 @@
+package engine
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/sql/parser"
+)
+
+func (p *planning) planShowSetting(stmt *pg.VariableShowStmt) (plan, error) {
+	if stmt.Name == "all" {
+		return textPlan("SHOW", []string{"name", "setting"}, func(x *execution) (rows [][]string, _ error) {
+			for _, name := range x.settings.Names() {
+				spelling, value, err := x.setting(name)
+				if err != nil {
+					return nil, err
+				}
+				rows = append(rows, []string{spelling, value})
+			}
+			return rows, nil
+		}), nil
+	}
+	spelling, _, err := p.setting(stmt.Name)
+	return textPlan("SHOW", []string{spelling}, func(x *execution) ([][]string, error) {
+		_, value, err := x.setting(stmt.Name)
+		return [][]string{{value}}, err
+	}), err
+}
+
+// planShowObjects lists the relations of a kind in the schemas of the search path.
+func planShowObjects(stmt *parser.ShowObjects) plan {
+	return textPlan("SHOW", []string{"name"}, func(x *execution) (rows [][]string, _ error) {
+		for _, schema := range x.path() {
+			for _, o := range x.catalog.Children(schema.ID) {
+				if o.Kind == catalog.Kind(stmt.Kind) {
+					rows = append(rows, []string{o.Name})
+				}
+			}
+		}
+		slices.SortFunc(rows, slices.Compare)
+		return slices.CompactFunc(rows, slices.Equal), nil
+	})
+}
+
+func planShowCreate(stmt *parser.ShowCreate) plan {
+	return textPlan("SHOW", []string{"name", "create_sql"}, func(x *execution) ([][]string, error) {
+		o, err := x.relationOfKind(stmt.Name, catalog.Kind(stmt.Kind))
+		if err != nil {
+			return nil, err
+		}
+		return [][]string{{o.Name, o.SQL}}, nil
+	})
+}

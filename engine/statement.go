@@ -1,0 +1,189 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/checkpoint"
+	"github.com/millrace-db/millrace/engine/settings"
+	"github.com/millrace-db/millrace/planner/bind"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// Prepared is a statement that has been planned. It plans itself again when what it depends on changes.
+type Prepared struct {
+	Parameters  []types.Kind
+	ReturnsRows bool
+	Columns     []types.Column
+
+	statement parser.Statement
+	// declared and acceptsParameters are what Prepare was given.
+	declared          []types.Kind
+	acceptsParameters bool
+	// catalog and settings are what run was planned under.
+	catalog  *catalog.Catalog
+	settings *settings.Values
+	run      func(*execution) (tag string, err error)
+}
+
+// plan is what a statement family makes of a statement.
+type plan struct {
+	// columns is nil if the statement returns no rows.
+	columns []types.Column
+	run     func(*execution) (tag string, err error)
+}
+
+// planning is the context in which a statement is bound.
+type planning struct {
+	names
+	*bind.Binder
+	statement parser.Statement
+}
+
+// Prepare plans a statement against the definitions that the session sees now. A parameter whose type is
+// Unknown or not given takes the one its use implies.
+func (s *Session) Prepare(stmt parser.Statement, parameters []types.Kind, acceptParameters bool) (*Prepared, error) {
+	now, err := s.now(stmt)
+	if err != nil {
+		return nil, err
+	}
+	defer now.Release()
+	cached := s.cache.prepared[stmt.Node]
+	if cached != nil && cached.isCurrent(s, now) && cached.acceptsParameters == acceptParameters && slices.Equal(cached.declared, parameters) {
+		return cached, nil
+	}
+	p, err := s.prepare(now, stmt, parameters, acceptParameters)
+	if err == nil {
+		s.cache.remember(p)
+	}
+	return p, err
+}
+
+func (s *Session) now(stmt parser.Statement) (checkpoint.Moment, error) {
+	if endsTransaction(stmt.Node) {
+		// Ending a transaction must work even when its definitions no longer apply.
+		return s.engine.clock.Now(), nil
+	}
+	if s.open().failed {
+		return checkpoint.Moment{}, errFailedTransaction
+	}
+	return s.block.Now()
+}
+
+func (p *Prepared) isCurrent(s *Session, now checkpoint.Moment) bool {
+	return p.catalog == now.Catalog && p.settings == s.settings
+}
+
+func (s *Session) planning(c *catalog.Catalog, stmt parser.Statement) *planning {
+	n := names{s, c}
+	return &planning{names: n, Binder: bind.New(n, s.Zone()), statement: stmt}
+}
+
+func (s *Session) prepare(now checkpoint.Moment, stmt parser.Statement, declared []types.Kind, acceptParameters bool) (*Prepared, error) {
+	p := s.planning(now.Catalog, stmt)
+	p.Parameters, p.AcceptParameters = slices.Clone(declared), acceptParameters
+	planned, err := p.plan(stmt.Node)
+	if err != nil {
+		return nil, err
+	}
+	if i := slices.Index(p.Parameters, types.Unknown); i >= 0 {
+		return nil, pgerr.New(pgerr.IndeterminateDatatype, "could not determine data type of parameter $%d", i+1)
+	}
+	return &Prepared{
+		Parameters: p.Parameters, ReturnsRows: planned.columns != nil, Columns: planned.columns,
+		statement: stmt, declared: slices.Clone(declared), acceptsParameters: acceptParameters,
+		catalog: now.Catalog, settings: s.settings, run: planned.run,
+	}, nil
+}
+
+// execution is one run of a statement.
+type execution struct {
+	names
+	ctx       context.Context
+	statement parser.Statement
+	now       checkpoint.Moment
+	env       *expr.Env
+	emit      func(*batch.Batch) error
+}
+
+// Execute runs a statement in the open transaction, or in a new implicit one, and returns its command tag.
+// Each argument holds one value. Every row that is emitted has the weight 1.
+func (s *Session) Execute(ctx context.Context, p *Prepared, args []*batch.Vector, emit func(*batch.Batch) error) (string, error) {
+	now, err := s.now(p.statement)
+	if err != nil {
+		return "", err
+	}
+	x := &execution{names: names{s, now.Catalog}, statement: p.statement, now: now, emit: emit}
+	defer func() { x.now.Release() }()
+	if !p.isCurrent(s, now) {
+		fresh, err := s.prepare(now, p.statement, p.Parameters, p.acceptsParameters)
+		if err != nil {
+			return "", err
+		}
+		if !slices.Equal(fresh.Columns, p.Columns) {
+			return "", pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")
+		}
+		p.catalog, p.settings, p.run = fresh.catalog, fresh.settings, fresh.run
+	}
+	x.env = &expr.Env{Parameters: args, Env: kernel.Env{
+		Zone: s.Zone(), TransactionTime: s.open().began, StatementTime: types.TimestamptzOf(time.Now()), Session: sessionInfo(x.names),
+	}}
+	s.block.LockTimeout = s.settings.LockTimeout
+	var cancel context.CancelFunc
+	x.ctx, cancel = s.withTimeout(ctx)
+	defer cancel()
+	return p.run(x)
+}
+
+var errStatementTimeout = pgerr.New(pgerr.QueryCanceled, "canceling statement due to statement timeout")
+
+func (s *Session) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
+	if s.settings.StatementTimeout == 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeoutCause(ctx, s.settings.StatementTimeout, errStatementTimeout)
+}
+
+// output emits a result, a row for each copy, and counts the rows.
+func (x *execution) output(count *int) func(*batch.Batch) error {
+	return func(b *batch.Batch) error {
+		for rows := range b.Unrolled {
+			if err := cmp.Or(context.Cause(x.ctx), x.emit(rows)); err != nil {
+				return err
+			}
+			*count += rows.Len()
+		}
+		return nil
+	}
+}
+
+// textPlan returns a plan whose result is rows of text.
+func textPlan(tag string, names []string, rows func(*execution) ([][]string, error)) plan {
+	columns := make([]types.Column, len(names))
+	for i, name := range names {
+		columns[i] = types.Column{Name: name, Type: types.Text.Type()}
+	}
+	return plan{columns, func(x *execution) (string, error) {
+		all, err := rows(x)
+		if err != nil || len(all) == 0 {
+			return tag, err
+		}
+		result := batch.New(len(all))
+		for i := range names {
+			values := batch.NewBuilder(types.Text, len(all))
+			for _, row := range all {
+				values.AppendString(row[i])
+			}
+			result.Columns = append(result.Columns, values.Finish())
+		}
+		return tag, x.emit(result)
+	}}
+}

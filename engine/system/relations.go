@@ -1,0 +1,110 @@
+package system
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/exec"
+	"github.com/millrace-db/millrace/exec/rejects"
+	"github.com/millrace-db/millrace/exec/source"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+var rejecting = []catalog.Kind{catalog.Source, catalog.View, catalog.Sink}
+
+var definitions = []definition{
+	{
+		name: "rejected_rows", kinds: rejecting, rows: rejectedRows,
+		columns: []types.Column{
+			column("relation", types.Text), column("reason", types.Text), column("position", types.Text),
+			column("message", types.Text), column("payload", types.Text), column("at", types.TimestamptzKind),
+		},
+	},
+	{
+		name: "rejected_counts", kinds: rejecting, rows: rejectedCounts,
+		columns: []types.Column{column("relation", types.Text), column("reason", types.Text), column("count", types.Int8)},
+	},
+	{
+		name: "sources", kinds: []catalog.Kind{catalog.Source}, rows: sourceRow,
+		columns: statusColumns(column("connector", types.Text), column("splits", types.Int8), column("watermark", types.TimestamptzKind)),
+	},
+	{
+		name: "views", kinds: []catalog.Kind{catalog.View}, rows: viewRow,
+		columns: statusColumns(column("state_bytes", types.Int8)),
+	},
+	{
+		name: "sinks", kinds: []catalog.Kind{catalog.Sink}, rows: sinkRow,
+		columns: statusColumns(column("connector", types.Text), column("state_bytes", types.Int8)),
+	},
+}
+
+func rejectedRows(s Subject, o *catalog.Object) (rows [][]any, _ error) {
+	records, err := rejects.Records(s.Snapshot, o.ID)
+	for _, r := range records {
+		rows = append(rows, []any{s.nameOf(o), r.Reason, r.Position, r.Message, r.Payload, r.At})
+	}
+	failing, errorsErr := rejects.ErrorRows(s.Snapshot, o.ID, math.MaxInt)
+	for _, r := range failing {
+		row := []any{s.nameOf(o), rejects.ReasonError, nil, r.Err.Message, r.Row, nil}
+		rows = append(rows, slices.Repeat([][]any{row}, int(min(r.Count, int64(max(rejects.Kept-len(rows), 0)))))...)
+	}
+	return rows, cmp.Or(err, errorsErr)
+}
+
+func rejectedCounts(s Subject, o *catalog.Object) (rows [][]any, _ error) {
+	counts, err := rejects.Counts(s.Snapshot, o.ID)
+	failing, errorsErr := rejects.ErrorCount(s.Snapshot, o.ID)
+	if failing > 0 {
+		counts[rejects.ReasonError] = failing
+	}
+	for _, reason := range slices.Sorted(maps.Keys(counts)) {
+		rows = append(rows, []any{s.nameOf(o), reason, counts[reason]})
+	}
+	return rows, cmp.Or(err, errorsErr)
+}
+
+func statusColumns(own ...types.Column) []types.Column {
+	common := []types.Column{column("schema", types.Text), column("name", types.Text), column("state", types.Text)}
+	return slices.Concat(common, own, []types.Column{column("last_error", types.Text)})
+}
+
+// statusRow describes an object whose state is healthy unless it is failing or has been stopped.
+func (s Subject) statusRow(o *catalog.Object, healthy string, failing error, own ...any) [][]any {
+	state, lastError := healthy, any(nil)
+	if stopped := rejects.Stopped(s.Snapshot, o); stopped != nil {
+		state, lastError = "stopped", connectors.ValidText(stopped.Error())
+	} else if failing != nil {
+		state, lastError = "failing", connectors.ValidText(failing.Error())
+	}
+	return [][]any{slices.Concat([]any{s.schemaOf(o), o.Name, state}, own, []any{lastError})}
+}
+
+func sourceRow(s Subject, o *catalog.Object) ([][]any, error) {
+	positions, err := exec.StoredPositions(s.Snapshot, o.ID)
+	least := int64(math.MaxInt64)
+	for _, position := range positions {
+		least = min(least, position.Watermark)
+	}
+	var watermark any
+	if least != source.NoWatermark && least != math.MaxInt64 {
+		watermark = time.UnixMicro(least)
+	}
+	state, failing := "running", s.Activity.SourceError(o.ID)
+	if len(s.Catalog.Dependents(o)) == 0 {
+		state, failing = "unused", nil
+	}
+	return s.statusRow(o, state, failing, o.Connector.Name, int64(len(positions)), watermark), err
+}
+
+func viewRow(s Subject, o *catalog.Object) ([][]any, error) {
+	return s.statusRow(o, "running", nil, s.Bytes(o.ID)), nil
+}
+
+func sinkRow(s Subject, o *catalog.Object) ([][]any, error) {
+	return s.statusRow(o, "running", s.Clock.SinkError(o.ID), o.Connector.Name, s.Bytes(o.ID)), nil
+}

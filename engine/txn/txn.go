@@ -1,0 +1,142 @@
+// Package txn is transactions. One holds its pending writes and its changes of definitions, and shows them
+// to its own statements over a committed epoch, until Commit hands them to the clock.
+//
+// Writers lock the keys they touch until their epoch is readable. Under READ COMMITTED each statement
+// takes a new epoch, and runs again if a row changed under it; REPEATABLE READ keeps one and fails instead.
+package txn
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/checkpoint"
+	"github.com/millrace-db/millrace/engine/locks"
+	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/storage"
+)
+
+// Manager is what all transactions share.
+type Manager struct {
+	clock *checkpoint.Clock
+	locks locks.Manager
+
+	mu sync.Mutex
+	// rowNumbers holds the last number given to a row of each table that has no primary key.
+	rowNumbers map[catalog.ID]int64
+}
+
+// NewManager returns a manager whose transactions commit to the clock.
+func NewManager(clock *checkpoint.Clock) *Manager {
+	return &Manager{clock: clock, rowNumbers: map[catalog.ID]int64{}}
+}
+
+// Txn is one transaction. It is not safe for concurrent use.
+type Txn struct {
+	manager *Manager
+	// Repeatable may be set until the first statement that reads.
+	Repeatable  bool
+	LockTimeout time.Duration
+
+	// pinned is the epoch of a repeatable transaction, once it has one.
+	pinned *checkpoint.Moment
+	locks  locks.Owner
+	tables []*pending
+	change catalog.Change
+	// changed is base with the change applied.
+	base, changed *catalog.Catalog
+}
+
+// pending is what a transaction has written to one table: as the table will be, for its own statements
+// to read, and as changes, for the dataflow.
+type pending struct {
+	checkpoint.Write
+	rows *storage.Draft
+}
+
+// Begin starts a transaction.
+func (m *Manager) Begin() *Txn { return &Txn{manager: m} }
+
+// Now returns what a statement that starts now sees. The caller must Release it.
+func (t *Txn) Now() (now checkpoint.Moment, err error) {
+	now = t.manager.clock.Now()
+	if now.Catalog != t.base {
+		if t.changed, err = now.Catalog.Apply(t.change); err != nil {
+			now.Release()
+			return now, err
+		}
+		t.base = now.Catalog
+	}
+	now.Catalog = t.changed
+	return now, nil
+}
+
+// Pin is for a statement that reads rows: it gives a repeatable transaction the same epoch every time.
+func (t *Txn) Pin(now *checkpoint.Moment) {
+	if !t.Repeatable {
+		return
+	}
+	if t.pinned == nil {
+		t.pinned = &checkpoint.Moment{Catalog: now.Catalog, Snapshot: now.Retain()}
+	}
+	now.Release()
+	now.Snapshot = t.pinned.Retain()
+}
+
+// Define adds to the transaction's changes of definitions.
+func (t *Txn) Define(change catalog.Change) {
+	t.change, t.base = t.change.Then(change), nil
+	t.tables = slices.DeleteFunc(t.tables, func(p *pending) bool { return slices.Contains(change.Dropped, p.Table) })
+}
+
+// Rows reads a table or view as of a snapshot, with the transaction's own writes.
+func (t *Txn) Rows(from *storage.Snapshot, o *catalog.Object) storage.Reader {
+	if p := t.pendingFor(o); p != nil {
+		return p.rows.Read(from)
+	}
+	return from.Read(relation.Collection(o.ID, catalog.RowsSlot))
+}
+
+// Outdates reports whether a view's stored rows are not what this transaction should see, because the
+// view is not built yet or the transaction has written to a table under it.
+func (t *Txn) Outdates(now checkpoint.Moment, view *catalog.Object) bool {
+	if slices.Contains(t.change.Added, view) || t.pinned != nil && t.pinned.Catalog.Object(view.ID) == nil {
+		return true
+	}
+	return len(t.tables) > 0 &&
+		slices.ContainsFunc(now.Catalog.Upstream(view), func(o *catalog.Object) bool { return t.pendingFor(o) != nil })
+}
+
+func (t *Txn) pendingFor(table *catalog.Object) *pending {
+	for _, p := range t.tables {
+		if p.Table == table {
+			return p
+		}
+	}
+	return nil
+}
+
+// Commit ends the transaction. When it returns nil, the changes are on disk and in every view.
+func (t *Txn) Commit(ctx context.Context) error {
+	defer t.Rollback()
+	if t.change.Empty() && len(t.tables) == 0 {
+		return nil
+	}
+	writes := make([]checkpoint.Write, len(t.tables))
+	for i, p := range t.tables {
+		writes[i] = p.Write
+	}
+	t.tables = nil
+	return t.manager.clock.Commit(ctx, t.change, writes)
+}
+
+// Rollback ends the transaction, unless it has ended, and forgets its changes.
+func (t *Txn) Rollback() {
+	t.manager.locks.Release(&t.locks)
+	if t.pinned != nil {
+		t.pinned.Release()
+	}
+	*t = Txn{manager: t.manager}
+}
