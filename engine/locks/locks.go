@@ -17,6 +17,7 @@ import (
 type Manager struct {
 	mu   sync.Mutex
 	held map[name]*lock
+	waits uint64
 }
 
 type name struct {
@@ -85,7 +86,15 @@ func (m *Manager) request(o *Owner, n name) (wait bool, _ error) {
 		}
 	}
 	o.awaited, o.granted, l.waiters = l, make(chan struct{}), append(l.waiters, o)
+	m.waits++
 	return true, nil
+}
+
+// Waits returns how many requests have had to wait.
+func (m *Manager) Waits() uint64 {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.waits
 }
 
 func (m *Manager) withdraw(o *Owner) {

@@ -33,6 +33,9 @@ func NewManager(clock *checkpoint.Clock) *Manager {
 	return &Manager{clock: clock, rowNumbers: map[catalog.ID]int64{}}
 }
 
+// LockWaits returns how often a transaction has had to wait for another.
+func (m *Manager) LockWaits() uint64 { return m.locks.Waits() }
+
 // Txn is one transaction. It is not safe for concurrent use.
 type Txn struct {
 	manager *Manager
