@@ -73,10 +73,10 @@ func (in *inbox) receive(ctx context.Context) (pgproto3.FrontendMessage, error) 
 
 // Read feeds the decoder.
 func (in *inbox) Read(p []byte) (int, error) {
-	for open := true; len(in.chunk) == 0; {
+	for len(in.chunk) == 0 {
 		select {
-		case in.chunk, open = <-in.chunks:
-			if !open {
+		case chunk, open := <-in.chunks:
+			if in.chunk = chunk; !open {
 				return 0, errGone
 			}
 		case <-in.interrupted:

@@ -42,9 +42,9 @@ type cursor struct {
 func (c *conn) runToEnd(p *portal) error {
 	p.started = true
 	rows := newRowEncoder(p.prepared.Columns, p.formats, c.session.Zone())
+	emit := func(b *batch.Batch) error { return c.sendRows(rows, b, 0, b.Len()) }
 	return c.cancellable(func(ctx context.Context) (err error) {
-		p.tag, err = c.run(ctx, p.statement, p.args, func(b *batch.Batch) error { return c.sendRows(rows, b, 0, b.Len()) })
-		if err == nil {
+		if p.tag, err = c.run(ctx, p.statement, p.args, emit); err == nil {
 			c.complete(p.tag)
 		}
 		return err

@@ -18,14 +18,14 @@ func runCommand(std streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run FILE...",
 		Short: "Run SQL scripts with no server",
-		Long:  "Run SQL scripts with no server. Each source ends where its data ends now. The file - is standard input.",
+		Long:  "Run SQL scripts with no server. Each source ends where its data ends now. - is standard input.",
 		Args:  cobra.MinimumNArgs(1),
 	}
 	flags, r := command.Flags(), newRunner(std)
 	logger := slog.New(slog.NewTextHandler(std.err, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	s := &store{Options: engine.Options{Logger: logger, Bounded: true}}
 	s.addFlags(flags)
-	flags.StringVar(&s.Dir, "data", "", "keep the store in `DIR`, so that another run resumes (default: a temporary one)")
+	flags.StringVar(&s.Dir, "data", "", "keep the store in `DIR`, so that another run resumes (default: temporary)")
 	addFlag(flags, &r.format, parseFormat, "format", "table", "print rows as `FORMAT`: table, csv or json")
 	allowRejects := flags.Bool("allow-rejects", false, "succeed even if records could not be decoded")
 	vars := addVariablesFlag(flags)

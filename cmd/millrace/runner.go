@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -107,7 +106,12 @@ func (r *runner) runScript() error {
 		if r.offset = statement.Offset; !r.inTransaction() {
 			begin = statement.Offset
 		}
-		if err := cmp.Or(r.runStatement(statement), r.out.Flush()); err != nil {
+		err := r.runStatement(statement)
+		// The writer remembers a failure, so this also explains one that stopped the statement.
+		if err := r.out.Flush(); err != nil {
+			return pgerr.New(pgerr.IOError, "could not write the results: %v", err)
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -82,7 +82,11 @@ func (s *server) serve(ctx context.Context) error {
 		return err
 	}
 	return s.use(func(e *engine.Engine) error {
-		if err := s.runner.run(ctx, e, s.scripts); err != nil && ctx.Err() == nil {
+		defer s.Logger.Info("shutting down")
+		switch err := s.runner.run(ctx, e, s.scripts); {
+		case ctx.Err() != nil:
+			return nil
+		case err != nil:
 			return err
 		}
 		s.ready.Store(true)
@@ -90,7 +94,6 @@ func (s *server) serve(ctx context.Context) error {
 		if s.announce != nil {
 			s.announce(listener.Addr().(*net.TCPAddr))
 		}
-		defer s.Logger.Info("shutting down")
 		return (&wire.Server{Engine: e, Logger: s.Logger}).Serve(ctx, listener)
 	})
 }

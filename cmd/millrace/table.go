@@ -122,7 +122,7 @@ func (t *table) appendLine(dst []byte, column int, remaining cell, header bool) 
 	left, spare := 0, t.widths[column]-l.width
 	if header {
 		left = spare / 2
-	} else if t.columns[column].Type.Kind.Category() == types.NumericKind.Category() {
+	} else if len(remaining) > 0 && t.columns[column].Type.Kind.Category() == types.NumericKind.Category() {
 		left = spare
 	}
 	dst = append(appendSpaces(dst, left), l.text...)
