@@ -75,7 +75,7 @@ func (a *aggregation) touch(b *batch.Batch) ([]int32, error) {
 
 func (a *aggregation) loadNew() error {
 	first := len(a.marks)
-	a.marks = append(a.marks, make([]groupMarks, a.keys.Len()-first)...)
+	a.marks = grown(a.marks, a.keys.Len())
 	sealed := a.ctx.sealed(a.node.Slot)
 	if a.isComplete(sealed) {
 		return nil
@@ -192,7 +192,7 @@ func (a *aggregation) show(out *relation.Gatherer, o outcome, weight int64) erro
 func (a *aggregation) Seal() ([]*storage.Piece, error) {
 	writer := storage.NewWriter(a.ctx.collection(a.node.Slot))
 	var key, value []byte
-	for _, group := range inStoredOrder(&a.keys, a.dirty) {
+	for _, group := range a.keys.InStoredOrder(a.dirty) {
 		a.marks[group].dirty = false
 		if key = state.AppendStored(key[:0], a.keys.At(group)); !a.marks[group].shown {
 			writer.Delete(key, len(key))

@@ -105,7 +105,7 @@ func (e *extremeValue) Resize(groups int) {
 	if groups == 0 {
 		e.firsts = nil
 	}
-	e.firsts = append(e.firsts, make([][]byte, groups-len(e.firsts))...)
+	e.firsts = grown(e.firsts, groups)
 }
 
 func (e *extremeValue) AppendState(dst []byte, group int32) []byte {

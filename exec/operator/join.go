@@ -9,6 +9,7 @@ import (
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/types"
 	"github.com/millrace-db/millrace/storage"
 )
 
@@ -21,7 +22,8 @@ type Join struct {
 	spec *physical.Join
 	// keys numbers the join keys of both sides, so one lookup finds where to insert and where to probe.
 	keys  state.Keys
-	sides [2]*arrangement
+	sides [2]arrangement
+	kinds [2][]types.Kind
 	// ended marks an input that will send no more rows.
 	ended [2]bool
 	emit  Emit
@@ -35,9 +37,13 @@ type Join struct {
 func newJoin(ctx *Context, n *physical.Node, op *physical.Join, emit Emit) Operator {
 	j := &Join{spec: op, emit: emit}
 	for i, side := range op.Sides {
-		j.sides[i] = &arrangement{ctx: ctx, slot: n.Slot + catalog.Slot(i), keys: &j.keys, appendOnly: side.AppendOnly}
+		if stored := (storedSide{ctx: ctx, slot: n.Slot + catalog.Slot(i), keys: &j.keys}); side.AppendOnly {
+			j.sides[i] = &bundledRows{storedSide: stored}
+		} else {
+			j.sides[i] = &countedRows{storedSide: stored}
+		}
 		for _, position := range side.Carry {
-			j.sides[i].kinds = append(j.sides[i].kinds, n.Inputs[i].Columns[position].Type.Kind)
+			j.kinds[i] = append(j.kinds[i], n.Inputs[i].Columns[position].Type.Kind)
 		}
 	}
 	return j
@@ -80,26 +86,26 @@ func (j *Join) probe(input int, b *batch.Batch) error {
 	if err := other.load(j.numbers); err != nil {
 		return err
 	}
-	for i, number := range j.numbers {
-		for link := other.chains[number].head; link != 0; {
-			match := &other.entries[link-1]
-			link = match.next
-			j.probes = append(j.probes, int32(i))
-			if j.matches.Add(other.arena.At(match.row), match.weight*b.Weights[i]); j.matches.Full() {
-				if err := j.emitMatches(input, b); err != nil {
-					return err
-				}
-			}
+	var probing int
+	var err error
+	match := func(row []byte, weight int64) bool {
+		j.probes = append(j.probes, int32(probing))
+		if j.matches.Add(row, weight*b.Weights[probing]); j.matches.Full() {
+			err = j.emitMatches(input, b)
 		}
+		return err == nil
 	}
-	if j.matches.Len() == 0 {
-		return nil
+	for ; probing < b.Len() && err == nil; probing++ {
+		other.each(j.numbers[probing], match)
+	}
+	if err != nil || j.matches.Len() == 0 {
+		return err
 	}
 	return j.emitMatches(input, b)
 }
 
 func (j *Join) emitMatches(input int, b *batch.Batch) error {
-	out := j.matches.Batch(j.sides[1-input].kinds, nil)
+	out := j.matches.Batch(j.kinds[1-input], nil)
 	var halves [2][]*batch.Vector
 	for _, column := range b.Columns {
 		halves[input] = append(halves[input], column.Take(j.probes))
@@ -121,7 +127,7 @@ func (j *Join) Seal() ([]*storage.Piece, error) {
 func (j *Join) Evict() {
 	j.keys = state.Keys{}
 	for _, side := range j.sides {
-		side.cache = cache{}
+		side.evict()
 	}
 }
 

@@ -1,0 +1,108 @@
+package operator
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/millrace-db/millrace/exec/state"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/storage"
+)
+
+// bundledRows is an arrangement of rows that are never retracted, and so never looked for one by one. The
+// rows that a batch brings for a key stay together, so probing and sealing read memory in order.
+//
+// State: partition, key, epoch, number → a bundle of rows.
+type bundledRows struct {
+	storedSide
+	chains  []bundleChain
+	bundles []bundleLink
+	arena   state.Arena
+	// dirty lists the keys with fresh bundles.
+	dirty []int32
+
+	// following links each row of the batch being inserted to the next with its key.
+	following []int32
+	bundle    state.Bundle
+}
+
+// bundleChain heads a key's two lists of bundles. A link is an index plus one, or 0 for none.
+type bundleChain struct {
+	// fresh bundles are not sealed. Those that are stay in memory only if the key is loaded.
+	fresh, sealed int32
+	// first links to the key's first row in the batch being inserted.
+	first int32
+}
+
+type bundleLink struct {
+	rows state.Ref
+	next int32
+}
+
+func (a *bundledRows) insert(keys []int32, rows *batch.Packed, weights []int64) error {
+	a.isComplete(a.ctx.sealed(a.slot))
+	a.chains, a.following = grown(a.chains, a.keys.Len()), grown(a.following[:0], len(keys))
+	for i, key := range slices.Backward(keys) {
+		a.following[i], a.chains[key].first = a.chains[key].first, int32(i+1)
+	}
+	for _, key := range keys {
+		c := &a.chains[key]
+		if c.first != 0 && c.fresh == 0 {
+			a.dirty = append(a.dirty, key)
+		}
+		for c.first != 0 {
+			row := int(c.first - 1)
+			c.first, a.bundle = a.following[row], a.bundle.Add(rows.At(row), weights[row])
+			if c.first == 0 || len(a.bundle) >= state.BundleSize {
+				c.fresh, a.bundle = a.link(a.bundle, c.fresh), a.bundle[:0]
+			}
+		}
+	}
+	return nil
+}
+
+func (a *bundledRows) link(rows []byte, next int32) int32 {
+	a.bundles = append(a.bundles, bundleLink{a.arena.Add(rows), next})
+	return int32(len(a.bundles))
+}
+
+func (a *bundledRows) load(keys []int32) error {
+	a.chains = grown(a.chains, a.keys.Len())
+	return a.readMissing(keys, func(key int32, _, rows []byte) { a.chains[key].sealed = a.link(rows, a.chains[key].sealed) })
+}
+
+func (a *bundledRows) each(key int32, yield func([]byte, int64) bool) {
+	for _, link := range [...]int32{a.chains[key].fresh, a.chains[key].sealed} {
+		for ; link != 0; link = a.bundles[link-1].next {
+			for row, weight := range state.Bundle(a.arena.At(a.bundles[link-1].rows)).All {
+				if !yield(row, weight) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (a *bundledRows) seal() *storage.Piece {
+	writer := storage.NewWriter(a.ctx.collection(a.slot))
+	for _, key := range a.keys.InStoredOrder(a.dirty) {
+		c, group := &a.chains[key], len(a.storedKey(key))
+		for number := uint32(0); c.fresh != 0; {
+			link, b := c.fresh, &a.bundles[c.fresh-1]
+			if c.fresh, a.bundle = b.next, append(a.bundle, a.arena.At(b.rows)...); a.isLoaded(key) {
+				b.next, c.sealed = c.sealed, link
+			}
+			if c.fresh == 0 || len(a.bundle) >= state.BundleSize {
+				a.scratch = binary.BigEndian.AppendUint64(a.scratch[:group], a.ctx.Epoch)
+				writer.Put(binary.BigEndian.AppendUint32(a.scratch, number), group, a.bundle)
+				a.bundle, number = a.bundle[:0], number+1
+			}
+		}
+	}
+	a.dirty = a.dirty[:0]
+	return writer.Finish()
+}
+
+func (a *bundledRows) evict() { *a = bundledRows{storedSide: a.emptied()} }
+
+func (a *bundledRows) bytes() int { return a.arena.Bytes() + sizeOf(a.chains) + sizeOf(a.bundles) }

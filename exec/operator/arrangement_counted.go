@@ -1,0 +1,119 @@
+package operator
+
+import (
+	"encoding/binary"
+
+	"github.com/millrace-db/millrace/exec/state"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/storage"
+)
+
+// countedRows is an arrangement of rows that can be retracted. Changing one costs the same however many
+// share its key.
+//
+// State: partition, key, row → count.
+type countedRows struct {
+	storedSide
+	// identities numbers the entries by the number of their key, in four bytes, and then their row.
+	identities state.Keys
+	entries    []countedRow
+	// heads links to each key's first entry. A link is an index plus one, or 0 for none.
+	heads []int32
+	dirty []int32
+}
+
+// countedRow holds a row's whole count, and is in its key's list exactly while that is not zero.
+type countedRow struct {
+	count               int64
+	key, previous, next int32
+	dirty               bool
+}
+
+const keyNumberSize = 4
+
+func (a *countedRows) insert(keys []int32, rows *batch.Packed, weights []int64) error {
+	sealed := a.ctx.sealed(a.slot)
+	a.isComplete(sealed)
+	a.heads = grown(a.heads, a.keys.Len())
+	for i, key := range keys {
+		index, added := a.identify(key, rows.At(i))
+		if added && !a.isLoaded(key) {
+			group := a.storedKey(key)
+			count, _, err := sealed.Get(append(group, rows.At(i)...), len(group))
+			if err != nil {
+				return err
+			}
+			a.add(index, state.Count(count))
+		}
+		if a.add(index, weights[i]); !a.entries[index].dirty {
+			a.entries[index].dirty, a.dirty = true, append(a.dirty, index)
+		}
+	}
+	return nil
+}
+
+// identify returns the entry for a row, adding one with no copies if there is none.
+func (a *countedRows) identify(key int32, row []byte) (index int32, added bool) {
+	a.scratch = append(binary.LittleEndian.AppendUint32(a.scratch[:0], uint32(key)), row...)
+	if index, added = a.identities.Number(a.scratch, state.Hash(a.scratch)); added {
+		a.entries = append(a.entries, countedRow{key: key})
+	}
+	return index, added
+}
+
+func (a *countedRows) row(index int32) []byte { return a.identities.At(index)[keyNumberSize:] }
+
+func (a *countedRows) add(index int32, weight int64) {
+	e := &a.entries[index]
+	head, linked := &a.heads[e.key], e.count != 0
+	switch e.count += weight; {
+	case !linked && e.count != 0:
+		if e.next, e.previous, *head = *head, 0, index+1; e.next != 0 {
+			a.entries[e.next-1].previous = index + 1
+		}
+	case linked && e.count == 0:
+		if e.next != 0 {
+			a.entries[e.next-1].previous = e.previous
+		}
+		if e.previous != 0 {
+			head = &a.entries[e.previous-1].next
+		}
+		*head = e.next
+	}
+}
+
+func (a *countedRows) load(keys []int32) error {
+	a.heads = grown(a.heads, a.keys.Len())
+	return a.readMissing(keys, func(key int32, row, count []byte) {
+		if index, added := a.identify(key, row); added {
+			a.add(index, state.Count(count))
+		}
+	})
+}
+
+func (a *countedRows) each(key int32, yield func([]byte, int64) bool) {
+	for link := a.heads[key]; link != 0 && yield(a.row(link-1), a.entries[link-1].count); {
+		link = a.entries[link-1].next
+	}
+}
+
+func (a *countedRows) seal() *storage.Piece {
+	draft := storage.NewDraft(a.ctx.collection(a.slot))
+	var count []byte
+	for _, index := range a.dirty {
+		e := &a.entries[index]
+		group := a.storedKey(e.key)
+		e.dirty, a.scratch = false, append(group, a.row(index)...)
+		if count = binary.AppendVarint(count[:0], e.count); e.count == 0 {
+			draft.Delete(a.scratch, len(group))
+		} else {
+			draft.Put(a.scratch, len(group), count)
+		}
+	}
+	a.dirty = a.dirty[:0]
+	return draft.Seal()
+}
+
+func (a *countedRows) evict() { *a = countedRows{storedSide: a.emptied()} }
+
+func (a *countedRows) bytes() int { return a.identities.Bytes() + sizeOf(a.entries) + sizeOf(a.heads) }
