@@ -15,8 +15,8 @@ import (
 
 // Manager holds the locks of all transactions. The zero value is ready, and safe for concurrent use.
 type Manager struct {
-	mu   sync.Mutex
-	held map[name]*lock
+	mu    sync.Mutex
+	held  map[name]*lock
 	waits uint64
 }
 
