@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -156,7 +155,10 @@ func (s *Session) withTimeout(ctx context.Context) (context.Context, context.Can
 func (x *execution) output(count *int) func(*batch.Batch) error {
 	return func(b *batch.Batch) error {
 		for rows := range b.Unrolled {
-			if err := cmp.Or(context.Cause(x.ctx), x.emit(rows)); err != nil {
+			if x.ctx.Err() != nil {
+				return context.Cause(x.ctx)
+			}
+			if err := x.emit(rows); err != nil {
 				return err
 			}
 			*count += rows.Len()

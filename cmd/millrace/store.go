@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"runtime/pprof"
 	"strconv"
 
@@ -50,13 +49,6 @@ func (s *store) use(work func(*engine.Engine) error) (err error) {
 		return fmt.Errorf("cannot open the store in %s: %w", options.Dir, err)
 	}
 	return errors.Join(work(e), e.Close())
-}
-
-// tuneGC fits the garbage collector to --memory, unless the user has set its limit.
-func tuneGC(memory int64) {
-	if os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetMemoryLimit(memory)
-	}
 }
 
 func startProfile(path string) (stop func() error, _ error) {

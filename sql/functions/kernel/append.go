@@ -53,12 +53,21 @@ func (o Overload) Returning(kind types.Kind) Overload {
 	return o
 }
 
+// sampledRows is how many results foretell the size of the rest, to which a little is added.
+const (
+	sampledRows      = 16
+	maxForetoldBytes = 1 << 20
+)
+
 // AppendRows builds a column of varying width by calling body for each valid row.
 func AppendRows(
 	kind types.Kind, valid Validity, rows int, failures *Failures, body func(dst []byte, row int) ([]byte, error),
 ) *batch.Vector {
 	column := batch.NewBuilder(kind, rows)
 	for i := range rows {
+		if i == sampledRows {
+			column.Grow(min(len(column.Buffer())*(rows-i)/(sampledRows-2), maxForetoldBytes))
+		}
 		if !valid.Has(i) {
 			column.AppendNull()
 			continue
