@@ -75,7 +75,11 @@ func (p *planning) defineSink(stmt *parser.CreateSink, o *catalog.Object) (*phys
 	if err != nil || spec.Discards {
 		return physical.Sink(q, nil), atConnectorOption(err, stmt.Options, stmt.Format)
 	}
-	log := &physical.Log{Key: o.Connector.Key, AppendOnly: o.AppendOnly, SkipSnapshot: o.Connector.Options["snapshot"] == "false"}
+	log := &physical.Log{
+		Key:          o.Connector.Key,
+		AppendOnly:   o.AppendOnly,
+		SkipSnapshot: o.Connector.Options["snapshot"] == "false",
+	}
 	return physical.Sink(q, log), nil
 }
 
@@ -151,7 +155,12 @@ func findConnector(options []parser.Option, location int32) (*connectors.Spec, e
 }
 
 // newConnector checks the options against a manifest, and that there is a format if one is needed.
-func newConnector(spec *connectors.Spec, manifest []connectors.Option, options []parser.Option, format *parser.Format) (*catalog.Connector, error) {
+func newConnector(
+	spec *connectors.Spec,
+	manifest []connectors.Option,
+	options []parser.Option,
+	format *parser.Format,
+) (*catalog.Connector, error) {
 	given := optionValues(options)
 	maps.DeleteFunc(given, func(name, _ string) bool { return name == connectorOption })
 	resolved, err := connectors.Resolve(manifest, given)
@@ -167,7 +176,8 @@ func newConnector(spec *connectors.Spec, manifest []connectors.Option, options [
 		err = pgerr.New(pgerr.InvalidObjectDefinition, "the connector %s needs a format", spec.Name).
 			Hintf("Add, for example, FORMAT PLAIN ENCODE JSON.")
 	case format != nil && !spec.Formatted:
-		err = pgerr.New(pgerr.InvalidObjectDefinition, "the connector %s takes no format", spec.Name).At(format.Envelope.Location)
+		err = pgerr.New(pgerr.InvalidObjectDefinition, "the connector %s takes no format", spec.Name).
+			At(format.Envelope.Location)
 	case format != nil:
 		c.Envelope, c.Encoding, c.FormatOptions = format.Envelope.Text, format.Encoding.Text, optionValues(format.Options)
 	}
@@ -177,7 +187,10 @@ func newConnector(spec *connectors.Spec, manifest []connectors.Option, options [
 // absolute makes a path mean the same wherever the server is started next.
 func absolute(path string) (string, error) {
 	if strings.Contains(path, "://") {
-		return "", &connectors.OptionError{Name: "path", Err: pgerr.Unsupported("a URL as a path").Hintf("Give the path of a local file or folder.")}
+		return "", &connectors.OptionError{
+			Name: "path",
+			Err:  pgerr.Unsupported("a URL as a path").Hintf("Give the path of a local file or folder."),
+		}
 	}
 	full, err := filepath.Abs(path)
 	if strings.HasSuffix(path, "/") && !strings.HasSuffix(full, "/") {

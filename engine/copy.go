@@ -63,7 +63,10 @@ func (x *execution) load(in *bind.CopyIn, reader *pgcopy.Reader) (count int, _ e
 		}
 		if err == nil {
 			count += rows.Len()
-			err = cmp.Or(context.Cause(x.ctx), x.block.Write(x.ctx, txn.Change{Table: in.Table, Added: []*batch.Batch{rows}, Zone: x.Zone()}))
+			err = cmp.Or(
+				context.Cause(x.ctx),
+				x.block.Write(x.ctx, txn.Change{Table: in.Table, Added: []*batch.Batch{rows}, Zone: x.Zone()}),
+			)
 		}
 	}
 	return count, err

@@ -27,7 +27,10 @@ func (x *execution) createRelation(node any) (string, error) {
 		return "", err
 	}
 	if x.catalog.Find(schema.ID, head.name.Relname) != nil {
-		return tag, x.skipIf(head.ifNotExists, pgerr.New(pgerr.DuplicateTable, "relation %q already exists", head.name.Relname))
+		return tag, x.skipIf(
+			head.ifNotExists,
+			pgerr.New(pgerr.DuplicateTable, "relation %q already exists", head.name.Relname),
+		)
 	}
 	o := x.engine.newObject(head.kind, schema.ID, head.name.Relname)
 	if _, err := x.planning(x.catalog, x.statement).define(node, o); err != nil {
@@ -107,7 +110,10 @@ func (p *planning) defineView(stmt *parser.CreateView, view *catalog.Object) (*p
 	root, layout := physical.View(q)
 	view.Layout, view.Keys, view.AppendOnly = layout, physical.UniqueKeys(q), logical.AppendOnly(q.Root)
 	// A failing row in a table can be corrected, but one from a source would fail the view for ever.
-	fromSource := slices.ContainsFunc(p.catalog.Upstream(view), func(o *catalog.Object) bool { return o.Kind == catalog.Source })
+	fromSource := slices.ContainsFunc(
+		p.catalog.Upstream(view),
+		func(o *catalog.Object) bool { return o.Kind == catalog.Source },
+	)
 	view.SkipErrors = options["on_error"] == "skip" || options["on_error"] == "" && fromSource
 	return root, nil
 }

@@ -20,7 +20,9 @@ func (x *execution) createSchema(stmt *pg.CreateSchemaStmt) (string, error) {
 	case x.catalog.Find(x.database.ID, stmt.Schemaname) != nil:
 		return tag, x.skipIf(stmt.IfNotExists, pgerr.New(pgerr.DuplicateSchema, "schema %q already exists", stmt.Schemaname))
 	}
-	x.block.Define(catalog.Change{Added: []*catalog.Object{x.engine.newObject(catalog.Schema, x.database.ID, stmt.Schemaname)}})
+	x.block.Define(
+		catalog.Change{Added: []*catalog.Object{x.engine.newObject(catalog.Schema, x.database.ID, stmt.Schemaname)}},
+	)
 	return tag, nil
 }
 

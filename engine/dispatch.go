@@ -59,7 +59,9 @@ func command[S any](stmt S, run func(*execution, S) (string, error)) plan {
 	return plan{run: func(x *execution) (string, error) { return run(x, stmt) }}
 }
 
-var leadingKeywords = regexp.MustCompile(`(?i)^(?:(?:create|alter|drop)(?:\s+or\s+replace|\s+unique)?(?:\s+materialized)?\s+)?[a-z]+`)
+var leadingKeywords = regexp.MustCompile(
+	`(?i)^(?:(?:create|alter|drop)(?:\s+or\s+replace|\s+unique)?(?:\s+materialized)?\s+)?[a-z]+`,
+)
 
 // commandName names a statement that is not supported, by its first words.
 func commandName(text string, node any) string {

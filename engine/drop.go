@@ -34,11 +34,18 @@ func (x *execution) dropSchemas(stmt *pg.DropStmt) (string, error) {
 	for _, n := range stmt.Objects {
 		name := n.GetString_().GetSval()
 		if isSystemSchema(name) {
-			return "", pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop schema %s because it is required by the database system", name)
+			return "", pgerr.New(
+				pgerr.DependentObjectsStillExist,
+				"cannot drop schema %s because it is required by the database system",
+				name,
+			)
 		}
 		if schema := x.catalog.Find(x.database.ID, name); schema != nil {
 			targets = append(targets, schema)
-		} else if err := x.skipIf(stmt.MissingOk, pgerr.New(pgerr.InvalidSchemaName, "schema %q does not exist", name)); err != nil {
+			continue
+		}
+		missing := pgerr.New(pgerr.InvalidSchemaName, "schema %q does not exist", name)
+		if err := x.skipIf(stmt.MissingOk, missing); err != nil {
 			return "", err
 		}
 	}
@@ -60,8 +67,10 @@ func (x *execution) drop(kind catalog.Kind, targets []*catalog.Object, cascade b
 	switch detail := strings.Join(lines, "\n"); {
 	case len(lines) == 0 || kind == catalog.Database:
 	case !cascade:
-		return "", pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop %s because other objects depend on it", targets[0]).
-			Detailf("%s", detail).Hintf("Use DROP ... CASCADE to drop the dependent objects too.")
+		return "", pgerr.New(pgerr.DependentObjectsStillExist,
+			"cannot drop %s because other objects depend on it", targets[0]).
+			Detailf("%s", detail).
+			Hintf("Use DROP ... CASCADE to drop the dependent objects too.")
 	case len(lines) == 1:
 		x.notice(pgerr.New(pgerr.SuccessfulCompletion, "%s", detail))
 	default:
@@ -75,5 +84,6 @@ func (x *execution) drop(kind catalog.Kind, targets []*catalog.Object, cascade b
 
 // reasonToDrop returns the first of the doomed objects that o depends on.
 func reasonToDrop(o *catalog.Object, doomed []*catalog.Object) *catalog.Object {
-	return doomed[slices.IndexFunc(doomed, func(d *catalog.Object) bool { return d.ID == o.Parent || slices.Contains(o.Inputs, d.ID) })]
+	isNeeded := func(d *catalog.Object) bool { return d.ID == o.Parent || slices.Contains(o.Inputs, d.ID) }
+	return doomed[slices.IndexFunc(doomed, isNeeded)]
 }

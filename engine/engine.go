@@ -76,7 +76,12 @@ func Open(o Options) (*Engine, error) {
 	e.lastID.Store(slices.Max(append(committed.Owners(), catalog.FirstID-1)))
 	committed.Release()
 	e.clock, err = checkpoint.Start(exec.Config{
-		Store: store, Workers: o.Workers, Memory: o.Memory * 3 / 8, Bounded: o.Bounded, Logger: o.Logger, Activity: &e.activity,
+		Store:    store,
+		Workers:  o.Workers,
+		Memory:   o.Memory * 3 / 8,
+		Bounded:  o.Bounded,
+		Logger:   o.Logger,
+		Activity: &e.activity,
 	})
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
@@ -104,7 +109,9 @@ func (e *Engine) newObject(kind catalog.Kind, parent catalog.ID, name string) *c
 
 func (e *Engine) newDatabase(name string) catalog.Change {
 	database := e.newObject(catalog.Database, catalog.Root, name)
-	return catalog.Change{Added: []*catalog.Object{database, e.newObject(catalog.Schema, database.ID, catalog.PublicSchema)}}
+	return catalog.Change{
+		Added: []*catalog.Object{database, e.newObject(catalog.Schema, database.ID, catalog.PublicSchema)},
+	}
 }
 
 // Close commits what is pending and closes the store. Every session must have been closed.
@@ -123,7 +130,10 @@ func (e *Engine) Rejections() []RejectionCount {
 		if examples, _ := rejects.ErrorRows(now.Snapshot, o.ID, 1); len(examples) > 0 {
 			count, _ := rejects.ErrorCount(now.Snapshot, o.ID)
 			example := examples[0].Row + ": " + examples[0].Err.Message
-			counts = append(counts, RejectionCount{Relation: o.Name, Reason: rejects.ReasonError, Count: count, Example: example})
+			counts = append(
+				counts,
+				RejectionCount{Relation: o.Name, Reason: rejects.ReasonError, Count: count, Example: example},
+			)
 		}
 	}
 	return counts

@@ -64,9 +64,13 @@ func (n names) Relation(name *pg.RangeVar) (*catalog.Object, string, error) {
 }
 
 func (n names) undefined(name *pg.RangeVar, searched []*catalog.Object) error {
-	err := pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", strings.TrimPrefix(name.Schemaname+"."+name.Relname, ".")).At(name.Location)
+	written := strings.TrimPrefix(name.Schemaname+"."+name.Relname, ".")
+	err := pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", written).At(name.Location)
 	if name.Schemaname == "pg_catalog" || name.Schemaname == "information_schema" {
-		return err.Hintf("PostgreSQL's system catalogs are not provided. Use SHOW TABLES, SHOW SOURCES, SHOW MATERIALIZED VIEWS or SHOW SINKS.")
+		return err.Hintf(
+			"PostgreSQL's system catalogs are not provided. " +
+				"Use SHOW TABLES, SHOW SOURCES, SHOW MATERIALIZED VIEWS or SHOW SINKS.",
+		)
 	}
 	var candidates []string
 	for _, schema := range searched {
@@ -95,7 +99,8 @@ func (n names) schemaToCreateIn(name *pg.RangeVar) (*catalog.Object, error) {
 	case len(schemas) > 0:
 		return schemas[0], nil
 	case isSystemSchema(name.Schemaname):
-		return nil, pgerr.New(pgerr.InsufficientPrivilege, "permission denied for schema %s", name.Schemaname).At(name.Location)
+		return nil, pgerr.New(pgerr.InsufficientPrivilege, "permission denied for schema %s", name.Schemaname).
+			At(name.Location)
 	case name.Schemaname != "":
 		return nil, pgerr.New(pgerr.InvalidSchemaName, "schema %q does not exist", name.Schemaname).At(name.Location)
 	}

@@ -74,7 +74,8 @@ func (x *execution) advance(root *physical.Node) error {
 	x.now.Release()
 	x.now, x.catalog = latest, latest.Catalog
 	root.Walk(func(n *physical.Node) {
-		if scan, ok := n.Op.(*physical.Scan); ok && scan.Object.Kind != catalog.System && x.catalog.Object(scan.Relation) == nil {
+		if scan, ok := n.Op.(*physical.Scan); ok && scan.Object.Kind != catalog.System &&
+			x.catalog.Object(scan.Relation) == nil {
 			err = catalog.Conflict("%s was dropped", scan.Object)
 		}
 	})
@@ -96,7 +97,10 @@ func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
 	}
 	switch {
 	case o.Kind == catalog.System:
-		rows, err := system.Rows(o, system.Subject{Moment: r.now, Database: r.database, Clock: r.engine.clock, Activity: &r.engine.activity})
+		rows, err := system.Rows(
+			o,
+			system.Subject{Moment: r.now, Database: r.database, Clock: r.engine.clock, Activity: &r.engine.activity},
+		)
 		if err != nil || rows.Len() == 0 {
 			return err
 		}

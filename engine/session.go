@@ -36,7 +36,8 @@ type Session struct {
 // Connect opens a session, with the settings that the client asks for.
 func (e *Engine) Connect(user, database string, asked map[string]string, client Client) (*Session, error) {
 	if user != Superuser {
-		return nil, pgerr.New(pgerr.InvalidAuthorization, "role %q does not exist", user).Hintf("Connect as the user %s.", Superuser)
+		return nil, pgerr.New(pgerr.InvalidAuthorization, "role %q does not exist", user).
+			Hintf("Connect as the user %s.", Superuser)
 	}
 	s := &Session{engine: e, client: client, user: user, processID: e.lastProcess.Add(1), settings: settings.Defaults()}
 	for name, value := range asked {

@@ -13,7 +13,9 @@ import (
 
 func (x *execution) set(stmt *pg.VariableSetStmt) (string, error) {
 	if !x.block.explicit && (stmt.IsLocal || stmt.Name == "TRANSACTION") {
-		x.warn(pgerr.New(pgerr.NoActiveTransaction, "SET LOCAL and SET TRANSACTION last only until the end of the transaction"))
+		x.warn(
+			pgerr.New(pgerr.NoActiveTransaction, "SET LOCAL and SET TRANSACTION last only until the end of the transaction"),
+		)
 	}
 	switch {
 	case stmt.Kind == pg.VariableSetKind_VAR_RESET_ALL:
@@ -61,7 +63,8 @@ func settingText(stmt *pg.VariableSetStmt) (string, error) {
 	parts := make([]string, len(stmt.Args))
 	for i, arg := range stmt.Args {
 		if arg.GetAConst() == nil {
-			return "", pgerr.Unsupported("an interval as the value of a setting").Hintf("Give a zone's name or a number of hours.")
+			return "", pgerr.Unsupported("an interval as the value of a setting").
+				Hintf("Give a zone's name or a number of hours.")
 		}
 		if parts[i] = constantText(arg.GetAConst()); stmt.Name == "search_path" {
 			parts[i] = parser.QuoteIdentifier(parts[i])

@@ -56,7 +56,8 @@ func (s *Session) Prepare(stmt parser.Statement, parameters []types.Kind, accept
 	}
 	defer now.Release()
 	cached := s.cache.prepared[stmt.Node]
-	if cached != nil && cached.isCurrent(s, now) && cached.acceptsParameters == acceptParameters && slices.Equal(cached.declared, parameters) {
+	if cached != nil && cached.isCurrent(s, now) && cached.acceptsParameters == acceptParameters &&
+		slices.Equal(cached.declared, parameters) {
 		return cached, nil
 	}
 	p, err := s.prepare(now, stmt, parameters, acceptParameters)
@@ -86,7 +87,12 @@ func (s *Session) planning(c *catalog.Catalog, stmt parser.Statement) *planning 
 	return &planning{names: n, Binder: bind.New(n, s.Zone()), statement: stmt}
 }
 
-func (s *Session) prepare(now checkpoint.Moment, stmt parser.Statement, declared []types.Kind, acceptParameters bool) (*Prepared, error) {
+func (s *Session) prepare(
+	now checkpoint.Moment,
+	stmt parser.Statement,
+	declared []types.Kind,
+	acceptParameters bool,
+) (*Prepared, error) {
 	p := s.planning(now.Catalog, stmt)
 	p.Parameters, p.AcceptParameters = slices.Clone(declared), acceptParameters
 	planned, err := p.plan(stmt.Node)
@@ -115,7 +121,12 @@ type execution struct {
 
 // Execute runs a statement in the open transaction, or in a new implicit one, and returns its command tag.
 // Each argument holds one value. Every row that is emitted has the weight 1.
-func (s *Session) Execute(ctx context.Context, p *Prepared, args []*batch.Vector, emit func(*batch.Batch) error) (string, error) {
+func (s *Session) Execute(
+	ctx context.Context,
+	p *Prepared,
+	args []*batch.Vector,
+	emit func(*batch.Batch) error,
+) (string, error) {
 	now, err := s.now(p.statement)
 	if err != nil {
 		return "", err
@@ -133,7 +144,10 @@ func (s *Session) Execute(ctx context.Context, p *Prepared, args []*batch.Vector
 		p.catalog, p.settings, p.run = fresh.catalog, fresh.settings, fresh.run
 	}
 	x.env = &expr.Env{Parameters: args, Env: kernel.Env{
-		Zone: s.Zone(), TransactionTime: s.open().began, StatementTime: types.TimestamptzOf(time.Now()), Session: sessionInfo(x.names),
+		Zone:            s.Zone(),
+		TransactionTime: s.open().began,
+		StatementTime:   types.TimestamptzOf(time.Now()),
+		Session:         sessionInfo(x.names),
 	}}
 	s.block.LockTimeout = s.settings.LockTimeout
 	var cancel context.CancelFunc

@@ -87,7 +87,8 @@ var errFailedTransaction = pgerr.New(pgerr.InFailedTransaction,
 
 func endsTransaction(node any) bool {
 	stmt, ok := node.(*pg.TransactionStmt)
-	return ok && (stmt.Kind == pg.TransactionStmtKind_TRANS_STMT_COMMIT || stmt.Kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK)
+	return ok &&
+		(stmt.Kind == pg.TransactionStmtKind_TRANS_STMT_COMMIT || stmt.Kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK)
 }
 
 func (x *execution) transactionControl(stmt *pg.TransactionStmt) (tag string, _ error) {
@@ -98,7 +99,9 @@ func (x *execution) transactionControl(stmt *pg.TransactionStmt) (tag string, _ 
 		return "START TRANSACTION", x.begin(stmt.Options)
 	case pg.TransactionStmtKind_TRANS_STMT_COMMIT, pg.TransactionStmtKind_TRANS_STMT_ROLLBACK:
 		return x.end(stmt)
-	case pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT, pg.TransactionStmtKind_TRANS_STMT_RELEASE, pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
+	case pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT,
+		pg.TransactionStmtKind_TRANS_STMT_RELEASE,
+		pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
 		return "", pgerr.Unsupported("a savepoint")
 	}
 	return "", pgerr.Unsupported("two-phase commit")

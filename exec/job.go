@@ -94,7 +94,13 @@ func (j *job) fragment(root *physical.Node, output func(*task) operator.Emit) (l
 	for worker := range tasks {
 		t := &task{job: j, inbox: make(chan message, inboxSize)}
 		t.ctx = operator.Context{
-			Step: &j.flow.step, Owner: j.object.ID, Worker: worker, Workers: len(tasks), Env: j.env, Hidden: j.hidden, Reject: t.reject,
+			Step:    &j.flow.step,
+			Owner:   j.object.ID,
+			Worker:  worker,
+			Workers: len(tasks),
+			Env:     j.env,
+			Hidden:  j.hidden,
+			Reject:  t.reject,
 		}
 		if leaves, err = t.wire(root, output(t), nil); err != nil {
 			return 0, err

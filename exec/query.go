@@ -72,7 +72,14 @@ func (q Query) run(ctx context.Context, shared *operator.Context, n *physical.No
 }
 
 // ReadSource emits the chosen columns of what a source has now, and reports the records that it rejects.
-func ReadSource(ctx context.Context, o *catalog.Object, columns []int, workers int, emit operator.Emit, reject func(source.Rejection)) error {
+func ReadSource(
+	ctx context.Context,
+	o *catalog.Object,
+	columns []int,
+	workers int,
+	emit operator.Emit,
+	reject func(source.Rejection),
+) error {
 	env, err := EnvOf(o)
 	if err != nil {
 		return err

@@ -121,7 +121,10 @@ var (
 	durationUnits  = []struct {
 		name string
 		size time.Duration
-	}{{"d", 24 * time.Hour}, {"h", time.Hour}, {"min", time.Minute}, {"s", time.Second}, {"ms", time.Millisecond}, {"", time.Millisecond}, {"us", time.Microsecond}}
+	}{
+		{"d", 24 * time.Hour}, {"h", time.Hour}, {"min", time.Minute}, {"s", time.Second},
+		{"ms", time.Millisecond}, {"", time.Millisecond}, {"us", time.Microsecond},
+	}
 )
 
 func duration(field func(*Values) *time.Duration) func(*Values, string) (string, error) {

@@ -30,8 +30,14 @@ var definitions = []definition{
 		columns: []types.Column{column("relation", types.Text), column("reason", types.Text), column("count", types.Int8)},
 	},
 	{
-		name: "sources", kinds: []catalog.Kind{catalog.Source}, rows: sourceRow,
-		columns: statusColumns(column("connector", types.Text), column("splits", types.Int8), column("watermark", types.TimestamptzKind)),
+		name:  "sources",
+		kinds: []catalog.Kind{catalog.Source},
+		rows:  sourceRow,
+		columns: statusColumns(
+			column("connector", types.Text),
+			column("splits", types.Int8),
+			column("watermark", types.TimestamptzKind),
+		),
 	},
 	{
 		name: "views", kinds: []catalog.Kind{catalog.View}, rows: viewRow,

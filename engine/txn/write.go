@@ -147,7 +147,9 @@ func (c Change) checkNotNull(added []encoded) error {
 		for i, column := range c.Table.Columns {
 			for row := 0; column.NotNull && b.Columns[i].Valid != nil && row < b.Len(); row++ {
 				if b.Columns[i].IsNull(row) {
-					return pgerr.New(pgerr.NotNullViolation, "null value in column %q of relation %q violates not-null constraint", column.Name, c.Table.Name).
+					return pgerr.New(pgerr.NotNullViolation,
+						"null value in column %q of relation %q violates not-null constraint",
+						column.Name, c.Table.Name).
 						Detailf("Failing row contains (%s).", c.show(b.Columns[:len(c.Table.Visible())], row))
 				}
 			}

@@ -68,7 +68,10 @@ func (a *bundledRows) link(rows []byte, next int32) int32 {
 
 func (a *bundledRows) load(keys []int32) error {
 	a.chains = grown(a.chains, a.keys.Len())
-	return a.readMissing(keys, func(key int32, _, rows []byte) { a.chains[key].sealed = a.link(rows, a.chains[key].sealed) })
+	return a.readMissing(
+		keys,
+		func(key int32, _, rows []byte) { a.chains[key].sealed = a.link(rows, a.chains[key].sealed) },
+	)
 }
 
 func (a *bundledRows) each(key int32, yield func([]byte, int64) bool) {

@@ -78,7 +78,9 @@ func withoutNulls(b *batch.Batch, key []int) *batch.Batch {
 	if present == nil {
 		return b
 	}
-	return b.Keep(slices.DeleteFunc(slices.Clone(batch.AllRows(b.Len())), func(row int32) bool { return !present.Has(int(row)) }))
+	return b.Keep(
+		slices.DeleteFunc(slices.Clone(batch.AllRows(b.Len())), func(row int32) bool { return !present.Has(int(row)) }),
+	)
 }
 
 func (j *Join) probe(input int, b *batch.Batch) error {

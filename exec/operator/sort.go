@@ -116,7 +116,10 @@ func (s *sorter) Push(_ int, b *batch.Batch) error {
 		if entry = s.encoder.AppendCounted(entry[:0], i); s.last == nil || bytes.Compare(entry, s.last) <= 0 {
 			var lead [8]byte
 			copy(lead[:], s.encoder.Keys.At(i))
-			s.items = append(s.items, sortItem{binary.BigEndian.Uint64(lead[:]), s.arena.Add(entry), uint32(len(s.items)), weight})
+			s.items = append(
+				s.items,
+				sortItem{binary.BigEndian.Uint64(lead[:]), s.arena.Add(entry), uint32(len(s.items)), weight},
+			)
 		}
 	}
 	if spare := int64(len(s.items)-batch.Size) / 2; spare > s.skip && spare-s.skip > s.take {

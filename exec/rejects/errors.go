@@ -32,7 +32,10 @@ func ErrorRows(from *storage.Snapshot, owner catalog.ID, limit int) ([]ErrorRow,
 	entries := errorEntries(from, owner)
 	for len(rows) < min(limit, Kept) && entries.Next() {
 		parts := strings.Split(string(entries.Key()), "\x00")
-		rows = append(rows, ErrorRow{&pgerr.Error{Code: pgerr.Code(parts[0]), Message: parts[1]}, parts[2], state.Count(entries.Value())})
+		rows = append(
+			rows,
+			ErrorRow{&pgerr.Error{Code: pgerr.Code(parts[0]), Message: parts[1]}, parts[2], state.Count(entries.Value())},
+		)
 	}
 	return rows, entries.Err()
 }

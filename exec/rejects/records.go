@@ -83,7 +83,13 @@ func (l *Log) Seal(base *storage.Snapshot, changes *storage.Changes) error {
 	for reason, count := range l.counts {
 		counts.Put([]byte(reason), len(reason), binary.AppendVarint(nil, count))
 	}
-	changes.Pieces, changes.Trim[id] = append(changes.Pieces, records.Seal(), counts.Seal()), numberKey(max(l.total-Kept, 0))
+	changes.Pieces, changes.Trim[id] = append(
+		changes.Pieces,
+		records.Seal(),
+		counts.Seal(),
+	), numberKey(
+		max(l.total-Kept, 0),
+	)
 	l.recent, l.changed, l.reset = nil, false, false
 	return old.Err()
 }

@@ -13,7 +13,13 @@ import (
 )
 
 // Scan emits the rows of a table or view that a scan asks for, in stored order.
-func Scan(rows storage.Reader, relation *catalog.Object, scan *physical.Scan, env *expr.Env, emit func(*batch.Batch) error) error {
+func Scan(
+	rows storage.Reader,
+	relation *catalog.Object,
+	scan *physical.Scan,
+	env *expr.Env,
+	emit func(*batch.Batch) error,
+) error {
 	cursor := NewCursor(relation, scan.Columns)
 	for _, s := range spans(relation.Layout, scan.Range, env) {
 		if err := s.read(rows, cursor, emit); err != nil {

@@ -102,7 +102,9 @@ func (s *Schema) Rows(d *Delivery, columns []int) *batch.Batch {
 		for _, bad := range d.Bad {
 			spoiled[bad.Row] = spoiled[bad.Row] || slices.Contains(places, bad.Column)
 		}
-		rows = rows.Keep(slices.DeleteFunc(slices.Clone(batch.AllRows(rows.Len())), func(row int32) bool { return spoiled[row] }))
+		rows = rows.Keep(
+			slices.DeleteFunc(slices.Clone(batch.AllRows(rows.Len())), func(row int32) bool { return spoiled[row] }),
+		)
 	}
 	if rows.Len() == 0 {
 		return nil
@@ -153,7 +155,10 @@ func (c computation) eval(b *batch.Batch, bad []BadValue) (*batch.Vector, []BadV
 	}
 	columns, failures := c.program.Eval(b)
 	for _, failure := range failures {
-		bad = append(bad, BadValue{Row: failure.Row, Column: c.place, Message: fmt.Sprintf("column %q: %v", c.name, failure.Err)})
+		bad = append(
+			bad,
+			BadValue{Row: failure.Row, Column: c.place, Message: fmt.Sprintf("column %q: %v", c.name, failure.Err)},
+		)
 	}
 	return columns[0], bad
 }

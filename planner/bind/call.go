@@ -61,7 +61,8 @@ func (b *Binder) operator(symbol string, args ...*expr.Expr) (*expr.Expr, error)
 func (b *Binder) apply(f *functions.Resolved, args []*expr.Expr) (*expr.Expr, error) {
 	if b.standing != "" && f.Volatility != kernel.Immutable {
 		return nil, pgerr.Unsupported("%s() in a %s", f.Name, b.standing).Hintf(
-			"Its result can change while its input does not. Call it in the query that reads the result, or store its value with the row.")
+			"Its result can change while its input does not. " +
+				"Call it in the query that reads the result, or store its value with the row.")
 	}
 	args, err := b.arguments(args, f.ArgKind)
 	return expr.Apply(f, args...), err

@@ -120,8 +120,31 @@ func (s *site) cast(c *pg.TypeCast) (*expr.Expr, error) {
 
 // absentTypes are PostgreSQL's types that users may well write, and should not be told do not exist.
 var absentTypes = []string{
-	"bit", "bpchar", "bytea", "char", "cidr", "inet", "json", "macaddr", "money", "name", "oid", "point", "regclass",
-	"serial", "serial2", "serial4", "serial8", "smallserial", "bigserial", "time", "timetz", "tsvector", "uuid", "varbit", "xml",
+	"bit",
+	"bpchar",
+	"bytea",
+	"char",
+	"cidr",
+	"inet",
+	"json",
+	"macaddr",
+	"money",
+	"name",
+	"oid",
+	"point",
+	"regclass",
+	"serial",
+	"serial2",
+	"serial4",
+	"serial8",
+	"smallserial",
+	"bigserial",
+	"time",
+	"timetz",
+	"tsvector",
+	"uuid",
+	"varbit",
+	"xml",
 }
 
 func typeNamed(n *pg.TypeName) (types.Type, error) {

@@ -34,7 +34,13 @@ func (b *Binder) CopyIn(stmt *pg.CopyStmt) (*CopyIn, error) {
 		in.Row = append(in.Row, defaultOf(table.Columns[i]))
 	}
 	for i, position := range targets {
-		in.Columns, in.Row[position] = append(in.Columns, table.Columns[position].Column), expr.Ref(i, table.Columns[position].Type)
+		in.Columns, in.Row[position] = append(
+			in.Columns,
+			table.Columns[position].Column,
+		), expr.Ref(
+			i,
+			table.Columns[position].Type,
+		)
 	}
 	return in, err
 }
@@ -49,7 +55,10 @@ func (b *Binder) CopyOut(stmt *pg.CopyStmt) (logical.Query, error) {
 			columns = []*pg.Node{pg.MakeAStarNode()}
 		}
 		for _, column := range columns {
-			query.TargetList = append(query.TargetList, pg.MakeResTargetNodeWithVal(pg.MakeColumnRefNode([]*pg.Node{column}, -1), -1))
+			query.TargetList = append(
+				query.TargetList,
+				pg.MakeResTargetNodeWithVal(pg.MakeColumnRefNode([]*pg.Node{column}, -1), -1),
+			)
 		}
 	}
 	if query == nil {

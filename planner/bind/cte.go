@@ -39,7 +39,8 @@ func (b *Binder) with(clause *pg.WithClause) error {
 	for _, n := range clause.GetCtes() {
 		definition := &cte{CommonTableExpr: n.GetCommonTableExpr(), outer: b.ctes}
 		if seen[definition.Ctename] {
-			return pgerr.New(pgerr.DuplicateAlias, "WITH query name %q specified more than once", definition.Ctename).At(definition.Location)
+			return pgerr.New(pgerr.DuplicateAlias, "WITH query name %q specified more than once", definition.Ctename).
+				At(definition.Location)
 		}
 		if definition.Ctequery.GetSelectStmt() == nil {
 			return pgerr.Unsupported("a data-modifying statement in WITH").At(definition.Location)
@@ -49,7 +50,10 @@ func (b *Binder) with(clause *pg.WithClause) error {
 			return err
 		}
 		logical.Walk(r.node, func(n logical.Node) {
-			logical.EachExpr(n, func(e *expr.Expr) { definition.volatile = definition.volatile || e.Volatility() == kernel.Volatile })
+			logical.EachExpr(
+				n,
+				func(e *expr.Expr) { definition.volatile = definition.volatile || e.Volatility() == kernel.Volatile },
+			)
 		})
 		seen[definition.Ctename], definition.bound, b.ctes = true, &r, definition
 	}
@@ -63,10 +67,12 @@ func (b *Binder) expand(definition *cte) (relation, error) {
 		return *r, nil
 	}
 	if definition.volatile {
-		return relation{}, pgerr.Unsupported("reading a WITH query that calls a volatile function twice").At(definition.Location)
+		return relation{}, pgerr.Unsupported("reading a WITH query that calls a volatile function twice").
+			At(definition.Location)
 	}
 	if b.expansions++; b.expansions > maxExpansions {
-		return relation{}, pgerr.New(pgerr.StatementTooComplex, "WITH queries are read more than %d times", maxExpansions).At(definition.Location)
+		return relation{}, pgerr.New(pgerr.StatementTooComplex, "WITH queries are read more than %d times", maxExpansions).
+			At(definition.Location)
 	}
 	defer func(inner *cte) { b.ctes = inner }(b.ctes)
 	b.ctes = definition.outer

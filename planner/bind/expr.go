@@ -151,7 +151,8 @@ func (s *site) condition(n *pg.Node, construct string) (*expr.Expr, error) {
 		return nil, err
 	}
 	if kind := e.Type.Kind; kind != types.Bool && kind != types.Unknown {
-		return nil, pgerr.New(pgerr.DatatypeMismatch, "argument of %s must be type boolean, not type %s", construct, kind).At(locationOf(n))
+		return nil, pgerr.New(pgerr.DatatypeMismatch, "argument of %s must be type boolean, not type %s", construct, kind).
+			At(locationOf(n))
 	}
 	return s.coerce(e, types.Bool.Type(), kernel.Implicit)
 }

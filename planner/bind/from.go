@@ -121,7 +121,10 @@ func (b *Binder) join(j *pg.JoinExpr) (input, error) {
 	case j.Quals != nil:
 		joined.node, err = b.where(joined, j.Quals, "JOIN/ON")
 	case j.IsNatural:
-		common := slices.DeleteFunc(namesOf(left.columns), func(name string) bool { return named(right.columns, name) == nil })
+		common := slices.DeleteFunc(
+			namesOf(left.columns),
+			func(name string) bool { return named(right.columns, name) == nil },
+		)
 		err = b.using(&joined, left.columns, right.columns, common)
 	default:
 		err = b.using(&joined, left.columns, right.columns, words(j.UsingClause))
@@ -130,7 +133,10 @@ func (b *Binder) join(j *pg.JoinExpr) (input, error) {
 		return joined, at(err, locationOf(j.Rarg))
 	}
 	if j.JoinUsingAlias != nil {
-		joined.tables = append(joined.tables, table{name: j.JoinUsingAlias.Aliasname, columns: joined.columns[:len(j.UsingClause)]})
+		joined.tables = append(
+			joined.tables,
+			table{name: j.JoinUsingAlias.Aliasname, columns: joined.columns[:len(j.UsingClause)]},
+		)
 	}
 	if j.Alias != nil {
 		return aliased(joined.node, table{columns: joined.columns}, j.Alias)
@@ -173,7 +179,12 @@ func usingPair(left, right []logical.Column, name string) (pair []*expr.Expr, er
 	for i, columns := range [][]logical.Column{left, right} {
 		switch found, side := named(columns, name), [...]string{"left", "right"}[i]; len(found) {
 		case 0:
-			return nil, pgerr.New(pgerr.UndefinedColumn, "column %q specified in USING clause does not exist in %s table", name, side)
+			return nil, pgerr.New(
+				pgerr.UndefinedColumn,
+				"column %q specified in USING clause does not exist in %s table",
+				name,
+				side,
+			)
 		case 1:
 			pair = append(pair, found[0].Ref())
 		default:

@@ -66,7 +66,12 @@ const aggregateArgument = "an aggregate's argument"
 
 // group applies GROUP BY and HAVING, if the query aggregates, and rewrites the targets and sort keys to
 // read the groups.
-func (s *site) group(stmt *pg.SelectStmt, input logical.Node, targets []target, order []orderItem) (logical.Node, error) {
+func (s *site) group(
+	stmt *pg.SelectStmt,
+	input logical.Node,
+	targets []target,
+	order []orderItem,
+) (logical.Node, error) {
 	var having []*expr.Expr
 	if stmt.HavingClause != nil {
 		condition, err := s.condition(stmt.HavingClause, "HAVING")
@@ -145,8 +150,10 @@ func (s *site) lift(e *expr.Expr) (_ *expr.Expr, err error) {
 		if !known {
 			location = -1
 		}
-		err = pgerr.New(pgerr.GroupingError, "column %q must appear in the GROUP BY clause or be used in an aggregate function",
-			s.scope.qualifiedName(node.Index)).At(location)
+		err = pgerr.New(pgerr.GroupingError,
+			"column %q must appear in the GROUP BY clause or be used in an aggregate function",
+			s.scope.qualifiedName(node.Index)).
+			At(location)
 		return nil
 	})
 	return lifted, err
@@ -155,7 +162,11 @@ func (s *site) lift(e *expr.Expr) (_ *expr.Expr, err error) {
 // groupByDependent adds a column to the keys if they hold its table's primary key, which decides it.
 func (s *site) groupByDependent(id int) bool {
 	for _, t := range s.scope.tables {
-		if i := logical.IndexOf(t.columns, id); i >= 0 && t.primaryKey != nil && logical.SetOf(s.grouping.keys).HasAll(t.primaryKey) {
+		if i := logical.IndexOf(
+			t.columns,
+			id,
+		); i >= 0 && t.primaryKey != nil &&
+			logical.SetOf(s.grouping.keys).HasAll(t.primaryKey) {
 			s.grouping.addKey(t.columns[i], t.columns[i].Ref())
 			return true
 		}

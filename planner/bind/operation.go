@@ -114,7 +114,11 @@ func (b *Binder) within(value, low, high *expr.Expr) (*expr.Expr, error) {
 // inList binds args[0] IN (args[1:]): as a set if the members are constants of one type, and otherwise
 // as a comparison with each.
 func (b *Binder) inList(args []*expr.Expr) (*expr.Expr, error) {
-	if _, err := functions.CommonKind("IN", kindsOf(args)); err == nil && len(args) > 2 && !slices.ContainsFunc(args[1:], (*expr.Expr).ReadsRow) {
+	if _, err := functions.CommonKind(
+		"IN",
+		kindsOf(args),
+	); err == nil && len(args) > 2 &&
+		!slices.ContainsFunc(args[1:], (*expr.Expr).ReadsRow) {
 		if args, _, err = b.unify("IN", args); err != nil {
 			return nil, err
 		}

@@ -73,7 +73,8 @@ func pickTarget(n *pg.Node, targets []target, clause string) (int, error) {
 	}
 	name, ok := bareName(n)
 	first := slices.IndexFunc(targets, func(t target) bool { return ok && t.name == name })
-	if first >= 0 && slices.ContainsFunc(targets, func(t target) bool { return t.name == name && !t.value.Equal(targets[first].value) }) {
+	if first >= 0 &&
+		slices.ContainsFunc(targets, func(t target) bool { return t.name == name && !t.value.Equal(targets[first].value) }) {
 		return -1, pgerr.New(pgerr.AmbiguousColumn, "%s %q is ambiguous", clause, name)
 	}
 	return first, nil

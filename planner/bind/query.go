@@ -101,7 +101,8 @@ func (b *Binder) setOperation(stmt *pg.SelectStmt) (draft, error) {
 		return right, err
 	}
 	if len(left.targets) != len(right.targets) {
-		return left, pgerr.New(pgerr.SyntaxError, "each UNION query must have the same number of columns").At(right.location())
+		return left, pgerr.New(pgerr.SyntaxError, "each UNION query must have the same number of columns").
+			At(right.location())
 	}
 	union := &logical.Union{}
 	for i := range left.targets {

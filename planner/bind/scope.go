@@ -47,7 +47,11 @@ func (s scope) under(qualifier []string) ([]logical.Column, error) {
 		return s.columns, nil
 	}
 	if len(qualifier) > 3 {
-		return nil, pgerr.New(pgerr.SyntaxError, "improper qualified name (too many dotted names): %s", strings.Join(qualifier, "."))
+		return nil, pgerr.New(
+			pgerr.SyntaxError,
+			"improper qualified name (too many dotted names): %s",
+			strings.Join(qualifier, "."),
+		)
 	}
 	name := qualifier[len(qualifier)-1]
 	var found []table
@@ -81,7 +85,8 @@ func (s scope) resolve(ref *pg.ColumnRef) (logical.Column, error) {
 	case isStar(ref) || len(qualifier) == 0 && slices.ContainsFunc(s.tables, func(t table) bool { return t.name == name }):
 		err = pgerr.Unsupported("a whole row as a value")
 	case len(qualifier) > 0:
-		err = pgerr.New(pgerr.UndefinedColumn, "column %s does not exist", strings.Join(parts, ".")).Suggest(name, namesOf(candidates))
+		err = pgerr.New(pgerr.UndefinedColumn, "column %s does not exist", strings.Join(parts, ".")).
+			Suggest(name, namesOf(candidates))
 	default:
 		err = pgerr.New(pgerr.UndefinedColumn, "column %q does not exist", name).Suggest(name, namesOf(candidates))
 	}

@@ -140,7 +140,9 @@ func (b *Binder) distinct(d draft, order []orderItem) (draft, error) {
 	}
 	for _, item := range order {
 		if !item.selected {
-			return d, pgerr.New(pgerr.InvalidColumnReference, "for SELECT DISTINCT, ORDER BY expressions must appear in select list").At(item.location)
+			return d, pgerr.New(pgerr.InvalidColumnReference,
+				"for SELECT DISTINCT, ORDER BY expressions must appear in select list").
+				At(item.location)
 		}
 	}
 	d.node = &logical.Aggregate{Input: keys.Node(), Keys: columns}

@@ -71,7 +71,10 @@ func includeColumn(source *catalog.Object, include parser.Include, offered []typ
 		return pgerr.New(pgerr.InvalidParameterValue, "this connector has no %q to include", include.What.Text)
 	}
 	name := cmp.Or(include.As.Text, include.What.Text)
-	return addColumn(source, catalog.Column{Column: types.Column{Name: name, Type: offered[i].Type}, Include: include.What.Text})
+	return addColumn(
+		source,
+		catalog.Column{Column: types.Column{Name: name, Type: offered[i].Type}, Include: include.What.Text},
+	)
 }
 
 func (b *Binder) generate(column *catalog.Column, definition parser.SourceColumn, read scope) (err error) {
@@ -97,16 +100,20 @@ func (b *Binder) watermark(source *catalog.Object, clause *parser.Watermark, all
 	}
 	kind := source.Columns[position].Type.Kind
 	if kind != types.TimestampKind && kind != types.TimestamptzKind {
-		return pgerr.New(pgerr.DatatypeMismatch, "a watermark needs a timestamp or timestamptz column, but %q is of type %s", name, kind).
+		return pgerr.New(pgerr.DatatypeMismatch,
+			"a watermark needs a timestamp or timestamptz column, but %q is of type %s", name, kind).
 			Hintf("Add a generated column that converts it, such as: at AS to_timestamp(%s).", name)
 	}
 	e, err := b.in(all, "WATERMARK").expr(clause.Expr)
 	if err != nil {
 		return err
 	}
-	if e.Type.Kind != kind || !e.ReadsRow() || e.Contains(func(node *expr.Expr) bool { return node.Op == expr.Column && node.Index != position }) {
-		return pgerr.New(pgerr.InvalidObjectDefinition, "a watermark must be computed from %q alone, and have its type", name).
-			At(locationOf(clause.Expr)).Hintf("Write, for example: %s - INTERVAL '5 seconds'.", name)
+	if e.Type.Kind != kind || !e.ReadsRow() ||
+		e.Contains(func(node *expr.Expr) bool { return node.Op == expr.Column && node.Index != position }) {
+		return pgerr.New(pgerr.InvalidObjectDefinition,
+			"a watermark must be computed from %q alone, and have its type", name).
+			At(locationOf(clause.Expr)).
+			Hintf("Write, for example: %s - INTERVAL '5 seconds'.", name)
 	}
 	source.Watermark = &catalog.Watermark{Column: position, Expr: e}
 	return nil

@@ -46,7 +46,10 @@ func (b *Binder) Table(stmt *pg.CreateStmt, table *catalog.Object) error {
 	}
 	if table.Keys == nil {
 		table.Keys = [][]int{{len(table.Columns)}}
-		table.Columns = append(table.Columns, catalog.Column{Column: types.Column{Name: "row number", Type: types.Int8.Type()}, Hidden: true})
+		table.Columns = append(
+			table.Columns,
+			catalog.Column{Column: types.Column{Name: "row number", Type: types.Int8.Type()}, Hidden: true},
+		)
 	}
 	table.Layout = catalog.Layout{Form: catalog.Keyed, Key: table.Keys[0]}
 	return nil
@@ -76,7 +79,12 @@ func (b *Binder) tableColumn(table *catalog.Object, definition *pg.ColumnDef) er
 			err = addKey(table, constraint, []string{column.Name})
 		}
 		if err == nil && nullable && column.NotNull {
-			err = pgerr.New(pgerr.SyntaxError, "conflicting NULL/NOT NULL declarations for column %q of table %q", column.Name, table.Name)
+			err = pgerr.New(
+				pgerr.SyntaxError,
+				"conflicting NULL/NOT NULL declarations for column %q of table %q",
+				column.Name,
+				table.Name,
+			)
 		}
 		if err != nil {
 			return at(err, locationOf(n))
@@ -109,9 +117,11 @@ func addColumn(relation *catalog.Object, column catalog.Column) error {
 func addKey(table *catalog.Object, constraint *pg.Constraint, names []string) error {
 	switch {
 	case constraint.Contype != pg.ConstrType_CONSTR_PRIMARY:
-		kind := strings.NewReplacer("CONSTR_", "", "ATTR_", "", "FOREIGN", "FOREIGN KEY", "_", " ").Replace(constraint.Contype.String())
+		kind := strings.NewReplacer("CONSTR_", "", "ATTR_", "", "FOREIGN", "FOREIGN KEY", "_", " ").
+			Replace(constraint.Contype.String())
 		return pgerr.Unsupported("the constraint %s", kind).Hintf("A table takes PRIMARY KEY, NOT NULL and DEFAULT.")
-	case constraint.Deferrable || len(constraint.Including) > 0 || len(constraint.Options) > 0 || constraint.Indexname+constraint.Indexspace != "":
+	case constraint.Deferrable || len(constraint.Including) > 0 || len(constraint.Options) > 0 ||
+		constraint.Indexname+constraint.Indexspace != "":
 		return pgerr.Unsupported("an option on a primary key")
 	case table.Keys != nil:
 		return pgerr.New(pgerr.InvalidTableDefinition, "multiple primary keys for table %q are not allowed", table.Name)
@@ -120,7 +130,8 @@ func addKey(table *catalog.Object, constraint *pg.Constraint, names []string) er
 	for _, name := range names {
 		position, ok := table.ColumnNamed(name)
 		if !ok {
-			return pgerr.New(pgerr.UndefinedColumn, "column %q named in key does not exist", name).Suggest(name, table.ColumnNames())
+			return pgerr.New(pgerr.UndefinedColumn, "column %q named in key does not exist", name).
+				Suggest(name, table.ColumnNames())
 		}
 		if slices.Contains(key, position) {
 			return pgerr.New(pgerr.DuplicateColumn, "column %q appears twice in primary key constraint", name)

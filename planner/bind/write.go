@@ -62,8 +62,14 @@ func (b *Binder) Insert(stmt *pg.InsertStmt) (*Write, error) {
 
 // insertSource binds what INSERT inserts. A plain VALUES list takes its types from the table, a cell
 // at a time, and may say DEFAULT.
-func (b *Binder) insertSource(query *pg.SelectStmt, table *catalog.Object, targets []int, named []*pg.Node) (draft, error) {
-	if query.ValuesLists == nil || query.SortClause != nil || query.LimitCount != nil || query.LimitOffset != nil || query.WithClause != nil {
+func (b *Binder) insertSource(
+	query *pg.SelectStmt,
+	table *catalog.Object,
+	targets []int,
+	named []*pg.Node,
+) (draft, error) {
+	if query.ValuesLists == nil || query.SortClause != nil || query.LimitCount != nil || query.LimitOffset != nil ||
+		query.WithClause != nil {
 		d, err := b.query(query)
 		if err == nil {
 			err = checkInsertWidth(len(d.targets), len(targets), named, func(i int) int32 { return d.targets[i].location })
@@ -71,7 +77,12 @@ func (b *Binder) insertSource(query *pg.SelectStmt, table *catalog.Object, targe
 		return d, err
 	}
 	first := query.ValuesLists[0].GetList().Items
-	if err := checkInsertWidth(len(first), len(targets), named, func(i int) int32 { return locationOf(first[i]) }); err != nil {
+	if err := checkInsertWidth(
+		len(first),
+		len(targets),
+		named,
+		func(i int) int32 { return locationOf(first[i]) },
+	); err != nil {
 		return draft{}, err
 	}
 	if err := checkRowLengths(query.ValuesLists); err != nil {
@@ -124,7 +135,8 @@ func (b *Binder) Update(stmt *pg.UpdateStmt) (*Write, error) {
 		if err != nil {
 			return nil, err
 		}
-		if rows.targets[len(old)+position].value, err = b.in(in.scope, "UPDATE").assigned(value, w.Table.Columns[position]); err != nil {
+		if rows.targets[len(old)+position].value, err = b.in(in.scope, "UPDATE").
+			assigned(value, w.Table.Columns[position]); err != nil {
 			return nil, err
 		}
 	}
@@ -198,7 +210,8 @@ func (b *Binder) write(name *pg.RangeVar, with *pg.WithClause, returning []*pg.N
 func (b *Binder) writable(name *pg.RangeVar) (*catalog.Object, string, error) {
 	table, schema, err := b.names.Relation(name)
 	if err == nil && table.Kind != catalog.Table {
-		err = pgerr.New(pgerr.WrongObjectType, "cannot change %s %q", table.Kind, table.Name).Hintf("Only tables take writes.")
+		err = pgerr.New(pgerr.WrongObjectType, "cannot change %s %q", table.Kind, table.Name).
+			Hintf("Only tables take writes.")
 	}
 	return table, schema, at(err, name.Location)
 }
@@ -215,7 +228,8 @@ func targetColumns(table *catalog.Object, named []*pg.Node) (positions []int, er
 		position, ok := table.ColumnNamed(t.Name)
 		switch {
 		case !ok:
-			err = pgerr.New(pgerr.UndefinedColumn, "column %q of relation %q does not exist", t.Name, table.Name).Suggest(t.Name, table.ColumnNames())
+			err = pgerr.New(pgerr.UndefinedColumn, "column %q of relation %q does not exist", t.Name, table.Name).
+				Suggest(t.Name, table.ColumnNames())
 		case len(t.Indirection) > 0:
 			err = pgerr.Unsupported("assigning to part of a column")
 		case slices.Contains(positions, position) && t.Val != nil:
@@ -249,7 +263,8 @@ func (s *site) assigned(n *pg.Node, column catalog.Column) (*expr.Expr, error) {
 func (b *Binder) assign(value *expr.Expr, column types.Column) (*expr.Expr, error) {
 	converted, err := b.coerce(value, column.Type, kernel.Assignment)
 	if pgerr.Is(err, pgerr.CannotCoerce) {
-		err = pgerr.New(pgerr.DatatypeMismatch, "column %q is of type %s but expression is of type %s", column.Name, column.Type.Kind, value.Type.Kind).
+		err = pgerr.New(pgerr.DatatypeMismatch, "column %q is of type %s but expression is of type %s",
+			column.Name, column.Type.Kind, value.Type.Kind).
 			Hintf("You will need to rewrite or cast the expression.")
 	}
 	return converted, err

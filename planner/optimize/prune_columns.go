@@ -33,9 +33,17 @@ func prune(n logical.Node, needed logical.ColumnSet) logical.Node {
 func trimOutput(n logical.Node, needed logical.ColumnSet) logical.Node {
 	switch n := n.(type) {
 	case *logical.Scan:
-		return &logical.Scan{Relation: n.Relation, Output: keep(n.Output, n.Output, needed), Ordinals: keep(n.Ordinals, n.Output, needed)}
+		return &logical.Scan{
+			Relation: n.Relation,
+			Output:   keep(n.Output, n.Output, needed),
+			Ordinals: keep(n.Ordinals, n.Output, needed),
+		}
 	case *logical.Project:
-		return &logical.Project{Input: n.Input, Output: keep(n.Output, n.Output, needed), Exprs: keep(n.Exprs, n.Output, needed)}
+		return &logical.Project{
+			Input:  n.Input,
+			Output: keep(n.Output, n.Output, needed),
+			Exprs:  keep(n.Exprs, n.Output, needed),
+		}
 	case *logical.Aggregate:
 		return &logical.Aggregate{Input: n.Input, Keys: n.Keys, Calls: keep(n.Calls, n.Columns()[len(n.Keys):], needed)}
 	case *logical.Union:

@@ -26,11 +26,15 @@ func push(n logical.Node, conditions []*expr.Expr) logical.Node {
 		return pushThroughUnion(n, conditions)
 	case *logical.Aggregate:
 		// Equal keys that print differently would be told apart below the grouping but not above it.
-		keys := logical.SetOf(slices.DeleteFunc(slices.Clone(n.Keys), func(c logical.Column) bool { return c.Type.HasSynonyms() }))
+		keys := logical.SetOf(
+			slices.DeleteFunc(slices.Clone(n.Keys), func(c logical.Column) bool { return c.Type.HasSynonyms() }),
+		)
 		below, above := split(conditions, func(c *expr.Expr) bool { return len(keys) > 0 && keys.Covers(c) && movable(c) })
 		return logical.Where(&logical.Aggregate{Input: push(n.Input, below), Keys: n.Keys, Calls: n.Calls}, above...)
 	}
-	return logical.Where(logical.MapInputs(n, func(input logical.Node) logical.Node { return push(input, nil) }), conditions...)
+	return logical.Where(
+		logical.MapInputs(n, func(input logical.Node) logical.Node { return push(input, nil) }),
+		conditions...)
 }
 
 func pushThroughProject(n *logical.Project, conditions []*expr.Expr) logical.Node {
@@ -44,7 +48,9 @@ func pushThroughProject(n *logical.Project, conditions []*expr.Expr) logical.Nod
 			above = append(above, c)
 		}
 	}
-	return logical.Where(&logical.Project{Input: push(n.Input, conjuncts(below)), Output: n.Output, Exprs: n.Exprs}, above...)
+	return logical.Where(
+		&logical.Project{Input: push(n.Input, conjuncts(below)), Output: n.Output, Exprs: n.Exprs},
+		above...)
 }
 
 // maxInlinedCalls stops nested subqueries, each using a column twice, from doubling a condition's size.

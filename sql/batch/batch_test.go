@@ -3,6 +3,7 @@ package batch
 import (
 	"bytes"
 	"cmp"
+	"flag"
 	"math"
 	"reflect"
 	"slices"
@@ -16,6 +17,14 @@ import (
 
 	"github.com/millrace-db/millrace/sql/types"
 )
+
+// TestMain fixes the seed, unless -rapid.seed gives another.
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 func TestVectorsAreArrowArrays(t *testing.T) {
 	words, numbers := NewBuilder(types.Text, 0), NewBuilder(types.Int8, 0)
