@@ -151,8 +151,12 @@ func (l *loop) begin(chosen func(*request) bool) {
 
 func (l *loop) step() error {
 	l.flow.Begin()
-	l.flow.Backfill(backfillShare)
-	hurried := len(l.writes) > 0
+	share, hurried := backfillShare, len(l.writes) > 0
+	if hurried {
+		// Working through a slice takes several times as long as reading it, and the write would wait for that.
+		share = 0
+	}
+	l.flow.Backfill(share)
 	for _, w := range l.writes {
 		for _, changes := range w.Changes {
 			// A later transaction in this very step may have dropped the table.
