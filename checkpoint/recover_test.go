@@ -32,7 +32,8 @@ func TestFailingViewIsStopped(t *testing.T) {
 	})
 	breakPlan(t, dir, "broken")
 	expectStopped := func(s session) {
-		s.expect("SELECT name, state FROM mr_catalog.views ORDER BY name", "broken stopped dependent stopped sound running")
+		s.expect("SELECT name, state FROM mr_catalog.views ORDER BY name",
+			"broken stopped dependent stopped sound running")
 		s.expectError("SELECT * FROM broken", "an operator panicked")
 		s.expectError("SELECT * FROM dependent", "an operator panicked")
 	}
@@ -93,8 +94,9 @@ func breakPlan(t *testing.T, dir, view string) {
 // run opens the database for one session, closes it, and returns what it logged.
 func run(t *testing.T, dir string, work func(session)) string {
 	var log strings.Builder
+	logger := slog.New(slog.NewTextHandler(&log, nil))
 	func() {
-		e, err := engine.Open(engine.Options{Dir: dir, Workers: 2, Memory: 64 << 20, Logger: slog.New(slog.NewTextHandler(&log, nil))})
+		e, err := engine.Open(engine.Options{Dir: dir, Workers: 2, Memory: 64 << 20, Logger: logger})
 		check(t, err)
 		defer func() { check(t, e.Close()) }()
 		s, err := e.Connect(engine.Superuser, engine.DefaultDatabase, nil, deaf{})
@@ -128,7 +130,8 @@ func (s session) query(sql string) (string, error) {
 			_, err = s.Execute(s.t.Context(), p, nil, func(b *batch.Batch) error {
 				for row := range b.Len() {
 					for i, column := range b.Columns {
-						values = append(values, string(codec.TextPrinter(p.Columns[i].Type.Kind, s.Zone())(nil, column, row)))
+						text := codec.TextPrinter(p.Columns[i].Type.Kind, s.Zone())(nil, column, row)
+						values = append(values, string(text))
 					}
 				}
 				return nil

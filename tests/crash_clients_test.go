@@ -42,7 +42,7 @@ func (w *writer) work(c *client) error {
 
 // settle checks that no acknowledged write is missing, and that a doubtful one is whole or absent.
 func (w *writer) settle(c *client) error {
-	got, err := c.query(fmt.Sprintf("SELECT * FROM account WHERE id >= %d AND id < %d", w.first, w.first+accountsPerWriter))
+	got, err := c.query("SELECT * FROM account WHERE " + idRange(w.first, w.first+accountsPerWriter))
 	if err != nil {
 		return err
 	}
@@ -96,8 +96,10 @@ func (w *writer) change(all accounts) string {
 			all[each] = a
 		}
 	}
-	return fmt.Sprintf("UPDATE account SET region = %d, version = %d WHERE id >= %d AND id < %d", a.region, a.version, id, end)
+	return fmt.Sprintf("UPDATE account SET region = %d, version = %d WHERE %s", a.region, a.version, idRange(id, end))
 }
+
+func idRange(first, end int) string { return fmt.Sprintf("id >= %d AND id < %d", first, end) }
 
 // builder creates views that must equal totals, and drops the older ones.
 type builder struct {

@@ -36,7 +36,8 @@ func (f *eventFile) grow(ctx context.Context) error {
 	var unwritten []byte
 	for ctx.Err() == nil {
 		if f.rotate.Swap(false) {
-			if err := errors.Join(f.append(unwritten), os.Rename(f.path, fmt.Sprint(f.path, ".", len(f.good)))); err != nil {
+			retired := fmt.Sprint(f.path, ".", len(f.good))
+			if err := errors.Join(f.append(unwritten), os.Rename(f.path, retired)); err != nil {
 				return err
 			}
 			unwritten = nil

@@ -98,11 +98,13 @@ func (w *workload) define() {
 	check(w.t, w.events.append(nil))
 	s := w.serve()
 	s.connect().must(
-		`CREATE SOURCE event (id bigint, account int, amount int, at timestamp, WATERMARK FOR at AS at - INTERVAL '1' SECOND)
+		`CREATE SOURCE event (id bigint, account int, amount int, at timestamp,
+				WATERMARK FOR at AS at - INTERVAL '1' SECOND)
 			WITH (connector = 'file', path = '`+w.events.path+`*') FORMAT PLAIN ENCODE JSON`,
 		"CREATE TABLE account (id int PRIMARY KEY, region int NOT NULL, version int NOT NULL)",
 		"CREATE MATERIALIZED VIEW totals AS "+totalsQuery,
-		fmt.Sprint("CREATE MATERIALIZED VIEW leaders AS SELECT * FROM totals ORDER BY amount DESC, region LIMIT ", leaders),
+		fmt.Sprint(`CREATE MATERIALIZED VIEW leaders AS
+			SELECT * FROM totals ORDER BY amount DESC, region LIMIT `, leaders),
 		sink("plain", "AS SELECT id, account, amount FROM event", "PLAIN"),
 		sink("upsert", "FROM totals", "UPSERT"),
 		sink("debezium", "FROM totals", "DEBEZIUM"),

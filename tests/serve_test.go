@@ -45,7 +45,9 @@ func TestTerminateWaitsForNoClient(t *testing.T) {
 	waiting := blocked.start("INSERT INTO note VALUES (2)")
 	time.Sleep(headStart)
 	s.terminate()
-	<-waiting
+	if err := <-waiting; !isDisconnection(err) {
+		t.Errorf("the write that waited for a lock: %v", err)
+	}
 	if <-building == nil {
 		t.Error("the interrupted CREATE was acknowledged")
 	}
@@ -119,8 +121,8 @@ func cancel(c *client, done <-chan error) error {
 }
 
 func TestViewsStayFreshDuringBackfill(t *testing.T) {
-	const numbers = 400_000
-	s := serve(t, t.TempDir())
+	const numbers = 300_000
+	s := serve(t, t.TempDir(), "--workers", "1")
 	c := withTally(s)
 	loadNumbers(c, numbers)
 	building := s.connect().start(`CREATE MATERIALIZED VIEW spread AS

@@ -54,7 +54,7 @@ func TestTransfers(t *testing.T) {
 	repeat(b.auditInTwoStatements)
 	repeat(func(c *client) error {
 		err := backfillAndDrop(c)
-		if b.transfers.Load() >= 300 {
+		if b.transfers.Load() >= 300 && b.deadlocks.Load() > 0 {
 			stop()
 		}
 		return err
@@ -64,19 +64,20 @@ func TestTransfers(t *testing.T) {
 
 	// The total would not show a transfer that was lost whole.
 	for i := range b.gains {
-		c.expect(fmt.Sprint("SELECT balance FROM account WHERE id = ", busyAccount(i)), row(openingBalance+b.gains[i].Load()))
+		balance := openingBalance + b.gains[i].Load()
+		c.expect(fmt.Sprint("SELECT balance FROM account WHERE id = ", busyAccount(i)), row(balance))
 	}
 }
 
 // bank counts what its clients have done.
 type bank struct {
 	// gains has an entry for each busy account. They are few, so that transfers collide.
-	gains                        [12]atomic.Int64
+	gains                        [5]atomic.Int64
 	transfers, deadlocks, audits atomic.Int64
 }
 
 // busyAccount spreads the busy accounts over the branches, and both ahead of a back-fill and behind it.
-func busyAccount(i int) int { return i*(bankAccounts/120*10) + i }
+func busyAccount(i int) int { return i * (bankAccounts/5 + 2) }
 
 func (b *bank) transfer(c *client, random *rand.Rand) error {
 	from, to, amount := random.IntN(len(b.gains)), random.IntN(len(b.gains)), 1+random.Int64N(50)

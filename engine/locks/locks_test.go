@@ -109,9 +109,9 @@ func TestTimeoutLeavesTheQueue(t *testing.T) {
 		var a, b, c Owner
 		s.answered(s.ask(&a, "x"), nil)
 		impatient, patient := s.askUntil(s.t.Context(), &b, "x", time.Second), s.ask(&c, "x")
-		time.Sleep(time.Second - 1)
+		time.Sleep(time.Second - time.Nanosecond)
 		s.waiting(impatient)
-		time.Sleep(1)
+		time.Sleep(time.Nanosecond)
 		s.answered(impatient, errTimeout)
 		s.Release(&a)
 		s.answered(patient, nil)
@@ -146,7 +146,9 @@ func TestCancelThatMeetsTheGrantLeaksNothing(t *testing.T) {
 			answer := s.askUntil(ctx, &b, "x", 0)
 			cancel()
 			s.Release(&a)
-			<-answer
+			if err := <-answer; err != nil && !errors.Is(err, context.Canceled) {
+				s.t.Fatal(err)
+			}
 			s.Release(&b)
 		}
 	})
