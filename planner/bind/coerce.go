@@ -43,7 +43,7 @@ func (b *Binder) coerce(e *expr.Expr, to types.Type, context kernel.Context) (_ 
 	switch from := e.Type.Kind; {
 	case from == to.Kind:
 	case from.IsString() && to.Kind.IsString() || e.IsNullConstant() && canCast(from, to.Kind, context):
-		e = e.As(to.Kind.Type())
+		e = relabel(e, to.Kind.Type())
 	default:
 		cast, ok := functions.ResolveCast(from, to.Kind, context)
 		if !ok {
@@ -57,6 +57,15 @@ func (b *Binder) coerce(e *expr.Expr, to types.Type, context kernel.Context) (_ 
 	}
 	fit, _ := functions.ResolveCast(to.Kind, to.Kind, context) // every kind with a modifier has one
 	return expr.Apply(fit, e).As(to), nil
+}
+
+// relabel gives e another type with the same values. An operation keeps its own type underneath: a cast
+// finds its modifier there, and GROUP BY recognizes its keys by it.
+func relabel(e *expr.Expr, to types.Type) *expr.Expr {
+	if e.IsLeaf() {
+		return e.As(to)
+	}
+	return &expr.Expr{Op: expr.Relabel, Type: to, Args: []*expr.Expr{e}}
 }
 
 func canCast(from, to types.Kind, context kernel.Context) bool {
@@ -115,7 +124,7 @@ func (s *site) cast(c *pg.TypeCast) (*expr.Expr, error) {
 	if e, err = s.coerce(e, to, kernel.Explicit); err != nil || e.Type == to {
 		return e, err
 	}
-	return e.As(to), nil
+	return relabel(e, to), nil
 }
 
 // absentTypes are PostgreSQL's types that users may well write, and should not be told do not exist.

@@ -155,20 +155,23 @@ func (b *Binder) using(joined *input, left, right []logical.Column, names []stri
 		if err != nil {
 			return err
 		}
-		if pair, _, err = b.unify("JOIN/USING", pair); err != nil {
-			return err
-		}
-		equal, err := b.operator("=", pair...)
+		unified, common, err := b.unify("JOIN/USING", pair)
 		if err != nil {
 			return err
 		}
-		conditions, values = append(conditions, equal), append(values, pair[0])
+		equal, err := b.operator("=", unified...)
+		if err != nil {
+			return err
+		}
+		// The sides may print differently, as 2.5 and 2.50 do. PostgreSQL shows the first that needs no cast.
+		shown := max(0, slices.IndexFunc(pair, func(e *expr.Expr) bool { return e.Type == common }))
+		conditions, values = append(conditions, equal), append(values, relabel(unified[shown], common))
 	}
 	merged := logical.Extend(logical.Where(joined.node, conditions...), b.ids)
 	columns := make([]logical.Column, len(names))
 	for i, name := range names {
 		columns[i] = merged.Column(name, values[i])
-		columns[i].Name = name
+		columns[i].Name, columns[i].Type = name, values[i].Type
 	}
 	others := slices.DeleteFunc(joined.columns, func(c logical.Column) bool { return slices.Contains(names, c.Name) })
 	joined.node, joined.columns = merged.Node(), append(columns, others...)

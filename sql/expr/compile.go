@@ -45,6 +45,8 @@ func compile(env *Env, e *Expr) (evaluator, error) {
 		return let(args[0], args[1]), nil
 	case Call:
 		return call(env, e, args)
+	case Relabel:
+		return args[0], nil
 	case And, Or:
 		return connective(args, e.Op == Or), nil
 	case Not:

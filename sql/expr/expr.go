@@ -27,6 +27,8 @@ const (
 	Parameter Op = "parameter"
 	// Call applies the function, operator or cast whose signature is Func.
 	Call Op = "call"
+	// Relabel is its argument under another type with the same values, such as text for varchar.
+	Relabel Op = "relabel"
 	// And and Or evaluate an argument only for the rows that those before it left undecided.
 	And Op = "and"
 	Or  Op = "or"

@@ -62,7 +62,7 @@ func (f formatter) format(e *Expr) string {
 		name, _, _ = strings.Cut(e.Func, "(")
 	}
 	switch {
-	case e.Calls("cast"):
+	case e.Op == Relabel || e.Calls("cast"):
 		return operand(0) + "::" + e.Type.String()
 	case isInfix(e) && len(args) == 1:
 		return name + operand(0)
