@@ -79,7 +79,7 @@ type Connector struct {
 	// Identity, Key and Start belong to a sink: a random name for its output, the columns that identify
 	// a row there, and the destination's state before anything was delivered.
 	Identity string `json:"identity,omitempty"`
-	Key      []int  `json:"key,omitempty"`
+	Key      []int  `json:"key,omitzero"`
 	Start    []byte `json:"start,omitempty"`
 }
 

@@ -60,15 +60,10 @@ func (l *loop) turn() error {
 	if err := l.await(); err != nil {
 		return err
 	}
-	// A back-fill reads only what is sealed. Sealing must not part a transaction's writes, which wait for
-	// the step, from its definitions, so a commit begins only afterwards.
-	l.begin(func(r *request) bool { return !r.durable })
-	if l.flow.MustSeal() {
-		if err := l.cut(); err != nil {
-			return err
-		}
+	if err := l.backfill(); err != nil {
+		return err
 	}
-	l.begin(func(*request) bool { return true })
+	l.begin()
 	if err := l.step(); err != nil {
 		return err
 	}
@@ -135,34 +130,44 @@ func (l *loop) gather() (urgent bool, _ error) {
 	}
 }
 
-func (l *loop) begin(chosen func(*request) bool) {
-	l.arrived = slices.DeleteFunc(l.arrived, func(r *request) bool {
-		if !chosen(r) {
-			return false
+// backfill takes a step for the new views that are reading tables and views.
+func (l *loop) backfill() error {
+	if !l.flow.Backfilling() {
+		return nil
+	}
+	if l.flow.MustSeal() {
+		if err := l.cut(); err != nil {
+			return err
 		}
+	}
+	if err := l.flow.Backfill(backfillLength); err != nil {
+		return err
+	}
+	_, err := l.gather()
+	return err
+}
+
+func (l *loop) begin() {
+	for _, r := range l.arrived {
 		if err := r.begin(l); err != nil {
 			r.done <- err
 		} else {
 			l.active = append(l.active, r)
 		}
-		return true
-	})
+	}
+	l.arrived = nil
 }
 
 func (l *loop) step() error {
 	l.flow.Begin()
-	share, hurried := backfillShare, len(l.writes) > 0
-	if hurried {
-		// Working through a slice takes several times as long as reading it, and the write would wait for that.
-		share = 0
-	}
-	l.flow.Backfill(share)
+	hurried := len(l.writes) > 0
 	for _, w := range l.writes {
+		// A later transaction in this very step may have dropped the table.
+		if l.catalog.Object(w.Table.ID) == nil {
+			continue
+		}
 		for _, changes := range w.Changes {
-			// A later transaction in this very step may have dropped the table.
-			if l.catalog.Object(w.Table.ID) != nil {
-				l.flow.Write(w.Table.ID, changes)
-			}
+			l.flow.Write(w.Table.ID, changes)
 		}
 	}
 	l.writes = nil
@@ -178,7 +183,7 @@ func (l *loop) step() error {
 func (l *loop) feed(hurried bool) error {
 	deadline := time.Now().Add(stepLength)
 	if l.flow.Backfilling() {
-		deadline = deadline.Add(-backfillShare)
+		deadline = deadline.Add(-backfillLength)
 	}
 	for {
 		if l.busy = l.flow.Feed(); hurried || !l.busy && !l.flow.Behind() || time.Now().After(deadline) {

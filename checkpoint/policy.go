@@ -5,8 +5,8 @@ import "time"
 const (
 	// stepLength is how long a step takes in rows while there is a backlog.
 	stepLength = 50 * time.Millisecond
-	// backfillShare is the part of a step that goes to reading tables and views for new ones.
-	backfillShare = 20 * time.Millisecond
+	// backfillLength is the length of a step that reads tables and views for new ones. It shortens the next.
+	backfillLength = 25 * time.Millisecond
 	// epochLength is how long an epoch may grow when nothing waits for it.
 	epochLength = time.Second
 )

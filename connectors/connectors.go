@@ -73,7 +73,7 @@ type SinkConfig struct {
 	Options  map[string]string
 	Format   Format
 	Columns  []types.Column
-	// Key lists the columns that identify a row, if any do.
+	// Key lists the columns that identify a row. It is nil if none do, and empty if there is one row at most.
 	Key  []int
 	Zone *time.Location
 }

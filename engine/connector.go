@@ -108,6 +108,11 @@ func checkSink(o *catalog.Object) error {
 	return err
 }
 
+// hasSoundKey reports whether deleting a row by the sink's key cannot take another row with it.
+func hasSoundKey(o *catalog.Object) bool {
+	return o.AppendOnly || o.Connector.Key == nil || logical.Translate(o.Keys, o.Connector.Key, o.Connector.Key) != nil
+}
+
 // connect tries what a new relation depends on, so that CREATE is where a wrong path shows.
 func (x *execution) connect(o *catalog.Object) error {
 	for _, id := range o.Inputs {
@@ -125,6 +130,11 @@ func (x *execution) connect(o *catalog.Object) error {
 		}
 		return err
 	case catalog.Sink:
+		if !hasSoundKey(o) {
+			x.warn(pgerr.New(pgerr.Warning, "nothing in the query makes primary_key unique").
+				Detailf("If two rows share a key, the destination keeps only one, and loses it when either is deleted.").
+				Hintf("Group by the key, or include the primary key of each table."))
+		}
 		destination, err := sink.New(o)
 		if destination == nil || err != nil {
 			return err

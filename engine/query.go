@@ -117,10 +117,20 @@ func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
 	return relation.Scan(r.txn.Rows(r.now.Snapshot, o), o, scan, r.env, emit)
 }
 
+// replaySource reads what the views of a source had been given at the statement's epoch.
+func (r *reading) replaySource(o *catalog.Object, columns []int, emit operator.Emit) error {
+	until, err := exec.StoredPositions(r.now.Snapshot, o.ID)
+	if err != nil {
+		return err
+	}
+	// What it rejects has been counted already.
+	return exec.ReadSource(r.ctx, o, columns, until, r.engine.options.Workers, emit, func(source.Rejection) {})
+}
+
 func (r *reading) readSource(o *catalog.Object, columns []int, emit operator.Emit) error {
 	var count int
 	var first source.Rejection
-	err := exec.ReadSource(r.ctx, o, columns, r.engine.options.Workers, emit, func(rejection source.Rejection) {
+	err := exec.ReadSource(r.ctx, o, columns, nil, r.engine.options.Workers, emit, func(rejection source.Rejection) {
 		if count++; count == 1 {
 			first = rejection
 		}
@@ -139,7 +149,12 @@ func (r *reading) recompute(view *catalog.Object, emit operator.Emit) error {
 	if err != nil {
 		return err
 	}
-	q := exec.Query{Scan: r.scan}
+	q := exec.Query{Scan: func(scan *physical.Scan, emit operator.Emit) error {
+		if o := r.catalog.Object(scan.Relation); o.Kind == catalog.Source && !r.txn.Creates(view) {
+			return r.replaySource(o, scan.Columns, emit)
+		}
+		return r.scan(scan, emit)
+	}}
 	if q.Env, err = exec.EnvOf(view); err != nil {
 		return err
 	}

@@ -12,6 +12,11 @@ import (
 	"github.com/millrace-db/millrace/sql/batch"
 )
 
+const (
+	firstSlice     = 64
+	maxSliceGrowth = 4
+)
+
 // backfill reads a table or view for a new job, a slice each step and in key order, from the state that the
 // step began with. The job gets live changes only for keys that have been passed: a later slice will
 // find the others as they then are. So it never sees a row retracted that it has not been given.
@@ -21,12 +26,14 @@ type backfill struct {
 	cursor   *relation.Cursor
 	// next is the least key not yet read.
 	next []byte
+	// size is the number of rows in the next slice.
+	size int
 	// withheld counts the live rows left to later slices. Each slice outruns them, so the reading ends.
 	withheld atomic.Int64
 }
 
 func newBackfill(upstream *job, s *scan) *backfill {
-	return &backfill{upstream: upstream, scan: s, cursor: relation.NewCursor(upstream.object, s.Columns)}
+	return &backfill{upstream: upstream, scan: s, cursor: relation.NewCursor(upstream.object, s.Columns), size: firstSlice}
 }
 
 // MustSeal reports whether a back-fill needs to read what has not been sealed. If so, Seal must come
@@ -35,25 +42,36 @@ func (d *Dataflow) MustSeal() bool {
 	return slices.ContainsFunc(d.backfills, func(b *backfill) bool { return b.upstream.dirty })
 }
 
-// Backfill feeds new jobs the existing rows of tables and views for about that long. It must come first
-// in its step, since it decides which of the step's changes they get.
-func (d *Dataflow) Backfill(budget time.Duration) {
-	share := budget / time.Duration(max(len(d.backfills), 1))
-	d.backfills = slices.DeleteFunc(d.backfills, func(b *backfill) bool {
-		done, err := b.slice(d, time.Now().Add(share))
-		if err != nil {
+// Backfill takes a whole step, meant to last about that long, which feeds new jobs existing rows of tables
+// and views. An error is as for Barrier.
+func (d *Dataflow) Backfill(length time.Duration) error {
+	if len(d.backfills) == 0 {
+		return nil
+	}
+	d.Begin()
+	began := time.Now()
+	// A new job may read another. Its cursor must have moved before that one starts to emit.
+	for _, b := range slices.Backward(d.backfills) {
+		if done, err := b.slice(d); err != nil {
 			b.scan.job.halt(err)
 		} else if done {
 			b.scan.backfill = nil
 		}
-		return done
+	}
+	err := d.Barrier()
+	// What a row costs is known only afterwards: a join can make a million of it.
+	pace := min(float64(length)/float64(time.Since(began)+1), maxSliceGrowth)
+	d.backfills = slices.DeleteFunc(d.backfills, func(b *backfill) bool {
+		b.size = max(int(float64(b.size)*pace), 1)
+		return b.scan.backfill == nil || b.scan.job.halted.Load()
 	})
+	return err
 }
 
-func (b *backfill) slice(d *Dataflow, deadline time.Time) (done bool, err error) {
+func (b *backfill) slice(d *Dataflow) (done bool, err error) {
 	entries := d.step.Base.Read(relation.Collection(b.upstream.object.ID, catalog.RowsSlot)).Scan(b.next, nil)
-	for owed := 2 * b.withheld.Swap(0); !b.scan.job.halted.Load(); {
-		rows, err := b.cursor.Next(entries)
+	for left := b.size + int(b.withheld.Swap(0)); left > 0 && !b.scan.job.halted.Load(); {
+		rows, err := b.cursor.Next(entries, left)
 		if rows == nil {
 			if rest := b.cursor.Rest(); rest != nil {
 				d.deal(b.scan.inlet, rest)
@@ -61,12 +79,9 @@ func (b *backfill) slice(d *Dataflow, deadline time.Time) (done bool, err error)
 			return true, err
 		}
 		d.deal(b.scan.inlet, rows)
-		if owed -= int64(rows.Len()); owed < 0 && time.Now().After(deadline) {
-			b.next = state.After(b.cursor.Last)
-			return false, nil
-		}
+		left, b.next = left-rows.Len(), state.After(b.cursor.Last)
 	}
-	return true, nil
+	return false, nil
 }
 
 // passed returns the rows of a live change whose keys have been read. Appended rows all come after those.

@@ -4,7 +4,7 @@
 // A plan is cut at its exchanges into fragments, and each fragment runs as one task for each worker. The
 // dataflow moves in steps, which one goroutine drives:
 //
-//	Begin, then any of Backfill, Write and Feed, then Barrier
+//	Begin, then any of Write and Feed, then Barrier
 //
 // Between steps every task is idle, so any moment there is a consistent cut: objects can be added and
 // removed, and Seal can hand over what has changed.

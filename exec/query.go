@@ -71,11 +71,13 @@ func (q Query) run(ctx context.Context, shared *operator.Context, n *physical.No
 	return op.Flush()
 }
 
-// ReadSource emits the chosen columns of what a source has now, and reports the records that it rejects.
+// ReadSource emits the chosen columns of a source, and reports the records that it rejects. It reads up to
+// the positions or, if they are nil, what the source has now.
 func ReadSource(
 	ctx context.Context,
 	o *catalog.Object,
 	columns []int,
+	until source.Positions,
 	workers int,
 	emit operator.Emit,
 	reject func(source.Rejection),
@@ -89,7 +91,7 @@ func ReadSource(
 		return err
 	}
 	config := schema.Config(columns)
-	config.Once, config.Workers = true, workers
+	config.Once, config.Until, config.Workers = until == nil, until, workers
 	reader := source.Start(config)
 	defer reader.Close()
 	for delivery := range reader.Deliveries() {

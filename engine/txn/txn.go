@@ -105,12 +105,15 @@ func (t *Txn) Rows(from *storage.Snapshot, o *catalog.Object) storage.Reader {
 // Outdates reports whether a view's stored rows are not what this transaction should see, because the
 // view is not built yet or the transaction has written to a table under it.
 func (t *Txn) Outdates(now checkpoint.Moment, view *catalog.Object) bool {
-	if slices.Contains(t.change.Added, view) || t.pinned != nil && t.pinned.Catalog.Object(view.ID) == nil {
+	if t.Creates(view) || t.pinned != nil && t.pinned.Catalog.Object(view.ID) == nil {
 		return true
 	}
 	return len(t.tables) > 0 &&
 		slices.ContainsFunc(now.Catalog.Upstream(view), func(o *catalog.Object) bool { return t.pendingFor(o) != nil })
 }
+
+// Creates reports whether an object is the transaction's own, and so not built yet.
+func (t *Txn) Creates(o *catalog.Object) bool { return slices.Contains(t.change.Added, o) }
 
 func (t *Txn) pendingFor(table *catalog.Object) *pending {
 	for _, p := range t.tables {

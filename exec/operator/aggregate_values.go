@@ -72,15 +72,17 @@ type extremeValue struct {
 	groupValues
 	// firsts holds each group's first key, less its prefix, or nothing.
 	firsts [][]byte
+	// held is the bytes that firsts points to.
+	held int
 }
 
 func (e *extremeValue) settle() error {
 	var bereft []int32
 	err := e.tally.Settle(e.ctx.Base, func(change state.Delta, count int64) {
-		first, value := &e.firsts[change.Tag], change.Key[len(e.prefix(change.Tag)):]
-		switch order := bytes.Compare(value, *first); {
-		case count > 0 && (order < 0 || len(*first) == 0):
-			*first = append((*first)[:0], value...)
+		first, value := e.firsts[change.Tag], change.Key[len(e.prefix(change.Tag)):]
+		switch order := bytes.Compare(value, first); {
+		case count > 0 && (order < 0 || len(first) == 0):
+			e.set(change.Tag, value)
 		case count == 0 && order == 0:
 			bereft = append(bereft, change.Tag)
 		}
@@ -96,14 +98,20 @@ func (e *extremeValue) settle() error {
 		if err != nil {
 			return err
 		}
-		e.firsts[group] = next[min(len(prefix), len(next)):]
+		e.set(group, next[min(len(prefix), len(next)):])
 	}
 	return nil
 }
 
+func (e *extremeValue) set(group int32, first []byte) {
+	e.held -= cap(e.firsts[group])
+	e.firsts[group] = append(e.firsts[group][:0], first...)
+	e.held += cap(e.firsts[group])
+}
+
 func (e *extremeValue) Resize(groups int) {
 	if groups == 0 {
-		e.firsts = nil
+		e.firsts, e.held = nil, 0
 	}
 	e.firsts = grown(e.firsts, groups)
 }
@@ -115,7 +123,7 @@ func (e *extremeValue) AppendState(dst []byte, group int32) []byte {
 // Merge only ever loads a group, since such a call is never split around an exchange.
 func (e *extremeValue) Merge(group int32, src []byte) []byte {
 	length, n := binary.Uvarint(src)
-	e.firsts[group] = bytes.Clone(src[n:][:length])
+	e.set(group, src[n:][:length])
 	return src[n+int(length):]
 }
 
@@ -129,7 +137,7 @@ func (e *extremeValue) Results(groups []int32, _ *kernel.Failures) *batch.Vector
 	return batch.DecodeRows(rows, []types.Kind{e.input.Kind}, nil)[0]
 }
 
-func (e *extremeValue) Bytes() int { return 2*sizeOf(e.firsts) + e.tally.Bytes() }
+func (e *extremeValue) Bytes() int { return sizeOf(e.firsts) + e.held + e.tally.Bytes() }
 
 // distinctValues passes a value to its accumulator when the value first appears in a group, and takes
 // it back when its last copy leaves. Of values that are equal but spelled differently, the accumulator

@@ -31,11 +31,11 @@ func NewCursor(relation *catalog.Object, columns []int) *Cursor {
 	return c
 }
 
-// Next reads on from an iterator. It returns a full batch, or nil once the iterator has ended; the rows
-// read since the last batch then wait for another iterator, or for Rest.
-func (c *Cursor) Next(entries *storage.Iterator) (*batch.Batch, error) {
+// Next reads on from an iterator. It returns a batch once that is full or has enough rows, or nil once the
+// iterator has ended; the rows read since the last batch then wait for another iterator, or for Rest.
+func (c *Cursor) Next(entries *storage.Iterator, enough int) (*batch.Batch, error) {
 	for entries.Next() {
-		if c.Add(entries.Key(), entries.Value()); c.rows.Full() {
+		if c.Add(entries.Key(), entries.Value()); c.rows.Full() || c.rows.Len() >= enough {
 			c.Last = append(c.Last[:0], entries.Key()...)
 			return c.Rest(), nil
 		}

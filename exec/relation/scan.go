@@ -47,7 +47,7 @@ func (s span) read(rows storage.Reader, cursor *Cursor, emit func(*batch.Batch) 
 		return err
 	}
 	for entries := rows.Scan(s.from, s.to); ; {
-		b, err := cursor.Next(entries)
+		b, err := cursor.Next(entries, batch.Size)
 		if b == nil {
 			return err
 		}

@@ -64,7 +64,7 @@ func (w *epochWriter) add(key, value []byte) error {
 		return w.writeIfFull()
 	}
 	head, row := state.SplitRow(key)
-	if len(w.object.Connector.Key) == 0 || !bytes.Equal(head, w.key) {
+	if w.object.Connector.Key == nil || !bytes.Equal(head, w.key) {
 		w.endKey()
 		if err := w.writeIfFull(); err != nil {
 			return err

@@ -104,12 +104,12 @@ func (b *Binder) scan(object *catalog.Object, schema string, alias *pg.Alias) (i
 }
 
 func (b *Binder) join(j *pg.JoinExpr) (input, error) {
-	if j.Jointype != pg.JoinType_JOIN_INNER {
-		return input{}, pgerr.Unsupported("an outer join").At(locationOf(j.Rarg))
-	}
 	left, err := b.fromItem(j.Larg)
 	if err != nil {
 		return left, err
+	}
+	if j.Jointype != pg.JoinType_JOIN_INNER {
+		return input{}, pgerr.Unsupported("an outer join").At(locationOf(j.Rarg))
 	}
 	right, err := b.fromItem(j.Rarg)
 	if err != nil {

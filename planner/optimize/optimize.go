@@ -2,7 +2,7 @@
 // and Rules is the order in which they run, once each.
 //
 // One law binds them all: an expression that can fail never moves below a filter or a join, where it
-// would meet rows that the query as written keeps from it.
+// would meet rows that the query as written keeps from it. The exception is a join's only key.
 package optimize
 
 import (

@@ -99,12 +99,16 @@ func (g *joinGraph) choose(tree logical.Node, candidates []logical.Node) int {
 func (g *joinGraph) join(left, right logical.Node) logical.Node {
 	join := &logical.Join{Left: left, Right: right}
 	leftColumns, rightColumns := logical.SetOf(left.Columns()), logical.SetOf(right.Columns())
+	// Rather than pair all rows, a key that can fail is computed for every row, as in PostgreSQL's hash join.
+	hasSafeKey := slices.ContainsFunc(g.pending, func(c *expr.Expr) bool {
+		l, _ := equatedSides(c, leftColumns, rightColumns)
+		return l != nil && c.Op != expr.Lenient
+	})
 	g.pending = slices.DeleteFunc(g.pending, func(c *expr.Expr) bool {
 		l, r := equatedSides(c, leftColumns, rightColumns)
-		if l == nil {
+		if l == nil || hasSafeKey && c.Op == expr.Lenient {
 			return false
 		}
-		// A key is computed for every row of its side even if it can fail, as in PostgreSQL's hash join.
 		join.LeftKeys, join.RightKeys = append(join.LeftKeys, l), append(join.RightKeys, r)
 		g.last = slices.DeleteFunc(g.last, func(strict *expr.Expr) bool { return strict == c.Args[0] })
 		return true

@@ -59,7 +59,7 @@ func New(config connectors.SinkConfig) (*Encoder, error) {
 		e.key = nil
 	case debezium:
 	case upsert:
-		if len(e.key) == 0 {
+		if e.key == nil {
 			return nil, pgerr.New(pgerr.InvalidObjectDefinition, "FORMAT UPSERT needs a key, and the query has none").
 				Hintf("Name the columns that identify a row with the option primary_key = 'a, b'.")
 		}
@@ -88,7 +88,7 @@ func New(config connectors.SinkConfig) (*Encoder, error) {
 // Encode passes emit the records for changes ordered as connectors.Sink promises. A record is good
 // until emit returns.
 func (e *Encoder) Encode(epoch uint64, rows *batch.Batch, emit func(record []byte) error) error {
-	if len(e.key) > 0 {
+	if e.key != nil {
 		e.keys.EncodeKeys(rows.Pick(e.key).Columns, nil, rows.Len())
 	}
 	for row := 0; row < rows.Len(); {
