@@ -140,7 +140,8 @@ func (r *rig) expect(want string) {
 
 func (r *rig) same(got []string, err error, want string) {
 	r.t.Helper()
-	if err != nil || strings.Join(got, " ") != want {
+	// Blank lines serve as padding, so the NULLs that they give are left out.
+	if err != nil || !slices.Equal(strings.Fields(strings.Join(got, " ")), strings.Fields(want)) {
 		r.t.Fatalf("read %q, %v; want %q", got, err, want)
 	}
 }

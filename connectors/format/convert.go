@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"strings"
 	"unsafe"
 
@@ -199,6 +200,8 @@ func (c *column) textForm(value *cell) (text string, err error) {
 	case value.form == number && isInteger(kind):
 		c.scratch, err = appendWhole(c.scratch[:0], borrow(spelt))
 		spelt = c.scratch
+	case !value.quoted && value.form != nested && isInteger(kind):
+		spelt = trimZeroFraction(spelt)
 	case value.form == number && isTime(kind):
 		err = errBareTime
 	case value.form == nested && kind != types.JSONBKind && !kind.IsString():
@@ -208,6 +211,17 @@ func (c *column) textForm(value *cell) (text string, err error) {
 		err = errAmbiguousDate
 	}
 	return borrow(spelt), err
+}
+
+// trimZeroFraction turns a CSV field such as 12.0, which is how pandas writes integers among NULLs, into 12.
+// It leaves 12.000, which may be twelve thousand, and 1.2E+11, which is a spreadsheet's rounding.
+func trimZeroFraction(spelt []byte) []byte {
+	whole, fraction, _ := bytes.Cut(bytes.TrimSpace(spelt), []byte("."))
+	zeros := len(fraction) > 0 && len(bytes.TrimLeft(fraction, "0")) == 0
+	if zeros && len(fraction) != len("000") && len(whole) > 0 && isDigit(whole[len(whole)-1]) {
+		return whole
+	}
+	return spelt
 }
 
 func isInteger(k types.Kind) bool { return k == types.Int2 || k == types.Int4 || k == types.Int8 }

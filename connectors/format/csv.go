@@ -88,7 +88,8 @@ func (r *csvRecords) Decode(data []byte, wanted []bool) *Decoded {
 	for start := 0; start < len(data); start = found.next {
 		cells, found = r.dialect.split(data, start, cells[:0])
 		switch text := data[start:found.end]; {
-		case found.flaw == noFlaw && len(text) < len(cells): // nothing but delimiters
+		// A line of nothing but delimiters is skipped. In a file of one column, a blank line is how COPY spells NULL.
+		case found.flaw == noFlaw && len(text) < len(cells) && (r.dialect.width != 1 || len(text) > 0):
 		case found.flaw == noFlaw && len(cells) == r.dialect.width:
 			r.fillRow(g, cells, valid)
 			g.accept(start, found.end)

@@ -11,11 +11,22 @@ const byteOrderMark = "\ufeff"
 // signatureSize is enough of a file to tell its encoding.
 const signatureSize = 4
 
-// beginText refuses a file in UTF-16, and returns the length of any other's byte-order mark.
+// compressions names the compressed formats by their first bytes.
+var compressions = map[string]string{
+	"\x1f\x8b": "gzip", "\x28\xb5\x2f\xfd": "zstd", "BZh9": "bzip2", "\xfd7zX": "xz", "\x04\x22\x4d\x18": "lz4",
+	"PK\x03\x04": "zip",
+}
+
+// beginText refuses a file that is compressed or in UTF-16, and returns the length of any other's byte-order mark.
 func beginText(head []byte, atEnd bool) (skip int, err error) {
 	signature, _, whole := bytes.Cut(head[:min(len(head), signatureSize)], []byte("\n"))
 	if len(signature) < signatureSize && !whole && !atEnd {
 		return 0, ErrShort
+	}
+	for magic, name := range compressions {
+		if bytes.HasPrefix(signature, []byte(magic)) {
+			return 0, badFile("the file is compressed with %s", name).Hintf("Decompress it first.")
+		}
 	}
 	if isUTF16(signature) {
 		return 0, badFile("the file is encoded as UTF-16").Hintf("Convert it to UTF-8, for example with iconv.")

@@ -2,6 +2,7 @@ package format
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/go-faster/jx"
 )
@@ -14,6 +15,8 @@ type jsonScanner struct {
 	// skipper passes over nested values, and does take a newline for a space. It is kept from going past lineEnd.
 	skipper jx.Decoder
 	lineEnd int
+	// matched says that the last object had a key for some field, wanted or not.
+	matched bool
 }
 
 const invalid = -1
@@ -27,23 +30,48 @@ func (s *jsonScanner) scanLine(g *grid, start int) (next int) {
 		start += len(byteOrderMark) // left by joining files
 	}
 	end := s.scanObject(data, start, g.nextRow(), g.slots)
-	if end != invalid && end < len(data) && data[end] == '\n' {
+	if end != invalid && end < len(data) && data[end] == '\n' && s.matched {
 		g.accept(start, end)
 		return end + 1
 	}
 	l := lineFrom(data, start, '\n')
 	switch {
 	case end != invalid && skipSpace(data, end) >= l.end:
-		g.accept(start, l.end)
+		s.judgeObject(g, start, l.end)
 	case skipSpace(data, start) < l.end:
 		g.reject(start, l.end, explainLine(data[start:l.end]))
 	}
 	return l.next
 }
 
+// judgeObject accepts a sound object, unless it has keys and none is declared. That would be a row of NULLs, and
+// most likely the columns are misspelt.
+func (s *jsonScanner) judgeObject(g *grid, start, end int) {
+	if !s.matched && slices.ContainsFunc(g.fields, func(f field) bool { return f.inRecord() }) {
+		if keys := s.keysOf(g.data[start:end]); len(keys) > 0 {
+			g.reject(start, end, "the object has none of the declared columns; it has "+quoteNames(keys))
+			return
+		}
+	}
+	g.accept(start, end)
+}
+
+// keysOf returns the keys of a sound object, as many as a message could show.
+func (s *jsonScanner) keysOf(object []byte) (keys []string) {
+	s.skipper.ResetBytes(object)
+	defer s.skipper.ResetBytes(nil)
+	_ = s.skipper.Obj(func(d *jx.Decoder, key string) error { // an error could only shorten the list
+		if len(keys) < maxShownNames {
+			keys = append(keys, key)
+		}
+		return d.Skip()
+	})
+	return keys
+}
+
 // scanObject notes the members of the object at i in row.
 func (s *jsonScanner) scanObject(data []byte, i int, row []cell, slots []int) int {
-	s.lineEnd = 0
+	s.lineEnd, s.matched = 0, false
 	for k := s.keys.opening; ; {
 		if guess := k.next; guess.beginsAt(data, i) && guess.continuesAt(data, i) {
 			k = guess
@@ -55,7 +83,7 @@ func (s *jsonScanner) scanObject(data []byte, i int, row []cell, slots []int) in
 		value := &row[spare]
 		if k.field >= 0 && (k.exact || !row[slots[k.field]].exact) {
 			value = &row[slots[k.field]]
-			value.exact = k.exact
+			value.exact, s.matched = k.exact, true
 		}
 		// Plain strings and small integers, which are most values, are noted here to save a call.
 		start := i + len(k.lead)

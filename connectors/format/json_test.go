@@ -40,7 +40,7 @@ func FuzzJSON(f *testing.F) {
 			var members map[string]json.RawMessage
 			switch {
 			case len(text) == 0:
-			case json.Unmarshal(text, &members) != nil || members == nil:
+			case json.Unmarshal(text, &members) != nil || members == nil || isForeign(decoder, members):
 				broken++
 			case row == d.Rows || !bytes.Equal(bytes.Trim(data[d.Starts[row]:d.Ends[row]], " \t\r"), text):
 				t.Fatalf("%q is not row %d", text, row)
@@ -59,6 +59,16 @@ func FuzzJSON(f *testing.F) {
 			t.Errorf("%d rows too many, and %d faults too few", d.Rows-row, broken)
 		}
 	})
+}
+
+// isForeign reports whether an object has keys, and none of them is declared.
+func isForeign(decoder Decoder, members map[string]json.RawMessage) bool {
+	for name := range members {
+		if i, _ := fieldNamed(decoder.(*jsonDecoder).fields, name); i >= 0 {
+			return false
+		}
+	}
+	return len(members) > 0
 }
 
 var modestNumber = regexp.MustCompile(`^-?[\d.]+([eE][-+]?\d{1,3})?$`)
