@@ -6,7 +6,7 @@
 // changes what a stored plan runs. Everything here is safe for concurrent use, and results are shared:
 // callers must not change them.
 //
-// A new family is a package that exports Funcs, and a line in families.
+// A new family is a package that exports Funcs, Casts or Sets, and a line in families.
 package functions
 
 import (
@@ -19,6 +19,7 @@ import (
 	"github.com/millrace-db/millrace/sql/functions/jsonb"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/functions/maths"
+	"github.com/millrace-db/millrace/sql/functions/series"
 	"github.com/millrace-db/millrace/sql/functions/system"
 	"github.com/millrace-db/millrace/sql/functions/text"
 	"github.com/millrace-db/millrace/sql/types"
@@ -29,12 +30,14 @@ var families = []struct {
 	title string
 	funcs []kernel.Func
 	casts []kernel.Cast
+	sets  []kernel.SetFunc
 }{
-	{"Numbers", maths.Funcs, maths.Casts},
-	{"Strings", text.Funcs, nil},
-	{"Dates and times", datetime.Funcs, datetime.Casts},
-	{"JSON", jsonb.Funcs, jsonb.Casts},
-	{"The session", system.Funcs, nil},
+	{title: "Numbers", funcs: maths.Funcs, casts: maths.Casts},
+	{title: "Strings", funcs: text.Funcs},
+	{title: "Dates and times", funcs: datetime.Funcs, casts: datetime.Casts},
+	{title: "JSON", funcs: jsonb.Funcs, casts: jsonb.Casts},
+	{title: "Series", sets: series.Sets},
+	{title: "The session", funcs: system.Funcs},
 }
 
 // Resolved is one overload of a function, an operator or a cast.

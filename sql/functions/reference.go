@@ -31,6 +31,9 @@ func Reference() string {
 		for _, f := range family.funcs {
 			page = appendFunc(page, f)
 		}
+		for _, f := range family.sets {
+			page = appendSet(page, f)
+		}
 	}
 	page = appendHeading(page, "Aggregates", "name", "types", "description")
 	for _, f := range aggregate.Funcs {
@@ -44,15 +47,32 @@ func Reference() string {
 }
 
 func appendFunc(page []byte, f kernel.Func) []byte {
-	var forms, examples []string
+	var forms []string
 	for _, overload := range f.Overloads {
 		forms = append(forms, form(parameters{overload.Args, overload.Variadic}, overload.Result))
 	}
-	for _, example := range f.Examples {
-		examples = append(examples, code(example.SQL)+" → "+code(example.Result))
+	return appendEntry(page, f.Name, forms, f.Doc+volatilityNotes[f.Volatility], f.Examples)
+}
+
+func appendSet(page []byte, f kernel.SetFunc) []byte {
+	var forms []string
+	for _, overload := range f.Overloads {
+		var columns []string
+		for _, column := range overload.Columns {
+			columns = append(columns, strings.TrimSpace(column.Name+" "+column.Type.Kind.Name()))
+		}
+		args := parameters{kinds: overload.Args}.list(", ")
+		forms = append(forms, fmt.Sprintf("(%s) → rows of %s", args, strings.Join(columns, ", ")))
 	}
-	return appendRow(page,
-		code(f.Name), strings.Join(forms, "<br>"), f.Doc+volatilityNotes[f.Volatility], strings.Join(examples, "<br>"))
+	return appendEntry(page, f.Name, forms, f.Doc, f.Examples)
+}
+
+func appendEntry(page []byte, name string, forms []string, doc string, examples []kernel.Example) []byte {
+	var shown []string
+	for _, example := range examples {
+		shown = append(shown, code(example.SQL)+" → "+code(example.Result))
+	}
+	return appendRow(page, code(name), strings.Join(forms, "<br>"), doc, strings.Join(shown, "<br>"))
 }
 
 func form(p parameters, result types.Kind) string {

@@ -48,6 +48,7 @@ const addCasts = "You might need to add explicit type casts."
 
 func knownNames() []string {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(scalars().byName)), maps.Keys(aggregates().byName))
+	names = slices.AppendSeq(names, maps.Keys(sets().byName))
 	slices.Sort(names)
 	return slices.DeleteFunc(names, isOperator)
 }

@@ -133,7 +133,21 @@ type Operand[T types.Value] struct {
 	// repeated holds copies of constant, the argument last seen with a length of 1.
 	repeated []T
 	constant *batch.Vector
+	// values are those of source, the argument last given to At.
+	values []T
+	source *batch.Vector
 }
+
+// At returns the argument's value in one row. An Operand serves either At or Load.
+func (o *Operand[T]) At(arg *batch.Vector, row int) T {
+	if o.source != arg {
+		o.source, o.values = arg, batch.Values(arg, &o.scratch)
+	}
+	return o.values[RowOf(arg, row)]
+}
+
+// RowOf returns where an argument, which may be a constant, keeps its value for a row.
+func RowOf(arg *batch.Vector, row int) int { return min(row, arg.Len-1) }
 
 // Load returns the values of the argument, good until the next call.
 func (o *Operand[T]) Load(arg *batch.Vector, rows int) []T {
