@@ -10,6 +10,7 @@ import (
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/functions/aggregate"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
 )
 
 // groups is the hash table of an aggregation, in either phase: a number for each key, and under that
@@ -41,13 +42,25 @@ func newGroups(ctx *Context, n *physical.Node, op *physical.Aggregate) (*groups,
 			return nil, fmt.Errorf("the plan calls the unknown aggregate %s", call.Func)
 		}
 		if !op.KeepsValues(call) {
-			g.calls = append(g.calls, f.New())
+			g.calls = append(g.calls, f.New(g.site(i)))
 			continue
 		}
 		values := newValueSet(g, i, f)
 		g.calls, g.valueSets = append(g.calls, values), append(g.valueSets, values)
 	}
 	return g, nil
+}
+
+// site describes a call to its function. The partial phase has no results, and the final no arguments.
+func (g *groups) site(call int) kernel.Call {
+	site := kernel.Call{Env: &g.ctx.Env.Env}
+	for _, arg := range g.spec.Calls[call].Args {
+		site.Args = append(site.Args, g.node.Inputs[0].Columns[arg].Type)
+	}
+	if g.spec.Phase != physical.Partial {
+		site.Result = g.node.Columns[len(g.spec.Key)+call].Type
+	}
+	return site
 }
 
 // assign returns each row's group, good until the next call, adding empty groups for new keys.

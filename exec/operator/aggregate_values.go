@@ -44,7 +44,7 @@ func newValueSet(g *groups, call int, f *functions.ResolvedAggregate) valueSet {
 		tally:  state.NewTally(g.ctx.collection(g.node.Slot + 1)),
 	}
 	if g.spec.Calls[call].Distinct {
-		return &distinctValues{values: values, Accumulator: f.New()}
+		return &distinctValues{values: values, Accumulator: f.New(g.site(call))}
 	}
 	return &extremeValue{groupValues: values}
 }

@@ -26,8 +26,17 @@ type Overload struct {
 	// Extreme is set for min and max, whose accumulators take only positive weights. Over input that
 	// retracts, the operator keeps the values in order and needs no accumulator.
 	Extreme Extreme
-	New     func() Accumulator
+	// Counts is set where no rows give 0 and not NULL.
+	Counts bool
+	// Gathers is set where the accumulator holds every row, in order of arrival. It cannot retract.
+	Gathers bool
+	// New returns the accumulator for one call site, whose arguments and result have concrete types. One that
+	// will only Merge needs no arguments, and one that is never asked for Results needs no result.
+	New func(kernel.Call) Accumulator
 }
+
+// Retracts reports whether the accumulator takes negative weights.
+func (o *Overload) Retracts() bool { return o.Extreme == NotExtreme && !o.Gathers }
 
 // Extreme says which end of the sort order an aggregate picks.
 type Extreme uint8

@@ -27,6 +27,8 @@ func find(t testing.TB, name string, kind types.Kind) Overload {
 	return Overload{}
 }
 
+func start(o Overload) Accumulator { return o.New(kernel.Call{Result: o.Result.Type()}) }
+
 func numerics(texts string) *batch.Vector {
 	column := batch.NewBuilder(types.NumericKind, 0)
 	for text := range strings.FieldsSeq(texts) {
@@ -67,7 +69,7 @@ func describe(a Accumulator, group int32) string {
 }
 
 func recompute(o Overload, values *batch.Vector) string {
-	a := o.New()
+	a := start(o)
 	a.Resize(1)
 	a.Add(batch.AllRows(values.Len), make([]int32, values.Len), batch.Ones(values.Len), []*batch.Vector{values})
 	return describe(a, 0)
@@ -118,6 +120,8 @@ func TestResults(t *testing.T) {
 		{"max", batch.Of[types.JSONB]("9", "10"), "10"},
 		{"max", batch.Of(month, types.Interval{Days: 31}), "31 days"},
 		{"min", batch.Of(true, false), "false"},
+		{"any_value", numerics("3 2.500 NULL 2.5"), "2.5"},
+		{"any_value", batch.Of[int64](3, -1), "-1"},
 		{"bool_or", batch.Of(true, false), "true"},
 		{"every", batch.Of(true, true), "true"},
 		{"bool_and", batch.Nulls(types.Bool, 2), "NULL"},
@@ -149,18 +153,19 @@ var samples = []*batch.Vector{
 func TestIncrementalEqualsRecomputed(t *testing.T) {
 	for _, f := range Funcs {
 		for _, o := range f.Overloads {
-			values := samples[0]
-			for _, sample := range samples {
-				if slices.Contains(o.Args, sample.Kind) {
-					values = sample
-				}
+			i := slices.IndexFunc(samples, func(sample *batch.Vector) bool {
+				return len(o.Args) == 0 || o.Args[0] == kernel.Any || o.Args[0] == sample.Kind
+			})
+			if i < 0 {
+				continue
 			}
+			values := samples[i]
 			pool := batch.NewBuilder(values.Kind, 0)
 			pool.AppendVector(values)
 			pool.AppendNull()
 			values = pool.Finish()
 			t.Run(fmt.Sprintf("%s%v", f.Name, o.Args), func(t *testing.T) {
-				parts := [2]Accumulator{o.New(), o.New()}
+				parts := [2]Accumulator{start(o), start(o)}
 				for seed := range uint64(200) {
 					checkHistory(t, o, values, parts, rand.New(rand.NewPCG(seed, 0)))
 				}
@@ -255,7 +260,7 @@ func BenchmarkAccumulators(b *testing.B) {
 	}
 	for _, values := range []*batch.Vector{batch.Of(ints...), batch.Of(floats...), batch.Of(decimals...)} {
 		for _, name := range []string{"avg", "max"} {
-			a, args := find(b, name, values.Kind).New(), []*batch.Vector{values}
+			a, args := start(find(b, name, values.Kind)), []*batch.Vector{values}
 			a.Resize(groupCount)
 			measure := func(step string, rows int, run func()) {
 				b.Run(name+"/"+values.Kind.Name()+"/"+step, func(b *testing.B) {

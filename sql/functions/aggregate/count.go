@@ -10,7 +10,7 @@ import (
 // counter is count. State: the total weight.
 type counter struct{ column[int64] }
 
-func newCounter() Accumulator { return &counter{} }
+func newCounter(kernel.Call) Accumulator { return &counter{} }
 
 func (c *counter) Add(rows, groups []int32, weights []int64, args []*batch.Vector) {
 	counts, valid := c.states, kernel.Validity(nil)

@@ -12,8 +12,8 @@ var Funcs = []Func{
 	{
 		Name: "count", Doc: "The number of rows or, given an argument, of rows in which it is not NULL.",
 		Overloads: []Overload{
-			{Result: types.Int8, New: newCounter},
-			{Args: []types.Kind{kernel.Any}, Result: types.Int8, New: newCounter},
+			{Result: types.Int8, Counts: true, New: newCounter},
+			{Args: []types.Kind{kernel.Any}, Result: types.Int8, Counts: true, New: newCounter},
 		},
 	},
 	{
@@ -36,6 +36,10 @@ var Funcs = []Func{
 	},
 	{Name: "min", Doc: "The least value.", Overloads: extremes(Least)},
 	{Name: "max", Doc: "The greatest value.", Overloads: extremes(Greatest)},
+	{
+		Name: "any_value", Doc: "A value that is not NULL: the least, so that the choice never depends on timing.",
+		Overloads: anyValues(),
+	},
 	{Name: "bool_and", Doc: "Whether every value is true.", Overloads: []Overload{overBools(votes.all)}},
 	{Name: "bool_or", Doc: "Whether any value is true.", Overloads: []Overload{overBools(votes.some)}},
 	{Name: "every", Doc: "The standard's name for bool_and.", Overloads: []Overload{overBools(votes.all)}},
@@ -63,6 +67,16 @@ func extremes(end Extreme) []Overload {
 	return overloads
 }
 
+func anyValues() (overloads []Overload) {
+	for kind := types.Bool; kind < types.Opaque; kind++ {
+		overloads = append(overloads, keyedExtreme(Least, kind))
+	}
+	return overloads
+}
+
 func overload[A, R types.Value](accumulator func() Accumulator) Overload {
-	return Overload{Args: []types.Kind{types.KindFor[A]()}, Result: types.KindFor[R](), New: accumulator}
+	return Overload{
+		Args: []types.Kind{types.KindFor[A]()}, Result: types.KindFor[R](),
+		New: func(kernel.Call) Accumulator { return accumulator() },
+	}
 }
