@@ -18,7 +18,7 @@ const (
 	withinPrefix
 )
 
-// Iterator yields live keys in ascending order. It needs no closing.
+// Iterator yields live keys in the order of its scan. It needs no closing.
 type Iterator struct {
 	scanner run.Scanner
 	entry   *run.Entry
@@ -84,7 +84,7 @@ func (it *Iterator) reportWaste() {
 	it.tombstones, it.scanner.Shadowed = 0, 0
 }
 
-// Key returns the current key, which is valid until Next.
+// Key returns the current key, which stays valid and unchanged after Next.
 func (it *Iterator) Key() []byte { return it.entry.Key }
 
 // Value returns the current value, which stays valid and unchanged after Next.

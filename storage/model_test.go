@@ -214,11 +214,14 @@ func (d dice) compare(t *rapid.T, r Reader, want map[string][]byte) {
 	compareScan(t, r.Scan(nil, nil), keys, want)
 	from, to := d.anyKey(), d.anyKey()
 	compareScan(t, r.Scan(from, to), between(from, to), want)
+	compareScan(t, r.ScanBackward(nil, nil), reversed(keys), want)
+	compareScan(t, r.ScanBackward(from, to), reversed(between(from, to)), want)
 	for range 8 {
 		key := d.anyKey()
 		group, groupEnd := key[:modelGroupBytes], []byte{key[0], key[1] + 1}
 		compareScan(t, r.ScanGroup(group, nil), between(group, groupEnd), want)
 		compareScan(t, r.ScanGroup(group, key), between(key, groupEnd), want)
+		compareScan(t, r.ScanBackward(group, key), reversed(between(group, key)), want)
 		value, found, err := r.Get(key, modelGroupBytes)
 		check(t, err)
 		if wantValue, ok := want[string(key)]; found != ok || !bytes.Equal(value, wantValue) {
@@ -227,14 +230,22 @@ func (d dice) compare(t *rapid.T, r Reader, want map[string][]byte) {
 	}
 }
 
-// compareScan looks at the values only once the scan is over, since they must outlive Next.
+func reversed(keys []string) []string {
+	keys = slices.Clone(keys)
+	slices.Reverse(keys)
+	return keys
+}
+
+// compareScan looks at the keys and values only once the scan is over, since they must outlive Next.
 func compareScan(t *rapid.T, it *Iterator, wantKeys []string, want map[string][]byte) {
-	var values [][]byte
-	for i := 0; it.Next(); i++ {
-		if i >= len(wantKeys) || string(it.Key()) != wantKeys[i] {
-			t.Fatalf("key %d of a scan is %x, which is wrong", i, it.Key())
+	var keys, values [][]byte
+	for it.Next() {
+		keys, values = append(keys, it.Key()), append(values, it.Value())
+	}
+	for i, key := range keys {
+		if i >= len(wantKeys) || string(key) != wantKeys[i] {
+			t.Fatalf("key %d of a scan is %x, which is wrong", i, key)
 		}
-		values = append(values, it.Value())
 	}
 	check(t, it.Err())
 	isValueOf := func(value []byte, key string) bool { return bytes.Equal(value, want[key]) }

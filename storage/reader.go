@@ -54,6 +54,21 @@ func (r Reader) Scan(from, to []byte) *Iterator {
 	return r.iterate(s, beforeLimit, to)
 }
 
+// ScanBackward returns the keys in [from, to), in descending order. A nil bound is no bound.
+func (r Reader) ScanBackward(from, to []byte) *Iterator {
+	var s run.Scanner
+	from = bytes.Clone(from)
+	if r.draft != nil {
+		s.AddViewBackward(r.draft, from, to)
+	}
+	for _, m := range slices.Backward(r.runs) {
+		if to == nil || bytes.Compare(m.Low, to) < 0 {
+			s.AddRunBackward(r.store.cache, m.Run, maxKey(from, m.Low), to)
+		}
+	}
+	return r.iterate(s, unbounded, nil)
+}
+
 // ScanGroup returns the keys of one group in order, starting at the full key from, or at the first if that is nil.
 func (r Reader) ScanGroup(group, from []byte) *Iterator {
 	var s run.Scanner

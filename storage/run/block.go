@@ -67,9 +67,11 @@ func (p *page) findStarts(entries int) {
 }
 
 // from returns the entries from key on. There must be one.
-func (p *page) from(key []byte) []byte {
-	i := sort.Search(len(p.starts), func(i int) bool { return bytes.Compare(keyOf(p.data[p.starts[i]:]), key) >= 0 })
-	return p.data[p.starts[i]:]
+func (p *page) from(key []byte) []byte { return p.data[p.starts[p.search(key)]:] }
+
+// search returns how many entries are before key.
+func (p *page) search(key []byte) int {
+	return sort.Search(len(p.starts), func(i int) bool { return bytes.Compare(keyOf(p.data[p.starts[i]:]), key) >= 0 })
 }
 
 func (p *page) bytes() int64 {

@@ -26,6 +26,8 @@ type cursor struct {
 	arena arena
 	refs  []ref // the level's entries after the current one
 	sink  byte  // keeps the loads in prefetch from being optimized away
+
+	behind *behind // set, in place of blocks, rest and refs, if the cursor moves backward
 }
 
 // seek moves to the first entry from key on, which is in blocks[0].
@@ -44,8 +46,11 @@ func (c *cursor) enterBlock() { c.Key, c.unread = c.blocks[0].First, true }
 
 func (c *cursor) take(entries []byte) { c.rest, c.unread = entries[c.decode(entries):], false }
 
-// read completes the first entry of a block.
+// read completes the entry at which the cursor entered a block.
 func (c *cursor) read() error {
+	if c.behind != nil {
+		return c.readBefore(nil)
+	}
 	p, err := c.cache.page(&c.blocks[0], c.keep > 0)
 	if err == nil {
 		c.keep--
@@ -69,7 +74,7 @@ func (c *cursor) next() bool {
 		c.blocks = c.blocks[1:]
 		c.enterBlock()
 	default:
-		return false
+		return c.behind != nil && c.previous()
 	}
 	return true
 }
@@ -85,5 +90,8 @@ func (c *cursor) prefetch() {
 
 func (c *cursor) before(other *cursor) bool {
 	order := bytes.Compare(c.Key, other.Key)
+	if c.behind != nil {
+		order = -order
+	}
 	return order < 0 || order == 0 && c.age < other.age
 }
