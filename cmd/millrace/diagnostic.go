@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/millrace-db/millrace/sql/parser"
@@ -33,6 +34,19 @@ func (d *diagnostic) Error() string {
 		text += quote(d.script.sql, min(position-1, len(d.script.sql)))
 	}
 	return text + supplements(d.cause)
+}
+
+var variableReference = regexp.MustCompile(`^:['"]?(\w+)`)
+
+// blameVariable adds a hint to a syntax error that is at a variable, which must then be unset.
+func (s script) blameVariable(e *pgerr.Error) *pgerr.Error {
+	if e.Code != pgerr.SyntaxError || e.Position < 1 || e.Position > len(s.sql) {
+		return e
+	}
+	if match := variableReference.FindStringSubmatch(s.sql[e.Position-1:]); match != nil {
+		return e.Hintf("The variable %s is not set. Give it a value with --var %[1]s=VALUE.", match[1])
+	}
+	return e
 }
 
 // quote returns the line around a byte offset and, under that, a caret.

@@ -44,6 +44,7 @@ func execute(ctx context.Context, args []string, std streams) int {
 	root := &cobra.Command{
 		Use:               "millrace",
 		Short:             "Millrace keeps the results of SQL queries fresh as data streams in.",
+		Version:           versionLine(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
@@ -54,6 +55,7 @@ func execute(ctx context.Context, args []string, std streams) int {
 		},
 	}
 	root.AddCommand(serveCommand(std), runCommand(std), demoCommand(std), versionCommand(std))
+	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetArgs(args)
 	root.SetOut(std.out)
 	root.SetErr(std.err)

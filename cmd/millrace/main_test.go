@@ -64,6 +64,7 @@ func shell(t *testing.T, words []string, input string) string {
 
 func TestVersion(t *testing.T) {
 	contains(t, shell(t, []string{"millrace", "version"}, ""), "|millrace "+version()+" go")
+	contains(t, shell(t, []string{"millrace", "--version"}, ""), "|"+versionLine()+"|\nexit 0")
 	release = "v1.2.3"
 	defer func() { release = "" }()
 	contains(t, shell(t, []string{"millrace", "version"}, ""), "|millrace v1.2.3 go")

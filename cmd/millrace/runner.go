@@ -89,7 +89,7 @@ func (r *runner) run(ctx context.Context, e *engine.Engine, scripts []script) (e
 	r.ctx = ctx
 	for _, r.script = range scripts {
 		if err := r.runScript(); err != nil {
-			return r.diagnose("ERROR", pgerr.From(err))
+			return r.diagnose("ERROR", r.script.blameVariable(pgerr.From(err)))
 		}
 	}
 	return nil

@@ -34,6 +34,8 @@ type progress struct {
 	// head is of the bytes that were refused.
 	head, tail fingerprint
 	rejected   bool
+	// refused is the stamp that a rejected file had when that was last reported.
+	refused uint64
 	// shown is what the decoder saw when it accepted the file. It guesses at delimiters and the like, so a
 	// later pass shows it exactly the same.
 	shown showing
@@ -79,7 +81,8 @@ func (p *progress) addSeam() {
 }
 
 // storedBookmark is the fixed part of the stored form, in little-endian order. The two paths follow it,
-// each ended by a NUL, and then the distances between seams as uvarints.
+// each ended by a NUL, and then the distances between seams as uvarints. A rejected file has no seams,
+// and its stamp takes their place.
 type storedBookmark struct {
 	Version                                   uint8
 	Missing, Rejected, Unterminated, Skipping bool
@@ -103,6 +106,9 @@ func (b *bookmark) encode() []byte {
 		TailLength: uint16(b.tail.length), TailHash: b.tail.hash,
 	})
 	stored = append(stored, b.firstPath+"\x00"+b.path+"\x00"...)
+	if b.rejected {
+		return binary.AppendUvarint(stored, b.refused)
+	}
 	var previous int64
 	for _, seam := range b.seams {
 		stored, previous = binary.AppendUvarint(stored, uint64(seam-previous)), seam
@@ -130,6 +136,10 @@ func parseBookmark(stored []byte) (bookmark, error) {
 			head: fingerprint{int64(s.HeadLength), s.HeadHash}, tail: fingerprint{int64(s.TailLength), s.TailHash},
 			rejected: s.Rejected, unterminated: s.Unterminated, skipping: s.Skipping,
 		},
+	}
+	if b.rejected {
+		b.refused, _ = binary.Uvarint(parts[2]) // a lost stamp only repeats the rejection
+		return b, nil
 	}
 	var seam int64
 	for rest := parts[2]; len(rest) > 0; {

@@ -1,11 +1,14 @@
 package file
 
 import (
+	"encoding/binary"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"syscall"
+
+	"github.com/zeebo/xxh3"
 )
 
 // inode tells apart the files that exist at one time. A new file may get a deleted one's.
@@ -23,6 +26,11 @@ func newEntry(path string, info fs.FileInfo) entry {
 	stat := info.Sys().(*syscall.Stat_t)
 	id := inode{device: uint64(stat.Dev), number: stat.Ino} //nolint:unconvert // Dev's type varies by system.
 	return entry{path: path, inode: id, size: info.Size(), modified: info.ModTime().UnixNano()}
+}
+
+// stamp changes whenever the file is written.
+func (e entry) stamp() uint64 {
+	return xxh3.HashSeed(binary.AppendVarint(nil, e.size), uint64(e.modified))
 }
 
 // statEntry returns the regular file at a path, if there is one.

@@ -22,9 +22,9 @@ func (s *scanner) begin(f *split, w *window) (begun bool, refused *connectors.Ch
 	case errors.Is(err, format.ErrShort) && !w.final && len(w.data) < s.maxRecordBytes:
 		return false, nil
 	case err != nil:
-		return false, f.reject(w, explainRefusal(err))
+		return false, s.reject(f, w, explainRefusal(err))
 	case looksBinary(w.data):
-		return false, f.reject(w, "the file holds binary data, not text")
+		return false, s.reject(f, w, "the file holds binary data, not text")
 	}
 	// Nothing is gained by consuming a header that nothing follows, and it may be unfinished.
 	if f.drained = w.atEnd && skip == len(w.data) || f.until != nil; f.drained {
@@ -50,15 +50,21 @@ func (s *scanner) rereadHeader(f *split, file openFile) error {
 	return nil
 }
 
-// reject refuses a whole file, and says so once. Nothing is consumed, so a corrected file is read.
-func (f *split) reject(w *window, message string) *connectors.Chunk {
+// reject refuses a whole file, and says so again when it has changed, because more records are then being
+// lost. Nothing is consumed, so a corrected file is read.
+func (s *scanner) reject(f *split, w *window, message string) *connectors.Chunk {
 	f.drained = true
-	if f.rejected {
+	if f.rejected && (f.until != nil || f.refused == f.seen.stamp()) {
 		return nil
 	}
-	f.rejected, f.head = true, headOf(w.data)
+	if f.hushed = !s.mayReject(f); f.hushed {
+		return nil
+	}
+	f.rejected, f.refused, f.head, f.rejectedAt = true, f.seen.stamp(), headOf(w.data), s.polled
 	return f.chunk(f.refusal(w.data, message))
 }
+
+func (s *scanner) mayReject(f *split) bool { return s.polled.Sub(f.rejectedAt) >= s.rejectEvery }
 
 // explainRefusal puts an error's message and its advice on one line.
 func explainRefusal(err error) string {

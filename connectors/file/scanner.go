@@ -30,8 +30,8 @@ func (s *scanner) Poll() ([]string, error) {
 	}
 	var ready []string
 	for id, f := range s.splits {
-		if f.withheld && s.isStill(f) {
-			f.drained = false
+		if f.withheld && s.isStill(f) || f.hushed && s.mayReject(f) {
+			f.drained, f.hushed = false, false
 		}
 		if f.moved || f.forgotten || f.hasUnread() {
 			ready = append(ready, id)

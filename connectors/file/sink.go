@@ -6,6 +6,9 @@ import (
 	"io/fs"
 	"math"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"syscall"
 
 	"github.com/dustin/go-humanize"
@@ -63,15 +66,30 @@ func newSink(config connectors.SinkConfig) (connectors.Sink, error) {
 // Open implements connectors.Sink.
 func (s *sink) Open(state []byte) error {
 	s.end, s.pending = sinkState{}, s.pending[:0]
-	if state != nil {
-		if err := json.Unmarshal(state, &s.end); err != nil {
-			return pgerr.New(pgerr.DataCorrupted, "could not read the state of a file sink: %v", err)
+	if state == nil {
+		if err := refuseFileName(s.series.folder); err != nil {
+			return err
 		}
+	} else if err := json.Unmarshal(state, &s.end); err != nil {
+		return pgerr.New(pgerr.DataCorrupted, "could not read the state of a file sink: %v", err)
 	}
 	if err := s.series.prepare(); err != nil || s.needsFile() {
 		return sinkError(err)
 	}
 	return sinkError(s.openFile())
+}
+
+// refuseFileName keeps a path that was meant as one file from becoming a folder.
+func refuseFileName(path string) error {
+	if !slices.Contains([]string{".csv", ".json", ".jsonl"}, strings.ToLower(filepath.Ext(path))) {
+		return nil
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil
+	}
+	return pgerr.New(pgerr.InvalidParameterValue, "path %q names a file, but a sink writes to a folder", path).
+		Hintf("Give a folder, such as 'out/', for the sink's numbered files. " +
+			"For one file, redirect the output of millrace run --format csv or json.")
 }
 
 // Write implements connectors.Sink.

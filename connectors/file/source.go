@@ -21,6 +21,8 @@ type source struct {
 	stillFor time.Duration
 	// rememberFor is how long a file that has vanished may take to come back without being read again.
 	rememberFor time.Duration
+	// rejectEvery is the least time between rejections of an unusable file that keeps growing.
+	rejectEvery time.Duration
 }
 
 func newSource(c connectors.SourceConfig) (connectors.Source, error) {
@@ -35,6 +37,7 @@ func newSource(c connectors.SourceConfig) (connectors.Source, error) {
 	return &source{
 		pattern: p, decoder: decoder, fields: c.Fields,
 		chunkBytes: 512 << 10, maxRecordBytes: 64 << 20, stillFor: 2 * time.Second, rememberFor: time.Minute,
+		rejectEvery: time.Second,
 	}, nil
 }
 
@@ -42,7 +45,11 @@ func (s *source) Check() error {
 	if err := s.pattern.check(); err != nil {
 		return err
 	}
-	_, err := s.pattern.list()
+	files, err := s.pattern.list()
+	if err == nil && len(files) == 0 && s.pattern.root() != string(s.pattern) {
+		// The glob may be misspelt, or its files may be yet to come.
+		return pgerr.New(pgerr.Warning, "no file matches %q", s.pattern)
+	}
 	return err
 }
 

@@ -201,13 +201,38 @@ func TestRefusedFileIsOneRejection(t *testing.T) {
 			r.add("b", "v\n1\n")
 			r.source.stillFor = atOnce
 			r.expect("!a:1 1")
+			r.expect("")
+			r.source.rejectEvery = 0
 			r.add("a", "more\n")
+			r.expect("!a:1")
 			r.expect("")
 			r.expectReplay(r.offsets, "!a:1 1")
 			r.rewrite("a", "v\n2\n")
 			r.expect("2")
 		})
 	}
+}
+
+func TestGrowingRefusedFileIsRejectedAtIntervals(t *testing.T) {
+	r := newRig(t, "a", "csv")
+	r.source.stillFor, r.source.rejectEvery = atOnce, time.Hour
+	r.add("a", "other\n1\n")
+	r.expect("!a:1")
+	r.add("a", "2\n")
+	r.expect("")
+	r.source.rejectEvery = 0
+	r.expect("!a:1")
+	r.expect("")
+}
+
+func TestGlobWithoutFilesIsAWarning(t *testing.T) {
+	r := newRig(t, "zz*.csv", "csv")
+	if err := r.source.Check(); !pgerr.Is(err, pgerr.Warning) {
+		t.Errorf("got %v", err)
+	}
+	r.add("zz1.csv", "")
+	r.must(r.source.Check())
+	r.must(newRig(t, ".", "csv").source.Check())
 }
 
 func TestLongRecordIsSkipped(t *testing.T) {

@@ -23,6 +23,9 @@ type split struct {
 	// drained says that reading the file as it was seen gives nothing more, and withheld that this leaves
 	// an unfinished line.
 	drained, withheld bool
+	// rejectedAt is when this pass last rejected the file, and hushed says that it was too soon to do so again.
+	rejectedAt time.Time
+	hushed     bool
 
 	// moved, lost and forgotten are news for the next chunk to carry: new whereabouts, the number of
 	// bytes that vanished unread, and the end of the split.

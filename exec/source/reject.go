@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -21,9 +22,17 @@ func (w *worker) sift(d *decoded, records connectors.Records, into *Delivery) {
 	if len(d.bad)+len(d.untimed)+len(d.late) > 0 {
 		rows = rows.Keep(w.siftRows(d, records, into))
 	}
+	if len(d.broken) > 0 {
+		slices.SortStableFunc(into.Rejections, byPosition)
+	}
 	if rows.Len() > 0 {
 		into.Batch = rows
 	}
+}
+
+// byPosition orders the rejections of one chunk, whose positions differ only in a final number.
+func byPosition(a, b Rejection) int {
+	return cmp.Or(len(a.Position)-len(b.Position), strings.Compare(a.Position, b.Position))
 }
 
 // siftRows rejects the rows that are untimed, late or bad, and returns those that some view may get.

@@ -180,6 +180,16 @@ func TestLatenessIgnoresWorkersAndRestarts(t *testing.T) {
 	}
 }
 
+func TestRejectionsAreInFileOrder(t *testing.T) {
+	dir := t.TempDir()
+	add(t, dir, "f", strings.Repeat(`{"t":1}`+"\n", 8)+`{"t":"x"}`+"\nbroken\n"+`{"t":"y"}`+"\n")
+	var positions []string
+	for _, r := range readAll(t, events(t, dir)).rejections {
+		positions = append(positions, filepath.Base(r.Position))
+	}
+	equal(t, positions, []string{"f:9", "f:10", "f:11"})
+}
+
 func TestLowestWatermarkIsReadFirst(t *testing.T) {
 	dir := t.TempDir()
 	c := events(t, dir)
