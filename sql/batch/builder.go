@@ -45,7 +45,7 @@ func Append[T types.Fixed](b *Builder, value T) {
 	b.data = append(b.data, unsafe.Slice((*byte)(unsafe.Pointer(&value)), unsafe.Sizeof(value))...)
 }
 
-// AppendString appends a text or jsonb value.
+// AppendString appends a value of one of the types of types.Verbatim.
 func (b *Builder) AppendString(value string) { b.Commit(append(b.data, value...)) }
 
 // AppendBytes appends a value of varying width in its stored form.
@@ -84,6 +84,34 @@ func (b *Builder) AppendFrom(v *Vector, row int) {
 	default:
 		b.data = append(b.data, v.Data[row*width:][:width]...)
 	}
+}
+
+// AppendDatum appends a value, such as an element of an array or a field of a record.
+func (b *Builder) AppendDatum(d types.Datum) {
+	switch {
+	case d.Null:
+		b.AppendNull()
+	case b.offsets != nil:
+		b.AppendString(d.Stored)
+	default:
+		b.data = append(b.data, d.Stored...)
+	}
+}
+
+// AppendElements appends every element of an array, for a kernel or a printer to treat as a column.
+func (b *Builder) AppendElements(array types.Array) {
+	for element := range array.Elements() {
+		b.AppendDatum(element)
+	}
+}
+
+// AppendArray appends a one-dimensional array of the values in some rows of a vector.
+func (b *Builder) AppendArray(elements *Vector, from, to int) {
+	dst := types.AppendArrayHeader(b.data, elements.Kind, types.ListShape(to-from))
+	for row := from; row < to; row++ {
+		dst = elements.Datum(row).AppendEncoded(dst)
+	}
+	b.Commit(dst)
 }
 
 // AppendVector appends all the values of another vector.

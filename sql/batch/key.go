@@ -2,7 +2,6 @@ package batch
 
 import (
 	"encoding/binary"
-	"math"
 	"slices"
 
 	"github.com/millrace-db/millrace/sql/types"
@@ -88,6 +87,17 @@ func sortableForm(v *Vector) *Vector {
 		return ownKeys[types.Interval](v)
 	case types.JSONBKind:
 		return ownKeys[types.JSONB](v)
+	case types.Char:
+		return ownKeys[types.Bpchar](v)
+	case types.ByteaKind:
+		return ownKeys[types.Bytea](v)
+	case types.UUIDKind:
+		return ownKeys[types.UUID](v)
+	case types.RecordKind:
+		return ownKeys[types.Record](v)
+	}
+	if v.Kind.IsArray() {
+		return ownKeys[types.Array](v)
 	}
 	return v
 }
@@ -95,14 +105,7 @@ func sortableForm(v *Vector) *Vector {
 func sortableFloats[F float32 | float64](v *Vector) *Vector {
 	ordered := make([]int64, v.Len)
 	for i, value := range Fixed[F](v) {
-		switch bits := int64(math.Float64bits(float64(value))); {
-		case math.IsNaN(float64(value)):
-			ordered[i] = math.MaxInt64
-		case value > 0:
-			ordered[i] = bits
-		case value < 0:
-			ordered[i] = bits ^ math.MaxInt64
-		}
+		ordered[i] = types.FloatRank(float64(value))
 	}
 	return FromValues(ordered, v.Valid)
 }

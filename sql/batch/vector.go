@@ -32,10 +32,21 @@ func (v *Vector) At(row int) []byte {
 	return v.Data[v.Offsets[row]:v.Offsets[row+1]]
 }
 
-// StringAt returns a text or jsonb value. It shares the vector's memory: clone it to keep it long.
+// StringAt returns a value of varying width. It shares the vector's memory: clone it to keep it long.
 func (v *Vector) StringAt(row int) string {
 	value := v.At(row)
 	return unsafe.String(unsafe.SliceData(value), len(value))
+}
+
+// Datum returns the value in a row, whatever its kind. It shares the vector's memory.
+func (v *Vector) Datum(row int) types.Datum {
+	switch width := v.Kind.Width(); {
+	case v.IsNull(row):
+		return types.Datum{Kind: v.Kind, Null: true}
+	case width > 0:
+		return types.Datum{Kind: v.Kind, Stored: unsafe.String(&v.Data[row*width], width)}
+	}
+	return types.Datum{Kind: v.Kind, Stored: v.StringAt(row)}
 }
 
 // Fixed returns the values of a fixed-width vector without copying them.
@@ -51,34 +62,30 @@ func Values[T types.Value](v *Vector, scratch *[]T) []T {
 		*scratch = make([]T, v.Len)
 	}
 	*scratch = (*scratch)[:v.Len]
-	switch values := any(scratch).(type) {
-	case *[]string:
-		unpackStrings(v, *values)
-	case *[]types.JSONB:
-		unpackStrings(v, *values)
-	case *[]types.Numeric:
-		for i := range *values {
-			(*values)[i] = types.StoredNumeric(v.At(i))
+	if numbers, ok := any(scratch).(*[]types.Numeric); ok {
+		for i := range *numbers {
+			(*numbers)[i] = types.StoredNumeric(v.At(i))
 		}
+		return *scratch
+	}
+	values := asStrings(*scratch)
+	for i := range values {
+		values[i] = v.StringAt(i)
 	}
 	return *scratch
 }
 
-func unpackStrings[S ~string](v *Vector, values []S) {
-	for i := range values {
-		values[i] = S(v.StringAt(i))
-	}
+// asStrings views values whose type is one of types.Verbatim.
+func asStrings[T types.Value](values []T) []string {
+	return unsafe.Slice((*string)(unsafe.Pointer(unsafe.SliceData(values))), len(values))
 }
 
 // FromValues returns a vector of the values, with NULL where valid, unless it is nil, has a clear bit.
-// The values there must be zero. A slice of fixed-width values becomes the vector's own memory.
+// The values there must be zero. A slice of fixed-width values becomes the vector's own memory. Arrays
+// tell their kind unless all are NULL, so a caller that knows it should set it.
 func FromValues[T types.Value](values []T, valid []byte) *Vector {
 	v := &Vector{Kind: types.KindFor[T](), Len: len(values), Valid: valid}
 	switch values := any(values).(type) {
-	case []string:
-		packStrings(v, values)
-	case []types.JSONB:
-		packStrings(v, values)
 	case []types.Numeric:
 		v.Offsets, v.Data = make([]int64, v.Len+1), make([]byte, 0, typicalWidth*v.Len)
 		for i, value := range values {
@@ -88,7 +95,16 @@ func FromValues[T types.Value](values []T, valid []byte) *Vector {
 			v.Offsets[i+1] = int64(len(v.Data))
 		}
 	case []T:
-		v.Data = bytesOf(values)
+		if v.Kind.Width() > 0 {
+			v.Data = bytesOf(values)
+		} else {
+			packStrings(v, asStrings(values))
+		}
+	}
+	if arrays, ok := any(values).([]types.Array); ok {
+		if i := slices.IndexFunc(arrays, func(a types.Array) bool { return a != "" }); i >= 0 {
+			v.Kind = types.ArrayOf(arrays[i].Element())
+		}
 	}
 	return v
 }
@@ -96,7 +112,7 @@ func FromValues[T types.Value](values []T, valid []byte) *Vector {
 // Of returns a vector of the values, none of them NULL.
 func Of[T types.Value](values ...T) *Vector { return FromValues(values, nil) }
 
-func packStrings[S ~string](v *Vector, values []S) {
+func packStrings(v *Vector, values []string) {
 	total := 0
 	for _, value := range values {
 		total += len(value)

@@ -101,7 +101,7 @@ func TestBadInputAppendsNothing(t *testing.T) {
 			t.Errorf("%q as %s: got %v and %d rows, want %s", input, typ, err, column.Len, want)
 		}
 	}
-	for kind := types.Unknown; kind < types.Opaque; kind++ {
+	for kind := types.Unknown; kind <= types.JSONBKind; kind++ {
 		check(kind.Type(), TextParser(kind.Type(), zone), "1\xff", pgerr.CharacterNotInRepertoire)
 		if kind != types.Unknown && !kind.IsString() {
 			check(kind.Type(), BinaryParser(kind.Type()), "", pgerr.InvalidBinaryRepresentation)

@@ -142,3 +142,16 @@ func (f floatFormat) isMidway(coefficient uint64, power int) bool {
 	}
 	return power == 0 && bits.Len64(odd) == f.mantissaBits+1
 }
+
+// FloatRank returns an integer that orders floats as CompareFloat does.
+func FloatRank(x float64) int64 {
+	switch bits := int64(math.Float64bits(x)); {
+	case math.IsNaN(x):
+		return math.MaxInt64
+	case x > 0:
+		return bits
+	case x < 0:
+		return bits ^ math.MaxInt64
+	}
+	return 0
+}

@@ -24,36 +24,91 @@ const (
 	TimestamptzKind
 	IntervalKind
 	JSONBKind
-	// Opaque is bytes that operators pass to each other. SQL cannot name it.
-	Opaque
+	TimeKind
+	ByteaKind
+	UUIDKind
+	JSONKind
+	// Char is char(n), which pg_type calls bpchar.
+	Char
+	RecordKind
+	// Opaque is bytes that operators pass to each other. SQL cannot name it. The kinds between RecordKind and
+	// Opaque are the arrays of those from Bool to RecordKind, in the same order: see ArrayOf.
+	Opaque = 2*RecordKind + 1
 )
 
 // Category groups the kinds that implicit casts may mix, as pg_type.typcategory does.
 type Category byte
 
-var kinds = [...]struct {
+type kindFacts struct {
 	name, sqlName string
-	oid           uint32
+	oid, arrayOID uint32
 	width         int
 	category      Category
 	preferred     bool
-}{
-	Unknown:         {"unknown", "unknown", 705, 0, 'X', false},
-	Bool:            {"bool", "boolean", 16, 1, 'B', true},
-	Int2:            {"int2", "smallint", 21, 2, 'N', false},
-	Int4:            {"int4", "integer", 23, 4, 'N', false},
-	Int8:            {"int8", "bigint", 20, 8, 'N', false},
-	Float4:          {"float4", "real", 700, 4, 'N', false},
-	Float8:          {"float8", "double precision", 701, 8, 'N', true},
-	NumericKind:     {"numeric", "numeric", 1700, 0, 'N', false},
-	Text:            {"text", "text", 25, 0, 'S', true},
-	Varchar:         {"varchar", "character varying", 1043, 0, 'S', false},
-	DateKind:        {"date", "date", 1082, 4, 'D', false},
-	TimestampKind:   {"timestamp", "timestamp without time zone", 1114, 8, 'D', false},
-	TimestamptzKind: {"timestamptz", "timestamp with time zone", 1184, 8, 'D', true},
-	IntervalKind:    {"interval", "interval", 1186, 16, 'T', true},
-	JSONBKind:       {"jsonb", "jsonb", 3802, 0, 'U', false},
-	Opaque:          {"opaque", "opaque", 0, 0, 'P', false},
+}
+
+var kinds = withArrays([Opaque + 1]kindFacts{
+	Unknown:         {"unknown", "unknown", 705, 0, 0, 'X', false},
+	Bool:            {"bool", "boolean", 16, 1000, 1, 'B', true},
+	Int2:            {"int2", "smallint", 21, 1005, 2, 'N', false},
+	Int4:            {"int4", "integer", 23, 1007, 4, 'N', false},
+	Int8:            {"int8", "bigint", 20, 1016, 8, 'N', false},
+	Float4:          {"float4", "real", 700, 1021, 4, 'N', false},
+	Float8:          {"float8", "double precision", 701, 1022, 8, 'N', true},
+	NumericKind:     {"numeric", "numeric", 1700, 1231, 0, 'N', false},
+	Text:            {"text", "text", 25, 1009, 0, 'S', true},
+	Varchar:         {"varchar", "character varying", 1043, 1015, 0, 'S', false},
+	DateKind:        {"date", "date", 1082, 1182, 4, 'D', false},
+	TimestampKind:   {"timestamp", "timestamp without time zone", 1114, 1115, 8, 'D', false},
+	TimestamptzKind: {"timestamptz", "timestamp with time zone", 1184, 1185, 8, 'D', true},
+	IntervalKind:    {"interval", "interval", 1186, 1187, 16, 'T', true},
+	JSONBKind:       {"jsonb", "jsonb", 3802, 3807, 0, 'U', false},
+	TimeKind:        {"time", "time without time zone", 1083, 1183, 8, 'D', false},
+	ByteaKind:       {"bytea", "bytea", 17, 1001, 0, 'U', false},
+	UUIDKind:        {"uuid", "uuid", 2950, 2951, 16, 'U', false},
+	JSONKind:        {"json", "json", 114, 199, 0, 'U', false},
+	Char:            {"bpchar", "character", 1042, 1014, 0, 'S', false},
+	RecordKind:      {"record", "record", 2249, 2287, 0, 'P', false},
+	Opaque:          {"opaque", "opaque", 0, 0, 0, 'P', false},
+})
+
+func withArrays(facts [Opaque + 1]kindFacts) [Opaque + 1]kindFacts {
+	for k := Bool; k <= RecordKind; k++ {
+		of := facts[k]
+		facts[ArrayOf(k)] = kindFacts{name: "_" + of.name, sqlName: of.sqlName + "[]", oid: of.arrayOID, category: 'A'}
+	}
+	return facts
+}
+
+// kindsByOID finds the kind that a stored array or record names. Every OID is below its length.
+var kindsByOID = func() (byOID [4096]Kind) {
+	for k := range Opaque {
+		byOID[k.OID()] = k
+	}
+	return byOID
+}()
+
+// ArrayOf returns the kind of an array of k. As in PostgreSQL, the number of dimensions is no part of a type, so
+// an array kind is its own array. Unknown acts as text.
+func ArrayOf(k Kind) Kind {
+	switch {
+	case k == Unknown:
+		return Text + RecordKind
+	case k > RecordKind:
+		return k
+	}
+	return k + RecordKind
+}
+
+// IsArray reports whether the kind is an array of another.
+func (k Kind) IsArray() bool { return RecordKind < k && k < Opaque }
+
+// Element returns the kind of an array's elements, or else k itself and false.
+func (k Kind) Element() (Kind, bool) {
+	if k.IsArray() {
+		return k - RecordKind, true
+	}
+	return k, false
 }
 
 // Name returns the name in pg_type, such as int4.
@@ -74,8 +129,8 @@ func (k Kind) Category() Category { return kinds[k].category }
 // Preferred reports whether overload resolution favours the kind within its category.
 func (k Kind) Preferred() bool { return kinds[k].preferred }
 
-// IsString reports whether the kind is text or a relative of it.
-func (k Kind) IsString() bool { return k.Category() == 'S' }
+// IsString reports whether the kind is text or varchar, whose values are the same and behave alike. Char is not.
+func (k Kind) IsString() bool { return k == Text || k == Varchar }
 
 // IsInteger reports whether the kind is smallint, integer or bigint.
 func (k Kind) IsInteger() bool { return k == Int2 || k == Int4 || k == Int8 }
@@ -114,15 +169,30 @@ func KindWithOID(oid uint32) (Kind, bool) {
 	return Unknown, oid == 0
 }
 
-// Type is a kind with its modifier, such as varchar(20) or numeric(12,2).
+// Type is a kind with its modifier, such as varchar(20) or numeric(12,2). An array has the modifier and the
+// fields of its elements.
 type Type struct {
 	Kind Kind `json:"kind"`
 	// Limited says whether there is a modifier; Precision and Scale mean nothing without it.
 	Limited bool `json:"limited,omitempty"`
-	// Precision counts a varchar's characters, a numeric's digits or a time's fractional digits.
+	// Precision counts a string's characters, a numeric's digits or a time's fractional digits.
 	Precision int32 `json:"precision,omitempty"`
 	// Scale counts a numeric's fractional digits. For an interval it is PostgreSQL's mask of fields.
 	Scale int32 `json:"scale,omitempty"`
+	// Fields describes a record, if its fields are known before it is computed.
+	Fields Fields `json:"fields,omitzero"`
+}
+
+// Array returns the type of an array of t.
+func (t Type) Array() Type {
+	t.Kind = ArrayOf(t.Kind)
+	return t
+}
+
+// Element returns the type of an array's elements, or else t itself and false.
+func (t Type) Element() (_ Type, ok bool) {
+	t.Kind, ok = t.Kind.Element()
+	return t, ok
 }
 
 // Column is a named type.

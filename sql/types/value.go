@@ -11,6 +11,9 @@ type Timestamp int64
 // infinities.
 type Timestamptz int64
 
+// Time counts microseconds since midnight, up to and including 24:00:00.
+type Time int64
+
 // Interval keeps its three units apart, because months and days vary in length.
 type Interval struct {
 	Months, Days int32
@@ -20,17 +23,35 @@ type Interval struct {
 // JSONB is a document in the text form that PostgreSQL prints, which is also how it is stored.
 type JSONB string
 
+// JSON is a valid document, exactly as it was written.
+type JSON string
+
+// Bytea is any bytes.
+type Bytea string
+
+// Bpchar is a value of kind Char, with its padding.
+type Bpchar string
+
+// UUID is an identifier's bytes, in the order in which they are printed.
+type UUID [16]byte
+
 // Fixed is a value that a column holds as it is in memory.
 type Fixed interface {
-	bool | int16 | int32 | int64 | float32 | float64 | Date | Timestamp | Timestamptz | Interval
+	bool | int16 | int32 | int64 | float32 | float64 | Date | Timestamp | Timestamptz | Time | Interval | UUID
+}
+
+// Verbatim is a value of varying width that a column holds as the bytes of a Go string.
+type Verbatim interface {
+	string | Bpchar | Bytea | JSON | JSONB | Array | Record
 }
 
 // Value is the Go form of a SQL value other than NULL.
 type Value interface {
-	Fixed | Numeric | string | JSONB
+	Fixed | Numeric | Verbatim
 }
 
-// KindFor returns the kind whose values are a T.
+// KindFor returns the kind whose values are a T. Array serves many kinds and gives text[], which a caller with
+// another in mind replaces.
 func KindFor[T Value]() Kind {
 	switch any((*T)(nil)).(type) {
 	case *bool:
@@ -57,6 +78,20 @@ func KindFor[T Value]() Kind {
 		return IntervalKind
 	case *JSONB:
 		return JSONBKind
+	case *Time:
+		return TimeKind
+	case *Bytea:
+		return ByteaKind
+	case *UUID:
+		return UUIDKind
+	case *JSON:
+		return JSONKind
+	case *Bpchar:
+		return Char
+	case *Record:
+		return RecordKind
+	case *Array:
+		return ArrayOf(Text)
 	}
 	return Text
 }
