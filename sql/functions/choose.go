@@ -3,10 +3,11 @@ package functions
 import (
 	"slices"
 
+	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-// candidate is an overload of a scalar or an aggregate function.
+// candidate is an overload of a scalar, aggregate or set-returning function.
 type candidate interface{ parameters() parameters }
 
 // choose returns the overloads that suit the arguments best: none, one, or several if the call is ambiguous.
@@ -39,6 +40,25 @@ func exact[T candidate](overloads []T, args []types.Kind) []T {
 // relation says whether an argument's kind suits the kind that an overload wants.
 type relation func(arg, wanted types.Kind) bool
 
+// kind returns what the overload wants of an argument. A polymorphic kind ranks as kernel.Any does.
+func (p parameters) kind(i int) types.Kind {
+	if isPolymorphic(p.declared(i)) {
+		return kernel.Any
+	}
+	return p.declared(i)
+}
+
+// consistent reports whether the arguments meet the conditions that pseudo-kinds set.
+func (p parameters) consistent(args []types.Kind) bool {
+	for i, arg := range args {
+		if p.operator && p.declared(i) == kernel.Any && arg.IsArray() {
+			return false
+		}
+	}
+	_, agreed := p.element(args)
+	return agreed
+}
+
 func (p parameters) takes(count int) bool {
 	return count == len(p.kinds) || p.variadic && count > len(p.kinds)
 }
@@ -63,7 +83,9 @@ func keep[T candidate](overloads []T, wanted func(parameters) bool) (kept []T) {
 
 // accepting keeps the overloads that every argument suits.
 func accepting[T candidate](overloads []T, args []types.Kind, suits relation) []T {
-	return keep(overloads, func(p parameters) bool { return p.takes(len(args)) && p.matches(args, suits) == len(args) })
+	return keep(overloads, func(p parameters) bool {
+		return p.takes(len(args)) && p.matches(args, suits) == len(args) && p.consistent(args)
+	})
 }
 
 // mostMatches keeps the overloads that the most arguments suit.
@@ -101,7 +123,7 @@ func suitingLiterals[T candidate](overloads []T, args []types.Kind) []T {
 // likeliest narrows the kinds that a literal might have to one category, strings if possible, and then to
 // that category's preferred kind. It returns nil if several categories are equally likely.
 func likeliest(kinds []types.Kind) []types.Kind {
-	kinds = favour(kinds, types.Kind.IsString)
+	kinds = favour(kinds, func(k types.Kind) bool { return k.Category() == types.Text.Category() })
 	if slices.ContainsFunc(kinds, func(k types.Kind) bool { return k.Category() != kinds[0].Category() }) {
 		return nil
 	}

@@ -10,8 +10,6 @@
 package functions
 
 import (
-	"cmp"
-	"strings"
 	"sync"
 
 	"github.com/millrace-db/millrace/sql/functions/aggregate"
@@ -50,9 +48,11 @@ type Resolved struct {
 }
 
 // ArgKind returns the kind to which argument i must be converted, or kernel.Any.
-func (r *Resolved) ArgKind(i int) types.Kind { return r.parameters().kind(i) }
+func (r *Resolved) ArgKind(i int) types.Kind { return r.parameters().declared(i) }
 
-func (r *Resolved) parameters() parameters { return parameters{r.Args, r.Variadic} }
+func (r *Resolved) parameters() parameters {
+	return parameters{kinds: r.Args, variadic: r.Variadic, result: r.Result, operator: isOperator(r.Name)}
+}
 
 // ResolvedAggregate is one overload of an aggregate function.
 type ResolvedAggregate struct {
@@ -60,7 +60,9 @@ type ResolvedAggregate struct {
 	Name, Signature string
 }
 
-func (r *ResolvedAggregate) parameters() parameters { return parameters{kinds: r.Args} }
+func (r *ResolvedAggregate) parameters() parameters {
+	return parameters{kinds: r.Args, result: r.Result}
+}
 
 // All returns the declarations of the functions and operators.
 func All() []kernel.Func {
@@ -73,8 +75,11 @@ func All() []kernel.Func {
 
 // Lookup returns the function, operator or cast with a signature.
 func Lookup(signature string) (*Resolved, bool) {
-	r := cmp.Or(scalars().bySignature[signature], casts().bySignature[signature])
-	return r, r != nil
+	if r, ok := scalars().lookup(signature); ok {
+		return r, true
+	}
+	r, ok := casts().bySignature[signature]
+	return r, ok
 }
 
 // IsAggregate reports whether an aggregate function has the name.
@@ -82,21 +87,7 @@ func IsAggregate(name string) bool { return aggregates().byName[name] != nil }
 
 // LookupAggregate returns the aggregate with a signature.
 func LookupAggregate(signature string) (*ResolvedAggregate, bool) {
-	r, ok := aggregates().bySignature[signature]
-	return r, ok
-}
-
-// index finds overloads. Each is built on first use, to keep it out of the process's start.
-type index[T any] struct {
-	byName      map[string][]T
-	bySignature map[string]T
-}
-
-func newIndex[T any]() *index[T] { return &index[T]{map[string][]T{}, map[string]T{}} }
-
-func (x *index[T]) add(name, signature string, overload T) {
-	x.byName[name] = append(x.byName[name], overload)
-	x.bySignature[signature] = overload
+	return aggregates().lookup(signature)
 }
 
 var scalars = sync.OnceValue(func() *index[*Resolved] {
@@ -122,27 +113,3 @@ var aggregates = sync.OnceValue(func() *index[*ResolvedAggregate] {
 	}
 	return x
 })
-
-// parameters is what an overload accepts.
-type parameters struct {
-	kinds    []types.Kind
-	variadic bool
-}
-
-func (p parameters) kind(i int) types.Kind { return p.kinds[min(i, len(p.kinds)-1)] }
-
-// signature is a stored format.
-func (p parameters) signature(name string) string { return name + "(" + p.list(",") + ")" }
-
-func (p parameters) list(separator string) string {
-	names := make([]string, len(p.kinds))
-	for i, kind := range p.kinds {
-		if names[i] = kind.Name(); kind == kernel.Any {
-			names[i] = "any"
-		}
-	}
-	if p.variadic {
-		names[len(names)-1] += "..."
-	}
-	return strings.Join(names, separator)
-}

@@ -49,7 +49,7 @@ func Reference() string {
 func appendFunc(page []byte, f kernel.Func) []byte {
 	var forms []string
 	for _, overload := range f.Overloads {
-		forms = append(forms, form(parameters{overload.Args, overload.Variadic}, overload.Result))
+		forms = append(forms, form(parameters{kinds: overload.Args, variadic: overload.Variadic}, overload.Result))
 	}
 	return appendEntry(page, f.Name, forms, f.Doc+volatilityNotes[f.Volatility], f.Examples)
 }
@@ -59,7 +59,7 @@ func appendSet(page []byte, f kernel.SetFunc) []byte {
 	for _, overload := range f.Overloads {
 		var columns []string
 		for _, column := range overload.Columns {
-			columns = append(columns, strings.TrimSpace(column.Name+" "+column.Type.Kind.Name()))
+			columns = append(columns, strings.TrimSpace(column.Name+" "+declaredName(column.Type.Kind)))
 		}
 		args := parameters{kinds: overload.Args}.list(", ")
 		forms = append(forms, fmt.Sprintf("(%s) → rows of %s", args, strings.Join(columns, ", ")))
@@ -76,7 +76,7 @@ func appendEntry(page []byte, name string, forms []string, doc string, examples 
 }
 
 func form(p parameters, result types.Kind) string {
-	return fmt.Sprintf("(%s) → %s", p.list(", "), result.Name())
+	return fmt.Sprintf("(%s) → %s", p.list(", "), declaredName(result))
 }
 
 func code(s string) string { return "`" + s + "`" }

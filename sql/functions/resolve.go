@@ -21,10 +21,10 @@ func ResolveAggregate(name string, args []types.Kind) (*ResolvedAggregate, error
 	return resolveCall(aggregates(), name, args)
 }
 
-func resolveCall[T candidate](x *index[T], name string, args []types.Kind) (T, error) {
+func resolveCall[T overload[T]](x *index[T], name string, args []types.Kind) (T, error) {
 	best := choose(x.byName[name], args)
 	if len(best) == 1 {
-		return best[0], nil
+		return x.settle(name, best[0], args)
 	}
 	var none T
 	names := make([]string, len(args))
@@ -66,7 +66,7 @@ func ResolveOperator(symbol string, args []types.Kind) (*Resolved, error) {
 	}
 	best := choose(overloads, args)
 	if len(best) == 1 {
-		return best[0], nil
+		return scalars().settle(symbol, best[0], args)
 	}
 	call := fmt.Sprintf("%s %s", symbol, args[len(args)-1])
 	hint := "No operator matches the given name and argument type. You might need to add an explicit type cast."

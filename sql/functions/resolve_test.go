@@ -90,7 +90,7 @@ func TestResolutionErrors(t *testing.T) {
 func TestSignaturesAreDistinct(t *testing.T) {
 	for _, overloads := range scalars().byName {
 		for _, r := range overloads {
-			if found, _ := Lookup(r.Signature); found != r {
+			if scalars().bySignature[r.Signature] != r {
 				t.Errorf("%s is declared twice", r.Signature)
 			}
 		}
@@ -103,7 +103,7 @@ func TestSignaturesAreDistinct(t *testing.T) {
 	}
 	for _, f := range aggregate.Funcs {
 		for _, r := range aggregates().byName[f.Name] {
-			if found, _ := LookupAggregate(r.Signature); found != r {
+			if aggregates().bySignature[r.Signature] != r {
 				t.Errorf("%s is declared twice", r.Signature)
 			}
 		}

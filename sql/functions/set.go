@@ -33,10 +33,7 @@ func ResolveSet(name string, args []types.Kind) (*ResolvedSet, error) {
 }
 
 // LookupSet returns the set-returning function with a signature.
-func LookupSet(signature string) (*ResolvedSet, bool) {
-	r, ok := sets().bySignature[signature]
-	return r, ok
-}
+func LookupSet(signature string) (*ResolvedSet, bool) { return sets().lookup(signature) }
 
 var sets = sync.OnceValue(func() *index[*ResolvedSet] {
 	x := newIndex[*ResolvedSet]()

@@ -38,7 +38,7 @@ const (
 
 // Overload is a function's code for one list of argument types.
 type Overload struct {
-	// Args may hold Any.
+	// Args may hold Any, and both they and Result may be polymorphic: see AnyElement.
 	Args []types.Kind
 	// Variadic lets the last argument occur one or more times.
 	Variadic bool

@@ -1,0 +1,66 @@
+package kernel
+
+import (
+	"errors"
+
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// The polymorphic kinds may stand among an overload's arguments, results and columns. A call settles them all on one
+// element kind, so that Bind sees only real ones. They have no Name, Width or other facts.
+const (
+	// AnyElement and AnyArray need the arguments to agree on the element kind. That can itself be an array only if
+	// the overload does not mention AnyArray.
+	AnyElement = types.Opaque + 1 + iota
+	AnyArray
+	// AnyCompatible and AnyCompatibleArray convert the arguments to a common element kind. An overload uses
+	// either this pair or the one above.
+	AnyCompatible
+	AnyCompatibleArray
+)
+
+// Taking declares the arguments anew, where their Go types do not tell: types.Array serves every array kind.
+func (o Overload) Taking(args ...types.Kind) Overload {
+	o.Args = args
+	return o
+}
+
+// RowBody computes a function for one row of arguments of any kinds. It appends one value to out, or none if it
+// returns an error, which may be ErrNull.
+type RowBody func(out *batch.Builder, args []types.Datum) error
+
+// Rowwise vectorizes a body that sees NULL arguments too.
+func Rowwise(body RowBody, result types.Kind, args ...types.Kind) Overload {
+	return Overload{Args: args, Result: result, Bind: func(call Call) Kernel {
+		values := make([]types.Datum, len(call.Args))
+		return func(args []*batch.Vector, rows int, failures *Failures) *batch.Vector {
+			out := batch.NewBuilder(call.Result.Kind, rows)
+			for row := range rows {
+				for i, arg := range args {
+					values[i] = arg.Datum(RowOf(arg, row))
+					values[i].Kind = call.Args[i].Kind // a relabelled vector keeps its old kind
+				}
+				if err := body(out, values); err != nil {
+					out.AppendNull()
+					if !errors.Is(err, ErrNull) {
+						failures.Add(row, err)
+					}
+				}
+			}
+			return out.Finish()
+		}
+	}}
+}
+
+// StrictRowwise is Rowwise for a function that gives NULL for NULL.
+func StrictRowwise(body RowBody, result types.Kind, args ...types.Kind) Overload {
+	return Rowwise(func(out *batch.Builder, args []types.Datum) error {
+		for i := range args {
+			if args[i].Null {
+				return ErrNull
+			}
+		}
+		return body(out, args)
+	}, result, args...)
+}
