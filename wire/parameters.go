@@ -17,7 +17,7 @@ func parameterKinds(oids []uint32) ([]types.Kind, error) {
 	kinds := make([]types.Kind, len(oids))
 	for i, oid := range oids {
 		var known bool
-		if oid == pgtype.BPCharOID || oid == pgtype.NameOID {
+		if oid == pgtype.NameOID {
 			kinds[i] = types.Text
 		} else if kinds[i], known = types.KindWithOID(oid); !known {
 			return nil, pgerr.Unsupported("the type of parameter $%d (OID %d)", i+1, oid)

@@ -29,6 +29,16 @@ func NewBuilder(kind types.Kind, rows int) *Builder {
 	return &Builder{kind: kind, offsets: make([]int64, 1, rows+1)}
 }
 
+// Reset empties the builder for values of another kind, and keeps its memory. It also readies a zero Builder.
+func (b *Builder) Reset(kind types.Kind) {
+	b.kind, b.data, b.nulls = kind, b.data[:0], b.nulls[:0]
+	if kind.Width() > 0 {
+		b.offsets = nil
+	} else {
+		b.offsets = append(b.offsets[:0], 0)
+	}
+}
+
 // Len returns the number of values appended.
 func (b *Builder) Len() int {
 	if b.offsets != nil {

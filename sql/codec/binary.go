@@ -49,7 +49,22 @@ func BinaryParser(t types.Type) Parser {
 	case types.IntervalKind:
 		return fixedParser(fitted(t, decodeInterval))
 	case types.JSONBKind:
-		return parseBinaryJSONB
+		return appendingParser(decodeJSONB)
+	case types.JSONKind:
+		return appendingParser(types.AppendJSON)
+	case types.TimeKind:
+		return fixedParser(fitted(t, word(decodeTime)))
+	case types.UUIDKind:
+		return fixedParser(decodeUUID)
+	case types.ByteaKind:
+		return appendingParser(func(dst []byte, input string) ([]byte, error) { return append(dst, input...), nil })
+	case types.Char:
+		return charParser(t)
+	case types.RecordKind:
+		return recordParser(t, BinaryParser, readBinaryRecord)
+	}
+	if element, ok := t.Element(); ok {
+		return arrayBinaryParser(element.Kind, BinaryParser(element))
 	}
 	return refusing(t.Kind)
 }
@@ -106,18 +121,39 @@ func decodeInterval(input string) (types.Interval, error) {
 	return types.Interval{Months: int32(months), Days: int32(days), Micros: int64(micros)}, nil
 }
 
-func parseBinaryJSONB(column *batch.Builder, input string) error {
+func decodeTime(bits uint64) (types.Time, error) {
+	if bits > types.MicrosPerDay {
+		return 0, pgerr.New(pgerr.DatetimeFieldOverflow, "time out of range")
+	}
+	return types.Time(bits), nil
+}
+
+func decodeUUID(input string) (u types.UUID, _ error) {
+	if copy(u[:], input); len(input) != len(u) {
+		return u, errBinaryLength
+	}
+	return u, nil
+}
+
+func decodeJSONB(dst []byte, input string) ([]byte, error) {
 	switch {
 	case input == "":
-		return errBinaryLength
+		return nil, errBinaryLength
 	case input[0] != jsonbVersion:
-		return pgerr.New(pgerr.InvalidBinaryRepresentation, "unsupported jsonb version number %d", input[0])
+		return nil, pgerr.New(pgerr.InvalidBinaryRepresentation, "unsupported jsonb version number %d", input[0])
 	}
-	return parseJSONB(column, input[1:])
+	return types.AppendJSONB(dst, input[1:])
 }
 
 // BinaryPrinter returns the printer of a kind's binary form.
 func BinaryPrinter(k types.Kind) Printer {
+	if isNested(k) {
+		return binaryDatumPrinter.overColumn()
+	}
+	return scalarBinaryPrinter(k)
+}
+
+func scalarBinaryPrinter(k types.Kind) Printer {
 	switch k {
 	case types.Bool:
 		return func(dst []byte, column *batch.Vector, row int) []byte { return append(dst, column.Data[row]) }
@@ -125,8 +161,10 @@ func BinaryPrinter(k types.Kind) Printer {
 		return fixedPrinter(func(dst []byte, n int16) []byte { return binary.BigEndian.AppendUint16(dst, uint16(n)) })
 	case types.Int4, types.Float4:
 		return fixedPrinter(append32)
-	case types.Int8, types.Float8:
+	case types.Int8, types.Float8, types.TimeKind:
 		return fixedPrinter(append64)
+	case types.UUIDKind:
+		return fixedPrinter(func(dst []byte, u types.UUID) []byte { return append(dst, u[:]...) })
 	case types.NumericKind:
 		return func(dst []byte, column *batch.Vector, row int) []byte {
 			return types.StoredNumeric(column.At(row)).AppendBinary(dst)

@@ -69,12 +69,24 @@ func stringParser(t types.Type) Parser {
 	}
 }
 
-func parseJSONB(column *batch.Builder, input string) error {
-	buffer, err := types.AppendJSONB(column.Buffer(), input)
-	if err == nil {
-		column.Commit(buffer)
+func charParser(t types.Type) Parser {
+	return appendingParser(func(dst []byte, input string) ([]byte, error) {
+		if err := types.CheckText(input); err != nil {
+			return nil, err
+		}
+		return types.AppendBpchar(dst, input, t, false)
+	})
+}
+
+// appendingParser makes a Parser from a function that appends a stored form of varying width.
+func appendingParser(parse func(dst []byte, input string) ([]byte, error)) Parser {
+	return func(column *batch.Builder, input string) error {
+		buffer, err := parse(column.Buffer(), input)
+		if err == nil {
+			column.Commit(buffer)
+		}
+		return err
 	}
-	return err
 }
 
 func printStored(dst []byte, column *batch.Vector, row int) []byte {

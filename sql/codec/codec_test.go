@@ -101,9 +101,9 @@ func TestBadInputAppendsNothing(t *testing.T) {
 			t.Errorf("%q as %s: got %v and %d rows, want %s", input, typ, err, column.Len, want)
 		}
 	}
-	for kind := types.Unknown; kind <= types.JSONBKind; kind++ {
+	for kind := types.Unknown; kind < types.Opaque; kind++ {
 		check(kind.Type(), TextParser(kind.Type(), zone), "1\xff", pgerr.CharacterNotInRepertoire)
-		if kind != types.Unknown && !kind.IsString() {
+		if kind.Width() > 0 || kind.IsArray() || kind == types.NumericKind || kind == types.JSONBKind {
 			check(kind.Type(), BinaryParser(kind.Type()), "", pgerr.InvalidBinaryRepresentation)
 			check(kind.Type(), BinaryParser(kind.Type()), "abc", pgerr.InvalidBinaryRepresentation)
 		}

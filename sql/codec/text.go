@@ -15,8 +15,19 @@ func TextParser(t types.Type, zone *time.Location) Parser {
 	switch t.Kind {
 	case types.Unknown, types.Text, types.Varchar:
 		return stringParser(t)
+	case types.Char:
+		return charParser(t)
+	case types.JSONKind:
+		return appendingParser(types.AppendJSON)
 	case types.JSONBKind:
-		return parseJSONB
+		return appendingParser(types.AppendJSONB)
+	case types.ByteaKind:
+		return checkedFirst(appendingParser(types.ParseBytea))
+	case types.RecordKind:
+		return checkedFirst(recordParser(t, func(t types.Type) Parser { return TextParser(t, zone) }, readTextRecord))
+	}
+	if element, ok := t.Element(); ok {
+		return checkedFirst(arrayTextParser(element.Kind, TextParser(element, zone)))
 	}
 	parse := scalarParser(t, zone)
 	return func(column *batch.Builder, input string) error {
@@ -26,6 +37,15 @@ func TextParser(t types.Type, zone *time.Location) Parser {
 		}
 		// Bad bytes never parse, so only a failure needs the check, which keeps them out of the message.
 		return cmp.Or(types.CheckText(input), err)
+	}
+}
+
+func checkedFirst(parse Parser) Parser {
+	return func(column *batch.Builder, input string) error {
+		if err := types.CheckText(input); err != nil {
+			return err
+		}
+		return parse(column, input)
 	}
 }
 
@@ -47,6 +67,10 @@ func scalarParser(t types.Type, zone *time.Location) Parser {
 		return numericParser(t, types.ParseNumeric)
 	case types.DateKind:
 		return fixedParser(types.ParseDate)
+	case types.UUIDKind:
+		return fixedParser(types.ParseUUID)
+	case types.TimeKind:
+		return fixedParser(fitted(t, types.ParseTime))
 	case types.TimestampKind:
 		return fixedParser(fitted(t, types.ParseTimestamp))
 	case types.TimestamptzKind:
@@ -60,6 +84,19 @@ func scalarParser(t types.Type, zone *time.Location) Parser {
 
 // TextPrinter returns the printer of a kind's text form, which shows a timestamptz in zone.
 func TextPrinter(k types.Kind, zone *time.Location) Printer {
+	if isNested(k) {
+		return DatumTextPrinter(zone).overColumn()
+	}
+	return scalarPrinter(k, zone)
+}
+
+// DatumTextPrinter is TextPrinter for values whose kinds vary, such as the fields of a record.
+func DatumTextPrinter(zone *time.Location) DatumPrinter {
+	parts := &partPrinter{array: printArray, record: printRecord}
+	return parts.withScalars(func(k types.Kind) Printer { return scalarPrinter(k, zone) })
+}
+
+func scalarPrinter(k types.Kind, zone *time.Location) Printer {
 	switch k {
 	case types.Bool:
 		return fixedPrinter(appendLetter)
@@ -85,15 +122,28 @@ func TextPrinter(k types.Kind, zone *time.Location) Printer {
 		return fixedPrinter(func(dst []byte, t types.Timestamptz) []byte { return t.AppendText(dst, zone) })
 	case types.IntervalKind:
 		return fixedPrinter(func(dst []byte, v types.Interval) []byte { return v.AppendText(dst) })
+	case types.TimeKind:
+		return fixedPrinter(func(dst []byte, t types.Time) []byte { return t.AppendText(dst) })
+	case types.UUIDKind:
+		return fixedPrinter(func(dst []byte, u types.UUID) []byte { return u.AppendText(dst) })
+	case types.ByteaKind:
+		return func(dst []byte, column *batch.Vector, row int) []byte {
+			return types.Bytea(column.StringAt(row)).AppendText(dst)
+		}
 	}
 	return printStored
 }
 
 // CastPrinter returns the printer of what a cast to text gives. That is the text form, except that a
-// boolean is spelled out.
+// boolean is spelled out and a char(n) loses its padding.
 func CastPrinter(k types.Kind, zone *time.Location) Printer {
-	if k == types.Bool {
+	switch k {
+	case types.Bool:
 		return fixedPrinter(strconv.AppendBool)
+	case types.Char:
+		return func(dst []byte, column *batch.Vector, row int) []byte {
+			return append(dst, types.Bpchar(column.StringAt(row)).Trimmed()...)
+		}
 	}
 	return TextPrinter(k, zone)
 }

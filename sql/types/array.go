@@ -207,6 +207,31 @@ func (a Array) Subscript(subscripts ...int32) Datum {
 	return a.At(position)
 }
 
+// AppendNested writes an array as lists within lists. Punctuation has the three bytes that open a list, separate its
+// items and close it.
+func AppendNested(dst []byte, a Array, punctuation string, appendElement func([]byte, Datum) []byte) []byte {
+	shape := a.Shape()
+	var subscripts [MaxRank]int32
+	toOpen := shape.Rank
+	if toOpen == 0 {
+		return append(dst, punctuation[0], punctuation[2])
+	}
+	for element := range a.Elements() {
+		for ; toOpen > 0; toOpen-- {
+			dst = append(dst, punctuation[0])
+		}
+		dst = appendElement(dst, element)
+		for i := shape.Rank - 1; i >= 0; i-- {
+			if subscripts[i]++; subscripts[i] < shape.Dimensions[i].Length {
+				dst = append(dst, punctuation[1])
+				break
+			}
+			dst, subscripts[i], toOpen = append(dst, punctuation[2]), 0, toOpen+1
+		}
+	}
+	return dst
+}
+
 // Compare orders arrays of one kind by their elements, then their number, and then their shapes.
 func (a Array) Compare(b Array) int {
 	var x, y Datum

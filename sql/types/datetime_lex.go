@@ -22,7 +22,7 @@ func describeTimeFault(fault error, kind Kind, input string) error {
 	switch {
 	case errors.Is(fault, errTimeSyntax):
 		name := kind.String()
-		if kind == TimestampKind {
+		if kind == TimestampKind || kind == TimeKind {
 			name = kind.Name()
 		}
 		return pgerr.New(pgerr.InvalidDatetimeFormat, `invalid input syntax for type %s: "%s"`, name, input)

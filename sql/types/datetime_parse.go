@@ -128,6 +128,16 @@ func (f *dateFields) parse(s string) error {
 	if err != nil {
 		return err
 	}
+	if err := f.takeAll(tokens); err != nil {
+		return err
+	}
+	if !f.has(partsOfDate) && !f.has(partSpecial) {
+		return errTimeSyntax
+	}
+	return nil
+}
+
+func (f *dateFields) takeAll(tokens []timeToken) error {
 	for _, token := range tokens {
 		if err := f.take(token); err != nil {
 			return err
@@ -146,9 +156,6 @@ func (f *dateFields) parse(s string) error {
 		if f.clock.hour %= 12; f.afternoon {
 			f.clock.hour += 12
 		}
-	}
-	if !f.has(partsOfDate) && !f.has(partSpecial) {
-		return errTimeSyntax
 	}
 	return nil
 }
@@ -179,7 +186,7 @@ func (f *dateFields) takeClock(s string) (err error) {
 	if f.clock, err = parseClock(s, false); err != nil {
 		return err
 	}
-	if f.clock.hour > 24 || f.clock.micros() > MicrosPerDay {
+	if !f.clock.isTimeOfDay() {
 		return errTimeField
 	}
 	return f.claim(partClock)

@@ -30,10 +30,24 @@ var (
 // keys sorted by length and then by bytes, the last duplicate winning, numbers without exponents, and only
 // the escapes that are needed. On an error it returns dst as it was.
 func AppendJSONB(dst []byte, text string) ([]byte, error) {
-	if err := CheckText(text); err != nil {
+	p := jsonParser{text: text, limit: len(dst) + maxJSONBytes}
+	return p.document(dst)
+}
+
+// AppendJSON checks that text is one JSON value and appends it unchanged. On an error it returns dst as it was.
+func AppendJSON(dst []byte, text string) ([]byte, error) {
+	p := jsonParser{text: text, limit: len(dst) + maxJSONBytes, syntaxOnly: true}
+	out, err := p.document(dst)
+	if err != nil {
 		return dst, err
 	}
-	p := jsonParser{text: text, limit: len(dst) + maxJSONBytes}
+	return append(out[:len(dst)], text...), nil
+}
+
+func (p *jsonParser) document(dst []byte) ([]byte, error) {
+	if err := CheckText(p.text); err != nil {
+		return dst, err
+	}
 	out, err := p.value(dst, 0)
 	if err == nil && p.peek() != 0 {
 		err = p.expected("end of input")
@@ -51,6 +65,8 @@ type jsonParser struct {
 	at   int
 	// limit is the length that the output may reach.
 	limit int
+	// syntaxOnly says that the output will be dropped, so numbers and \u escapes need not have a stored form.
+	syntaxOnly bool
 }
 
 // peek skips white space and returns the next byte, or 0 at the end.
@@ -114,6 +130,13 @@ func (p *jsonParser) quoted(dst []byte) ([]byte, error) {
 		case rest[0] != '\\':
 			return nil, errJSONSyntax.Detailf("Character with value 0x%02x must be escaped.", rest[0])
 		}
+		if p.syntaxOnly && rest[1] == 'u' {
+			if _, err := decodeJSONUnit(rest); err != nil {
+				return nil, err
+			}
+			rest = rest[jsonUnitLength:]
+			continue
+		}
 		r, size, err := decodeJSONEscape(rest)
 		if err != nil {
 			return nil, err
@@ -139,7 +162,7 @@ func (p *jsonParser) number(dst []byte) ([]byte, error) {
 		return nil, invalidJSONToken(token)
 	}
 	// Most numbers are already written as numeric would print them. Negative zero is not.
-	if !exponent && len(token) <= maxDeclaredDigits && !strings.HasPrefix(token, "-0") {
+	if p.syntaxOnly || !exponent && len(token) <= maxDeclaredDigits && !strings.HasPrefix(token, "-0") {
 		return append(dst, token...), nil
 	}
 	number, err := ParseNumeric(token)
