@@ -2,7 +2,7 @@
 //
 // An accumulator holds one call's state for many groups, column-wise, and takes weighted rows, so that a
 // retraction undoes an insertion exactly. States can be saved and added to each other, which serves both
-// storage and aggregating before an exchange.
+// storage and aggregating before an exchange. The exceptions take only insertions: see Overload.Retracts.
 package aggregate
 
 import (
@@ -20,7 +20,7 @@ type Func struct {
 
 // Overload is an aggregate for one list of argument types.
 type Overload struct {
-	// Args is empty for count(*), and may hold kernel.Any.
+	// Args is empty for count(*), and may hold kernel.Any and the polymorphic kinds.
 	Args   []types.Kind
 	Result types.Kind
 	// Extreme is set for min and max, whose accumulators take only positive weights. Over input that
@@ -30,8 +30,11 @@ type Overload struct {
 	Counts bool
 	// Gathers is set where the accumulator holds every row, in order of arrival. It cannot retract.
 	Gathers bool
+	// OrderedSet is set where the last argument is written in WITHIN GROUP, and must arrive sorted. The
+	// others are the same throughout a group.
+	OrderedSet bool
 	// New returns the accumulator for one call site, whose arguments and result have concrete types. One that
-	// will only Merge needs no arguments, and one that is never asked for Results needs no result.
+	// will only Merge needs no arguments, unless it Gathers, and one that gives no Results needs no result.
 	New func(kernel.Call) Accumulator
 }
 

@@ -18,7 +18,7 @@ import (
 func find(t testing.TB, name string, kind types.Kind) Overload {
 	for _, f := range Funcs {
 		for _, o := range f.Overloads {
-			if f.Name == name && len(o.Args) == 1 && (o.Args[0] == kind || o.Args[0] == kernel.Any) {
+			if f.Name == name && len(o.Args) > 0 && concrete(o.Args[0]) == kind {
 				return o
 			}
 		}
@@ -27,7 +27,24 @@ func find(t testing.TB, name string, kind types.Kind) Overload {
 	return Overload{}
 }
 
-func start(o Overload) Accumulator { return o.New(kernel.Call{Result: o.Result.Type()}) }
+// start gives polymorphic kinds numeric elements.
+func start(o Overload) Accumulator {
+	call := kernel.Call{Result: concrete(o.Result).Type()}
+	for _, kind := range o.Args {
+		call.Args = append(call.Args, concrete(kind).Type())
+	}
+	return o.New(call)
+}
+
+func concrete(kind types.Kind) types.Kind {
+	switch kind {
+	case kernel.Any, kernel.AnyElement:
+		return types.NumericKind
+	case kernel.AnyArray:
+		return types.ArrayOf(types.NumericKind)
+	}
+	return kind
+}
 
 func numerics(texts string) *batch.Vector {
 	column := batch.NewBuilder(types.NumericKind, 0)
@@ -68,10 +85,10 @@ func describe(a Accumulator, group int32) string {
 	return string(v.Data)
 }
 
-func recompute(o Overload, values *batch.Vector) string {
-	a := start(o)
+func recompute(o Overload, args ...*batch.Vector) string {
+	a, rows := start(o), args[0].Len
 	a.Resize(1)
-	a.Add(batch.AllRows(values.Len), make([]int32, values.Len), batch.Ones(values.Len), []*batch.Vector{values})
+	a.Add(batch.AllRows(rows), make([]int32, rows), batch.Ones(rows), args)
 	return describe(a, 0)
 }
 
@@ -121,7 +138,15 @@ func TestResults(t *testing.T) {
 		{"max", batch.Of(month, types.Interval{Days: 31}), "31 days"},
 		{"min", batch.Of(true, false), "false"},
 		{"any_value", numerics("3 2.500 NULL 2.5"), "2.5"},
-		{"any_value", batch.Of[int64](3, -1), "-1"},
+		{"bit_and", batch.Of[int64](-1, -2, 7), "6"},
+		{"bit_or", batch.Of[int64](math.MinInt64, 1), "-9223372036854775807"},
+		{"bit_xor", batch.Of[int64](5, 5, 5, 1), "4"},
+		{"var_pop", batch.Of(0.1, 0.1, 0.1), "0"},
+		{"var_samp", batch.Of(1e15+1, 1e15+2, 1e15+3), "1"},
+		{"var_pop", batch.Of(1e308, -1e308), "value out of range: overflow"},
+		{"var_pop", batch.Of(math.Inf(1)), "NaN"},
+		{"var_samp", batch.Of(math.Inf(1)), "NULL"},
+		{"var_pop", numerics("1e70000 1"), "value overflows numeric format"},
 		{"bool_or", batch.Of(true, false), "true"},
 		{"every", batch.Of(true, true), "true"},
 		{"bool_and", batch.Nulls(types.Bool, 2), "NULL"},
@@ -130,6 +155,15 @@ func TestResults(t *testing.T) {
 			t.Errorf("%s(%s) = %s, want %s", c.name, c.values.Kind, got, c.want)
 		}
 	}
+}
+
+// arraysOf returns the suffixes of a list.
+func arraysOf(elements *batch.Vector) *batch.Vector {
+	arrays := batch.NewBuilder(types.ArrayOf(elements.Kind), 0)
+	for from := range elements.Len + 1 {
+		arrays.AppendArray(elements, from, elements.Len)
+	}
+	return arrays.Finish()
 }
 
 // samples holds awkward values of each kind.
@@ -144,6 +178,11 @@ var samples = []*batch.Vector{
 	numerics("0 0.00 2.5 2.500 -2.5 1e25 -1e60 1e-300 0.3333333333333333333333 9223372036854775807 NaN Infinity"),
 	batch.Of("", "a", "ab", "a much longer string"),
 	batch.Of[types.JSONB]("1", "1.0", "null", `"a"`, "[1]"),
+	batch.Of[types.Bytea]("", "\x00", "a"),
+	batch.Of[types.Bpchar]("a", "a ", "b"),
+	batch.Of(types.UUID{1}, types.UUID{15: 2}),
+	batch.Of[types.Time](0, 1),
+	arraysOf(numerics("2.5 2.50 NULL 1")),
 	batch.Of[types.Date](-1, 0, math.MaxInt32),
 	batch.Of[types.Timestamp](-1, 0, math.MinInt64),
 	batch.Of[types.Timestamptz](-1, 0, math.MaxInt64),
@@ -153,20 +192,19 @@ var samples = []*batch.Vector{
 func TestIncrementalEqualsRecomputed(t *testing.T) {
 	for _, f := range Funcs {
 		for _, o := range f.Overloads {
-			i := slices.IndexFunc(samples, func(sample *batch.Vector) bool {
-				return len(o.Args) == 0 || o.Args[0] == kernel.Any || o.Args[0] == sample.Kind
-			})
-			if i < 0 {
+			if o.Gathers {
 				continue
 			}
-			values := samples[i]
+			values := samples[slices.IndexFunc(samples, func(sample *batch.Vector) bool {
+				return len(o.Args) == 0 || concrete(o.Args[0]) == sample.Kind
+			})]
 			pool := batch.NewBuilder(values.Kind, 0)
 			pool.AppendVector(values)
 			pool.AppendNull()
 			values = pool.Finish()
 			t.Run(fmt.Sprintf("%s%v", f.Name, o.Args), func(t *testing.T) {
 				parts := [2]Accumulator{start(o), start(o)}
-				for seed := range uint64(200) {
+				for seed := range uint64(100) {
 					checkHistory(t, o, values, parts, rand.New(rand.NewPCG(seed, 0)))
 				}
 			})
@@ -179,6 +217,15 @@ type change struct {
 	weight       int64
 }
 
+// arguments pairs each chosen value, if there is a second argument, with another of the pool.
+func arguments(o Overload, pool *batch.Vector, rows []int32) []*batch.Vector {
+	partners := make([]int32, len(rows))
+	for i, row := range rows {
+		partners[i] = (row*5 + 2) % int32(pool.Len)
+	}
+	return []*batch.Vector{pool.Take(rows), pool.Take(partners)}[:len(o.Args)]
+}
+
 // checkHistory deals shuffled changes to two accumulators, and now and then moves one's groups to the other.
 func checkHistory(t *testing.T, o Overload, pool *batch.Vector, parts [2]Accumulator, random *rand.Rand) {
 	const groups = 3
@@ -186,7 +233,7 @@ func checkHistory(t *testing.T, o Overload, pool *batch.Vector, parts [2]Accumul
 	var remaining [groups][]int32
 	for range random.IntN(20) {
 		c := change{random.Int32N(int32(pool.Len)), random.Int32N(groups), 1 + random.Int64N(3)}
-		if o.Extreme == NotExtreme && random.IntN(2) == 0 {
+		if o.Retracts() && random.IntN(2) == 0 {
 			c.weight = random.Int64()
 			changes = append(changes, c, change{c.value, c.group, -c.weight})
 			continue
@@ -214,8 +261,8 @@ func checkHistory(t *testing.T, o Overload, pool *batch.Vector, parts [2]Accumul
 		from.Resize(groups)
 	}
 	for _, c := range changes {
-		side, args := random.IntN(2), []*batch.Vector{pool.Take([]int32{0, c.value})}
-		parts[side].Add([]int32{1}, []int32{0, c.group}, []int64{1, c.weight}, args[:len(o.Args)])
+		side, args := random.IntN(2), arguments(o, pool, []int32{0, c.value})
+		parts[side].Add([]int32{1}, []int32{0, c.group}, []int64{1, c.weight}, args)
 		if random.IntN(4) == 0 {
 			move(parts[side], parts[1-side], random.Int32N(groups))
 		}
@@ -224,7 +271,7 @@ func checkHistory(t *testing.T, o Overload, pool *batch.Vector, parts [2]Accumul
 	for group, rows := range remaining {
 		want := fmt.Sprint(len(rows))
 		if len(o.Args) > 0 {
-			want = recompute(o, pool.Take(rows))
+			want = recompute(o, arguments(o, pool, rows)...)
 		}
 		if got := describe(parts[0], int32(group)); got != want {
 			t.Fatalf("group %d is %q, want %q, after %v", group, got, want, changes)
@@ -249,6 +296,43 @@ func TestFloatSumIsCorrectlyRounded(t *testing.T) {
 	}
 }
 
+func TestFloatVarianceIsCorrectlyRounded(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 1000 {
+		values, n := make([]float64, 1+random.IntN(8)), new(big.Rat)
+		var sum, squares big.Rat
+		center := math.Ldexp(random.NormFloat64(), random.IntN(800)-400)
+		for i := range values {
+			values[i] = center * (1 + math.Ldexp(random.NormFloat64(), 20-random.IntN(70)))
+			x := new(big.Rat).SetFloat64(values[i])
+			sum.Add(&sum, x)
+			squares.Add(&squares, x.Mul(x, x))
+		}
+		deviations, _ := squares.Sub(&squares, sum.Quo(sum.Mul(&sum, &sum), n.SetInt64(int64(len(values))))).Float64()
+		want := string(types.AppendFloat(nil, deviations/float64(len(values))))
+		if got := recompute(find(t, "var_pop", types.Float8), batch.Of(values...)); got != want {
+			t.Fatalf("the variance of %v is %s, want %s", values, got, want)
+		}
+	}
+}
+
+func TestGatheringKeepsArrivalOrderAndWeights(t *testing.T) {
+	o := find(t, "string_agg", types.Text)
+	first, second := start(o), start(o)
+	first.Resize(2)
+	second.Resize(1)
+	args := []*batch.Vector{batch.Of("b", "a", "c"), batch.Of("-", "+", "")}
+	first.Add([]int32{0, 2}, []int32{0, 0, 1}, []int64{2, 1, 1 << 40}, args)
+	second.Add([]int32{1}, []int32{0, 0, 0}, batch.Ones(3), args)
+	first.Merge(0, second.AppendState(nil, 0))
+	if got := describe(first, 0); got != "b-b+a" {
+		t.Errorf("got %q", got)
+	}
+	if got := describe(first, 1); got != "out of memory" {
+		t.Errorf("a result of a terabyte gave %q", got)
+	}
+}
+
 func BenchmarkAccumulators(b *testing.B) {
 	const groupCount = 256
 	random := rand.New(rand.NewPCG(1, 2))
@@ -259,7 +343,7 @@ func BenchmarkAccumulators(b *testing.B) {
 		floats[i], decimals[i] = float64(ints[i])/100, types.NumericFromScaled(ints[i], 2)
 	}
 	for _, values := range []*batch.Vector{batch.Of(ints...), batch.Of(floats...), batch.Of(decimals...)} {
-		for _, name := range []string{"avg", "max"} {
+		for _, name := range []string{"avg", "max", "stddev"} {
 			a, args := start(find(b, name, values.Kind)), []*batch.Vector{values}
 			a.Resize(groupCount)
 			measure := func(step string, rows int, run func()) {

@@ -7,18 +7,19 @@ import (
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 )
 
-// counter is count. State: the total weight.
+// counter is count and regr_count. State: the total weight.
 type counter struct{ column[int64] }
 
 func newCounter(kernel.Call) Accumulator { return &counter{} }
 
 func (c *counter) Add(rows, groups []int32, weights []int64, args []*batch.Vector) {
-	counts, valid := c.states, kernel.Validity(nil)
+	var first, last kernel.Validity
 	if len(args) > 0 {
-		valid = args[0].Valid
+		first, last = args[0].Valid, args[len(args)-1].Valid
 	}
+	counts := c.states
 	for _, row := range rows {
-		if valid.Has(int(row)) {
+		if first.Has(int(row)) && last.Has(int(row)) {
 			counts[groups[row]] += weights[row]
 		}
 	}

@@ -82,7 +82,7 @@ func (e *fixedExtremes[T]) Results(groups []int32, failures *kernel.Failures) *b
 
 // integral is a value that Go's own operators order as SQL does.
 type integral interface {
-	types.Integer | types.Date | types.Timestamp | types.Timestamptz
+	types.Integer | types.Date | types.Time | types.Timestamp | types.Timestamptz
 }
 
 // integralExtremes spares the commonest kinds a call for each row.
@@ -109,14 +109,13 @@ func (e *integralExtremes[T]) Add(rows, groups []int32, _ []int64, args []*batch
 	}
 }
 
-// varyingExtremes is min and max of a kind of varying width. Each group owns a copy of its value's bytes.
+// varyingExtremes is min and max of a kind of varying width. Each group owns a copy of its value's bytes,
+// which is nil until it has one.
 type varyingExtremes struct {
-	column[best[[]byte]]
+	buffers
 	kind    types.Kind
 	end     Extreme
 	compare func(a, b []byte) int
-	// held is the capacity of all the copies.
-	held int
 }
 
 func varyingExtreme[T types.Value](end Extreme, compare func(a, b []byte) int) Overload {
@@ -129,30 +128,14 @@ func compareStoredNumerics(a, b []byte) int {
 	return types.StoredNumeric(a).Compare(types.StoredNumeric(b))
 }
 
-func compareStoredJSONB(a, b []byte) int {
-	document := func(stored []byte) types.JSONB {
-		return types.JSONB(unsafe.String(unsafe.SliceData(stored), len(stored)))
-	}
-	return document(a).Compare(document(b))
-}
-
 func (e *varyingExtremes) offer(group int32, value []byte) {
-	b := &e.states[group]
-	if !b.seen || e.end.prefers(e.compare(value, b.value), value, b.value) {
-		e.held -= cap(b.value)
-		b.value, b.seen = append(b.value[:0], value...), true
-		e.held += cap(b.value)
+	switch holder := e.states[group]; {
+	case holder == nil:
+		e.set(group, append([]byte{}, value...))
+	case e.end.prefers(e.compare(value, holder), value, holder):
+		e.set(group, append(holder[:0], value...))
 	}
 }
-
-func (e *varyingExtremes) Resize(groups int) {
-	for _, dropped := range e.states[min(groups, len(e.states)):] {
-		e.held -= cap(dropped.value)
-	}
-	e.column.Resize(groups)
-}
-
-func (e *varyingExtremes) Bytes() int { return e.column.Bytes() + e.held }
 
 func (e *varyingExtremes) Add(rows, groups []int32, _ []int64, args []*batch.Vector) {
 	values := args[0]
@@ -164,7 +147,7 @@ func (e *varyingExtremes) Add(rows, groups []int32, _ []int64, args []*batch.Vec
 }
 
 func (e *varyingExtremes) AppendState(dst []byte, group int32) []byte {
-	return appendOptional(dst, e.states[group].value, e.states[group].seen)
+	return appendOptional(dst, e.states[group], e.states[group] != nil)
 }
 
 func (e *varyingExtremes) Merge(group int32, src []byte) []byte {
@@ -178,8 +161,8 @@ func (e *varyingExtremes) Merge(group int32, src []byte) []byte {
 func (e *varyingExtremes) Results(groups []int32, _ *kernel.Failures) *batch.Vector {
 	results := batch.NewBuilder(e.kind, len(groups))
 	for _, group := range groups {
-		if b := e.states[group]; b.seen {
-			results.AppendBytes(b.value)
+		if value := e.states[group]; value != nil {
+			results.AppendBytes(value)
 		} else {
 			results.AppendNull()
 		}

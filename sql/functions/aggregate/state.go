@@ -26,6 +26,27 @@ func sliceBytes[S any](s []S) int {
 	return cap(s) * int(unsafe.Sizeof(zero))
 }
 
+// buffers holds bytes for each group.
+type buffers struct {
+	column[[]byte]
+	// held is the capacity of all the buffers.
+	held int
+}
+
+func (b *buffers) set(group int32, buffer []byte) {
+	b.held += cap(buffer) - cap(b.states[group])
+	b.states[group] = buffer
+}
+
+func (b *buffers) Resize(groups int) {
+	for _, dropped := range b.states[min(groups, len(b.states)):] {
+		b.held -= cap(dropped)
+	}
+	b.column.Resize(groups)
+}
+
+func (b *buffers) Bytes() int { return b.column.Bytes() + b.held }
+
 // collect builds a vector of each group's result, which is NULL if it is kernel.ErrNull.
 func collect[R types.Value](groups []int32, failures *kernel.Failures, result func(int32) (R, error)) *batch.Vector {
 	values := make([]R, len(groups))
@@ -40,11 +61,15 @@ func collect[R types.Value](groups []int32, failures *kernel.Failures, result fu
 			valid = batch.AllValid(len(groups))
 		}
 		valid[i/8] &^= 1 << (i % 8)
-		if !errors.Is(err, kernel.ErrNull) {
-			failures.Add(i, err)
-		}
+		report(failures, i, err)
 	}
 	return batch.FromValues(values, valid)
+}
+
+func report(failures *kernel.Failures, row int, err error) {
+	if !errors.Is(err, kernel.ErrNull) {
+		failures.Add(row, err)
+	}
 }
 
 func readVarint(src []byte) (int64, []byte) {

@@ -38,9 +38,11 @@ func (t numericTotal) mean() (types.Numeric, error) {
 }
 
 func overNumerics(finish func(numericTotal) (types.Numeric, error)) Overload {
-	return overload[types.Numeric, types.Numeric](func() Accumulator {
-		return &numericSums{excess: map[int32]types.Numeric{}, finish: finish}
-	})
+	return overload[types.Numeric, types.Numeric](func() Accumulator { return newNumericSums(finish) })
+}
+
+func newNumericSums(finish func(numericTotal) (types.Numeric, error)) *numericSums {
+	return &numericSums{excess: map[int32]types.Numeric{}, finish: finish}
 }
 
 func (s *numericSums) Resize(groups int) {
@@ -104,11 +106,21 @@ func (s *numericSums) Results(groups []int32, failures *kernel.Failures) *batch.
 		case census.nonFinite != 0:
 			return types.NumericFromFloat(census.nonFinite), nil
 		}
-		total := numericTotal{sum: s.excess[group], rows: census.rows}
-		for _, a := range accounts {
-			total.sum = total.sum.Accumulate(types.NumericFromInt128(a.sum, a.unit), 1)
-			total.scale = max(total.scale, a.unit)
-		}
-		return s.finish(total)
+		return s.finish(s.total(group, accounts))
 	})
+}
+
+func (s *numericSums) total(group int32, accounts []account) numericTotal {
+	total := totalOf(accounts)
+	total.sum = total.sum.Accumulate(s.excess[group], 1)
+	return total
+}
+
+// totalOf adds up accounts whose units are scales.
+func totalOf(accounts []account) (total numericTotal) {
+	for _, a := range accounts {
+		total.sum = total.sum.Accumulate(types.NumericFromInt128(a.sum, a.unit), 1)
+		total.scale, total.rows = max(total.scale, a.unit), total.rows+a.rows
+	}
+	return total
 }
