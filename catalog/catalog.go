@@ -25,6 +25,8 @@ const PublicSchema = "public"
 type Catalog struct {
 	objects map[ID]*Object
 	names   map[name]*Object
+	// indexes lists the indexes of each relation.
+	indexes map[ID][]*Object
 }
 
 type name struct {

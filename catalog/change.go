@@ -56,6 +56,7 @@ func (c *Catalog) Apply(ch Change) (*Catalog, error) {
 		}
 		next.objects[o.ID], next.names[name{o.Parent, o.Name}] = o, o
 	}
+	next.indexes = groupIndexes(next.objects)
 	return next, nil
 }
 

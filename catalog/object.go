@@ -20,6 +20,7 @@ const (
 	Source   Kind = "source"
 	View     Kind = "materialized view"
 	Sink     Kind = "sink"
+	Index    Kind = "index"
 	// System relations are not stored: the engine supplies them and their rows.
 	System Kind = "system relation"
 )
@@ -41,15 +42,17 @@ type Object struct {
 	AppendOnly bool   `json:"append_only,omitempty"`
 	Layout     Layout `json:"layout,omitzero"`
 
-	// Inputs lists the relations that a view or sink reads.
+	// Inputs lists the relations that a view, index or sink reads.
 	Inputs []ID `json:"inputs,omitempty"`
-	// Plan is the physical plan of a table, view or sink.
+	// Plan is the physical plan of a table, view, index or sink.
 	Plan []byte `json:"plan,omitempty"`
 	// SkipErrors serves a view's other rows while an expression fails on some.
 	SkipErrors bool `json:"skip_errors,omitempty"`
 	// Zone is the time zone in which the relation was created, and for ever computes.
 	Zone string `json:"zone,omitempty"`
 
+	Checks    []Check    `json:"checks,omitempty"`
+	Indexing  *Indexing  `json:"indexing,omitempty"`
 	Connector *Connector `json:"connector,omitempty"`
 	Watermark *Watermark `json:"watermark,omitempty"`
 }
@@ -95,6 +98,14 @@ type Layout struct {
 	// Key lists the columns that rows are sorted by, each in the direction that Orders gives.
 	Key    []int         `json:"key,omitempty"`
 	Orders []batch.Order `json:"orders,omitempty"`
+}
+
+// Order returns the direction of the key column at a place in Key.
+func (l Layout) Order(place int) batch.Order {
+	if place >= len(l.Orders) {
+		return batch.Order{}
+	}
+	return l.Orders[place]
 }
 
 // Form is the kind of a Layout.
@@ -146,6 +157,23 @@ func (o *Object) ColumnNames() []string {
 		names = append(names, c.Name)
 	}
 	return names
+}
+
+// NamesOf returns the names of the columns at some positions.
+func (o *Object) NamesOf(positions []int) []string {
+	names := make([]string, len(positions))
+	for i, position := range positions {
+		names[i] = o.Columns[position].Name
+	}
+	return names
+}
+
+// WithArticle returns the kind after "a" or "an".
+func (k Kind) WithArticle() string {
+	if k == Index {
+		return "an index"
+	}
+	return "a " + string(k)
 }
 
 // String returns the kind and name, as messages give them.

@@ -65,7 +65,7 @@ func (x *execution) load(in *bind.CopyIn, reader *pgcopy.Reader) (count int, _ e
 			count += rows.Len()
 			err = cmp.Or(
 				context.Cause(x.ctx),
-				x.block.Write(x.ctx, txn.Change{Table: in.Table, Added: []*batch.Batch{rows}, Zone: x.Zone()}),
+				x.block.Write(x.ctx, txn.Change{Table: in.Table, Added: []*batch.Batch{rows}, Env: x.env}),
 			)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/planner/bind"
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/planner/optimize"
 	"github.com/millrace-db/millrace/planner/physical"
@@ -27,10 +28,7 @@ func (x *execution) createRelation(node any) (string, error) {
 		return "", err
 	}
 	if x.catalog.Find(schema.ID, head.name.Relname) != nil {
-		return tag, x.skipIf(
-			head.ifNotExists,
-			pgerr.New(pgerr.DuplicateTable, "relation %q already exists", head.name.Relname),
-		)
+		return tag, x.skipIf(head.ifNotExists, duplicateRelation(head.name.Relname))
 	}
 	o := x.engine.newObject(head.kind, schema.ID, head.name.Relname)
 	if _, err := x.planning(x.catalog, x.statement).define(node, o); err != nil {
@@ -39,8 +37,34 @@ func (x *execution) createRelation(node any) (string, error) {
 	if err := x.connect(o); err != nil {
 		return "", err
 	}
-	x.block.Define(catalog.Change{Added: []*catalog.Object{o}})
-	return tag, nil
+	if stmt, ok := node.(*pg.CreateStmt); ok {
+		return tag, x.addTable(stmt, o)
+	}
+	return tag, x.add(o)
+}
+
+func duplicateRelation(name string) *pgerr.Error {
+	return pgerr.New(pgerr.DuplicateTable, "relation %q already exists", name)
+}
+
+// add gives the transaction a new object, which the rest of the statement sees.
+func (x *execution) add(o *catalog.Object) (err error) {
+	change := catalog.Change{Added: []*catalog.Object{o}}
+	x.block.Define(change)
+	x.catalog, err = x.catalog.Apply(change)
+	return err
+}
+
+// addTable is add for a table and the indexes of its constraints.
+func (x *execution) addTable(stmt *pg.CreateStmt, table *catalog.Object) error {
+	indexes, err := bind.UniqueConstraints(stmt, table)
+	if err == nil {
+		err = x.add(table)
+	}
+	for i := 0; err == nil && i < len(indexes); i++ {
+		_, err = x.addIndex(table, indexes[i])
+	}
+	return err
 }
 
 // head is what every CREATE of a relation starts with.

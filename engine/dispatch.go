@@ -38,6 +38,8 @@ func (p *planning) plan(node any) (plan, error) {
 		return command(stmt, (*execution).flush), nil
 	case *pg.CreateStmt, *parser.CreateSource, *parser.CreateView, *parser.CreateSink:
 		return command(stmt, (*execution).createRelation), nil
+	case *pg.IndexStmt:
+		return command(stmt, (*execution).createIndex), nil
 	case *parser.Drop:
 		return command(stmt, (*execution).dropRelations), nil
 	case *pg.CreateSchemaStmt:
@@ -47,8 +49,11 @@ func (p *planning) plan(node any) (plan, error) {
 	case *pg.DropdbStmt:
 		return command(stmt, (*execution).dropDatabase), nil
 	case *pg.DropStmt:
-		if stmt.RemoveType == pg.ObjectType_OBJECT_SCHEMA {
+		switch stmt.RemoveType {
+		case pg.ObjectType_OBJECT_SCHEMA:
 			return command(stmt, (*execution).dropSchemas), nil
+		case pg.ObjectType_OBJECT_INDEX:
+			return command(stmt, (*execution).dropIndexes), nil
 		}
 	}
 	return plan{}, pgerr.Unsupported("%s", commandName(p.statement.Text, node)).At(p.statement.Offset)

@@ -58,10 +58,13 @@ func (x *execution) drop(kind catalog.Kind, targets []*catalog.Object, cascade b
 		return "", err
 	}
 	dependents := x.catalog.Dependents(targets...)
+	doomed := slices.Concat(targets, dependents)
+	// An index goes with its relation, unasked and unmentioned.
+	dependents = slices.DeleteFunc(dependents, func(o *catalog.Object) bool { return o.Kind == catalog.Index })
 	lines := make([]string, len(dependents))
 	for i, o := range dependents {
 		if lines[i] = "drop cascades to " + o.String(); !cascade {
-			lines[i] = o.String() + " depends on " + reasonToDrop(o, slices.Concat(targets, dependents)).String()
+			lines[i] = o.String() + " depends on " + reasonToDrop(o, doomed).String()
 		}
 	}
 	switch detail := strings.Join(lines, "\n"); {
@@ -76,7 +79,6 @@ func (x *execution) drop(kind catalog.Kind, targets []*catalog.Object, cascade b
 	default:
 		x.notice(pgerr.New(pgerr.SuccessfulCompletion, "drop cascades to %d other objects", len(lines)).Detailf("%s", detail))
 	}
-	doomed := slices.Concat(targets, dependents)
 	slices.SortFunc(doomed, catalog.ByCreation)
 	x.block.Define(catalog.Change{Dropped: slices.Compact(doomed)})
 	return tag, nil

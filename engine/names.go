@@ -46,6 +46,15 @@ func (n names) schemasFor(name *pg.RangeVar) ([]*catalog.Object, error) {
 
 // Relation implements bind.Names.
 func (n names) Relation(name *pg.RangeVar) (*catalog.Object, string, error) {
+	o, schema, err := n.lookup(name)
+	if err == nil && o.Kind == catalog.Index {
+		return nil, "", pgerr.New(pgerr.WrongObjectType, "%q is an index", o.Name).At(name.Location)
+	}
+	return o, schema, err
+}
+
+// lookup returns the relation or index with a name, and the name of its schema.
+func (n names) lookup(name *pg.RangeVar) (*catalog.Object, string, error) {
 	schemas, err := n.schemasFor(name)
 	if err != nil {
 		return nil, "", err
@@ -81,11 +90,12 @@ func (n names) undefined(name *pg.RangeVar, searched []*catalog.Object) error {
 	return err.Suggest(name.Relname, candidates)
 }
 
-// relationOfKind is Relation for a statement that says what kind it expects.
+// relationOfKind is lookup for a statement that says what kind it expects.
 func (n names) relationOfKind(name *pg.RangeVar, kind catalog.Kind) (*catalog.Object, error) {
-	o, _, err := n.Relation(name)
+	o, _, err := n.lookup(name)
 	if err == nil && o.Kind != kind {
-		err = pgerr.New(pgerr.WrongObjectType, "%q is not a %s", o.Name, kind).At(name.Location).Hintf("It is a %s.", o.Kind)
+		err = pgerr.New(pgerr.WrongObjectType, "%q is not %s", o.Name, kind.WithArticle()).At(name.Location).
+			Hintf("It is %s.", o.Kind.WithArticle())
 	}
 	return o, err
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -36,7 +37,9 @@ func (p *planning) planSelect(stmt *pg.SelectStmt) (plan, error) {
 }
 
 func (p *planning) oneShot(q logical.Query) *physical.Node {
-	return physical.OneShot(optimize.Query(q, p.Zone()))
+	root := physical.OneShot(optimize.Query(q, p.Zone()))
+	physical.ChooseAccess(root, p.catalog)
+	return root
 }
 
 func columnsOf(q logical.Query) []types.Column {
@@ -95,7 +98,10 @@ func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
 	if o == nil {
 		o = r.catalog.Object(scan.Relation)
 	}
+	outdated := o.Kind == catalog.View && r.txn.Outdates(r.now, o)
 	switch {
+	case outdated && len(scan.Order.Key) > 0, scan.Index != nil && !r.txn.CanUse(r.now, scan.Index):
+		return exec.Query{Env: r.env, Scan: r.scan}.Run(r.ctx, scan.Unaided(), emit)
 	case o.Kind == catalog.System:
 		rows, err := system.Rows(
 			o,
@@ -107,14 +113,15 @@ func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
 		return emit(rows.Pick(scan.Columns))
 	case o.Kind == catalog.Source:
 		return r.readSource(o, scan.Columns, emit)
-	case o.Kind == catalog.View && r.txn.Outdates(r.now, o):
+	case outdated:
 		return r.recompute(o, func(b *batch.Batch) error { return emit(b.Pick(scan.Columns)) })
 	case o.Kind == catalog.View:
 		if err := r.checkView(o); err != nil {
 			return err
 		}
 	}
-	return relation.Scan(r.txn.Rows(r.now.Snapshot, o), o, scan, r.env, emit)
+	store := cmp.Or(scan.Index, o)
+	return relation.Scan(r.txn.Rows(r.now.Snapshot, store), store, scan, r.env, emit)
 }
 
 // replaySource reads what the views of a source had been given at the statement's epoch.

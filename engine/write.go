@@ -70,7 +70,7 @@ func (x *execution) write(w *bind.Write, root *physical.Node) ([]*batch.Batch, e
 
 // collect reads all that a statement changes before any of it is written, so that it never sees its own rows.
 func (x *execution) collect(w *bind.Write, root *physical.Node) (txn.Change, error) {
-	change := txn.Change{Table: w.Table, Zone: x.Zone()}
+	change := txn.Change{Table: w.Table, Env: x.env}
 	err := x.query(root, func(b *batch.Batch) error {
 		for rows := range b.Unrolled {
 			columns := rows.Columns

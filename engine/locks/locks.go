@@ -1,4 +1,4 @@
-// Package locks gives transactions exclusive locks on rows and key values, and finds deadlocks.
+// Package locks gives transactions locks on rows, key values and tables, and finds deadlocks.
 //
 // A transaction waits for one lock at a time, so the wait-for graph is a set of chains, and a deadlock is
 // found at once by following one. The transaction that would close the cycle is the one that fails.
@@ -23,6 +23,8 @@ type Manager struct {
 type name struct {
 	table uint64
 	key   string
+	// writer is set in the lock that a transaction holds as one of the table's writers.
+	writer *Owner
 }
 
 // lock is handed to its waiters in turn, so that none starves.
@@ -47,7 +49,16 @@ var (
 
 // Lock takes the lock on a key of a table, waiting for at most the timeout unless that is zero.
 func (m *Manager) Lock(ctx context.Context, o *Owner, table uint64, key []byte, timeout time.Duration) error {
-	n := name{table, string(key)}
+	return m.acquire(ctx, o, name{table: table, key: string(key)}, timeout)
+}
+
+// Await waits until no other transaction holds a lock, without keeping it.
+func (m *Manager) Await(ctx context.Context, o *Owner, table uint64, key []byte, timeout time.Duration) error {
+	defer m.ReleaseSince(o, o.Mark())
+	return m.Lock(ctx, o, table, key, timeout)
+}
+
+func (m *Manager) acquire(ctx context.Context, o *Owner, n name, timeout time.Duration) error {
 	wait, err := m.request(o, n)
 	if !wait {
 		return err
@@ -71,10 +82,7 @@ func (m *Manager) request(o *Owner, n name) (wait bool, _ error) {
 	defer m.mu.Unlock()
 	l := m.held[n]
 	if l == nil {
-		if m.held == nil {
-			m.held = map[name]*lock{}
-		}
-		m.held[n], o.held = &lock{holder: o}, append(o.held, n)
+		m.grant(o, n)
 		return false, nil
 	}
 	if l.holder == o {
@@ -88,6 +96,14 @@ func (m *Manager) request(o *Owner, n name) (wait bool, _ error) {
 	o.awaited, o.granted, l.waiters = l, make(chan struct{}), append(l.waiters, o)
 	m.waits++
 	return true, nil
+}
+
+// grant gives out a lock that nobody holds.
+func (m *Manager) grant(o *Owner, n name) {
+	if m.held == nil {
+		m.held = map[name]*lock{}
+	}
+	m.held[n], o.held = &lock{holder: o}, append(o.held, n)
 }
 
 // Waits returns how many requests have had to wait.
@@ -106,13 +122,19 @@ func (m *Manager) withdraw(o *Owner) {
 }
 
 // Release gives up all of a transaction's locks.
-func (m *Manager) Release(o *Owner) {
-	if len(o.held) == 0 {
+func (m *Manager) Release(o *Owner) { m.ReleaseSince(o, 0) }
+
+// Mark returns the present point in the order in which the owner takes its locks.
+func (o *Owner) Mark() int { return len(o.held) }
+
+// ReleaseSince gives up the locks that were taken after a Mark.
+func (m *Manager) ReleaseSince(o *Owner, mark int) {
+	if len(o.held) == mark {
 		return
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, n := range o.held {
+	for _, n := range o.held[mark:] {
 		l := m.held[n]
 		if len(l.waiters) == 0 {
 			delete(m.held, n)
@@ -122,7 +144,7 @@ func (m *Manager) Release(o *Owner) {
 		l.holder, l.waiters, next.awaited, next.held = next, l.waiters[1:], nil, append(next.held, n)
 		close(next.granted)
 	}
-	if o.held = nil; len(m.held) == 0 {
+	if o.held = o.held[:mark]; len(m.held) == 0 {
 		// A map never shrinks, and a bulk load can have made it huge.
 		m.held = nil
 	}

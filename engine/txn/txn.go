@@ -14,8 +14,6 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/checkpoint"
 	"github.com/millrace-db/millrace/engine/locks"
-	"github.com/millrace-db/millrace/exec/relation"
-	"github.com/millrace-db/millrace/storage"
 )
 
 // Manager is what all transactions share.
@@ -50,13 +48,6 @@ type Txn struct {
 	change catalog.Change
 	// changed is base with the change applied.
 	base, changed *catalog.Catalog
-}
-
-// pending is what a transaction has written to one table: as the table will be, for its own statements
-// to read, and as changes, for the dataflow.
-type pending struct {
-	checkpoint.Write
-	rows *storage.Draft
 }
 
 // Begin starts a transaction.
@@ -94,35 +85,8 @@ func (t *Txn) Define(change catalog.Change) {
 	t.tables = slices.DeleteFunc(t.tables, func(p *pending) bool { return slices.Contains(change.Dropped, p.Table) })
 }
 
-// Rows reads a table or view as of a snapshot, with the transaction's own writes.
-func (t *Txn) Rows(from *storage.Snapshot, o *catalog.Object) storage.Reader {
-	if p := t.pendingFor(o); p != nil {
-		return p.rows.Read(from)
-	}
-	return from.Read(relation.Collection(o.ID, catalog.RowsSlot))
-}
-
-// Outdates reports whether a view's stored rows are not what this transaction should see, because the
-// view is not built yet or the transaction has written to a table under it.
-func (t *Txn) Outdates(now checkpoint.Moment, view *catalog.Object) bool {
-	if t.Creates(view) || t.pinned != nil && t.pinned.Catalog.Object(view.ID) == nil {
-		return true
-	}
-	return len(t.tables) > 0 &&
-		slices.ContainsFunc(now.Catalog.Upstream(view), func(o *catalog.Object) bool { return t.pendingFor(o) != nil })
-}
-
 // Creates reports whether an object is the transaction's own, and so not built yet.
 func (t *Txn) Creates(o *catalog.Object) bool { return slices.Contains(t.change.Added, o) }
-
-func (t *Txn) pendingFor(table *catalog.Object) *pending {
-	for _, p := range t.tables {
-		if p.Table == table {
-			return p
-		}
-	}
-	return nil
-}
 
 // Commit ends the transaction. When it returns nil, the changes are on disk and in every view.
 func (t *Txn) Commit(ctx context.Context) error {

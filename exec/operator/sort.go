@@ -59,7 +59,11 @@ func newSort(ctx *Context, n *physical.Node, op *physical.Sort, emit Emit) (Oper
 	if len(op.Key) == 0 {
 		return &limit{window: w, emit: emit}, err
 	}
-	return &sorter{node: n, spec: op, window: w, emit: emit}, err
+	s := &sorter{node: n, spec: op, window: w, emit: emit}
+	if op.Presorted > 0 {
+		return &presorted{sorter: s, unfilled: w}, err
+	}
+	return s, err
 }
 
 // limit passes on the first rows of a one-shot query, and then stops its input.

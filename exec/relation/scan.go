@@ -12,24 +12,43 @@ import (
 	"github.com/millrace-db/millrace/storage"
 )
 
-// Scan emits the rows of a table or view that a scan asks for, in stored order.
+// firstOrderedBatch is the size of the first batch of a scan that a LIMIT may stop. The later ones double.
+const firstOrderedBatch = 16
+
+// Scan emits the rows of a table, view or index that a scan asks for, in stored order or its reverse.
 func Scan(
 	rows storage.Reader,
-	relation *catalog.Object,
+	store *catalog.Object,
 	scan *physical.Scan,
 	env *expr.Env,
 	emit func(*batch.Batch) error,
 ) error {
-	cursor := NewCursor(relation, scan.Columns)
-	for _, s := range spans(relation.Layout, scan.Range, env) {
-		if err := s.read(rows, cursor, emit); err != nil {
+	s := scanner{rows: rows, cursor: NewCursor(store, scan.Columns), backward: scan.Backward, size: batch.Size, emit: emit}
+	if len(scan.Order.Key) > 0 {
+		s.size = firstOrderedBatch
+	}
+	all := spans(store.Layout, scan.Range, env)
+	if scan.Backward {
+		slices.Reverse(all)
+	}
+	for _, keys := range all {
+		if err := s.read(keys); err != nil {
 			return err
 		}
 	}
-	if b := cursor.Rest(); b != nil {
+	if b := s.cursor.Rest(); b != nil {
 		return emit(b)
 	}
 	return nil
+}
+
+// ScanAll emits every row and column of a relation.
+func ScanAll(rows storage.Reader, relation *catalog.Object, emit func(*batch.Batch) error) error {
+	scan := &physical.Scan{}
+	for i := range relation.Columns {
+		scan.Columns = append(scan.Columns, i)
+	}
+	return Scan(rows, relation, scan, nil, emit)
 }
 
 // span is the keys from one to another, or just the first if it is exact.
@@ -38,20 +57,33 @@ type span struct {
 	exact    bool
 }
 
-func (s span) read(rows storage.Reader, cursor *Cursor, emit func(*batch.Batch) error) error {
-	if s.exact {
-		value, found, err := rows.Get(s.from, len(s.from))
+type scanner struct {
+	rows     storage.Reader
+	cursor   *Cursor
+	backward bool
+	// size is that of the next batch.
+	size int
+	emit func(*batch.Batch) error
+}
+
+func (s *scanner) read(keys span) error {
+	if keys.exact {
+		value, found, err := s.rows.Get(keys.from, len(keys.from))
 		if found {
-			cursor.Add(s.from, value)
+			s.cursor.Add(keys.from, value)
 		}
 		return err
 	}
-	for entries := rows.Scan(s.from, s.to); ; {
-		b, err := cursor.Next(entries, batch.Size)
+	open := s.rows.Scan
+	if s.backward {
+		open = s.rows.ScanBackward
+	}
+	for entries := open(keys.from, keys.to); ; s.size = min(2*s.size, batch.Size) {
+		b, err := s.cursor.Next(entries, s.size)
 		if b == nil {
 			return err
 		}
-		if err := emit(b); err != nil {
+		if err := s.emit(b); err != nil {
 			return err
 		}
 	}
@@ -60,9 +92,8 @@ func (s span) read(rows storage.Reader, cursor *Cursor, emit func(*batch.Batch) 
 // spans returns where the rows in a range can be. A bound that fails to evaluate narrows nothing: the
 // condition that it came from will raise the error, if it is one.
 func spans(layout catalog.Layout, r *physical.KeyRange, env *expr.Env) []span {
-	whole := []span{{}}
 	if r == nil {
-		return whole
+		return []span{{}}
 	}
 	bounds := boundEncoder{layout: layout, env: env}
 	prefixes := [][]byte{nil}
@@ -72,7 +103,7 @@ func spans(layout catalog.Layout, r *physical.KeyRange, env *expr.Env) []span {
 		for _, value := range values {
 			key := bounds.extend(prefix, column, value)
 			if key == nil {
-				return whole
+				return []span{bounds.between(prefix, column, nil, nil)}
 			}
 			prefixes = append(prefixes, key)
 		}
@@ -95,13 +126,6 @@ type boundEncoder struct {
 	keys   batch.Packed
 }
 
-func (e *boundEncoder) order(column int) batch.Order {
-	if column >= len(e.layout.Orders) {
-		return batch.Order{}
-	}
-	return e.layout.Orders[column]
-}
-
 // extend returns the prefix followed by a value of a key column, or nil if there is no such value.
 func (e *boundEncoder) extend(prefix []byte, column int, value *expr.Expr) []byte {
 	if value == nil {
@@ -111,12 +135,12 @@ func (e *boundEncoder) extend(prefix []byte, column int, value *expr.Expr) []byt
 	if err != nil {
 		return nil
 	}
-	e.keys.EncodeKeys([]*batch.Vector{v}, []batch.Order{e.order(column)}, 1)
+	e.keys.EncodeKeys([]*batch.Vector{v}, []batch.Order{e.layout.Order(column)}, 1)
 	return slices.Concat(prefix, e.keys.At(0))
 }
 
 func (e *boundEncoder) between(prefix []byte, column int, low, high *expr.Expr) span {
-	if e.order(column).Descending {
+	if e.layout.Order(column).Descending {
 		low, high = high, low
 	}
 	s := span{from: prefix, to: state.PrefixEnd(prefix)}

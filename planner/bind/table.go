@@ -1,10 +1,6 @@
 package bind
 
 import (
-	"cmp"
-	"slices"
-	"strings"
-
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -37,13 +33,17 @@ func (b *Binder) Table(stmt *pg.CreateStmt, table *catalog.Object) error {
 			return pgerr.Unsupported("CREATE TABLE ... LIKE").At(stmt.Relation.Location)
 		}
 	}
-	for _, element := range stmt.TableElts {
-		if constraint := element.GetConstraint(); constraint != nil {
-			if err := addKey(table, constraint, words(constraint.Keys)); err != nil {
-				return at(err, constraint.Location)
-			}
+	for _, c := range constraintsOf(stmt) {
+		if err := b.constrain(table, c); err != nil {
+			return at(err, c.Location)
 		}
 	}
+	layOut(table)
+	return nil
+}
+
+// layOut stores a table under its primary key or, if it has none, a row number.
+func layOut(table *catalog.Object) {
 	if table.Keys == nil {
 		table.Keys = [][]int{{len(table.Columns)}}
 		table.Columns = append(
@@ -52,7 +52,6 @@ func (b *Binder) Table(stmt *pg.CreateStmt, table *catalog.Object) error {
 		)
 	}
 	table.Layout = catalog.Layout{Form: catalog.Keyed, Key: table.Keys[0]}
-	return nil
 }
 
 func (b *Binder) tableColumn(table *catalog.Object, definition *pg.ColumnDef) error {
@@ -71,12 +70,10 @@ func (b *Binder) tableColumn(table *catalog.Object, definition *pg.ColumnDef) er
 		switch constraint := n.GetConstraint(); constraint.Contype {
 		case pg.ConstrType_CONSTR_NULL:
 			nullable = true
-		case pg.ConstrType_CONSTR_NOTNULL:
+		case pg.ConstrType_CONSTR_NOTNULL, pg.ConstrType_CONSTR_PRIMARY:
 			column.NotNull = true
 		case pg.ConstrType_CONSTR_DEFAULT:
 			err = b.setDefault(column, constraint.RawExpr)
-		default:
-			err = addKey(table, constraint, []string{column.Name})
 		}
 		if err == nil && nullable && column.NotNull {
 			err = pgerr.New(
@@ -110,34 +107,5 @@ func addColumn(relation *catalog.Object, column catalog.Column) error {
 		return pgerr.New(pgerr.TooManyColumns, "tables can have at most %d columns", maxColumns)
 	}
 	relation.Columns = append(relation.Columns, column)
-	return nil
-}
-
-// addKey applies a constraint, which must be a primary key, to the named columns.
-func addKey(table *catalog.Object, constraint *pg.Constraint, names []string) error {
-	switch {
-	case constraint.Contype != pg.ConstrType_CONSTR_PRIMARY:
-		kind := strings.NewReplacer("CONSTR_", "", "ATTR_", "", "FOREIGN", "FOREIGN KEY", "_", " ").
-			Replace(constraint.Contype.String())
-		return pgerr.Unsupported("the constraint %s", kind).Hintf("A table takes PRIMARY KEY, NOT NULL and DEFAULT.")
-	case constraint.Deferrable || len(constraint.Including) > 0 || len(constraint.Options) > 0 ||
-		constraint.Indexname+constraint.Indexspace != "":
-		return pgerr.Unsupported("an option on a primary key")
-	case table.Keys != nil:
-		return pgerr.New(pgerr.InvalidTableDefinition, "multiple primary keys for table %q are not allowed", table.Name)
-	}
-	var key []int
-	for _, name := range names {
-		position, ok := table.ColumnNamed(name)
-		if !ok {
-			return pgerr.New(pgerr.UndefinedColumn, "column %q named in key does not exist", name).
-				Suggest(name, table.ColumnNames())
-		}
-		if slices.Contains(key, position) {
-			return pgerr.New(pgerr.DuplicateColumn, "column %q appears twice in primary key constraint", name)
-		}
-		key, table.Columns[position].NotNull = append(key, position), true
-	}
-	table.Keys, table.KeyName = [][]int{key}, cmp.Or(constraint.Conname, table.Name+"_pkey")
 	return nil
 }

@@ -16,17 +16,7 @@ func (op *Scan) describe(n *Node, c *catalog.Catalog) (settings, state string) {
 	if relation == nil {
 		relation = c.Object(op.Relation)
 	}
-	names := make([]string, len(op.Columns))
-	for i, ordinal := range op.Columns {
-		names[i] = relation.Columns[ordinal].Name
-	}
-	settings = fmt.Sprintf("%s (%s)", relation, strings.Join(names, ", "))
-	if op.Range != nil && op.Range.Low == nil && op.Range.High == nil {
-		settings += " by key lookup"
-	} else if op.Range != nil {
-		settings += " by key range"
-	}
-	return settings, ""
+	return fmt.Sprintf("%s (%s)%s", relation, strings.Join(relation.NamesOf(op.Columns), ", "), op.format()), ""
 }
 
 func (*Writes) describe(*Node, *catalog.Catalog) (settings, state string)  { return "", "" }

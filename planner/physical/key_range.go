@@ -1,20 +1,16 @@
 package physical
 
 import (
-	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 )
 
-// keyRange finds what conditions on a scan's columns say of its relation's leading key columns. It
-// returns nil if they say nothing.
-func keyRange(scan *Scan, conditions []*expr.Expr) *KeyRange {
-	if form := scan.Object.Layout.Form; form != catalog.Keyed && form != catalog.Counted {
-		return nil
-	}
+// keyRange finds what conditions on a scan's columns say of the leading columns of a key. It returns nil if
+// they say nothing.
+func keyRange(scan *Scan, key []int, conditions []*expr.Expr) *KeyRange {
 	var r KeyRange
-	for _, ordinal := range scan.Object.Layout.Key {
+	for _, ordinal := range key {
 		bounds := columnBounds{scan: scan, ordinal: ordinal}
 		for _, c := range conditions {
 			bounds.add(c)
@@ -31,6 +27,14 @@ func keyRange(scan *Scan, conditions []*expr.Expr) *KeyRange {
 		return nil
 	}
 	return &r
+}
+
+// pinned returns the number of leading key columns that have one value throughout the range, which may be nil.
+func (r *KeyRange) pinned() (count int) {
+	for r != nil && count < len(r.Equal) && len(r.Equal[count]) == 1 {
+		count++
+	}
+	return count
 }
 
 // columnBounds collects what is known of one column, as expressions of the column's own kind.
@@ -65,6 +69,10 @@ func (b *columnBounds) alternatives(c *expr.Expr) (values []*expr.Expr) {
 	case c.Calls("="):
 		if value, _ := b.compared(c); value != nil {
 			return []*expr.Expr{value}
+		}
+	case c.Op == expr.IsNull:
+		if null := b.asKey(c.Args[0], expr.Null(c.Args[0].Type)); null != nil {
+			return []*expr.Expr{null}
 		}
 	case c.Op == expr.In:
 		for _, member := range c.Args[1:] {

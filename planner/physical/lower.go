@@ -114,9 +114,6 @@ func (l *lowering) arrange(in lowered, columns []logical.Column) lowered {
 
 func (l *lowering) filter(n *logical.Filter, wanted []logical.Column) lowered {
 	in := l.lower(n.Input)
-	if scan, ok := in.Op.(*Scan); ok && !l.streaming {
-		scan.Range = keyRange(scan, in.positional(n.Conditions))
-	}
 	op := &Filter{Conditions: in.positional(n.Conditions), Columns: in.positions(logical.IDsOf(wanted))}
 	return newLowered(op, wanted, in).placedAs(in.hashed)
 }
@@ -184,7 +181,7 @@ func (l *lowering) sort(n *logical.Sort) lowered {
 	in := l.lower(n.Input)
 	switch {
 	case !l.streaming:
-		return newLowered(&Sort{in.ordering(n.Keys), n.Limit, n.Offset}, in.columns, in)
+		return newLowered(&Sort{Ordering: in.ordering(n.Keys), Limit: n.Limit, Offset: n.Offset}, in.columns, in)
 	case !n.Cuts():
 		return in
 	}

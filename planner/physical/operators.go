@@ -20,9 +20,9 @@ var storedOperators = []Operator{
 type Scan struct {
 	Relation catalog.ID `json:"relation"`
 	Columns  []int      `json:"columns"`
-	// Object and Range belong to one-shot plans.
+	// Object and Access belong to one-shot plans.
 	Object *catalog.Object `json:"-"`
-	Range  *KeyRange       `json:"-"`
+	Access `json:"-"`
 }
 
 // KeyRange narrows a scan by the relation's stored order. It may let through more rows than the query
@@ -112,6 +112,8 @@ type Ordering struct {
 type Sort struct {
 	Ordering
 	Limit, Offset *expr.Expr
+	// Presorted counts the leading keys by which the input is in order already.
+	Presorted int
 }
 
 // TopN keeps the rows of a view that LIMIT and OFFSET pick. Either may be nil.

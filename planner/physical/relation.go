@@ -21,14 +21,19 @@ func Table(table *catalog.Object) *Node {
 // View returns the plan that keeps the result of an optimized query, and how it lays the rows out.
 func View(q logical.Query) (*Node, catalog.Layout) {
 	l := &lowering{streaming: true}
-	in, layout := l.arrange(l.lower(q.Root), q.Columns), layoutOf(q)
+	layout := layoutOf(q)
+	return l.store(l.arrange(l.lower(q.Root), q.Columns), q, layout), layout
+}
+
+// store ends a plan whose columns are those of q.
+func (l *lowering) store(in lowered, q logical.Query, layout catalog.Layout) *Node {
 	switch layout.Form {
 	case catalog.Keyed:
 		in = l.gather(in, layout.Key)
 	case catalog.Counted:
 		in = l.gather(in, allPositions(q))
 	}
-	return newLowered(&Store{layout}, in.columns, in).Node, layout
+	return newLowered(&Store{layout}, in.columns, in).Node
 }
 
 // Sink returns the plan that logs the changes to an optimized query or, if log is nil, discards them.
@@ -78,17 +83,22 @@ func layoutOf(q logical.Query) catalog.Layout {
 	switch keys := UniqueKeys(q); {
 	case len(keys) > 0:
 		layout.Form = catalog.Keyed
-		for _, position := range keys[0] {
-			if !slices.Contains(layout.Key, position) {
-				layout.Key, layout.Orders = append(layout.Key, position), append(layout.Orders, batch.Order{})
-			}
-		}
+		extendKey(&layout, keys[0])
 	case len(layout.Key) == 0 && logical.AppendOnly(q.Root):
 		layout.Form = catalog.Appended
 	default:
 		layout.Form = catalog.Counted
 	}
 	return layout
+}
+
+// extendKey sorts a layout further, by those of the columns that it lacks.
+func extendKey(layout *catalog.Layout, columns []int) {
+	for _, position := range columns {
+		if !slices.Contains(layout.Key, position) {
+			layout.Key, layout.Orders = append(layout.Key, position), append(layout.Orders, batch.Order{})
+		}
+	}
 }
 
 // visibleOrder returns the leading sort keys of n that are among its columns.

@@ -38,6 +38,7 @@ const (
 	UntranslatableCharacter       Code = "22P05"
 	NotNullViolation              Code = "23502"
 	UniqueViolation               Code = "23505"
+	CheckViolation                Code = "23514"
 	ActiveTransaction             Code = "25001"
 	ReadOnlyTransaction           Code = "25006"
 	NoActiveTransaction           Code = "25P01"

@@ -1,0 +1,110 @@
+package txn
+
+import (
+	"slices"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/checkpoint"
+	"github.com/millrace-db/millrace/exec/rejects"
+	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/storage"
+)
+
+// pending is what a transaction has written to one table: as changes, for the dataflow, and as the table
+// and its indexes will be, for its own statements to read.
+type pending struct {
+	checkpoint.Write
+	overlays map[*catalog.Object]*overlay
+	// truncated says that no committed row shows through.
+	truncated bool
+}
+
+// overlay is the changes in the layout of the table or of an index. It catches up only when it is read, so
+// a write pays nothing for an index that the transaction never uses.
+type overlay struct {
+	layout catalog.Layout
+	draft  *storage.Draft
+	// applied counts the changes that are in the draft.
+	applied int
+}
+
+func (o *overlay) apply(b *batch.Batch) {
+	var entries relation.Encoder
+	entries.Encode(b, o.layout.Key, o.layout.Orders)
+	for row, weight := range b.Weights {
+		if key := entries.Keys.At(row); weight < 0 {
+			o.draft.Delete(key, len(key))
+		} else {
+			o.draft.Put(key, len(key), entries.Rows.At(row))
+		}
+	}
+}
+
+func (p *pending) overlayOf(store *catalog.Object) *overlay {
+	if p.overlays[store] == nil {
+		p.overlays[store] = &overlay{layout: store.Layout, draft: storage.NewDraft(rowsOf(store))}
+	}
+	return p.overlays[store]
+}
+
+func (p *pending) read(from *storage.Snapshot, store *catalog.Object) storage.Reader {
+	o := p.overlayOf(store)
+	for ; o.applied < len(p.Changes); o.applied++ {
+		o.apply(p.Changes[o.applied])
+	}
+	if p.truncated {
+		from = nil
+	}
+	return o.draft.Read(from)
+}
+
+func rowsOf(o *catalog.Object) storage.ID { return relation.Collection(o.ID, catalog.RowsSlot) }
+
+// pendingFor returns the writes to a table, or to the table of an index, or nil.
+func (t *Txn) pendingFor(store *catalog.Object) *pending {
+	for _, p := range t.tables {
+		if p.Table == store || store.Kind == catalog.Index && p.Table.ID == store.Inputs[0] {
+			return p
+		}
+	}
+	return nil
+}
+
+// writeTo is pendingFor, for a table that is about to be changed.
+func (t *Txn) writeTo(table *catalog.Object) *pending {
+	p := t.pendingFor(table)
+	if p == nil {
+		p = &pending{Write: checkpoint.Write{Table: table}, overlays: map[*catalog.Object]*overlay{}}
+		t.tables = append(t.tables, p)
+	}
+	return p
+}
+
+// Rows reads a table, view or index as of a snapshot, with the transaction's own writes.
+func (t *Txn) Rows(from *storage.Snapshot, o *catalog.Object) storage.Reader {
+	if p := t.pendingFor(o); p != nil {
+		return p.read(from, o)
+	}
+	return from.Read(rowsOf(o))
+}
+
+// Outdates reports whether a view's stored rows are not what this transaction should see, because the
+// view is not built yet or the transaction has written to a table under it.
+func (t *Txn) Outdates(now checkpoint.Moment, view *catalog.Object) bool {
+	if t.precedes(view) {
+		return true
+	}
+	return len(t.tables) > 0 &&
+		slices.ContainsFunc(now.Catalog.Upstream(view), func(o *catalog.Object) bool { return t.pendingFor(o) != nil })
+}
+
+// CanUse reports whether Rows gives the same rows for an index as for its relation.
+func (t *Txn) CanUse(now checkpoint.Moment, index *catalog.Object) bool {
+	return !t.precedes(index) && now.Catalog.Object(index.ID) != nil && rejects.Stopped(now.Snapshot, index) == nil
+}
+
+// precedes reports whether the transaction reads an epoch from before an object was built.
+func (t *Txn) precedes(o *catalog.Object) bool {
+	return t.Creates(o) || t.pinned != nil && t.pinned.Catalog.Object(o.ID) == nil
+}
