@@ -2,10 +2,12 @@ package functions
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/codec"
+	"github.com/millrace-db/millrace/sql/functions/array"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -32,13 +34,14 @@ type castTable struct {
 
 var casts = sync.OnceValue(func() castTable {
 	table := castTable{map[conversion]*Resolved{}, map[string]*Resolved{}}
+	all := slices.Concat(varcharCasts, textFormCasts())
 	for _, family := range families {
-		for _, cast := range family.casts {
-			table.add(cast)
-		}
+		all = append(all, family.casts...)
 	}
-	for _, cast := range append(stringCasts(), modifierCasts...) {
-		table.add(cast)
+	for _, cast := range all {
+		if table.add(cast); !cast.Args[0].IsArray() && !cast.Result.IsArray() {
+			table.add(array.Elementwise(cast))
+		}
 	}
 	return table
 })
@@ -58,41 +61,46 @@ func (t castTable) add(cast kernel.Cast) {
 	}
 }
 
-var modifierCasts = []kernel.Cast{
+var varcharCasts = []kernel.Cast{
+	relabelling(types.Text, types.Varchar), relabelling(types.Varchar, types.Text),
 	{Context: kernel.Implicit, Overload: fitVarchar(false)},
 	{Context: kernel.Explicit, Overload: fitVarchar(true).AsTotal()},
 }
 
+func relabelling(from, to types.Kind) kernel.Cast {
+	overload := kernel.Overload{Args: []types.Kind{from}, Result: to, Total: true, Bind: bindRelabel}
+	return kernel.Cast{Context: kernel.Implicit, Overload: overload}
+}
+
 func fitVarchar(explicit bool) kernel.Overload {
-	fit := kernel.PerCall(func(call kernel.Call) kernel.Overload {
+	return kernel.PerCall(func(call kernel.Call) kernel.Overload {
 		return kernel.Append1(func(dst []byte, s string) ([]byte, error) {
 			s, err := types.FitVarchar(s, call.Result, explicit)
 			return append(dst, s...), err
 		})
-	})
-	fit.Args = []types.Kind{types.Varchar}
-	return fit.Returning(types.Varchar)
+	}).Taking(types.Varchar).Returning(types.Varchar)
 }
 
-// stringCasts convert every kind to and from the strings, by way of its text form.
-func stringCasts() (all []kernel.Cast) {
-	add := func(from, to types.Kind, context kernel.Context, bind func(kernel.Call) kernel.Kernel) {
-		overload := kernel.Overload{Args: []types.Kind{from}, Result: to, Total: to.IsString(), Bind: bind}
+// textFormCasts convert every other kind to and from the strings, by way of its text form.
+func textFormCasts() (all []kernel.Cast) {
+	add := func(from, to types.Kind, context kernel.Context, total bool, bind func(kernel.Call) kernel.Kernel) {
+		overload := kernel.Overload{Args: []types.Kind{from}, Result: to, Total: total, Bind: bind}
 		all = append(all, kernel.Cast{Context: context, Overload: overload})
 	}
-	add(types.Text, types.Varchar, kernel.Implicit, bindRelabel)
-	add(types.Varchar, types.Text, kernel.Implicit, bindRelabel)
 	for kind := types.Unknown + 1; kind < types.Opaque; kind++ {
-		if kind.IsString() {
+		if isText(kind) {
 			continue
 		}
-		for _, str := range []types.Kind{types.Text, types.Varchar} {
-			add(kind, str, kernel.Assignment, bindPrint)
-			add(str, kind, kernel.Explicit, bindParse)
+		for _, str := range []types.Kind{types.Text, types.Varchar, types.Char} {
+			add(kind, str, kernel.Assignment, true, bindPrint)
+			add(str, kind, kernel.Explicit, false, bindParse)
 		}
 	}
 	return all
 }
+
+// isText reports whether a kind is text, varchar or char.
+func isText(kind types.Kind) bool { return kind.Category() == types.Text.Category() }
 
 func bindRelabel(call kernel.Call) kernel.Kernel {
 	return func(args []*batch.Vector, rows int, _ *kernel.Failures) *batch.Vector {
@@ -106,9 +114,10 @@ func bindRelabel(call kernel.Call) kernel.Kernel {
 func bindPrint(call kernel.Call) kernel.Kernel {
 	printer := codec.CastPrinter(call.Args[0].Kind, call.Zone)
 	return func(args []*batch.Vector, rows int, failures *kernel.Failures) *batch.Vector {
-		last := args[0].Len - 1 // a constant has only one row
 		return kernel.AppendRows(call.Result.Kind, kernel.Present(args, rows), rows, failures,
-			func(dst []byte, row int) ([]byte, error) { return printer(dst, args[0], min(row, last)), nil })
+			func(dst []byte, row int) ([]byte, error) {
+				return printer(dst, args[0], kernel.RowOf(args[0], row)), nil
+			})
 	}
 }
 

@@ -123,7 +123,7 @@ func suitingLiterals[T candidate](overloads []T, args []types.Kind) []T {
 // likeliest narrows the kinds that a literal might have to one category, strings if possible, and then to
 // that category's preferred kind. It returns nil if several categories are equally likely.
 func likeliest(kinds []types.Kind) []types.Kind {
-	kinds = favour(kinds, func(k types.Kind) bool { return k.Category() == types.Text.Category() })
+	kinds = favour(kinds, isText)
 	if slices.ContainsFunc(kinds, func(k types.Kind) bool { return k.Category() != kinds[0].Category() }) {
 		return nil
 	}

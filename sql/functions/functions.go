@@ -78,8 +78,10 @@ func Lookup(signature string) (*Resolved, bool) {
 	if r, ok := scalars().lookup(signature); ok {
 		return r, true
 	}
-	r, ok := casts().bySignature[signature]
-	return r, ok
+	if r, ok := casts().bySignature[signature]; ok {
+		return r, true
+	}
+	return lookupQuantified(signature)
 }
 
 // IsAggregate reports whether an aggregate function has the name.

@@ -50,7 +50,7 @@ func knownNames() []string {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(scalars().byName)), maps.Keys(aggregates().byName))
 	names = slices.AppendSeq(names, maps.Keys(sets().byName))
 	slices.Sort(names)
-	return slices.DeleteFunc(names, isOperator)
+	return slices.DeleteFunc(names, func(name string) bool { return isOperator(name) || name != strings.ToLower(name) })
 }
 
 func isOperator(name string) bool { return strings.ContainsAny(name, "+-*/<>=~!@#%^&|`?") }

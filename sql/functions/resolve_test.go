@@ -97,7 +97,9 @@ func TestSignaturesAreDistinct(t *testing.T) {
 	}
 	for conversion, r := range casts().byConversion {
 		found, _ := Lookup(r.Signature)
-		if found != r || strings.HasSuffix(r.Signature, "explicit") && conversion.from != types.Varchar {
+		element, _ := conversion.from.Element()
+		cuts := isText(element) && conversion.from == conversion.to
+		if found != r || strings.HasSuffix(r.Signature, "explicit") && !cuts {
 			t.Errorf("%s is declared twice", r.Signature)
 		}
 	}

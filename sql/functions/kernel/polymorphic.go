@@ -26,6 +26,9 @@ func (o Overload) Taking(args ...types.Kind) Overload {
 	return o
 }
 
+// DatumAt returns the value for a row of an argument, which may be a constant.
+func DatumAt(arg *batch.Vector, row int) types.Datum { return arg.Datum(RowOf(arg, row)) }
+
 // RowBody computes a function for one row of arguments of any kinds. It appends one value to out, or none if it
 // returns an error, which may be ErrNull.
 type RowBody func(out *batch.Builder, args []types.Datum) error
@@ -38,7 +41,7 @@ func Rowwise(body RowBody, result types.Kind, args ...types.Kind) Overload {
 			out := batch.NewBuilder(call.Result.Kind, rows)
 			for row := range rows {
 				for i, arg := range args {
-					values[i] = arg.Datum(RowOf(arg, row))
+					values[i] = DatumAt(arg, row)
 					values[i].Kind = call.Args[i].Kind // a relabelled vector keeps its old kind
 				}
 				if err := body(out, values); err != nil {

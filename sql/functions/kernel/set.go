@@ -21,13 +21,16 @@ type SetOverload struct {
 	Args []types.Kind
 	// Columns describes a row. A lone column with no name takes that of the function or its alias.
 	Columns []types.Column
+	// SeesNulls has the generator started even where an argument is NULL.
+	SeesNulls bool
 	// Bind returns the generator for one call site on one goroutine.
 	Bind func(Call) Generator
 }
 
 // Generator gives the rows for one row of arguments at a time, so that a huge set needs no memory.
 type Generator interface {
-	// Start begins the set for a row of the arguments, none of which is NULL there. A NULL gives no rows.
+	// Start begins the set for a row of the arguments. Unless the overload SeesNulls, none of them is NULL there,
+	// because a NULL gives no rows.
 	Start(args []*batch.Vector, row int) error
 	// Next appends a value to each column, or appends nothing and reports that the set has ended or failed.
 	Next(columns []*batch.Builder) (more bool, err error)
