@@ -127,6 +127,11 @@ func (x *execution) connect(o *catalog.Object) error {
 			if err := schema.Check(); err != nil {
 				x.warn(pgerr.From(err).Hintf("The source will wait for it."))
 			}
+		} else if err == nil {
+			// Reading reports any real failure.
+			if doubt := schema.Check(); pgerr.Is(doubt, pgerr.Warning) {
+				x.warn(pgerr.From(doubt))
+			}
 		}
 		return err
 	case catalog.Sink:

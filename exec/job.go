@@ -30,6 +30,7 @@ type job struct {
 	// writes is where a table's changes enter, and scans where anything else's input does.
 	writes *inlet
 	scans  []*scan
+	shares map[*physical.Node]*shared
 	// readers lists the scans of other jobs that read this one.
 	readers []*scan
 	// hidden is set until the object's CREATE commits. A hidden job that fails harms no other.
@@ -79,6 +80,7 @@ func newJob(d *Dataflow, o *catalog.Object, hidden bool) (*job, error) {
 		return nil, err
 	}
 	j := &job{flow: d, object: o, hidden: hidden, errors: state.NewTally(relation.Collection(o.ID, catalog.ErrorsSlot))}
+	j.shares = map[*physical.Node]*shared{}
 	if j.env, err = EnvOf(o); err != nil {
 		return nil, err
 	}
@@ -94,13 +96,14 @@ func (j *job) fragment(root *physical.Node, output func(*task) operator.Emit) (l
 	for worker := range tasks {
 		t := &task{job: j, inbox: make(chan message, inboxSize)}
 		t.ctx = operator.Context{
-			Step:    &j.flow.step,
-			Owner:   j.object.ID,
-			Worker:  worker,
-			Workers: len(tasks),
-			Env:     j.env,
-			Hidden:  j.hidden,
-			Reject:  t.reject,
+			Step:        &j.flow.step,
+			Owner:       j.object.ID,
+			Worker:      worker,
+			Workers:     len(tasks),
+			Env:         j.env,
+			Hidden:      j.hidden,
+			Reject:      t.reject,
+			Interrupted: j.interrupted,
 		}
 		if leaves, err = t.wire(root, output(t), nil); err != nil {
 			return 0, err
@@ -126,6 +129,8 @@ func (j *job) connect(leaf *physical.Node, in *inlet) (level int, err error) {
 	switch op := leaf.Op.(type) {
 	case *physical.Exchange:
 		return j.fragment(leaf.Inputs[0], func(from *task) operator.Emit { return exchange(from, op.Key, in) })
+	case *physical.Share:
+		return j.share(leaf, in)
 	case *physical.Scan:
 		j.scans = append(j.scans, &scan{inlet: in, job: j, Scan: op})
 		if upstream := j.flow.jobs[op.Relation]; upstream != nil {
@@ -138,6 +143,30 @@ func (j *job) connect(leaf *physical.Node, in *inlet) (level int, err error) {
 		j.writes = in
 	}
 	return -1, nil
+}
+
+// shared is a fragment whose rows go to several others, each on the same worker.
+type shared struct {
+	level   int
+	readers []*inlet
+}
+
+func (j *job) share(n *physical.Node, in *inlet) (level int, err error) {
+	s := j.shares[n]
+	if s == nil {
+		s = &shared{}
+		j.shares[n] = s
+		s.level, err = j.fragment(n.Inputs[0], func(from *task) operator.Emit {
+			return func(b *batch.Batch) error {
+				for _, reader := range s.readers {
+					reader.send(from.ctx.Worker, from.ctx.Arrival, b)
+				}
+				return nil
+			}
+		})
+	}
+	s.readers = append(s.readers, in)
+	return s.level, err
 }
 
 // publisher returns the output of a task that stores the result: the jobs that read it, on the same worker.
@@ -163,6 +192,13 @@ func (j *job) halt(cause error) {
 		j.cause = cause
 		j.halted.Store(true)
 	})
+}
+
+func (j *job) interrupted() error {
+	if j.halted.Load() {
+		return errHalted
+	}
+	return nil
 }
 
 // fatal returns the failure that leaves the dataflow inconsistent, if the job has had one.

@@ -1,14 +1,11 @@
 package exec
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
 
-	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/operator"
-	"github.com/millrace-db/millrace/exec/source"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/expr"
@@ -27,6 +24,7 @@ type Query struct {
 // Run emits the result, whose weights are all positive.
 func (q Query) Run(ctx context.Context, root *physical.Node, emit operator.Emit) error {
 	shared := &operator.Context{Step: &operator.Step{}, Workers: 1, Env: q.Env}
+	shared.Interrupted = func() error { return context.Cause(ctx) }
 	shared.Reject = func(cause error, _ string, _ int64) error {
 		if q.Skip == nil {
 			return cause
@@ -34,17 +32,33 @@ func (q Query) Run(ctx context.Context, root *physical.Node, emit operator.Emit)
 		q.Skip(cause)
 		return nil
 	}
-	return q.run(ctx, shared, root, emit)
+	r := &queryRun{Query: q, ctx: ctx, shared: shared, kept: map[*physical.Node][]*batch.Batch{}, working: map[int][]*batch.Batch{}}
+	return r.run(root, emit)
 }
 
-func (q Query) run(ctx context.Context, shared *operator.Context, n *physical.Node, emit operator.Emit) error {
+type queryRun struct {
+	Query
+	ctx    context.Context
+	shared *operator.Context
+	// kept holds the rows of each Share that has run, and working those of each recursion's last round.
+	kept    map[*physical.Node][]*batch.Batch
+	working map[int][]*batch.Batch
+}
+
+func (r *queryRun) run(n *physical.Node, emit operator.Emit) error {
 	switch op := n.Op.(type) {
 	case *physical.Scan:
-		return q.Scan(op, emit)
+		return r.Scan(op, emit)
 	case *physical.Exchange:
-		return q.run(ctx, shared, n.Inputs[0], emit)
+		return r.run(n.Inputs[0], emit)
+	case *physical.Share:
+		return r.share(n, emit)
+	case *physical.Recursive:
+		return r.recurse(n, op, emit)
+	case *physical.Working:
+		return replay(r.working[op.Table], emit)
 	}
-	op, err := operator.New(shared, n, emit)
+	op, err := operator.New(r.shared, n, emit)
 	if err != nil {
 		return err
 	}
@@ -53,55 +67,43 @@ func (q Query) run(ctx context.Context, shared *operator.Context, n *physical.No
 	if isJoin {
 		// With the right side whole first, the left only probes, and streams through.
 		inputs = slices.Backward(n.Inputs)
+		join.BuildThenProbe()
 	}
 	for i, input := range inputs {
-		err := q.run(ctx, shared, input, func(b *batch.Batch) error {
-			if ctx.Err() != nil {
-				return context.Cause(ctx)
+		err := r.run(input, func(b *batch.Batch) error {
+			if r.ctx.Err() != nil {
+				return context.Cause(r.ctx)
 			}
 			return op.Push(i, b)
 		})
 		if _, limits := n.Op.(*physical.Sort); err != nil && (!limits || !errors.Is(err, operator.ErrEnough)) {
 			return err
 		}
-		if isJoin {
-			join.End(i)
-		}
 	}
 	return op.Flush()
 }
 
-// ReadSource emits the chosen columns of a source, and reports the records that it rejects. It reads up to
-// the positions or, if they are nil, what the source has now.
-func ReadSource(
-	ctx context.Context,
-	o *catalog.Object,
-	columns []int,
-	until source.Positions,
-	workers int,
-	emit operator.Emit,
-	reject func(source.Rejection),
-) error {
-	env, err := EnvOf(o)
-	if err != nil {
-		return err
-	}
-	schema, err := source.NewSchema(o, env)
-	if err != nil {
-		return err
-	}
-	config := schema.Config(columns)
-	config.Once, config.Until, config.Workers = until == nil, until, workers
-	reader := source.Start(config)
-	defer reader.Close()
-	for delivery := range reader.Deliveries() {
-		for _, rejection := range delivery.Rejections {
-			reject(rejection)
+func (r *queryRun) share(n *physical.Node, emit operator.Emit) error {
+	rows, kept := r.kept[n]
+	if !kept {
+		if err := r.run(n.Inputs[0], collectInto(&rows)); err != nil {
+			return err
 		}
-		if rows := schema.Rows(delivery, columns); rows != nil {
-			err = emit(rows)
-		}
-		if err := cmp.Or(err, delivery.Err, context.Cause(ctx)); err != nil {
+		r.kept[n] = rows
+	}
+	return replay(rows, emit)
+}
+
+func collectInto(rows *[]*batch.Batch) operator.Emit {
+	return func(b *batch.Batch) error {
+		*rows = append(*rows, b)
+		return nil
+	}
+}
+
+func replay(rows []*batch.Batch, emit operator.Emit) error {
+	for _, b := range rows {
+		if err := emit(b); err != nil {
 			return err
 		}
 	}

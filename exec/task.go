@@ -65,7 +65,7 @@ func (in *inlet) send(worker int, arrival uint64, rows *batch.Batch) {
 // isLeaf reports whether a node's rows come from outside its fragment.
 func isLeaf(n *physical.Node) bool {
 	switch n.Op.(type) {
-	case *physical.Scan, *physical.Writes, *physical.Exchange:
+	case *physical.Scan, *physical.Writes, *physical.Exchange, *physical.Share:
 		return true
 	}
 	return false
@@ -84,8 +84,8 @@ func (t *task) wire(n *physical.Node, emit operator.Emit, leaves []*physical.Nod
 		}
 		leaves, err = t.wire(input, func(b *batch.Batch) error {
 			// One batch can make a join emit for hours, which must not hold up a cancel.
-			if t.job.halted.Load() {
-				return errHalted
+			if err := t.job.interrupted(); err != nil {
+				return err
 			}
 			return op.Push(i, b)
 		}, leaves)

@@ -10,11 +10,12 @@ import (
 // arrangement is one side of a join: its rows by the number of their key. A key's stored rows are read
 // only when the other side probes for it.
 type arrangement interface {
-	insert(keys []int32, rows *batch.Packed, weights []int64) error
+	// insert is given each row's degree if the side is tracked, and nil otherwise.
+	insert(keys []int32, rows *batch.Packed, weights, degrees []int64) error
 	// load brings all the rows of the keys into memory.
 	load(keys []int32) error
-	// each yields the rows of a loaded key, with their weights.
-	each(key int32, yield func(row []byte, weight int64) bool)
+	// each yields the rows of a loaded key, with their weights and, if they are counted, their entries.
+	each(key int32, yield func(row []byte, weight int64, entry int32) bool)
 	seal() *storage.Piece
 	evict()
 	bytes() int

@@ -39,7 +39,7 @@ type bundleLink struct {
 	next int32
 }
 
-func (a *bundledRows) insert(keys []int32, rows *batch.Packed, weights []int64) error {
+func (a *bundledRows) insert(keys []int32, rows *batch.Packed, weights, _ []int64) error {
 	a.isComplete(a.ctx.sealed(a.slot))
 	a.chains, a.following = grown(a.chains, a.keys.Len()), grown(a.following[:0], len(keys))
 	for i, key := range slices.Backward(keys) {
@@ -74,11 +74,11 @@ func (a *bundledRows) load(keys []int32) error {
 	)
 }
 
-func (a *bundledRows) each(key int32, yield func([]byte, int64) bool) {
+func (a *bundledRows) each(key int32, yield func([]byte, int64, int32) bool) {
 	for _, link := range [...]int32{a.chains[key].fresh, a.chains[key].sealed} {
 		for ; link != 0; link = a.bundles[link-1].next {
 			for row, weight := range state.Bundle(a.arena.At(a.bundles[link-1].rows)).All {
-				if !yield(row, weight) {
+				if !yield(row, weight, 0) {
 					return
 				}
 			}

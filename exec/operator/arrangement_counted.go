@@ -8,10 +8,10 @@ import (
 	"github.com/millrace-db/millrace/storage"
 )
 
-// countedRows is an arrangement of rows that can be retracted. Changing one costs the same however many
-// share its key.
+// countedRows is an arrangement of rows that can be retracted, or whose matches are tracked. Changing one
+// costs the same however many share its key.
 //
-// State: partition, key, row → count.
+// State: partition, key, row → count, degree.
 type countedRows struct {
 	storedSide
 	// identities numbers the entries by the number of their key, in four bytes, and then their row.
@@ -24,14 +24,16 @@ type countedRows struct {
 
 // countedRow holds a row's whole count, and is in its key's list exactly while that is not zero.
 type countedRow struct {
-	count               int64
+	count int64
+	// degree is the weight of the rows on the other side that it matches, if that is tracked.
+	degree              int64
 	key, previous, next int32
 	dirty               bool
 }
 
 const keyNumberSize = 4
 
-func (a *countedRows) insert(keys []int32, rows *batch.Packed, weights []int64) error {
+func (a *countedRows) insert(keys []int32, rows *batch.Packed, weights, degrees []int64) error {
 	sealed := a.ctx.sealed(a.slot)
 	a.isComplete(sealed)
 	a.heads = grown(a.heads, a.keys.Len())
@@ -45,11 +47,21 @@ func (a *countedRows) insert(keys []int32, rows *batch.Packed, weights []int64) 
 			}
 			a.add(index, state.Count(count))
 		}
-		if a.add(index, weights[i]); !a.entries[index].dirty {
-			a.entries[index].dirty, a.dirty = true, append(a.dirty, index)
+		if a.add(index, weights[i]); degrees != nil {
+			a.entries[index].degree = degrees[i]
 		}
+		a.touch(index)
 	}
 	return nil
+}
+
+// touch returns an entry that is about to change.
+func (a *countedRows) touch(index int32) *countedRow {
+	e := &a.entries[index]
+	if !e.dirty {
+		e.dirty, a.dirty = true, append(a.dirty, index)
+	}
+	return e
 }
 
 // identify returns the entry for a row, adding one with no copies if there is none.
@@ -84,30 +96,32 @@ func (a *countedRows) add(index int32, weight int64) {
 
 func (a *countedRows) load(keys []int32) error {
 	a.heads = grown(a.heads, a.keys.Len())
-	return a.readMissing(keys, func(key int32, row, count []byte) {
+	return a.readMissing(keys, func(key int32, row, value []byte) {
 		if index, added := a.identify(key, row); added {
-			a.add(index, state.Count(count))
+			count, n := binary.Varint(value)
+			a.add(index, count)
+			a.entries[index].degree = state.Count(value[n:])
 		}
 	})
 }
 
-func (a *countedRows) each(key int32, yield func([]byte, int64) bool) {
-	for link := a.heads[key]; link != 0 && yield(a.row(link-1), a.entries[link-1].count); {
+func (a *countedRows) each(key int32, yield func([]byte, int64, int32) bool) {
+	for link := a.heads[key]; link != 0 && yield(a.row(link-1), a.entries[link-1].count, link-1); {
 		link = a.entries[link-1].next
 	}
 }
 
 func (a *countedRows) seal() *storage.Piece {
 	draft := storage.NewDraft(a.ctx.collection(a.slot))
-	var count []byte
+	var value []byte
 	for _, index := range a.dirty {
 		e := &a.entries[index]
 		group := a.storedKey(e.key)
 		e.dirty, a.scratch = false, append(group, a.row(index)...)
-		if count = binary.AppendVarint(count[:0], e.count); e.count == 0 {
+		if value = binary.AppendVarint(binary.AppendVarint(value[:0], e.count), e.degree); e.count == 0 {
 			draft.Delete(a.scratch, len(group))
 		} else {
-			draft.Put(a.scratch, len(group), count)
+			draft.Put(a.scratch, len(group), value)
 		}
 	}
 	a.dirty = a.dirty[:0]

@@ -4,59 +4,83 @@ import (
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
-	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/exec/state"
+	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/types"
 	"github.com/millrace-db/millrace/storage"
 )
 
-// Join is an inner hash join. It is bilinear, so it answers each batch at once, in whatever order they come:
+// Join is a hash join. Its pairs are bilinear, so it answers each batch at once, in whatever order they come:
 //
 //	Δout = ΔL ⋈ R, then L += ΔL    and likewise for ΔR
 //
-// State: each side's rows by key. Cost: one hash lookup for each row, and one step for each match.
+// An outer, semi, anti or mark join also tracks each row's degree, the weight of the rows that it matches,
+// and shows the row according to whether that is zero. With a count and not a flag, a match that leaves
+// needs no search for another.
+//
+// State: each side's rows by key. Cost: one hash lookup for each row, and one step for each row of its key
+// on the other side.
 type Join struct {
+	ctx  *Context
 	spec *physical.Join
 	// keys numbers the join keys of both sides, so one lookup finds where to insert and where to probe.
-	keys  state.Keys
-	sides [2]arrangement
-	kinds [2][]types.Kind
-	// ended marks an input that will send no more rows.
-	ended [2]bool
-	emit  Emit
+	keys       state.Keys
+	sides      [2]arrangement
+	carried    [2][]types.Column
+	kinds      [2][]types.Kind
+	conditions *expr.Program
+	// strictKeys lists the key columns of each side in which NULL matches nothing.
+	strictKeys [2][]int
+	// probeOnly is set if all of the right side comes first, and nothing may be retracted.
+	probeOnly bool
+	emit      Emit
 
 	packed  batch.Packed
 	numbers []int32
-	probes  []int32
-	matches relation.Gatherer
 }
 
-func newJoin(ctx *Context, n *physical.Node, op *physical.Join, emit Emit) Operator {
-	j := &Join{spec: op, emit: emit}
+func newJoin(ctx *Context, n *physical.Node, op *physical.Join, emit Emit) (_ Operator, err error) {
+	j := &Join{ctx: ctx, spec: op, carried: op.Carried(n), emit: emit}
 	for i, side := range op.Sides {
-		if stored := (storedSide{ctx: ctx, slot: n.Slot + catalog.Slot(i), keys: &j.keys}); side.AppendOnly {
+		if stored := (storedSide{ctx: ctx, slot: n.Slot + catalog.Slot(i), keys: &j.keys}); side.AppendOnly && !op.Tracks(i) {
 			j.sides[i] = &bundledRows{storedSide: stored}
 		} else {
 			j.sides[i] = &countedRows{storedSide: stored}
 		}
-		for _, position := range side.Carry {
-			j.kinds[i] = append(j.kinds[i], n.Inputs[i].Columns[position].Type.Kind)
+		j.kinds[i] = types.KindsOf(j.carried[i])
+		for k, position := range side.Key {
+			if !op.NullSafe[k] {
+				j.strictKeys[i] = append(j.strictKeys[i], position)
+			}
 		}
 	}
-	return j
+	if len(op.Conditions) > 0 {
+		j.conditions, err = expr.Compile(ctx.Env, op.Conditions...)
+	}
+	return j, err
 }
 
-// End says that an input will send no more rows, so the other need not be remembered.
-func (j *Join) End(input int) { j.ended[input] = true }
+// BuildThenProbe says that the whole right side will come before the left, in a single step. The left then
+// need not be remembered, and no output is ever retracted.
+func (j *Join) BuildThenProbe() { j.probeOnly = true }
 
 // Push implements Operator.
 func (j *Join) Push(input int, b *batch.Batch) error {
-	side := j.spec.Sides[input]
-	if b = withoutNulls(b, side.Key); b.Len() == 0 {
-		return nil
+	side, tracked := j.spec.Sides[input], j.spec.Tracks(input)
+	if present := kernel.Present(b.Pick(j.strictKeys[input]).Columns, b.Len()); present != nil {
+		keyed, hopeless := partitionRows(b.Len(), present.Has)
+		if tracked {
+			if err := j.emitAlone(input, b.Pick(side.Carry).Keep(hopeless), false); err != nil {
+				return err
+			}
+		}
+		if b = b.Keep(keyed); b.Len() == 0 {
+			return nil
+		}
 	}
 	j.packed.EncodeKeys(b.Pick(side.Key).Columns, nil, b.Len())
 	j.numbers = slices.Grow(j.numbers[:0], b.Len())[:b.Len()]
@@ -64,61 +88,60 @@ func (j *Join) Push(input int, b *batch.Batch) error {
 		key := j.packed.At(i)
 		j.numbers[i], _ = j.keys.Number(key, state.Hash(key))
 	}
-	b = b.Pick(side.Carry)
-	if err := j.probe(input, b); err != nil || j.ended[1-input] {
+	p := &probe{Join: j, input: input, rows: b.Pick(side.Carry)}
+	if tracked {
+		p.degrees = make([]int64, b.Len())
+	}
+	if err := p.run(); err != nil || j.probeOnly && input == 0 {
 		return err
 	}
-	j.packed.EncodeRows(b.Columns, b.Len())
-	return j.sides[input].insert(j.numbers, &j.packed, b.Weights)
+	j.packed.EncodeRows(p.rows.Columns, b.Len())
+	return j.sides[input].insert(j.numbers, &j.packed, b.Weights, p.degrees)
 }
 
-// withoutNulls drops the rows that have a NULL in the key, and so match nothing.
-func withoutNulls(b *batch.Batch, key []int) *batch.Batch {
-	present := kernel.Present(b.Pick(key).Columns, b.Len())
-	if present == nil {
-		return b
-	}
-	return b.Keep(
-		slices.DeleteFunc(slices.Clone(batch.AllRows(b.Len())), func(row int32) bool { return !present.Has(int(row)) }),
-	)
-}
-
-func (j *Join) probe(input int, b *batch.Batch) error {
-	other := j.sides[1-input]
-	if err := other.load(j.numbers); err != nil {
-		return err
-	}
-	var probing int
-	var err error
-	match := func(row []byte, weight int64) bool {
-		j.probes = append(j.probes, int32(probing))
-		if j.matches.Add(row, weight*b.Weights[probing]); j.matches.Full() {
-			err = j.emitMatches(input, b)
+func partitionRows(count int, test func(row int) bool) (passed, failed []int32) {
+	for row := range count {
+		if test(row) {
+			passed = append(passed, int32(row))
+		} else {
+			failed = append(failed, int32(row))
 		}
-		return err == nil
 	}
-	for ; probing < b.Len() && err == nil; probing++ {
-		other.each(j.numbers[probing], match)
-	}
-	if err != nil || j.matches.Len() == 0 {
-		return err
-	}
-	return j.emitMatches(input, b)
+	return passed, failed
 }
 
-func (j *Join) emitMatches(input int, b *batch.Batch) error {
-	out := j.matches.Batch(j.kinds[1-input], nil)
-	var halves [2][]*batch.Vector
-	for _, column := range b.Columns {
-		halves[input] = append(halves[input], column.Take(j.probes))
+// emitAlone emits what rows of a tracked side show by themselves, given whether they match anything.
+func (j *Join) emitAlone(side int, rows *batch.Batch, matched bool) error {
+	if kind := j.spec.Kind; rows.Len() == 0 || kind != logical.Mark && matched != (kind == logical.Semi) {
+		return nil
 	}
-	halves[1-input], j.probes = out.Columns, j.probes[:0]
-	out.Columns = slices.Concat(halves[0], halves[1])
-	return j.emit(out)
+	var halves [2][]*batch.Vector
+	for _, kind := range j.kinds[1-side] {
+		halves[1-side] = append(halves[1-side], batch.Nulls(kind, rows.Len()))
+	}
+	halves[side] = rows.Columns
+	columns := append(slices.Concat(halves[0], halves[1]), batch.Of(matched).Repeat(rows.Len()))
+	return j.emit((&batch.Batch{Columns: columns, Weights: rows.Weights}).Pick(j.spec.Columns))
 }
 
 // Flush implements Operator.
-func (*Join) Flush() error { return nil }
+func (j *Join) Flush() error {
+	if !j.probeOnly || !j.spec.Tracks(1) {
+		return nil
+	}
+	// Only now is it known which right rows match nothing.
+	right := j.sides[1].(*countedRows)
+	out := output{kinds: j.kinds[1], emit: func(b *batch.Batch) error { return j.emitAlone(1, b, false) }}
+	for index, e := range right.entries {
+		if e.degree != 0 {
+			continue
+		}
+		if err := out.add(right.row(int32(index)), e.count); err != nil {
+			return err
+		}
+	}
+	return out.flush()
+}
 
 // Seal implements Stateful.
 func (j *Join) Seal() ([]*storage.Piece, error) {

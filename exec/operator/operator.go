@@ -58,6 +58,8 @@ type Context struct {
 	Arrival uint64
 	// Hidden is set until the owner's CREATE commits.
 	Hidden bool
+	// Interrupted returns an error once the work is no longer wanted.
+	Interrupted func() error
 	// Reject takes a row on which an expression failed, or with a negative weight takes it back.
 	Reject func(cause error, row string, weight int64) error
 }
@@ -89,7 +91,9 @@ func New(ctx *Context, n *physical.Node, emit Emit) (Operator, error) {
 	case *physical.Union:
 		return union{emit: emit}, nil
 	case *physical.Join:
-		return newJoin(ctx, n, op, emit), nil
+		return newJoin(ctx, n, op, emit)
+	case *physical.Expand:
+		return newExpand(ctx, n, op, emit)
 	case *physical.Aggregate:
 		return newAggregate(ctx, n, op, emit)
 	case *physical.Sort:

@@ -3,6 +3,7 @@ package operator
 import (
 	"bytes"
 	"cmp"
+	"slices"
 
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/exec/state"
@@ -11,64 +12,98 @@ import (
 	"github.com/millrace-db/millrace/storage"
 )
 
-// topN keeps the rows that ORDER BY, OFFSET and LIMIT pick, with ties broken by row bytes:
+// topN keeps the rows of each group that ORDER BY, OFFSET and LIMIT pick, with ties broken by row bytes:
 //
-//	Δout = top(I + Δin) − top(I)
+//	Δout(g) = top(I(g) + Δin(g)) − top(I(g))
 //
-// State: sort key, row → count, for every row or, if none is ever retracted, those up to the window's end.
-// Cost: a pass over the window in each step that changes a row within or before it.
+// State: partition, group, sort key, row → count, for every row or, if none is ever retracted, those up to
+// the window's end. Cost: a pass over a group's window in each step that changes a row within or before it.
 type topN struct {
-	uncached
 	ctx    *Context
-	node   *physical.Node
 	spec   *physical.TopN
 	window window
-	emit   Emit
+	out    output
 
-	rows    *state.Tally
-	encoder relation.Encoder
-	// last is the entry that filled the window, or nil if it is not known to be full.
-	last []byte
+	rows *state.Tally
+	// groups numbers the stored prefixes of the groups, and ends says for each where its window is known
+	// to end: no entry from there on is in it. An empty end is unknown.
+	groups state.Keys
+	ends   []state.Ref
+	arena  state.Arena
+
+	groupKeys batch.Packed
+	encoder   relation.Encoder
 }
 
 func newTopN(ctx *Context, n *physical.Node, op *physical.TopN, emit Emit) (Operator, error) {
 	w, err := newWindow(ctx.Env, op.Limit, op.Offset)
-	return &topN{ctx: ctx, node: n, spec: op, window: w, emit: emit, rows: state.NewTally(ctx.collection(n.Slot))}, err
+	t := &topN{ctx: ctx, spec: op, window: w, out: output{kinds: n.Kinds(), emit: emit}}
+	t.rows = state.NewTally(ctx.collection(n.Slot))
+	t.rows.Group = func(change state.Delta) int { return len(t.groups.At(change.Tag)) }
+	return t, err
 }
 
-func (t *topN) isPast(entry []byte) bool { return t.last != nil && bytes.Compare(entry, t.last) > 0 }
+func (t *topN) end(group int32) []byte {
+	if t.ends[group] == (state.Ref{}) {
+		return nil
+	}
+	return t.arena.At(t.ends[group])
+}
+
+func (t *topN) isPast(group int32, entry []byte) bool {
+	end := t.end(group)
+	return end != nil && bytes.Compare(entry, end) >= 0
+}
 
 func (t *topN) Push(_ int, b *batch.Batch) error {
+	if t.window.take == 0 {
+		return nil
+	}
+	t.groupKeys.EncodeKeys(b.Pick(t.spec.Partition).Columns, nil, b.Len())
 	t.encoder.Encode(b, t.spec.Key, t.spec.Orders)
 	var entry []byte
 	for i, weight := range b.Weights {
-		if entry = t.encoder.AppendCounted(entry[:0], i); t.window.take > 0 && (!t.spec.AppendOnly || !t.isPast(entry)) {
-			t.rows.Add(entry, weight, 0)
+		entry = state.AppendStored(entry[:0], t.groupKeys.At(i))
+		group, added := t.groups.Number(entry, state.Hash(entry))
+		if added {
+			t.ends = append(t.ends, state.Ref{})
+		}
+		if entry = t.encoder.AppendCounted(entry, i); !t.spec.AppendOnly || !t.isPast(group, entry) {
+			t.rows.Add(entry, weight, group)
 		}
 	}
 	return nil
 }
 
 func (t *topN) Flush() error {
-	before, matters := t.rows.Read(t.ctx.Base), false
-	err := t.rows.Settle(t.ctx.Base, func(change state.Delta, _ int64) { matters = matters || !t.isPast(change.Key) })
-	if err != nil || !matters {
+	if t.rows.Empty() {
+		return nil
+	}
+	var changed []int32
+	before := t.rows.Read(t.ctx.Base)
+	err := t.rows.Settle(t.ctx.Base, func(change state.Delta, _ int64) {
+		if !t.isPast(change.Tag, change.Key) {
+			changed = append(changed, change.Tag)
+		}
+	})
+	slices.Sort(changed)
+	after := t.rows.Read(t.ctx.Base)
+	for _, group := range slices.Compact(changed) {
+		if err == nil {
+			err = t.refresh(group, before, after)
+		}
+	}
+	if err != nil {
 		return err
 	}
-	old := &windowPass{entries: before.Scan(nil, nil), window: t.window}
-	current := &windowPass{entries: t.rows.Read(t.ctx.Base).Scan(nil, nil), window: t.window}
-	if err := t.emitDifference(old, current); err != nil {
-		return err
-	}
-	if t.spec.AppendOnly && current.last != nil {
-		err = t.forgetPast(current.last)
-	}
-	t.last = current.last
-	return err
+	return t.out.flush()
 }
 
-func (t *topN) emitDifference(old, current *windowPass) error {
-	out := output{kinds: t.node.Kinds(), emit: t.emit}
+// refresh emits the difference between a group's window as it was and as it is.
+func (t *topN) refresh(group int32, before, after storage.Reader) error {
+	prefix := t.groups.At(group)
+	old := &windowPass{entries: before.ScanGroup(prefix, nil), window: t.window, withTies: t.spec.WithTies}
+	current := &windowPass{entries: after.ScanGroup(prefix, nil), window: t.window, withTies: t.spec.WithTies}
 	old.next()
 	current.next()
 	for old.copies > 0 || current.copies > 0 {
@@ -84,46 +119,58 @@ func (t *topN) emitDifference(old, current *windowPass) error {
 			current.next()
 		}
 		_, row := state.SplitRow(entry)
-		if err := out.add(row, weight); err != nil {
+		if err := t.out.add(row, weight); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(old.entries.Err(), current.entries.Err(), out.flush())
+	err := cmp.Or(old.entries.Err(), current.entries.Err())
+	if t.spec.AppendOnly && current.end != nil && err == nil {
+		err = t.forget(after, prefix, current.end, t.end(group))
+	}
+	if t.ends[group] = (state.Ref{}); current.end != nil {
+		t.ends[group] = t.arena.Add(current.end)
+	}
+	return err
 }
 
-// forgetPast drops the rows that have been pushed out of the window, which can never return.
-func (t *topN) forgetPast(last []byte) error {
-	var end []byte
-	if t.last != nil {
-		end = state.After(t.last)
-	}
-	past := t.rows.Read(t.ctx.Base).Scan(state.After(last), end)
-	for past.Next() {
-		t.rows.Forget(past.Key())
+// forget drops the rows that have been pushed out of a window, and can never return. They lie between its
+// new end and its old one, if that is known.
+func (t *topN) forget(rows storage.Reader, prefix, end, oldEnd []byte) error {
+	past := rows.ScanGroup(prefix, end)
+	for past.Next() && (oldEnd == nil || bytes.Compare(past.Key(), oldEnd) < 0) {
+		t.rows.Forget(past.Key(), len(prefix))
 	}
 	return past.Err()
 }
 
-// windowPass walks the entries in a window.
+// windowPass walks the entries in a group's window.
 type windowPass struct {
 	entries *storage.Iterator
 	window
+	withTies bool
 	// entry has that many copies in the window. At the end there are none.
 	entry  []byte
 	copies int64
-	// last is the entry that filled the window, once the pass has reached it.
-	last  []byte
-	arena state.Arena
+	// end is set once the window is full.
+	end []byte
 }
 
 func (p *windowPass) next() {
-	for p.copies = 0; p.copies == 0 && p.take > 0 && p.entries.Next(); {
-		if p.copies = p.admit(state.Count(p.entries.Value())); p.copies > 0 {
-			p.entry = p.arena.At(p.arena.Add(p.entries.Key()))
+	for p.copies = 0; p.copies == 0 && (p.end == nil || p.withTies) && p.entries.Next(); {
+		key, count := p.entries.Key(), state.Count(p.entries.Value())
+		if p.end != nil && bytes.Compare(key, p.end) >= 0 {
+			return
 		}
-	}
-	if p.take == 0 {
-		p.last = p.entry
+		skipped := min(count, p.skip)
+		if p.copies = p.admit(count); p.copies == 0 && p.end == nil {
+			continue
+		}
+		p.entry = bytes.Clone(key)
+		if sortKey, _ := state.SplitRow(key); p.take == 0 && p.withTies {
+			p.copies, p.end = count-skipped, state.PrefixEnd(sortKey)
+		} else if p.take == 0 {
+			p.end = state.After(key)
+		}
 	}
 }
 
@@ -137,4 +184,8 @@ func (p *windowPass) compare(other *windowPass) int {
 
 func (t *topN) Seal() ([]*storage.Piece, error) { return []*storage.Piece{t.rows.Seal()}, nil }
 
-func (t *topN) Bytes() int { return t.rows.Bytes() }
+func (t *topN) Evict() { t.groups, t.ends, t.arena = state.Keys{}, nil, state.Arena{} }
+
+func (t *topN) Bytes() int {
+	return t.rows.Bytes() + t.groups.Bytes() + sizeOf(t.ends) + t.arena.Bytes()
+}

@@ -49,6 +49,8 @@ func (d *Deltas) Bytes() int { return d.keys.Bytes() + 12*cap(d.weights) }
 // in Deltas until Settle, which reads each changed key once however often it changed.
 type Tally struct {
 	Deltas
+	// Group, if set, returns the length of a changed key's group, for ScanGroup. Otherwise it is the whole key.
+	Group func(Delta) int
 	draft *storage.Draft
 }
 
@@ -66,16 +68,20 @@ func (t *Tally) Settle(base *storage.Snapshot, visit func(change Delta, count in
 	before := t.Read(base)
 	var value []byte
 	for change := range t.All {
-		stored, _, err := before.Get(change.Key, len(change.Key))
+		group := len(change.Key)
+		if t.Group != nil {
+			group = t.Group(change)
+		}
+		stored, _, err := before.Get(change.Key, group)
 		if err != nil {
 			return err
 		}
 		count := Count(stored) + change.Weight
 		if count == 0 {
-			t.Forget(change.Key)
+			t.Forget(change.Key, group)
 		} else {
 			value = binary.AppendVarint(value[:0], count)
-			t.draft.Put(change.Key, len(change.Key), value)
+			t.draft.Put(change.Key, group, value)
 		}
 		if visit != nil {
 			visit(change, count)
@@ -86,7 +92,7 @@ func (t *Tally) Settle(base *storage.Snapshot, visit func(change Delta, count in
 }
 
 // Forget removes a settled key, whatever its count.
-func (t *Tally) Forget(key []byte) { t.draft.Delete(key, len(key)) }
+func (t *Tally) Forget(key []byte, group int) { t.draft.Delete(key, group) }
 
 // Seal hands over what was settled since the last call.
 func (t *Tally) Seal() *storage.Piece { return t.draft.Seal() }

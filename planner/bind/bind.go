@@ -33,8 +33,9 @@ type Binder struct {
 	// standing names the kind of object being defined, if the query is to be kept fresh.
 	standing catalog.Kind
 	ctes     *cte
-	// expansions counts references to CTEs, each of which is bound anew.
-	expansions int
+	// outer is the clause that encloses the query being bound, whose names that query can also see.
+	outer      *site
+	subqueries []*logical.Subquery
 }
 
 // New returns a binder that reads times with no zone in the given one.
@@ -49,7 +50,7 @@ func (b *Binder) Query(stmt *pg.SelectStmt) (logical.Query, error) {
 }
 
 func (b *Binder) finish(r relation) logical.Query {
-	return logical.Query{Root: r.node, Columns: r.columns, IDs: b.ids}
+	return logical.Query{Root: r.node, Columns: r.columns, IDs: b.ids, Subqueries: b.subqueries}
 }
 
 // relation is a bound query: a plan, and which of its columns the query returns under what names.

@@ -3,6 +3,7 @@ package bind
 import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
@@ -15,15 +16,17 @@ func (s *site) functionCall(call *pg.FuncCall) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := refuse(call.Location,
-		refusal{call.Over != nil, "a window function"},
-		refusal{len(call.AggOrder) > 0, "ORDER BY in an aggregate"},
-		refusal{call.FuncVariadic, "VARIADIC"},
-	); err != nil {
-		return nil, err
-	}
-	if functions.IsAggregate(name) {
+	switch {
+	case call.FuncVariadic:
+		return nil, pgerr.Unsupported("VARIADIC")
+	case call.Over != nil || isWindowFunction(name):
+		return s.windowCall(name, call)
+	case functions.IsAggregate(name):
 		return s.aggregateCall(name, call)
+	case call.AggStar || call.AggDistinct || call.AggFilter != nil || call.AggOrder != nil:
+		return nil, pgerr.New(pgerr.WrongObjectType, "*, DISTINCT, ORDER BY or FILTER specified, but %s is not an aggregate function", name)
+	case functions.IsSet(name):
+		return s.setCall(name, call)
 	}
 	args, err := s.exprs(call.Args)
 	if err != nil {
@@ -32,9 +35,6 @@ func (s *site) functionCall(call *pg.FuncCall) (*expr.Expr, error) {
 	e, err := s.function(name, args...)
 	if kind, isType := types.KindNamed(name); isType && len(args) == 1 && pgerr.Is(err, pgerr.UndefinedFunction) {
 		e, err = s.coerce(args[0], kind.Type(), kernel.Explicit)
-	}
-	if err == nil && (call.AggStar || call.AggDistinct || call.AggFilter != nil) {
-		err = pgerr.New(pgerr.WrongObjectType, "*, DISTINCT or FILTER specified, but %s is not an aggregate function", name)
 	}
 	return e, err
 }
@@ -59,7 +59,7 @@ func (b *Binder) operator(symbol string, args ...*expr.Expr) (*expr.Expr, error)
 }
 
 func (b *Binder) apply(f *functions.Resolved, args []*expr.Expr) (*expr.Expr, error) {
-	if b.standing != "" && f.Volatility != kernel.Immutable {
+	if b.standing != "" && f.Volatility == kernel.Stable || b.standing == catalog.Source && f.Volatility == kernel.Volatile {
 		return nil, pgerr.Unsupported("%s() in a %s", f.Name, b.standing).Hintf(
 			"Its result can change while its input does not. " +
 				"Call it in the query that reads the result, or store its value with the row.")

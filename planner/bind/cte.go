@@ -1,24 +1,27 @@
 package bind
 
 import (
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/planner/logical"
-	"github.com/millrace-db/millrace/sql/expr"
-	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-// maxExpansions stops a chain of CTEs that each read the last twice from doubling the plan without end.
-const maxExpansions = 5000
-
-// cte is a query of WITH, linked to those that were in view where it was written.
+// cte is a query of WITH, linked to those that were in view before it.
 type cte struct {
 	*pg.CommonTableExpr
 	outer *cte
-	// bound is the plan made to check the definition. The first reference takes it.
-	bound    *relation
-	volatile bool
+	// rows is nil until the query is bound. Under RECURSIVE that is when it is first read, in the context of
+	// its clause: the CTEs and the enclosing query that are in view there.
+	rows      *logical.Ref
+	visible   *cte
+	enclosing *site
+	binding   bool
+	// working is set while the recursive term is bound, which may read it once.
+	working *logical.Working
+	reads   int
 }
 
 func (c *cte) find(name *pg.RangeVar) *cte {
@@ -32,53 +35,69 @@ func (c *cte) find(name *pg.RangeVar) *cte {
 
 // with brings the queries of a WITH clause, which may be nil, into view.
 func (b *Binder) with(clause *pg.WithClause) error {
-	if clause.GetRecursive() {
-		return pgerr.Unsupported("WITH RECURSIVE").At(clause.Location)
-	}
-	seen := map[string]bool{}
+	var defined []*cte
 	for _, n := range clause.GetCtes() {
-		definition := &cte{CommonTableExpr: n.GetCommonTableExpr(), outer: b.ctes}
-		if seen[definition.Ctename] {
-			return pgerr.New(pgerr.DuplicateAlias, "WITH query name %q specified more than once", definition.Ctename).
-				At(definition.Location)
+		c := &cte{CommonTableExpr: n.GetCommonTableExpr(), outer: b.ctes, visible: b.ctes, enclosing: b.outer}
+		if slices.ContainsFunc(defined, func(earlier *cte) bool { return earlier.Ctename == c.Ctename }) {
+			return pgerr.New(pgerr.DuplicateAlias, "WITH query name %q specified more than once", c.Ctename).At(c.Location)
 		}
-		if definition.Ctequery.GetSelectStmt() == nil {
-			return pgerr.Unsupported("a data-modifying statement in WITH").At(definition.Location)
-		}
-		r, err := b.expand(definition)
-		if err != nil {
+		if err := refuse(c.Location,
+			refusal{c.Ctequery.GetSelectStmt() == nil, "a data-modifying statement in WITH"},
+			refusal{c.SearchClause != nil || c.CycleClause != nil, "SEARCH or CYCLE"},
+		); err != nil {
 			return err
 		}
-		logical.Walk(r.node, func(n logical.Node) {
-			logical.EachExpr(
-				n,
-				func(e *expr.Expr) { definition.volatile = definition.volatile || e.Volatility() == kernel.Volatile },
-			)
-		})
-		seen[definition.Ctename], definition.bound, b.ctes = true, &r, definition
+		defined, b.ctes = append(defined, c), c
+	}
+	for i := 0; i < len(defined) && clause.Recursive; i++ {
+		defined[i].visible = b.ctes
+	}
+	for _, c := range defined {
+		if err := b.define(c); err != nil {
+			return at(err, c.Location)
+		}
 	}
 	return nil
 }
 
-// expand returns a plan for one reference to a CTE, with columns of its own.
-func (b *Binder) expand(definition *cte) (relation, error) {
-	if r := definition.bound; r != nil {
-		definition.bound = nil
-		return *r, nil
+func (b *Binder) define(c *cte) error {
+	if c.rows != nil {
+		return nil
 	}
-	if definition.volatile {
-		return relation{}, pgerr.Unsupported("reading a WITH query that calls a volatile function twice").
-			At(definition.Location)
+	defer func(ctes *cte, outer *site) { b.ctes, b.outer = ctes, outer }(b.ctes, b.outer)
+	b.ctes, b.outer, c.binding = c.visible, c.enclosing, true
+	query, bind := c.Ctequery.GetSelectStmt(), b.typedQuery
+	if query.Op == pg.SetOperation_SETOP_UNION && c.visible.find(&pg.RangeVar{Relname: c.Ctename}) == c && mentions(query.Rarg, c.Ctename) {
+		bind = func(query *pg.SelectStmt) (relation, error) { return b.recursion(c, query) }
 	}
-	if b.expansions++; b.expansions > maxExpansions {
-		return relation{}, pgerr.New(pgerr.StatementTooComplex, "WITH queries are read more than %d times", maxExpansions).
-			At(definition.Location)
+	r, err := bind(query)
+	if err != nil {
+		return err
 	}
-	defer func(inner *cte) { b.ctes = inner }(b.ctes)
-	b.ctes = definition.outer
-	r, err := b.typedQuery(definition.Ctequery.GetSelectStmt())
-	if err == nil {
-		r.columns, err = renamed(r.columns, definition.Ctename, words(definition.Aliascolnames))
+	c.rows = &logical.Ref{Definition: &logical.Definition{Root: r.node}, Sources: r.columns}
+	c.rows.Output, err = renamed(r.columns, c.Ctename, words(c.Aliascolnames))
+	return err
+}
+
+// read returns a plan for one reference to a CTE, with columns of its own.
+func (b *Binder) read(c *cte, name *pg.RangeVar) (relation, error) {
+	invalid := func(format string) (relation, error) {
+		return relation{}, pgerr.New(pgerr.InvalidRecursion, format, c.Ctename).At(name.Location)
 	}
-	return r, at(err, definition.Location)
+	switch {
+	case c.working != nil && c.reads > 0:
+		return invalid("recursive reference to query %q must not appear more than once")
+	case c.working != nil && b.outer != c.enclosing:
+		return invalid("recursive reference to query %q must not appear within a subquery")
+	case c.working != nil:
+		c.reads++
+		return relation{c.working, c.working.Output}, nil
+	case c.rows == nil && c.binding:
+		return invalid("recursive query %q does not have the form non-recursive-term UNION [ALL] recursive-term")
+	}
+	if err := b.define(c); err != nil {
+		return relation{}, err
+	}
+	ref := c.rows.Again(b.ids)
+	return relation{ref, ref.Output}, nil
 }

@@ -18,14 +18,24 @@ const maxParameters = 65535
 // site binds the expressions of one clause.
 type site struct {
 	*Binder
-	scope  scope
-	clause string
-	// grouping is nil where aggregates are not allowed.
+	scope     scope
+	clause    string
+	enclosing *site
+	// These are nil where aggregates, window functions or set-returning functions are not allowed.
 	grouping *grouping
+	windows  *windows
+	sets     *sets
+	// alone is set for expressions that are evaluated outside any plan.
+	alone bool
 }
 
 func (b *Binder) in(names scope, clause string) *site {
-	return &site{Binder: b, scope: names, clause: clause}
+	return &site{Binder: b, scope: names, clause: clause, enclosing: b.outer}
+}
+
+// standalone is in for an expression that no plan holds, and that so cannot have a subquery.
+func (b *Binder) standalone(names scope, clause string) *site {
+	return &site{Binder: b, scope: names, clause: clause, alone: true}
 }
 
 func (s *site) exprs(nodes []*pg.Node) ([]*expr.Expr, error) {
@@ -55,8 +65,7 @@ func (s *site) dispatch(node *pg.Node) (*expr.Expr, error) {
 	case *pg.Node_AConst:
 		return s.constant(n.AConst)
 	case *pg.Node_ColumnRef:
-		column, err := s.scope.resolve(n.ColumnRef)
-		return s.reference(column, n.ColumnRef.Location), err
+		return s.columnRef(n.ColumnRef)
 	case *pg.Node_ParamRef:
 		return s.parameter(int(n.ParamRef.Number))
 	case *pg.Node_TypeCast:
@@ -84,15 +93,39 @@ func (s *site) dispatch(node *pg.Node) (*expr.Expr, error) {
 	case *pg.Node_SetToDefault:
 		return nil, pgerr.New(pgerr.SyntaxError, "DEFAULT is not allowed in this context")
 	case *pg.Node_SubLink:
-		return nil, pgerr.Unsupported("a subquery in an expression").Hintf("Join to the subquery in FROM.")
+		return s.subquery(n.SubLink)
+	case *pg.Node_GroupingFunc:
+		return s.groupingCall(n.GroupingFunc)
 	case *pg.Node_AArrayExpr:
-		return nil, pgerr.Unsupported("an array")
+		return s.array(n.AArrayExpr)
 	case *pg.Node_RowExpr:
-		return nil, pgerr.Unsupported("a row value")
+		return s.row(n.RowExpr)
 	case *pg.Node_AIndirection:
-		return nil, pgerr.Unsupported("a subscript or field selection").At(locationOf(n.AIndirection.Arg))
+		return s.indirection(n.AIndirection)
 	}
 	return nil, pgerr.Unsupported("this kind of expression")
+}
+
+// columnRef looks a name up in this query and then in those around it, and failing that as a whole row.
+func (s *site) columnRef(ref *pg.ColumnRef) (*expr.Expr, error) {
+	parts := words(ref.Fields)
+	qualifier, name := parts[:len(parts)-1], parts[len(parts)-1]
+	for level := s; level != nil && !isStar(ref); level = level.enclosing {
+		if columns, err := level.scope.under(qualifier); err == nil && (len(qualifier) > 0 || named(columns, name) != nil) {
+			column, err := level.scope.resolve(ref)
+			return level.reference(column, ref.Location), err
+		}
+	}
+	if !isStar(ref) {
+		qualifier = parts
+	}
+	for level := s; level != nil && len(qualifier) > 0; level = level.enclosing {
+		if t, err := level.scope.table(qualifier); err == nil {
+			return level.wholeRow(t)
+		}
+	}
+	_, err := s.scope.resolve(ref)
+	return nil, err
 }
 
 func (s *site) reference(column logical.Column, location int32) *expr.Expr {

@@ -1,16 +1,14 @@
 package bind
 
 import (
+	"maps"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/expr"
-	"github.com/millrace-db/millrace/sql/functions"
-	"github.com/millrace-db/millrace/sql/functions/aggregate"
 	"github.com/millrace-db/millrace/sql/pgerr"
-	"github.com/millrace-db/millrace/sql/types"
 )
 
 // grouping collects the aggregate calls of one SELECT. Its clauses are first bound over the input, each
@@ -20,110 +18,115 @@ type grouping struct {
 	// keys[i] holds the value of values[i].
 	keys   []logical.Column
 	values []*expr.Expr
+	// dependents lets a table's columns be read if its primary key is among the keys.
+	dependents bool
+	// asked lists the calls of GROUPING.
+	asked []groupingCall
 	// locations says where each reference to a column was written.
 	locations map[*expr.Expr]int32
 }
 
-func (s *site) aggregateCall(name string, call *pg.FuncCall) (*expr.Expr, error) {
-	if s.grouping == nil {
-		if s.clause == aggregateArgument {
-			return nil, pgerr.New(pgerr.GroupingError, "aggregate function calls cannot be nested")
-		}
-		return nil, pgerr.New(pgerr.GroupingError, "aggregate functions are not allowed in %s", s.clause)
-	}
-	if len(call.Args) == 0 && !call.AggStar {
-		return nil, pgerr.New(pgerr.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", name)
-	}
-	args, err := s.in(s.scope, aggregateArgument).exprs(call.Args)
-	if err != nil {
-		return nil, err
-	}
-	f, err := functions.ResolveAggregate(name, kindsOf(args))
-	if err != nil {
-		return nil, err
-	}
-	bound := logical.Call{Func: f, Distinct: call.AggDistinct && f.Extreme == aggregate.NotExtreme}
-	if bound.Args, err = s.arguments(args, func(i int) types.Kind { return f.Args[i] }); err != nil {
-		return nil, err
-	}
-	if call.AggFilter != nil {
-		if bound.Filter, err = s.in(s.scope, "FILTER").condition(call.AggFilter, "FILTER"); err != nil {
-			return nil, err
+// register adds an aggregate call to the innermost query whose columns it reads, and returns its result.
+func (s *site) register(call logical.Call) (*expr.Expr, error) {
+	owner, read := s, logical.ColumnSet{}
+	call.Rewrite(func(e *expr.Expr) *expr.Expr {
+		read.AddRead(e)
+		return e
+	})
+	for level := s; level != nil; level = level.enclosing {
+		if slices.ContainsFunc(slices.Collect(maps.Keys(read)), level.scope.has) {
+			owner = level
+			break
 		}
 	}
-	for _, earlier := range s.grouping.calls {
-		if earlier.Func.Signature == f.Signature && earlier.Distinct == bound.Distinct &&
-			earlier.Filter.Equal(bound.Filter) && slices.EqualFunc(earlier.Args, bound.Args, (*expr.Expr).Equal) {
+	switch {
+	case owner.clause == aggregateArgument:
+		return nil, pgerr.New(pgerr.GroupingError, "aggregate function calls cannot be nested")
+	case owner.grouping == nil:
+		return nil, pgerr.New(pgerr.GroupingError, "aggregate functions are not allowed in %s", owner.clause)
+	}
+	for _, earlier := range owner.grouping.calls {
+		if sameCall(earlier, call) {
 			return earlier.Output.Ref(), nil
 		}
 	}
-	bound.Output = s.ids.New(name, f.Result.Type())
-	s.grouping.calls = append(s.grouping.calls, bound)
-	return bound.Output.Ref(), nil
+	owner.grouping.calls = append(owner.grouping.calls, call)
+	return call.Output.Ref(), nil
 }
 
 const aggregateArgument = "an aggregate's argument"
 
 // group applies GROUP BY and HAVING, if the query aggregates, and rewrites the targets and sort keys to
 // read the groups.
-func (s *site) group(
-	stmt *pg.SelectStmt,
-	input logical.Node,
-	targets []target,
-	order []orderItem,
-) (logical.Node, error) {
+func (s *site) group(stmt *pg.SelectStmt, input logical.Node, targets []target, keys ...[]orderItem) (logical.Node, error) {
+	g := s.grouping
 	var having []*expr.Expr
 	if stmt.HavingClause != nil {
-		condition, err := s.condition(stmt.HavingClause, "HAVING")
+		clause := s.in(s.scope, "HAVING")
+		clause.grouping = g
+		condition, err := clause.condition(stmt.HavingClause, "HAVING")
 		if err != nil {
 			return nil, err
 		}
 		having = append(having, condition)
 	}
-	g := s.grouping
-	if len(stmt.GroupClause) == 0 && len(g.calls) == 0 && having == nil {
+	if len(stmt.GroupClause)+len(g.calls)+len(g.asked)+len(having) == 0 {
 		return input, nil
 	}
-	keys := logical.Extend(input, s.ids)
-	for _, n := range stmt.GroupClause {
-		key, err := s.groupKey(n, targets)
-		if err != nil {
-			return nil, err
-		}
-		g.addKey(keys.Column(key.name, key.value), key.value)
+	written, sets, err := s.groupingSets(stmt, targets)
+	if err != nil {
+		return nil, err
 	}
-	var toLift []**expr.Expr
-	for i := range targets {
-		toLift = append(toLift, &targets[i].value)
+	computed := logical.Extend(s.sets.apply(input, readBy(written)), s.ids)
+	for _, key := range written {
+		g.addKey(computed.Column(key.name, key.value), key.value)
 	}
-	for i := range order {
-		toLift = append(toLift, &order[i].value)
-	}
-	for i := range having {
-		toLift = append(toLift, &having[i])
-	}
-	for _, e := range toLift {
-		var err error
+	// With several sets, a primary key decides nothing in those that lack it.
+	g.dependents = len(sets) == 1
+	for _, e := range slices.Concat(s.windows.exprs(), s.sets.exprs(), valuesOf(targets, keys), pointersTo(having)) {
 		if *e, err = s.lift(*e); err != nil {
 			return nil, err
 		}
 	}
-	return logical.Where(&logical.Aggregate{Input: keys.Node(), Keys: g.keys, Calls: g.calls}, having...), nil
+	groups, err := s.aggregate(computed.Node(), sets)
+	return logical.Where(groups, having...), err
+}
+
+func valuesOf(targets []target, keys [][]orderItem) (values []**expr.Expr) {
+	for i := range targets {
+		values = append(values, &targets[i].value)
+	}
+	for _, items := range keys {
+		for i := range items {
+			values = append(values, &items[i].value)
+		}
+	}
+	return values
+}
+
+func pointersTo(exprs []*expr.Expr) (pointers []**expr.Expr) {
+	for i := range exprs {
+		pointers = append(pointers, &exprs[i])
+	}
+	return pointers
 }
 
 func (s *site) groupKey(n *pg.Node, targets []target) (target, error) {
-	if n.GetGroupingSet() != nil {
-		return target{}, pgerr.Unsupported("GROUPING SETS, ROLLUP or CUBE").At(locationOf(n))
-	}
 	// Unlike ORDER BY, GROUP BY prefers an input column to an output column of the same name.
 	if name, ok := bareName(n); ok && named(s.scope.columns, name) != nil {
 		targets = nil
 	}
-	key, err := s.in(s.scope, "GROUP BY").targetOrExpr(n, targets, "GROUP BY")
-	if err == nil && key.value.Contains(s.grouping.isCall) {
-		err = pgerr.New(pgerr.GroupingError, "aggregate functions are not allowed in GROUP BY").At(key.location)
+	clause := s.in(s.scope, "GROUP BY")
+	clause.sets = s.sets
+	key, err := clause.targetOrExpr(n, targets, "GROUP BY")
+	switch {
+	case err != nil:
+	case key.value.Contains(s.grouping.isCall):
+		err = pgerr.New(pgerr.GroupingError, "aggregate functions are not allowed in GROUP BY")
+	case key.value.Contains(s.windows.isCall):
+		err = pgerr.New(pgerr.WindowingError, "window functions are not allowed in GROUP BY")
 	}
-	return key, err
+	return key, at(err, locationOf(n))
 }
 
 func (g *grouping) addKey(key logical.Column, value *expr.Expr) {
@@ -140,10 +143,10 @@ func (g *grouping) isCall(e *expr.Expr) bool {
 func (s *site) lift(e *expr.Expr) (_ *expr.Expr, err error) {
 	g := s.grouping
 	lifted := e.Replace(func(node *expr.Expr) *expr.Expr {
-		if i := slices.IndexFunc(g.values, node.Equal); i >= 0 && node.Op != expr.Constant {
+		if i := slices.IndexFunc(g.values, node.Equal); i >= 0 && (node.Op != expr.Constant || !g.dependents) {
 			return g.keys[i].Ref().As(node.Type)
 		}
-		if node.Op != expr.Column || g.isCall(node) || s.groupByDependent(node.Index) || err != nil {
+		if node.Op != expr.Column || !s.scope.has(node.Index) || g.dependents && s.groupByDependent(node.Index) || err != nil {
 			return nil
 		}
 		location, known := g.locations[node]

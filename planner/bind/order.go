@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"cmp"
+	"math"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -82,7 +84,7 @@ func pickTarget(n *pg.Node, targets []target, clause string) (int, error) {
 
 // sorted applies ORDER BY, LIMIT and OFFSET.
 func (b *Binder) sorted(d draft, order []orderItem, stmt *pg.SelectStmt) (_ draft, err error) {
-	sort := &logical.Sort{}
+	sort := &logical.Sort{WithTies: stmt.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES}
 	if sort.Limit, err = b.rowCount(stmt.LimitCount, "LIMIT"); err != nil {
 		return d, err
 	}
@@ -95,16 +97,44 @@ func (b *Binder) sorted(d draft, order []orderItem, stmt *pg.SelectStmt) (_ draf
 	// The rest of the select list is computed after the sort, and so only for the rows that it keeps.
 	keys := logical.Extend(d.node, b.ids)
 	for _, item := range order {
-		column := keys.Column(item.name, item.value)
-		sort.Keys = append(sort.Keys, logical.SortKey{Column: column, Order: item.Order})
-		for i, t := range d.targets {
-			if t.value.Equal(item.value) {
-				d.targets[i].value = column.Ref().As(t.value.Type)
-			}
-		}
+		sort.Keys = append(sort.Keys, logical.SortKey{Column: d.compute(keys, item.target), Order: item.Order})
 	}
 	sort.Input, d.node = keys.Node(), sort
-	return d, nil
+	if logical.HasExpr(sort, (*expr.Expr).ReadsRow) {
+		d.node, err = b.countedOff(sort)
+	} else if sort.WithTies {
+		d.node = &logical.Sort{Input: sort, Keys: sort.Keys}
+	}
+	return d, err
+}
+
+// compute adds a column for a key, and has the select list read it rather than compute it again.
+func (d draft) compute(keys *logical.Extension, key target) logical.Column {
+	column := keys.Column(key.name, key.value)
+	for i, t := range d.targets {
+		if t.value.Equal(key.value) {
+			d.targets[i].value = column.Ref().As(t.value.Type)
+		}
+	}
+	return column
+}
+
+// countedOff applies a LIMIT or OFFSET that is not the same for all, such as a subquery, by numbering the rows.
+func (b *Binder) countedOff(sort *logical.Sort) (logical.Node, error) {
+	if sort.WithTies || logical.HasExpr(sort, func(e *expr.Expr) bool { return e.Volatility() == kernel.Volatile }) {
+		return nil, pgerr.Unsupported("a volatile LIMIT or OFFSET, or WITH TIES after one that varies,")
+	}
+	number := b.ids.New("row_number", types.Int8.Type())
+	orElse := func(e *expr.Expr, absent int64) *expr.Expr {
+		return &expr.Expr{Op: expr.Coalesce, Type: number.Type, Args: []*expr.Expr{cmp.Or(e, expr.Null(number.Type)), expr.Literal(absent)}}
+	}
+	place, err := b.operator("-", number.Ref(), orElse(sort.Offset, 0))
+	if err != nil {
+		return nil, err
+	}
+	kept, err := b.between([]*expr.Expr{place, expr.Literal(int64(1)), orElse(sort.Limit, math.MaxInt64)}, false)
+	numbered := &logical.Window{Input: sort.Input, Order: sort.Keys, Calls: []logical.WindowCall{{Output: number, Name: "row_number"}}}
+	return &logical.Sort{Input: logical.Where(numbered, kept), Keys: sort.Keys}, err
 }
 
 func (b *Binder) rowCount(n *pg.Node, clause string) (*expr.Expr, error) {

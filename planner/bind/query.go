@@ -61,8 +61,6 @@ func (b *Binder) query(stmt *pg.SelectStmt) (d draft, err error) {
 	if err := refuse(-1,
 		refusal{stmt.IntoClause != nil, "SELECT INTO"},
 		refusal{len(stmt.LockingClause) > 0, "FOR UPDATE or FOR SHARE"},
-		refusal{len(stmt.WindowClause) > 0, "WINDOW"},
-		refusal{stmt.LimitOption == pg.LimitOption_LIMIT_OPTION_WITH_TIES, "FETCH ... WITH TIES"},
 	); err != nil {
 		return d, err
 	}
@@ -86,44 +84,6 @@ func (b *Binder) query(stmt *pg.SelectStmt) (d draft, err error) {
 		return d, err
 	}
 	return b.sorted(d, order, stmt)
-}
-
-func (b *Binder) setOperation(stmt *pg.SelectStmt) (draft, error) {
-	if stmt.Op != pg.SetOperation_SETOP_UNION {
-		return draft{}, pgerr.Unsupported("INTERSECT or EXCEPT")
-	}
-	left, err := b.query(stmt.Larg)
-	if err != nil {
-		return left, err
-	}
-	right, err := b.query(stmt.Rarg)
-	if err != nil {
-		return right, err
-	}
-	if len(left.targets) != len(right.targets) {
-		return left, pgerr.New(pgerr.SyntaxError, "each UNION query must have the same number of columns").
-			At(right.location())
-	}
-	union := &logical.Union{}
-	for i := range left.targets {
-		pair, t, err := b.unify("UNION", []*expr.Expr{left.targets[i].value, right.targets[i].value})
-		if err != nil {
-			return left, at(err, right.targets[i].location)
-		}
-		left.targets[i].value, right.targets[i].value = pair[0], pair[1]
-		union.Output = append(union.Output, b.ids.New(left.targets[i].name, t))
-	}
-	for _, branch := range []draft{left, right} {
-		r, err := b.project(branch)
-		if err != nil {
-			return left, err
-		}
-		union.Branches, union.Sources = append(union.Branches, r.node), append(union.Sources, r.columns)
-	}
-	if stmt.All {
-		return draftOf(union, union.Output), nil
-	}
-	return draftOf(&logical.Aggregate{Input: union, Keys: union.Output}, union.Output), nil
 }
 
 func (d draft) location() int32 {

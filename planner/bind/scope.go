@@ -46,8 +46,19 @@ func (s scope) under(qualifier []string) ([]logical.Column, error) {
 	if len(qualifier) == 0 {
 		return s.columns, nil
 	}
+	t, err := s.table(qualifier)
+	return t.columns, err
+}
+
+// has reports whether a column is one of the scope's own.
+func (s scope) has(id int) bool {
+	return logical.IndexOf(s.columns, id) >= 0 ||
+		slices.ContainsFunc(s.tables, func(t table) bool { return logical.IndexOf(t.columns, id) >= 0 })
+}
+
+func (s scope) table(qualifier []string) (table, error) {
 	if len(qualifier) > 3 {
-		return nil, pgerr.New(
+		return table{}, pgerr.New(
 			pgerr.SyntaxError,
 			"improper qualified name (too many dotted names): %s",
 			strings.Join(qualifier, "."),
@@ -63,11 +74,11 @@ func (s scope) under(qualifier []string) ([]logical.Column, error) {
 	}
 	switch len(found) {
 	case 0:
-		return nil, pgerr.New(pgerr.UndefinedTable, "missing FROM-clause entry for table %q", name).Suggest(name, names)
+		return table{}, pgerr.New(pgerr.UndefinedTable, "missing FROM-clause entry for table %q", name).Suggest(name, names)
 	case 1:
-		return found[0].columns, nil
+		return found[0], nil
 	}
-	return nil, pgerr.New(pgerr.AmbiguousAlias, "table reference %q is ambiguous", name)
+	return table{}, pgerr.New(pgerr.AmbiguousAlias, "table reference %q is ambiguous", name)
 }
 
 func (s scope) resolve(ref *pg.ColumnRef) (logical.Column, error) {
@@ -82,8 +93,6 @@ func (s scope) resolve(ref *pg.ColumnRef) (logical.Column, error) {
 		return found[0], nil
 	case len(found) > 1:
 		err = pgerr.New(pgerr.AmbiguousColumn, "column reference %q is ambiguous", strings.Join(parts, "."))
-	case isStar(ref) || len(qualifier) == 0 && slices.ContainsFunc(s.tables, func(t table) bool { return t.name == name }):
-		err = pgerr.Unsupported("a whole row as a value")
 	case len(qualifier) > 0:
 		err = pgerr.New(pgerr.UndefinedColumn, "column %s does not exist", strings.Join(parts, ".")).
 			Suggest(name, namesOf(candidates))

@@ -23,7 +23,7 @@ func (b *Binder) simpleSelect(stmt *pg.SelectStmt) (draft, error) {
 		return draft{}, err
 	}
 	s := b.in(from.scope, "SELECT")
-	s.grouping = &grouping{}
+	s.grouping, s.windows, s.sets = &grouping{}, &windows{definitions: stmt.WindowClause}, &sets{}
 	d := draft{node: from.node}
 	if d.targets, err = s.targets(stmt.TargetList); err != nil {
 		return d, err
@@ -32,13 +32,22 @@ func (b *Binder) simpleSelect(stmt *pg.SelectStmt) (draft, error) {
 	if err != nil {
 		return d, err
 	}
-	if d.node, err = s.group(stmt, from.node, d.targets, order); err != nil {
+	var distinctOn []orderItem
+	if len(stmt.DistinctClause) > 0 && stmt.DistinctClause[0].GetNode() != nil {
+		if distinctOn, err = s.distinctOn(stmt.DistinctClause, d.targets, order); err != nil {
+			return d, err
+		}
+	}
+	if d.node, err = s.group(stmt, from.node, d.targets, order, distinctOn); err != nil {
 		return d, err
 	}
-	if len(stmt.DistinctClause) > 0 {
-		if first := stmt.DistinctClause[0]; first.GetNode() != nil {
-			return d, pgerr.Unsupported("DISTINCT ON").At(locationOf(first))
-		}
+	if d.node, err = s.applyWindows(d.node); err != nil {
+		return d, err
+	}
+	d.node = s.sets.apply(d.node, func(logical.SetCall) bool { return true })
+	if distinctOn != nil {
+		d = b.firstOfEach(d, distinctOn, order)
+	} else if len(stmt.DistinctClause) > 0 {
 		if d, err = b.distinct(d, order); err != nil {
 			return d, err
 		}
@@ -80,7 +89,13 @@ func (s *site) star(ref *pg.ColumnRef) ([]logical.Column, error) {
 	if len(s.scope.tables) == 0 && len(ref.Fields) == 1 {
 		return nil, pgerr.New(pgerr.SyntaxError, "SELECT * with no tables specified is not valid")
 	}
-	return s.scope.under(words(ref.Fields[:len(ref.Fields)-1]))
+	qualifier := words(ref.Fields[:len(ref.Fields)-1])
+	for level := s; level != nil; level = level.enclosing {
+		if columns, err := level.scope.under(qualifier); err == nil {
+			return columns, nil
+		}
+	}
+	return s.scope.under(qualifier)
 }
 
 // defaultName returns the name that PostgreSQL gives an expression with no alias, and whether the name
@@ -98,6 +113,21 @@ func defaultName(n *pg.Node) (name string, strong bool) {
 		return string(extremeOf(n.MinMaxExpr)), true
 	case *pg.Node_SqlvalueFunction:
 		return valueFunctions[n.SqlvalueFunction.Op].name, true
+	case *pg.Node_GroupingFunc:
+		return "grouping", true
+	case *pg.Node_AArrayExpr:
+		return "array", true
+	case *pg.Node_RowExpr:
+		return "row", true
+	case *pg.Node_SubLink:
+		return subqueryName(n.SubLink)
+	case *pg.Node_AIndirection:
+		for _, step := range slices.Backward(n.AIndirection.Indirection) {
+			if field := step.GetString_(); field != nil {
+				return field.Sval, true
+			}
+		}
+		return defaultName(n.AIndirection.Arg)
 	case *pg.Node_CollateClause:
 		return defaultName(n.CollateClause.Arg)
 	case *pg.Node_AExpr:
@@ -116,35 +146,4 @@ func defaultName(n *pg.Node) (name string, strong bool) {
 		return "case", false
 	}
 	return "?column?", false
-}
-
-// distinct groups by the whole select list, which must hold every sort key.
-func (b *Binder) distinct(d draft, order []orderItem) (draft, error) {
-	keys := logical.Extend(d.node, b.ids)
-	var columns []logical.Column
-	for i, t := range d.targets {
-		value, err := b.settle(t.value)
-		if err != nil {
-			return d, at(err, t.location)
-		}
-		column := keys.Column(t.name, value)
-		if !slices.Contains(columns, column) {
-			columns = append(columns, column)
-		}
-		for j := range order {
-			if order[j].value.Equal(value) {
-				order[j].value, order[j].selected = column.Ref(), true
-			}
-		}
-		d.targets[i].value = column.Ref().As(value.Type)
-	}
-	for _, item := range order {
-		if !item.selected {
-			return d, pgerr.New(pgerr.InvalidColumnReference,
-				"for SELECT DISTINCT, ORDER BY expressions must appear in select list").
-				At(item.location)
-		}
-	}
-	d.node = &logical.Aggregate{Input: keys.Node(), Keys: columns}
-	return d, nil
 }

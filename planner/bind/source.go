@@ -78,7 +78,7 @@ func includeColumn(source *catalog.Object, include parser.Include, offered []typ
 }
 
 func (b *Binder) generate(column *catalog.Column, definition parser.SourceColumn, read scope) (err error) {
-	s := b.in(read, "column generation expressions")
+	s := b.standalone(read, "column generation expressions")
 	if definition.Type != nil {
 		column.Generated, err = s.assigned(definition.Generated, *column)
 		return err
@@ -104,7 +104,7 @@ func (b *Binder) watermark(source *catalog.Object, clause *parser.Watermark, all
 			"a watermark needs a timestamp or timestamptz column, but %q is of type %s", name, kind).
 			Hintf("Add a generated column that converts it, such as: at AS to_timestamp(%s).", name)
 	}
-	e, err := b.in(all, "WATERMARK").expr(clause.Expr)
+	e, err := b.standalone(all, "WATERMARK").expr(clause.Expr)
 	if err != nil {
 		return err
 	}

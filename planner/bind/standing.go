@@ -1,12 +1,15 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
@@ -30,10 +33,30 @@ func (b *Binder) Standing(stmt *pg.SelectStmt, names []parser.Name, relation *ca
 			return q, pgerr.From(err).Hintf("Give the columns different names with AS.")
 		}
 	}
-	logical.Walk(q.Root, func(n logical.Node) {
+	for _, subquery := range q.Subqueries {
+		err = cmp.Or(err, examine(subquery.Root, relation, true))
+	}
+	return q, cmp.Or(err, examine(q.Root, relation, false))
+}
+
+// examine notes the relations that a plan reads, and refuses a volatile function whose result would have to
+// be found again to be retracted.
+func examine(root logical.Node, relation *catalog.Object, nested bool) (err error) {
+	logical.WalkAll(root, func(n logical.Node) {
 		if scan, ok := n.(*logical.Scan); ok && !slices.Contains(relation.Inputs, scan.Relation.ID) {
 			relation.Inputs = append(relation.Inputs, scan.Relation.ID)
 		}
+		if !logical.HasExpr(n, func(e *expr.Expr) bool { return e.Volatility() == kernel.Volatile }) {
+			return
+		}
+		evaluatedOnce := logical.AppendOnly(n)
+		if _, aggregates := n.(*logical.Aggregate); aggregates && !logical.HasExpr(n, (*expr.Expr).HasSubquery) {
+			evaluatedOnce = logical.AppendOnly(n.Inputs()[0])
+		}
+		if nested || !evaluatedOnce || len(logical.Free(n)) > 0 {
+			err = pgerr.Unsupported("a volatile function in a %s, over rows that can change or go,", relation.Kind).
+				Hintf("Store its value with the row, as a column's DEFAULT does, or call it directly on a source's rows.")
+		}
 	})
-	return q, nil
+	return err
 }

@@ -94,7 +94,7 @@ func (b *Binder) setDefault(column *catalog.Column, value *pg.Node) (err error) 
 	if column.Default != nil {
 		return pgerr.New(pgerr.SyntaxError, "multiple default values specified for column %q", column.Name)
 	}
-	column.Default, err = b.in(scope{}, "DEFAULT expressions").assigned(value, *column)
+	column.Default, err = b.standalone(scope{}, "DEFAULT expressions").assigned(value, *column)
 	return err
 }
 

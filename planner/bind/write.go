@@ -191,7 +191,7 @@ func (b *Binder) write(name *pg.RangeVar, with *pg.WithClause, returning []*pg.N
 	if err != nil {
 		return nil, in, err
 	}
-	targets, err := b.in(in.scope, "RETURNING").targets(returning)
+	targets, err := b.standalone(in.scope, "RETURNING").targets(returning)
 	if err != nil {
 		return nil, in, err
 	}

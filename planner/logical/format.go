@@ -2,6 +2,8 @@ package logical
 
 import (
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/millrace-db/millrace/sql/expr"
@@ -10,19 +12,24 @@ import (
 // Format returns the plan as an indented tree.
 func Format(root Node) string {
 	names := map[int]string{}
-	Walk(root, func(n Node) {
+	WalkAll(root, func(n Node) {
 		for _, c := range n.Columns() {
 			names[c.ID] = c.Name
 		}
 	})
-	f := formatter{name: func(id int) string { return names[id] }}
+	f := formatter{name: func(id int) string { return names[id] }, definitions: Definitions(root)}
 	f.write(root, 0)
+	for i, d := range f.definitions {
+		fmt.Fprintf(&f.text, "#%d:\n", i+1)
+		f.write(d.Root, 1)
+	}
 	return f.text.String()
 }
 
 type formatter struct {
-	text strings.Builder
-	name func(int) string
+	text        strings.Builder
+	name        func(int) string
+	definitions []*Definition
 }
 
 func (f *formatter) write(n Node, depth int) {
@@ -43,7 +50,13 @@ func (f *formatter) describe(n Node) string {
 	case *Project:
 		return "Project " + f.exprs(n.Exprs)
 	case *Join:
-		return "Join " + f.exprs(n.LeftKeys) + " = " + f.exprs(n.RightKeys)
+		text := strings.TrimSpace("Join "+string(n.Kind)) + " " + f.exprs(n.LeftKeys) + " = " + f.exprs(n.RightKeys)
+		if len(n.Conditions) > 0 {
+			text += " and " + f.exprs(n.Conditions)
+		}
+		return text
+	case *Ref:
+		return fmt.Sprintf("Ref #%d %s", slices.Index(f.definitions, n.Definition)+1, f.columns(n.Output))
 	case *Aggregate:
 		text := "Aggregate " + f.columns(n.Keys)
 		for _, call := range n.Calls {
@@ -52,6 +65,9 @@ func (f *formatter) describe(n Node) string {
 		return text
 	case *Sort:
 		text := "Sort"
+		if len(n.Partition) > 0 {
+			text += " each " + f.columns(n.Partition)
+		}
 		for _, key := range n.Keys {
 			text += " " + key.Column.Name
 		}
@@ -60,16 +76,10 @@ func (f *formatter) describe(n Node) string {
 		}
 		return text
 	}
-	return "Union " + f.columns(n.Columns())
+	return reflect.TypeOf(n).Elem().Name() + " " + f.columns(n.Columns())
 }
 
-func (f *formatter) columns(columns []Column) string {
-	refs := make([]*expr.Expr, len(columns))
-	for i, c := range columns {
-		refs[i] = c.Ref()
-	}
-	return f.exprs(refs)
-}
+func (f *formatter) columns(columns []Column) string { return f.exprs(Refs(columns)) }
 
 func (f *formatter) exprs(exprs []*expr.Expr) string {
 	texts := make([]string, len(exprs))

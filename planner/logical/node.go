@@ -2,6 +2,7 @@
 //
 // Every column has an identifier that is unique in its query, and expressions refer to columns by it, so
 // a rule can move an expression or reorder a join without renumbering. Nodes are never changed once built.
+// A subtree may occur twice, with the same identifiers, if a projection hides them above each.
 package logical
 
 import (
@@ -18,6 +19,8 @@ import (
 type Column struct {
 	ID int
 	types.Column
+	// Exact says that wherever the column is a key, another key tells its equal values' spellings apart.
+	Exact bool
 }
 
 // Ref returns an expression for the column's value.
@@ -29,7 +32,17 @@ type IDs struct{ last int }
 // New returns a column with a fresh identifier.
 func (ids *IDs) New(name string, t types.Type) Column {
 	ids.last++
-	return Column{ids.last, types.Column{Name: name, Type: t}}
+	return Column{ID: ids.last, Column: types.Column{Name: name, Type: t}}
+}
+
+// Copy returns columns like the given ones, with fresh identifiers.
+func (ids *IDs) Copy(columns []Column) []Column {
+	copies := slices.Clone(columns)
+	for i := range copies {
+		ids.last++
+		copies[i].ID = ids.last
+	}
+	return copies
 }
 
 // Query is a plan and the columns of its result, in order. A column may occur twice.
@@ -37,6 +50,8 @@ type Query struct {
 	Root    Node
 	Columns []Column
 	IDs     *IDs
+	// Subqueries is what the expr.Subquery nodes of a plan that is not yet optimized refer to.
+	Subqueries []*Subquery
 }
 
 // Node is an operator of the algebra.
@@ -73,30 +88,19 @@ type Project struct {
 	Exprs  []*expr.Expr
 }
 
-// Join pairs the rows for which each left key equals its right key; with no keys, all rows. Any other
-// condition is a Filter above it.
-type Join struct {
-	Left, Right         Node
-	LeftKeys, RightKeys []*expr.Expr
-}
-
-// Aggregate gives a row for each distinct value of Keys, which are columns of the input, or exactly one
-// row if there are no keys.
-type Aggregate struct {
+// Expand pairs each row with the rows of set-returning calls, which run in step until the last has ended.
+type Expand struct {
 	Input Node
-	Keys  []Column
-	Calls []Call
+	Calls []SetCall
+	// Ordinality, unless it is nil, numbers each row's pairs from 1.
+	Ordinality *Column
 }
 
-// Call is an aggregate function applied to a group.
-type Call struct {
-	Output   Column
-	Func     *functions.ResolvedAggregate
-	Args     []*expr.Expr
-	Distinct bool
-	Filter   *expr.Expr
-	// Elects, if not 0, is the key column that the result always equals.
-	Elects int
+// SetCall is a set-returning function applied to a row.
+type SetCall struct {
+	Func   *functions.ResolvedSet
+	Args   []*expr.Expr
+	Output []Column
 }
 
 // Union is UNION ALL. Sources[i] lists the column of input i that fills each output column.
@@ -106,11 +110,15 @@ type Union struct {
 	Sources  [][]Column
 }
 
-// Sort orders its input, skips Offset rows and keeps Limit. Either may be nil, and Keys may be empty.
+// Sort orders its input, skips Offset rows and keeps Limit. Either may be nil, and Keys may be empty. With
+// a Partition it cuts each group of rows by itself; with that or WithTies, it promises no order.
 type Sort struct {
 	Input         Node
+	Partition     []Column
 	Keys          []SortKey
 	Limit, Offset *expr.Expr
+	// WithTies also keeps the rows that sort like the last.
+	WithTies bool
 }
 
 // SortKey is a column of ORDER BY.
@@ -126,23 +134,33 @@ func (n *Scan) Columns() []Column    { return n.Output }
 func (n *Values) Columns() []Column  { return n.Output }
 func (n *Filter) Columns() []Column  { return n.Input.Columns() }
 func (n *Project) Columns() []Column { return n.Output }
-func (n *Join) Columns() []Column    { return slices.Concat(n.Left.Columns(), n.Right.Columns()) }
 func (n *Union) Columns() []Column   { return n.Output }
 func (n *Sort) Columns() []Column    { return n.Input.Columns() }
 
-func (n *Aggregate) Columns() []Column {
-	columns := slices.Clone(n.Keys)
+func (n *Expand) Columns() []Column {
+	columns := slices.Clone(n.Input.Columns())
 	for _, call := range n.Calls {
-		columns = append(columns, call.Output)
+		columns = append(columns, call.Output...)
+	}
+	if n.Ordinality != nil {
+		columns = append(columns, *n.Ordinality)
 	}
 	return columns
 }
 
-func (n *Scan) Inputs() []Node      { return nil }
-func (n *Values) Inputs() []Node    { return nil }
-func (n *Filter) Inputs() []Node    { return []Node{n.Input} }
-func (n *Project) Inputs() []Node   { return []Node{n.Input} }
-func (n *Join) Inputs() []Node      { return []Node{n.Left, n.Right} }
-func (n *Aggregate) Inputs() []Node { return []Node{n.Input} }
-func (n *Union) Inputs() []Node     { return n.Branches }
-func (n *Sort) Inputs() []Node      { return []Node{n.Input} }
+func (n *Scan) Inputs() []Node    { return nil }
+func (n *Values) Inputs() []Node  { return nil }
+func (n *Filter) Inputs() []Node  { return []Node{n.Input} }
+func (n *Project) Inputs() []Node { return []Node{n.Input} }
+func (n *Expand) Inputs() []Node  { return []Node{n.Input} }
+func (n *Union) Inputs() []Node   { return n.Branches }
+func (n *Sort) Inputs() []Node    { return []Node{n.Input} }
+
+// Unit returns the relation of one row and no columns.
+func Unit() *Values { return &Values{Rows: [][]*expr.Expr{{}}} }
+
+// IsUnit reports whether n is what Unit returns.
+func IsUnit(n Node) bool {
+	values, ok := n.(*Values)
+	return ok && len(values.Output) == 0 && len(values.Rows) == 1
+}

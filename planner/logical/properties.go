@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 // maxKeys bounds the keys that a node remembers, which joins would otherwise multiply.
@@ -14,17 +15,59 @@ func AppendOnly(n Node) bool {
 	switch n := n.(type) {
 	case *Scan:
 		return n.Relation.AppendOnly
+	case *Ref:
+		return n.Definition.properties().appendOnly
 	case *Aggregate:
 		// Without calls there is nothing to update, as in SELECT DISTINCT.
-		if len(n.Calls) > 0 {
+		if len(n.Calls) > 0 || slices.ContainsFunc(n.Keys, Column.NeedsElection) {
+			return false
+		}
+	case *Join:
+		if n.Kind != Inner && n.Kind != Semi {
 			return false
 		}
 	case *Sort:
 		if n.Cuts() {
 			return false
 		}
+	case *Window:
+		return false
 	}
-	return !slices.ContainsFunc(n.Inputs(), func(input Node) bool { return !AppendOnly(input) })
+	return !HasExpr(n, (*expr.Expr).HasSubquery) &&
+		!slices.ContainsFunc(n.Inputs(), func(input Node) bool { return !AppendOnly(input) })
+}
+
+// HasExpr reports whether any expression of n itself matches.
+func HasExpr(n Node, match func(*expr.Expr) bool) (found bool) {
+	EachExpr(n, func(e *expr.Expr) { found = found || match(e) })
+	return found
+}
+
+// Free returns the columns that a plan reads but does not produce: those of an enclosing query.
+func Free(root Node) []Column {
+	var read []Column
+	produced := ColumnSet{}
+	Walk(root, func(n Node) {
+		if ref, ok := n.(*Ref); ok {
+			read = append(read, ref.Definition.properties().free...)
+		}
+		for _, c := range n.Columns() {
+			produced[c.ID] = true
+		}
+		EachExpr(n, func(e *expr.Expr) {
+			e.Contains(func(node *expr.Expr) bool {
+				if node.Op == expr.Column {
+					read = append(read, Column{ID: node.Index, Column: types.Column{Name: "outer", Type: node.Type}})
+				}
+				return false
+			})
+		})
+	})
+	return slices.DeleteFunc(read, func(c Column) bool {
+		known := produced[c.ID]
+		produced[c.ID] = true
+		return known
+	})
 }
 
 // Keys returns sets of columns in which no two rows of n agree, counting NULLs as equal. An empty set
@@ -37,7 +80,14 @@ func Keys(n Node) [][]int {
 		if len(n.Rows) <= 1 {
 			return [][]int{{}}
 		}
-	case *Filter, *Sort:
+	case *Ref:
+		return Translate(n.Definition.properties().keys, IDsOf(n.Sources), IDsOf(n.Output))
+	case *Sort:
+		if n.Limit.Equal(expr.Literal(int64(1))) && !n.WithTies {
+			return append([][]int{IDsOf(n.Partition)}, Keys(n.Input)...)
+		}
+		return Keys(n.Input)
+	case *Filter, *Window:
 		return Keys(n.Inputs()[0])
 	case *Project:
 		return Translate(Keys(n.Input), PlainColumns(n.Exprs), IDsOf(n.Output))
@@ -56,13 +106,19 @@ func Keys(n Node) [][]int {
 }
 
 func joinKeys(n *Join) [][]int {
+	if n.Kind == Full {
+		return nil
+	}
+	if !n.Kind.Pairs() {
+		return Keys(n.Left)
+	}
 	left, right := Keys(n.Left), Keys(n.Right)
 	var keys [][]int
 	// A side keeps its keys if each of its rows can match only once.
 	if len(Translate(right, PlainColumns(n.RightKeys), PlainColumns(n.RightKeys))) > 0 {
 		keys = append(keys, left...)
 	}
-	if len(Translate(left, PlainColumns(n.LeftKeys), PlainColumns(n.LeftKeys))) > 0 {
+	if n.Kind == Inner && len(Translate(left, PlainColumns(n.LeftKeys), PlainColumns(n.LeftKeys))) > 0 {
 		keys = append(keys, right...)
 	}
 	for _, l := range left {

@@ -26,22 +26,18 @@ func (n *Project) Rebuild(inputs []Node, f rewriter) Node {
 	return &Project{inputs[0], n.Output, MapExprs(n.Exprs, f)}
 }
 
-func (n *Join) Rebuild(inputs []Node, f rewriter) Node {
-	return &Join{inputs[0], inputs[1], MapExprs(n.LeftKeys, f), MapExprs(n.RightKeys, f)}
-}
-
-func (n *Aggregate) Rebuild(inputs []Node, f rewriter) Node {
+func (n *Expand) Rebuild(inputs []Node, f rewriter) Node {
 	calls := slices.Clone(n.Calls)
 	for i, call := range calls {
-		calls[i].Args, calls[i].Filter = MapExprs(call.Args, f), optional(call.Filter, f)
+		calls[i].Args = MapExprs(call.Args, f)
 	}
-	return &Aggregate{inputs[0], n.Keys, calls}
+	return &Expand{inputs[0], calls, n.Ordinality}
 }
 
 func (n *Union) Rebuild(inputs []Node, _ rewriter) Node { return &Union{inputs, n.Output, n.Sources} }
 
 func (n *Sort) Rebuild(inputs []Node, f rewriter) Node {
-	return &Sort{inputs[0], n.Keys, optional(n.Limit, f), optional(n.Offset, f)}
+	return &Sort{inputs[0], n.Partition, n.Keys, optional(n.Limit, f), optional(n.Offset, f), n.WithTies}
 }
 
 // MapExprs returns the expressions passed through f.
@@ -77,7 +73,7 @@ func Transform(n Node, f func(Node) Node) Node {
 	return f(MapInputs(n, func(input Node) Node { return Transform(input, f) }))
 }
 
-// Walk visits n and all below it.
+// Walk visits n and all below it, but not the definitions that it refers to.
 func Walk(n Node, visit func(Node)) {
 	visit(n)
 	for _, input := range n.Inputs() {
@@ -101,6 +97,28 @@ func Where(input Node, conditions ...*expr.Expr) Node {
 	return &Filter{input, conditions}
 }
 
+// Rename returns the given columns of input as the output columns, and no others.
+func Rename(input Node, from, output []Column) *Project { return &Project{input, output, Refs(from)} }
+
+// Refs returns an expression for each column's value.
+func Refs(columns []Column) []*expr.Expr {
+	refs := make([]*expr.Expr, len(columns))
+	for i, c := range columns {
+		refs[i] = c.Ref()
+	}
+	return refs
+}
+
+// Substitute returns e with each of the columns replaced by the value at its index.
+func Substitute(e *expr.Expr, columns []Column, values []*expr.Expr) *expr.Expr {
+	return e.ReplaceColumns(func(id int) *expr.Expr {
+		if i := IndexOf(columns, id); i >= 0 {
+			return values[i]
+		}
+		return nil
+	})
+}
+
 // Extension gathers expressions that are needed as columns, on top of all the columns of an input.
 type Extension struct {
 	project Project
@@ -110,11 +128,8 @@ type Extension struct {
 
 // Extend starts an extension of input.
 func Extend(input Node, ids *IDs) *Extension {
-	x := &Extension{project: Project{Input: input, Output: slices.Clone(input.Columns())}, ids: ids}
-	for _, c := range x.project.Output {
-		x.project.Exprs = append(x.project.Exprs, c.Ref())
-	}
-	return x
+	columns := input.Columns()
+	return &Extension{project: *Rename(input, columns, slices.Clone(columns)), ids: ids}
 }
 
 // Column returns a column that holds e, adding one unless it is there already.
@@ -159,6 +174,9 @@ func (s ColumnSet) AddRead(e *expr.Expr) { e.EachColumn(func(id int) { s[id] = t
 func (s ColumnSet) Covers(e *expr.Expr) bool {
 	return !e.Contains(func(node *expr.Expr) bool { return node.Op == expr.Column && !s[node.Index] })
 }
+
+// Has reports whether the set holds a column.
+func (s ColumnSet) Has(c Column) bool { return s[c.ID] }
 
 // HasAll reports whether the set holds all the identifiers.
 func (s ColumnSet) HasAll(ids []int) bool {

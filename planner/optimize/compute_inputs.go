@@ -8,25 +8,32 @@ import (
 	"github.com/millrace-db/millrace/sql/expr"
 )
 
-// computeInputs moves the expressions of joins and aggregates into projections below them, so that
+// computeInputs moves the expressions of join keys and of calls into projections below them, so that
 // those operators, and the exchanges before them, deal only in columns.
 func computeInputs(q logical.Query, _ *time.Location) logical.Node {
 	return logical.Transform(q.Root, func(n logical.Node) logical.Node {
 		switch n := n.(type) {
 		case *logical.Join:
 			left, right := logical.Extend(n.Left, q.IDs), logical.Extend(n.Right, q.IDs)
-			leftKeys, rightKeys := asColumns(left, "key", n.LeftKeys), asColumns(right, "key", n.RightKeys)
-			return &logical.Join{Left: left.Node(), Right: right.Node(), LeftKeys: leftKeys, RightKeys: rightKeys}
+			join := *n
+			join.LeftKeys, join.RightKeys = asColumns(left, "key", n.LeftKeys), asColumns(right, "key", n.RightKeys)
+			join.Left, join.Right = left.Node(), right.Node()
+			return &join
 		case *logical.Aggregate:
 			input, calls := logical.Extend(n.Input, q.IDs), slices.Clone(n.Calls)
 			for i, call := range calls {
-				if call.Filter != nil {
-					calls[i].Filter = input.Column("filter", call.Filter).Ref()
-					call.Args = logical.MapExprs(call.Args, func(arg *expr.Expr) *expr.Expr { return guarded(arg, call.Filter) })
-				}
-				calls[i].Args = asColumns(input, "argument", call.Args)
+				calls[i] = call.Rewrite(func(e *expr.Expr) *expr.Expr {
+					if e == call.Filter {
+						return input.Column("filter", e).Ref()
+					}
+					return input.Column("argument", guarded(e, call.Filter)).Ref()
+				})
 			}
 			return &logical.Aggregate{Input: input.Node(), Keys: n.Keys, Calls: calls}
+		case *logical.Expand, *logical.Window:
+			input := logical.Extend(n.Inputs()[0], q.IDs)
+			computed := n.Rebuild(n.Inputs(), func(e *expr.Expr) *expr.Expr { return input.Column("argument", e).Ref() })
+			return logical.MapInputs(computed, func(logical.Node) logical.Node { return input.Node() })
 		}
 		return n
 	})
@@ -36,10 +43,10 @@ func asColumns(input *logical.Extension, name string, exprs []*expr.Expr) []*exp
 	return logical.MapExprs(exprs, func(e *expr.Expr) *expr.Expr { return input.Column(name, e).Ref() })
 }
 
-// guarded keeps an argument that can fail away from the rows that its FILTER excludes.
-func guarded(arg, filter *expr.Expr) *expr.Expr {
-	if !arg.CanFail() {
-		return arg
+// guarded keeps a value that can fail away from the rows that a condition, unless it is nil, excludes.
+func guarded(value, condition *expr.Expr) *expr.Expr {
+	if condition == nil || !value.CanFail() {
+		return value
 	}
-	return &expr.Expr{Op: expr.Case, Type: arg.Type, Args: []*expr.Expr{filter, arg, expr.Null(arg.Type)}}
+	return expr.Choose(value.Type, condition, value, expr.Null(value.Type))
 }

@@ -19,16 +19,30 @@ type Rule struct {
 
 // Rules lists the rules in order.
 var Rules = []Rule{
-	{"foldConstants", foldConstants},
-	{"dropSorts", dropSorts},
-	{"pushFilters", pushFilters},
-	{"dropDistinct", dropDistinct},
-	{"electKeys", electKeys},
-	{"computeInputs", computeInputs},
+	{"decorrelate", decorrelate},
+	{"inlineDefinitions", inlineDefinitions},
+	{"foldConstants", everywhere(foldConstants)},
+	{"dropSorts", everywhere(dropSorts)},
+	{"pushFilters", everywhere(pushFilters)},
+	{"limitRanks", everywhere(limitRanks)},
+	{"dropDistinct", everywhere(dropDistinct)},
+	{"electKeys", everywhere(electKeys)},
+	{"computeInputs", everywhere(computeInputs)},
+	{"dedupeMatches", everywhere(dedupeMatches)},
 	{"pruneColumns", pruneColumns},
 }
 
-// Query applies every rule. Constants are folded in the given time zone.
+// everywhere applies a rewrite of one tree to the query's shared definitions too.
+func everywhere(rewrite func(logical.Query, *time.Location) logical.Node) func(logical.Query, *time.Location) logical.Node {
+	return func(q logical.Query, zone *time.Location) logical.Node {
+		for _, d := range logical.Definitions(q.Root) {
+			d.SetRoot(rewrite(logical.Query{Root: d.Root, IDs: q.IDs}, zone))
+		}
+		return rewrite(q, zone)
+	}
+}
+
+// Query applies every rule, which uses up the definitions in q. Constants are folded in the given time zone.
 func Query(q logical.Query, zone *time.Location) logical.Query {
 	for _, rule := range Rules {
 		q.Root = rule.Apply(q, zone)

@@ -53,24 +53,31 @@ type joinGraph struct {
 }
 
 func (g *joinGraph) collect(n logical.Node) {
-	if filter, ok := n.(*logical.Filter); ok && isJoin(filter.Input) {
-		g.collect(filter.Input)
-		g.written = append(g.written, conjuncts(filter.Conditions)...)
-	} else if isJoin(n) {
-		g.collect(n.Inputs()[0])
-		g.collect(n.Inputs()[1])
-	} else {
+	if !isInnerJoin(n) {
 		g.inputs = append(g.inputs, n)
+		return
+	}
+	for _, input := range n.Inputs() {
+		g.collect(input)
+	}
+	switch n := n.(type) {
+	case *logical.Filter:
+		g.written = append(g.written, conjuncts(n.Conditions)...)
+	case *logical.Join:
+		for i, left := range n.LeftKeys {
+			// Only decorrelation gives a join keys before this rule, and in those NULL matches NULL.
+			g.written = append(g.written, expr.Test(expr.Not, expr.Test(expr.IsDistinct, left, n.RightKeys[i])))
+		}
 	}
 }
 
-// isJoin reports whether n is a join as the binder leaves it, with all its conditions in filters above.
-func isJoin(n logical.Node) bool {
+// isInnerJoin reports whether n is one, under any filters.
+func isInnerJoin(n logical.Node) bool {
 	if filter, ok := n.(*logical.Filter); ok {
-		return isJoin(filter.Input)
+		return isInnerJoin(filter.Input)
 	}
 	join, ok := n.(*logical.Join)
-	return ok && len(join.LeftKeys) == 0
+	return ok && join.Kind == logical.Inner
 }
 
 func (g *joinGraph) takeCovered(n logical.Node) (covered []*expr.Expr) {
@@ -98,38 +105,11 @@ func (g *joinGraph) choose(tree logical.Node, candidates []logical.Node) int {
 
 func (g *joinGraph) join(left, right logical.Node) logical.Node {
 	join := &logical.Join{Left: left, Right: right}
-	leftColumns, rightColumns := logical.SetOf(left.Columns()), logical.SetOf(right.Columns())
-	// Rather than pair all rows, a key that can fail is computed for every row, as in PostgreSQL's hash join.
-	hasSafeKey := slices.ContainsFunc(g.pending, func(c *expr.Expr) bool {
-		l, _ := equatedSides(c, leftColumns, rightColumns)
-		return l != nil && c.Op != expr.Lenient
+	rest := takeKeys(join, g.pending)
+	g.last = slices.DeleteFunc(g.last, func(strict *expr.Expr) bool {
+		isCopy := func(c *expr.Expr) bool { return c.Op == expr.Lenient && c.Args[0] == strict }
+		return slices.ContainsFunc(g.pending, isCopy) && !slices.ContainsFunc(rest, isCopy)
 	})
-	g.pending = slices.DeleteFunc(g.pending, func(c *expr.Expr) bool {
-		l, r := equatedSides(c, leftColumns, rightColumns)
-		if l == nil || hasSafeKey && c.Op == expr.Lenient {
-			return false
-		}
-		join.LeftKeys, join.RightKeys = append(join.LeftKeys, l), append(join.RightKeys, r)
-		g.last = slices.DeleteFunc(g.last, func(strict *expr.Expr) bool { return strict == c.Args[0] })
-		return true
-	})
+	g.pending = rest
 	return join
-}
-
-// equatedSides returns the operands of an equality between the left and right columns, or nils.
-func equatedSides(c *expr.Expr, left, right logical.ColumnSet) (l, r *expr.Expr) {
-	if c.Op == expr.Lenient {
-		c = c.Args[0]
-	}
-	if !c.Calls("=") || c.Function().Args[0] != c.Function().Args[1] {
-		return nil, nil
-	}
-	l, r = c.Args[0], c.Args[1]
-	if !left.Covers(l) {
-		l, r = r, l
-	}
-	if left.Covers(l) && right.Covers(r) && l.ReadsRow() && r.ReadsRow() {
-		return l, r
-	}
-	return nil, nil
 }

@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/millrace-db/millrace/planner/logical"
@@ -10,7 +11,23 @@ import (
 
 // pruneColumns removes the columns that nothing reads, so that they are not decoded, copied or stored.
 func pruneColumns(q logical.Query, _ *time.Location) logical.Node {
-	return prune(q.Root, logical.SetOf(q.Columns))
+	needed := map[*logical.Definition]logical.ColumnSet{}
+	noteRefs := func(root logical.Node) logical.Node {
+		logical.Walk(root, func(n logical.Node) {
+			if ref, ok := n.(*logical.Ref); ok {
+				if needed[ref.Definition] == nil {
+					needed[ref.Definition] = logical.ColumnSet{}
+				}
+				maps.Copy(needed[ref.Definition], logical.SetOf(ref.Sources))
+			}
+		})
+		return root
+	}
+	root := noteRefs(prune(q.Root, logical.SetOf(q.Columns)))
+	for _, d := range slices.Backward(logical.Definitions(root)) {
+		d.SetRoot(noteRefs(prune(d.Root, needed[d])))
+	}
+	return root
 }
 
 // prune returns a node with just those columns of n that are needed.
@@ -22,11 +39,7 @@ func prune(n logical.Node, needed logical.ColumnSet) logical.Node {
 	if len(kept) == len(n.Columns()) {
 		return n
 	}
-	project := &logical.Project{Input: n, Output: kept}
-	for _, c := range kept {
-		project.Exprs = append(project.Exprs, c.Ref())
-	}
-	return project
+	return logical.Rename(n, kept, kept)
 }
 
 // trimOutput stops n from producing the columns of its own that are not needed.
@@ -46,6 +59,14 @@ func trimOutput(n logical.Node, needed logical.ColumnSet) logical.Node {
 		}
 	case *logical.Aggregate:
 		return &logical.Aggregate{Input: n.Input, Keys: n.Keys, Calls: keep(n.Calls, n.Columns()[len(n.Keys):], needed)}
+	case *logical.Ref:
+		return &logical.Ref{Definition: n.Definition, Sources: keep(n.Sources, n.Output, needed), Output: keep(n.Output, n.Output, needed)}
+	case *logical.Window:
+		trimmed := *n
+		if trimmed.Calls = keep(n.Calls, n.Columns()[len(n.Input.Columns()):], needed); trimmed.Calls == nil {
+			return trimOutput(n.Input, needed)
+		}
+		return &trimmed
 	case *logical.Union:
 		trimmed := &logical.Union{Branches: n.Branches, Output: keep(n.Output, n.Output, needed)}
 		for _, sources := range n.Sources {
@@ -62,13 +83,14 @@ func columnsRead(n logical.Node, needed logical.ColumnSet) logical.ColumnSet {
 	switch n := n.(type) {
 	case *logical.Scan, *logical.Values:
 		return nil
-	case *logical.Filter, *logical.Join:
+	case *logical.Filter, *logical.Join, *logical.Expand:
 		maps.Copy(read, needed)
 	case *logical.Sort:
-		maps.Copy(read, needed)
-		for _, key := range n.Keys {
-			read[key.Column.ID] = true
-		}
+		read = orderColumns(needed, n.Partition, n.Keys)
+	case *logical.Window:
+		read = orderColumns(needed, n.Partition, n.Order)
+	case *logical.Recursive:
+		read = logical.SetOf(slices.Concat(n.Sources[0], n.Sources[1]))
 	case *logical.Aggregate:
 		read = logical.SetOf(n.Keys)
 	case *logical.Union:
@@ -77,6 +99,15 @@ func columnsRead(n logical.Node, needed logical.ColumnSet) logical.ColumnSet {
 		}
 	}
 	logical.EachExpr(n, func(e *expr.Expr) { read.AddRead(e) })
+	return read
+}
+
+func orderColumns(needed logical.ColumnSet, partition []logical.Column, keys []logical.SortKey) logical.ColumnSet {
+	read := logical.SetOf(partition)
+	maps.Copy(read, needed)
+	for _, key := range keys {
+		read[key.Column.ID] = true
+	}
 	return read
 }
 

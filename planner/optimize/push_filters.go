@@ -19,28 +19,43 @@ func push(n logical.Node, conditions []*expr.Expr) logical.Node {
 	case *logical.Filter:
 		return push(n.Input, slices.Concat(conjuncts(n.Conditions), conditions))
 	case *logical.Join:
+		if n.Kind != logical.Inner {
+			return pushThroughOuterJoin(n, conditions)
+		}
 		return orderJoins(n, conditions)
 	case *logical.Project:
 		return pushThroughProject(n, conditions)
 	case *logical.Union:
 		return pushThroughUnion(n, conditions)
-	case *logical.Aggregate:
-		// Equal keys that print differently would be told apart below the grouping but not above it.
-		keys := logical.SetOf(
-			slices.DeleteFunc(slices.Clone(n.Keys), func(c logical.Column) bool { return c.Type.HasSynonyms() }),
-		)
-		below, above := split(conditions, func(c *expr.Expr) bool { return len(keys) > 0 && keys.Covers(c) && movable(c) })
-		return logical.Where(&logical.Aggregate{Input: push(n.Input, below), Keys: n.Keys, Calls: n.Calls}, above...)
 	}
-	return logical.Where(
-		logical.MapInputs(n, func(input logical.Node) logical.Node { return push(input, nil) }),
-		conditions...)
+	passing := logical.SetOf(passingColumns(n))
+	below, above := split(conditions, func(c *expr.Expr) bool { return len(passing) > 0 && passing.Covers(c) && movable(c) })
+	return logical.Where(logical.MapInputs(n, func(input logical.Node) logical.Node { return push(input, below) }), above...)
+}
+
+// passingColumns returns the columns on which filtering n's input does the same as filtering its output.
+func passingColumns(n logical.Node) []logical.Column {
+	var groups []logical.Column
+	switch n := n.(type) {
+	case *logical.Expand:
+		return n.Input.Columns()
+	case *logical.Sort:
+		if groups = n.Partition; !n.Cuts() {
+			return n.Columns()
+		}
+	case *logical.Aggregate:
+		groups = n.Keys
+	case *logical.Window:
+		groups = n.Partition
+	}
+	// Equal keys that print differently could be told apart below the grouping.
+	return slices.DeleteFunc(slices.Clone(groups), logical.Column.NeedsElection)
 }
 
 func pushThroughProject(n *logical.Project, conditions []*expr.Expr) logical.Node {
 	var below, above []*expr.Expr
 	for _, c := range conditions {
-		inlined := c.ReplaceColumns(func(id int) *expr.Expr { return n.Exprs[logical.IndexOf(n.Output, id)] })
+		inlined := logical.Substitute(c, n.Output, n.Exprs)
 		// A condition that can fail must not overtake one that stays, which may be its guard.
 		if isSmall(inlined) && inlined.Volatility() != kernel.Volatile && (len(above) == 0 || !inlined.CanFail()) {
 			below = append(below, inlined)
@@ -70,7 +85,7 @@ func pushThroughUnion(n *logical.Union, conditions []*expr.Expr) logical.Node {
 	branches := make([]logical.Node, len(n.Branches))
 	for i, branch := range n.Branches {
 		branches[i] = push(branch, logical.MapExprs(conditions, func(c *expr.Expr) *expr.Expr {
-			return c.ReplaceColumns(func(id int) *expr.Expr { return n.Sources[i][logical.IndexOf(n.Output, id)].Ref() })
+			return logical.Substitute(c, n.Output, logical.Refs(n.Sources[i]))
 		}))
 	}
 	return &logical.Union{Branches: branches, Output: n.Output, Sources: n.Sources}
@@ -82,9 +97,27 @@ func movable(c *expr.Expr) bool { return !c.CanFail() && c.Volatility() != kerne
 func conjuncts(conditions []*expr.Expr) []*expr.Expr {
 	var all []*expr.Expr
 	for _, c := range conditions {
-		all = append(all, c.Conjuncts()...)
+		for _, conjunct := range c.Conjuncts() {
+			for _, factor := range commonFactors(conjunct) {
+				if !slices.ContainsFunc(all, factor.Equal) {
+					all = append(all, factor)
+				}
+			}
+			all = append(all, conjunct)
+		}
 	}
 	return slices.DeleteFunc(all, func(c *expr.Expr) bool { return c.IsConstant(true) })
+}
+
+// commonFactors returns the equalities that every arm of an OR requires, which a join can then use as keys.
+func commonFactors(c *expr.Expr) []*expr.Expr {
+	if c.Op != expr.Or {
+		return nil
+	}
+	return slices.DeleteFunc(c.Args[0].Conjuncts(), func(factor *expr.Expr) bool {
+		lacks := func(arm *expr.Expr) bool { return !slices.ContainsFunc(arm.Conjuncts(), factor.Equal) }
+		return !factor.Calls("=") || !movable(factor) || slices.ContainsFunc(c.Args[1:], lacks)
+	})
 }
 
 func split(conditions []*expr.Expr, match func(*expr.Expr) bool) (matched, others []*expr.Expr) {

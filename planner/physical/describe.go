@@ -7,8 +7,6 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/sql/expr"
-	"github.com/millrace-db/millrace/sql/functions"
-	"github.com/millrace-db/millrace/sql/functions/aggregate"
 )
 
 func (op *Scan) describe(n *Node, c *catalog.Catalog) (settings, state string) {
@@ -63,49 +61,26 @@ func (op *Join) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
 	if settings = "on " + keys[0] + " = " + keys[1]; len(op.Sides[0].Key) == 0 {
 		settings = "of all pairs"
 	}
-	return settings, fmt.Sprintf("every left row %s; every right row %s", states[0], states[1])
+	if carried := op.Carried(n); len(op.Conditions) > 0 {
+		pair := &Node{Columns: slices.Concat(carried[0], carried[1])}
+		settings += " where " + pair.format(expr.Test(expr.And, op.Conditions...))
+	}
+	state = fmt.Sprintf("every left row %s; every right row %s", states[0], states[1])
+	return strings.TrimSpace(string(op.Kind) + " " + settings), state
 }
 
-func (op *Aggregate) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
-	var parts []string
-	if op.Phase != Whole {
-		parts = append(parts, string(op.Phase))
+func (op *Expand) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
+	calls := make([]string, len(op.Calls))
+	for i, call := range op.Calls {
+		name, _, _ := strings.Cut(call.Func, "(")
+		calls[i] = name + n.Inputs[0].names(call.Args)
 	}
-	if len(op.Key) > 0 {
-		parts = append(parts, "by "+n.Inputs[0].names(op.Key))
-	}
-	for _, call := range op.Calls {
-		if op.Phase != Final {
-			parts = append(parts, call.format(n.Inputs[0]))
-		}
-	}
-	if state = "a row for each group"; op.Phase == Partial {
-		state = ""
-	} else if slices.ContainsFunc(op.Calls, op.KeepsValues) {
-		state += "; each group's distinct values, in order"
-	}
-	return strings.Join(parts, " "), state
+	return strings.Join(calls, ", "), ""
 }
 
-// KeepsValues reports whether a call must remember every value of its group.
-func (op *Aggregate) KeepsValues(call Call) bool {
-	f, known := functions.LookupAggregate(call.Func)
-	return call.Distinct || known && f.Extreme != aggregate.NotExtreme && !op.AppendOnly
-}
-
-func (call Call) format(input *Node) string {
-	name, _, _ := strings.Cut(call.Func, "(")
-	args := input.names(call.Args)
-	if len(call.Args) == 0 {
-		args = "(*)"
-	} else if call.Distinct {
-		args = "(DISTINCT " + args[1:]
-	}
-	if call.Filter != nil {
-		args += " FILTER " + input.names([]int{*call.Filter})
-	}
-	return name + args
-}
+func (*Share) describe(*Node, *catalog.Catalog) (settings, state string)     { return "", "" }
+func (*Recursive) describe(*Node, *catalog.Catalog) (settings, state string) { return "", "" }
+func (*Working) describe(*Node, *catalog.Catalog) (settings, state string)   { return "", "" }
 
 func (op *Sort) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
 	return op.format(n, op.Limit, op.Offset), ""
@@ -115,7 +90,13 @@ func (op *TopN) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
 	if state = "every row, in order"; op.AppendOnly && op.Limit != nil {
 		state = "the leading rows"
 	}
-	return op.format(n, op.Limit, op.Offset), state
+	if settings = op.format(n, op.Limit, op.Offset); op.WithTies {
+		settings += " with ties"
+	}
+	if len(op.Partition) > 0 {
+		settings += " for each " + n.Inputs[0].names(op.Partition)
+	}
+	return settings, state
 }
 
 func (o Ordering) format(n *Node, limit, offset *expr.Expr) string {

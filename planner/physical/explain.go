@@ -28,16 +28,25 @@ func Explain(root *Node, c *catalog.Catalog) *Explanation {
 	case *Store, *Log, *Discard:
 		fragments = 1
 	}
+	prints, shares := root.Fingerprints(), map[*Node]int{}
 	var explain func(n *Node, fragment int) *Explanation
 	explain = func(n *Node, fragment int) *Explanation {
-		if _, ok := n.Op.(*Exchange); ok {
+		if number, seen := shares[n]; seen {
+			return &Explanation{Operator: nameOf(n.Op), Settings: fmt.Sprintf("#%d, as above", number), Fragment: fragment, Columns: []string{}}
+		}
+		_, shared := n.Op.(*Share)
+		if _, exchanged := n.Op.(*Exchange); (exchanged || shared) && fragment > 0 {
 			fragments++
 			fragment = fragments
 		}
 		e := &Explanation{Operator: nameOf(n.Op), Fragment: fragment, Columns: []string{}}
 		settings, state := n.Op.describe(n, c)
+		if shared {
+			shares[n] = len(shares) + 1
+			settings = fmt.Sprint("#", shares[n])
+		}
 		if e.Settings = settings; fragment > 0 {
-			e.State, e.Fingerprint = state, fmt.Sprintf("%016x", n.Fingerprint())
+			e.State, e.Fingerprint = state, fmt.Sprintf("%016x", prints[n])
 		}
 		for _, column := range n.Columns {
 			e.Columns = append(e.Columns, column.Name+" "+column.Type.String())

@@ -21,6 +21,7 @@ type lowering struct {
 	// streaming plans run on many workers, keep state and meet retractions. One-shot plans do none of it.
 	streaming bool
 	slots     catalog.Slot
+	shares    map[*logical.Definition]lowered
 }
 
 // lowered is a physical node with what lowering must know of its output.
@@ -90,6 +91,17 @@ func (l *lowering) lower(n logical.Node) lowered {
 		return newLowered(&Union{}, n.Output, inputs...)
 	case *logical.Sort:
 		return l.sort(n)
+	case *logical.Window:
+		return l.window(n)
+	case *logical.Expand:
+		return l.expand(n, n.Columns())
+	case *logical.Ref:
+		return l.ref(n)
+	case *logical.Recursive:
+		base, step := l.arrange(l.lower(n.Base), n.Sources[0]), l.arrange(l.lower(n.Step), n.Sources[1])
+		return newLowered(&Recursive{n.Table, n.Distinct}, n.Output, base, step)
+	case *logical.Working:
+		return newLowered(&Working{n.Table}, n.Output)
 	}
 	panic(fmt.Sprintf("cannot lower a %T", n))
 }
@@ -120,13 +132,15 @@ func (l *lowering) filter(n *logical.Filter, wanted []logical.Column) lowered {
 
 func (l *lowering) project(n *logical.Project) lowered {
 	from, to := logical.PlainColumns(n.Exprs), logical.IDsOf(n.Output)
-	// Filters and joins copy their output, so it pays to tell them which columns are wanted.
+	// These operators copy their output, so it pays to tell them which columns are wanted.
 	if slices.Equal(from, to) {
 		switch input := n.Input.(type) {
 		case *logical.Filter:
 			return l.filter(input, n.Output)
 		case *logical.Join:
 			return l.join(input, n.Output)
+		case *logical.Expand:
+			return l.arrange(l.expand(input, n.Output), n.Output)
 		}
 	}
 	in := l.lower(n.Input)
@@ -158,35 +172,77 @@ func (in lowered) isHashedBy(key []int) bool {
 	return slices.ContainsFunc(in.hashed, func(hashed []int) bool { return slices.Equal(hashed, key) })
 }
 
+func (l *lowering) ref(n *logical.Ref) lowered {
+	share, ok := l.shares[n.Definition]
+	if !ok {
+		in := l.lower(n.Definition.Root)
+		share = newLowered(&Share{}, in.columns, in).placedAs(in.hashed)
+		if l.shares == nil {
+			l.shares = map[*logical.Definition]lowered{}
+		}
+		l.shares[n.Definition] = share
+	}
+	hashed := logical.Translate(share.hashed, logical.IDsOf(n.Sources), logical.IDsOf(n.Output))
+	return newLowered(&Project{share.positional(logical.Refs(n.Sources))}, n.Output, share).placedAs(hashed)
+}
+
+func (l *lowering) expand(n *logical.Expand, wanted []logical.Column) lowered {
+	in, op := l.lower(n.Input), &Expand{Ordinality: n.Ordinality != nil}
+	var carried []logical.Column
+	op.Carry, carried = in.among(logical.SetOf(wanted))
+	for _, call := range n.Calls {
+		op.Calls = append(op.Calls, SetCall{call.Func.Signature, in.positions(logical.PlainColumns(call.Args))})
+	}
+	return newLowered(op, slices.Concat(carried, n.Columns()[len(n.Input.Columns()):]), in).placedAs(in.hashed)
+}
+
+// among returns the columns that are in a set, and their positions.
+func (in lowered) among(set logical.ColumnSet) (positions []int, columns []logical.Column) {
+	for position, c := range in.columns {
+		if set[c.ID] {
+			positions, columns = append(positions, position), append(columns, c)
+		}
+	}
+	return positions, columns
+}
+
 func (l *lowering) join(n *logical.Join, wanted []logical.Column) lowered {
-	op := &Join{}
+	op, read := &Join{Kind: n.Kind, NullSafe: n.NullSafe}, logical.SetOf(wanted)
+	for _, c := range n.Conditions {
+		read.AddRead(c)
+	}
 	var inputs []lowered
-	var columns []logical.Column
-	var hashed [][]int
+	var pair lowered
 	for side, keys := range [][]*expr.Expr{n.LeftKeys, n.RightKeys} {
 		key := logical.PlainColumns(keys)
 		in := l.exchange(l.lower(n.Inputs()[side]), key)
-		op.Sides[side] = JoinSide{Key: in.positions(key), AppendOnly: l.appendOnly(n.Inputs()[side])}
-		for position, c := range in.columns {
-			if logical.IndexOf(wanted, c.ID) >= 0 {
-				op.Sides[side].Carry, columns = append(op.Sides[side].Carry, position), append(columns, c)
-			}
+		carry, carried := in.among(read)
+		op.Sides[side] = JoinSide{Key: in.positions(key), Carry: carry, AppendOnly: l.appendOnly(n.Inputs()[side])}
+		inputs, pair.columns = append(inputs, in), append(pair.columns, carried...)
+		// A padded row is not where its NULL key would put it.
+		if !op.Tracks(1 - side) {
+			pair.hashed = append(pair.hashed, key)
 		}
-		inputs, hashed = append(inputs, in), append(hashed, key)
 	}
-	return l.withState(newLowered(op, columns, inputs...), 2).placedAs(hashed)
+	op.Conditions, pair.columns = pair.positional(n.Conditions), append(pair.columns, n.Matched)
+	op.Columns = pair.positions(logical.IDsOf(wanted))
+	return l.withState(newLowered(op, wanted, inputs...), 2).placedAs(pair.hashed)
 }
 
 func (l *lowering) sort(n *logical.Sort) lowered {
 	in := l.lower(n.Input)
-	switch {
-	case !l.streaming:
+	if !l.streaming && len(n.Partition) == 0 && !n.WithTies {
 		return newLowered(&Sort{Ordering: in.ordering(n.Keys), Limit: n.Limit, Offset: n.Offset}, in.columns, in)
-	case !n.Cuts():
+	}
+	if !n.Cuts() {
 		return in
 	}
-	in = l.exchange(in, nil)
-	op := &TopN{Ordering: in.ordering(n.Keys), Limit: n.Limit, Offset: n.Offset, AppendOnly: l.appendOnly(n.Input)}
+	partition := logical.IDsOf(n.Partition)
+	in = l.exchange(in, partition)
+	op := &TopN{
+		Partition: in.positions(partition), Ordering: in.ordering(n.Keys),
+		Limit: n.Limit, Offset: n.Offset, WithTies: n.WithTies, AppendOnly: l.appendOnly(n.Input),
+	}
 	return l.withState(newLowered(op, in.columns, in), 1).placedAs(in.hashed)
 }
 

@@ -2,8 +2,10 @@ package physical
 
 import (
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 // Operator is the settings of one kind of node. The names of the types and their JSON are a stored format.
@@ -13,7 +15,7 @@ type Operator interface {
 
 var storedOperators = []Operator{
 	&Scan{}, &Writes{}, &Values{}, &Filter{}, &Project{}, &Union{}, &Exchange{}, &Join{}, &Aggregate{}, &TopN{},
-	&Store{}, &Log{}, &Discard{},
+	&Share{}, &Expand{}, &Window{}, &Store{}, &Log{}, &Discard{},
 }
 
 // Scan gives the chosen columns of a relation: its rows and then, in a view, its changes.
@@ -61,9 +63,18 @@ type Exchange struct {
 	Key []int `json:"key"`
 }
 
-// Join gives the carried columns of each pair of rows with equal keys, the left ones first.
+// Share gives its input's rows to each of the several nodes that read it. It ends a fragment.
+type Share struct{}
+
+// Join matches rows with equal keys. Conditions and Columns refer to the carried columns of a pair, the
+// left ones first, which for a mark join are followed by its flag.
 type Join struct {
-	Sides [2]JoinSide `json:"sides"`
+	Kind  logical.JoinKind `json:"kind,omitempty"`
+	Sides [2]JoinSide      `json:"sides"`
+	// NullSafe says, for each key, whether NULL matches NULL.
+	NullSafe   []bool       `json:"null_safe,omitempty"`
+	Conditions []*expr.Expr `json:"conditions,omitempty"`
+	Columns    []int        `json:"columns"`
 }
 
 // JoinSide is an input of a Join. Its state is in the node's slot plus its index.
@@ -73,34 +84,43 @@ type JoinSide struct {
 	AppendOnly bool  `json:"append_only,omitempty"`
 }
 
-// Aggregate gives the key and the results of the calls for each group. Its first slot holds the groups,
-// and its second the values that DISTINCT, min and max must remember.
-type Aggregate struct {
-	Phase      Phase  `json:"phase"`
-	Key        []int  `json:"key"`
-	Calls      []Call `json:"calls"`
-	AppendOnly bool   `json:"append_only,omitempty"`
+// Tracks reports whether what a side's rows give depends on whether they match anything.
+func (op *Join) Tracks(side int) bool {
+	return op.Kind == logical.Full || op.Kind != logical.Inner && side == 0
 }
 
-// Phase says which part of an aggregation a node does.
-type Phase string
-
-const (
-	// Whole goes from rows to results.
-	Whole Phase = "whole"
-	// Partial goes from rows to the key and one opaque state for each group of a step.
-	Partial Phase = "partial"
-	// Final goes from those to results.
-	Final Phase = "final"
-)
-
-// Call is an aggregate function over columns of the input.
-type Call struct {
-	Func     string `json:"func"`
-	Args     []int  `json:"args,omitempty"`
-	Filter   *int   `json:"filter,omitempty"`
-	Distinct bool   `json:"distinct,omitempty"`
+// Carried returns the columns that the node's Conditions and Columns refer to, but for the flag.
+func (op *Join) Carried(n *Node) (sides [2][]types.Column) {
+	for i, side := range op.Sides {
+		for _, position := range side.Carry {
+			sides[i] = append(sides[i], n.Inputs[i].Columns[position])
+		}
+	}
+	return sides
 }
+
+// Expand gives the carried columns of each row, then those of its calls' rows, and then their number.
+type Expand struct {
+	Carry      []int     `json:"carry"`
+	Calls      []SetCall `json:"calls"`
+	Ordinality bool      `json:"ordinality,omitempty"`
+}
+
+// SetCall is a set-returning function over columns of the input.
+type SetCall struct {
+	Func string `json:"func"`
+	Args []int  `json:"args"`
+}
+
+// Recursive gives the rows of its first input, and then of its second for as long as that gives any. It
+// belongs to one-shot plans, as does Working, through which the second reads the rows given last.
+type Recursive struct {
+	Table    int
+	Distinct bool
+}
+
+// Working is the leaf that reads from the Recursive with the same Table.
+type Working struct{ Table int }
 
 // Ordering is ORDER BY over columns of the input.
 type Ordering struct {
@@ -116,8 +136,10 @@ type Sort struct {
 	Presorted int
 }
 
-// TopN keeps the rows of a view that LIMIT and OFFSET pick. Either may be nil.
+// TopN keeps the rows of each partition that LIMIT and OFFSET pick. Either may be nil.
 type TopN struct {
+	Partition []int `json:"partition,omitempty"`
+	WithTies  bool  `json:"with_ties,omitempty"`
 	Ordering
 	Limit      *expr.Expr `json:"limit,omitempty"`
 	Offset     *expr.Expr `json:"offset,omitempty"`

@@ -19,7 +19,7 @@ import (
 // Version is the version of the stored form that this build writes, and the newest it reads.
 const Version = 1
 
-// Node is an operator in a tree. Expressions and settings refer to its inputs' columns by position.
+// Node is an operator in a tree, except that a Share has several parents. Expressions and settings refer to its inputs' columns by position.
 type Node struct {
 	Op      Operator
 	Inputs  []*Node
@@ -31,22 +31,34 @@ type Node struct {
 // Kinds returns the kinds of the output columns.
 func (n *Node) Kinds() []types.Kind { return types.KindsOf(n.Columns) }
 
-// Walk visits the nodes from the leaves up.
-func (n *Node) Walk(visit func(*Node)) {
+// Walk visits each node once, from the leaves up.
+func (n *Node) Walk(visit func(*Node)) { n.walk(visit, map[*Node]bool{}) }
+
+func (n *Node) walk(visit func(*Node), shared map[*Node]bool) {
+	if _, ok := n.Op.(*Share); ok {
+		if shared[n] {
+			return
+		}
+		shared[n] = true
+	}
 	for _, input := range n.Inputs {
-		input.Walk(visit)
+		input.walk(visit, shared)
 	}
 	visit(n)
 }
 
-// Fingerprint identifies what the node computes, from its kind, settings and inputs. Names are left out.
-func (n *Node) Fingerprint() uint64 {
-	settings, _ := json.Marshal(n.Op) // plain data always marshals
-	text := fmt.Appendf(settings, "%s%v", nameOf(n.Op), n.Kinds())
-	for _, input := range n.Inputs {
-		text = fmt.Appendf(text, ",%x", input.Fingerprint())
-	}
-	return xxh3.Hash(text)
+// Fingerprints identifies what each node computes, from its kind, settings and inputs. Names are left out.
+func (n *Node) Fingerprints() map[*Node]uint64 {
+	prints := map[*Node]uint64{}
+	n.Walk(func(n *Node) {
+		settings, _ := json.Marshal(n.Op) // plain data always marshals
+		text := fmt.Appendf(settings, "%s%v", nameOf(n.Op), n.Kinds())
+		for _, input := range n.Inputs {
+			text = fmt.Appendf(text, ",%x", prints[input])
+		}
+		prints[n] = xxh3.Hash(text)
+	})
+	return prints
 }
 
 func nameOf(op Operator) string { return reflect.TypeOf(op).Elem().Name() }

@@ -134,7 +134,7 @@ func TestRowsReadBack(t *testing.T) {
 				t.Fatalf("column %d: got %v, wanted = %v", c, got, wanted[c])
 			}
 			if want := columns[c]; got != nil &&
-				!(bytes.Equal(got.Data, want.Data) && bytes.Equal(got.Valid, want.Valid) && slices.Equal(got.Offsets, want.Offsets)) {
+				(!bytes.Equal(got.Data, want.Data) || !bytes.Equal(got.Valid, want.Valid) || !slices.Equal(got.Offsets, want.Offsets)) {
 				t.Fatalf("column %d: got %v, want %v", c, got, want)
 			}
 		}

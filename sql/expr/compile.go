@@ -55,6 +55,8 @@ func compile(env *Env, e *Expr) (evaluator, error) {
 		return nullTest(args[0]), nil
 	case IsDistinct:
 		return distinctness(args[0], args[1]), nil
+	case Single:
+		return single(args[0], args[1]), nil
 	case Lenient:
 		return lenient(args[0]), nil
 	case Case:

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -103,4 +104,17 @@ func keepIf(chosen []int32, keep func(i int) bool) []int32 {
 		}
 	}
 	return kept
+}
+
+var errManyRows = pgerr.New(pgerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
+
+func single(count, value evaluator) evaluator {
+	return func(r *rows) *batch.Vector {
+		for row, n := range batch.Fixed[int64](r.eval(count)) {
+			if n > 1 {
+				r.fail(int32(row), errManyRows)
+			}
+		}
+		return value(r)
+	}
 }

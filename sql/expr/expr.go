@@ -46,6 +46,10 @@ const (
 	// Let evaluates its first argument once and then its second, in which Bound stands for the first.
 	Let   Op = "let"
 	Bound Op = "bound"
+	// Subquery is the subquery numbered Index in its query. Only a plan that is not yet optimized has one.
+	Subquery Op = "subquery"
+	// Single is its second argument, and fails if the first, a count of rows, is more than one.
+	Single Op = "single"
 	// Lenient is its condition, except that it is true where the condition fails.
 	Lenient Op = "lenient"
 )
@@ -86,6 +90,9 @@ func Apply(f *functions.Resolved, args ...*Expr) *Expr {
 
 // Test returns a boolean operation.
 func Test(op Op, args ...*Expr) *Expr { return &Expr{Op: op, Type: types.Bool.Type(), Args: args} }
+
+// Choose returns a CASE of a type, from a condition and a result for each arm, and then the result for ELSE.
+func Choose(t types.Type, args ...*Expr) *Expr { return &Expr{Op: Case, Type: t, Args: args} }
 
 // As returns the expression under another type with the same values, such as text for varchar.
 func (e Expr) As(t types.Type) *Expr {
@@ -159,8 +166,13 @@ func (e *Expr) EachColumn(visit func(index int)) {
 
 // ReadsRow reports whether the value can differ from row to row.
 func (e *Expr) ReadsRow() bool {
-	return e.Contains(func(node *Expr) bool { return node.Op == Column || node.Op == Bound }) ||
+	return e.Contains(func(node *Expr) bool { return node.Op == Column || node.Op == Bound || node.Op == Subquery }) ||
 		e.Volatility() == kernel.Volatile
+}
+
+// HasSubquery reports whether e holds a subquery.
+func (e *Expr) HasSubquery() bool {
+	return e.Contains(func(node *Expr) bool { return node.Op == Subquery })
 }
 
 // Volatility returns that of the most volatile function in e.
@@ -177,7 +189,7 @@ func (e *Expr) Volatility() kernel.Volatility {
 
 // CanFail reports whether some row could make e raise an error.
 func (e *Expr) CanFail() bool {
-	if f := e.Function(); f != nil && !f.Total && e.ReadsRow() {
+	if f := e.Function(); f != nil && !f.Total && e.ReadsRow() || e.Op == Subquery || e.Op == Single {
 		return true
 	}
 	return e.Op != Lenient && slices.ContainsFunc(e.Args, (*Expr).CanFail)

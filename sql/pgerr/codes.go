@@ -77,6 +77,8 @@ const (
 	DuplicateSchema               Code = "42P06"
 	DuplicateTable                Code = "42P07"
 	AmbiguousParameter            Code = "42P08"
+	WindowingError                Code = "42P20"
+	InvalidRecursion              Code = "42P19"
 	AmbiguousAlias                Code = "42P09"
 	InvalidColumnReference        Code = "42P10"
 	InvalidTableDefinition        Code = "42P16"

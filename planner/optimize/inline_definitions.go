@@ -1,0 +1,35 @@
+package optimize
+
+import (
+	"time"
+
+	"github.com/millrace-db/millrace/planner/logical"
+)
+
+// inlineDefinitions puts a definition that is read once in the place of its reference, where the other
+// rules can see into it. So it does with a bare scan, which costs less to repeat than to share.
+func inlineDefinitions(q logical.Query, _ *time.Location) logical.Node {
+	uses := map[*logical.Definition]int{}
+	logical.WalkAll(q.Root, func(n logical.Node) {
+		if ref, ok := n.(*logical.Ref); ok {
+			uses[ref.Definition]++
+		}
+	})
+	inline := func(n logical.Node) logical.Node {
+		ref, ok := n.(*logical.Ref)
+		if !ok || uses[ref.Definition] > 1 && !isStoredScan(ref.Definition.Root) {
+			return n
+		}
+		return logical.Rename(ref.Definition.Root, ref.Sources, ref.Output)
+	}
+	for _, d := range logical.Definitions(q.Root) {
+		d.SetRoot(logical.Transform(d.Root, inline))
+	}
+	return logical.Transform(q.Root, inline)
+}
+
+// isStoredScan leaves out sources, which could grow between two reads.
+func isStoredScan(n logical.Node) bool {
+	scan, ok := n.(*logical.Scan)
+	return ok && scan.Relation.Layout.Form != ""
+}

@@ -1,0 +1,80 @@
+package physical
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/sql/functions"
+	"github.com/millrace-db/millrace/sql/functions/aggregate"
+)
+
+// Aggregate gives the key and the results of the calls for each group. Its first slot holds the groups,
+// and its second the values that DISTINCT, min and max must remember.
+type Aggregate struct {
+	Phase      Phase  `json:"phase"`
+	Key        []int  `json:"key"`
+	Calls      []Call `json:"calls"`
+	AppendOnly bool   `json:"append_only,omitempty"`
+}
+
+// Phase says which part of an aggregation a node does.
+type Phase string
+
+const (
+	// Whole goes from rows to results.
+	Whole Phase = "whole"
+	// Partial goes from rows to the key and one opaque state for each group of a step.
+	Partial Phase = "partial"
+	// Final goes from those to results.
+	Final Phase = "final"
+)
+
+// Call is an aggregate function over columns of the input.
+type Call struct {
+	Func     string `json:"func"`
+	Args     []int  `json:"args,omitempty"`
+	Filter   *int   `json:"filter,omitempty"`
+	Distinct bool   `json:"distinct,omitempty"`
+}
+
+func (op *Aggregate) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
+	var parts []string
+	if op.Phase != Whole {
+		parts = append(parts, string(op.Phase))
+	}
+	if len(op.Key) > 0 {
+		parts = append(parts, "by "+n.Inputs[0].names(op.Key))
+	}
+	for _, call := range op.Calls {
+		if op.Phase != Final {
+			parts = append(parts, call.format(n.Inputs[0]))
+		}
+	}
+	if state = "a row for each group"; op.Phase == Partial {
+		state = ""
+	} else if slices.ContainsFunc(op.Calls, op.KeepsValues) {
+		state += "; each group's distinct values, in order"
+	}
+	return strings.Join(parts, " "), state
+}
+
+// KeepsValues reports whether a call must remember every value of its group.
+func (op *Aggregate) KeepsValues(call Call) bool {
+	f, known := functions.LookupAggregate(call.Func)
+	return call.Distinct || known && f.Extreme != aggregate.NotExtreme && !op.AppendOnly
+}
+
+func (call Call) format(input *Node) string {
+	name, _, _ := strings.Cut(call.Func, "(")
+	args := input.names(call.Args)
+	if len(call.Args) == 0 {
+		args = "(*)"
+	} else if call.Distinct {
+		args = "(DISTINCT " + args[1:]
+	}
+	if call.Filter != nil {
+		args += " FILTER " + input.names([]int{*call.Filter})
+	}
+	return name + args
+}
