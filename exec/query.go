@@ -32,7 +32,13 @@ func (q Query) Run(ctx context.Context, root *physical.Node, emit operator.Emit)
 		q.Skip(cause)
 		return nil
 	}
-	r := &queryRun{Query: q, ctx: ctx, shared: shared, kept: map[*physical.Node][]*batch.Batch{}, working: map[int][]*batch.Batch{}}
+	r := &queryRun{
+		Query:   q,
+		ctx:     ctx,
+		shared:  shared,
+		kept:    map[*physical.Node][]*batch.Batch{},
+		working: map[int][]*batch.Batch{},
+	}
 	return r.run(root, emit)
 }
 

@@ -24,7 +24,11 @@ func (s *site) functionCall(call *pg.FuncCall) (*expr.Expr, error) {
 	case functions.IsAggregate(name):
 		return s.aggregateCall(name, call)
 	case call.AggStar || call.AggDistinct || call.AggFilter != nil || call.AggOrder != nil:
-		return nil, pgerr.New(pgerr.WrongObjectType, "*, DISTINCT, ORDER BY or FILTER specified, but %s is not an aggregate function", name)
+		return nil, pgerr.New(
+			pgerr.WrongObjectType,
+			"*, DISTINCT, ORDER BY or FILTER specified, but %s is not an aggregate function",
+			name,
+		)
 	case functions.IsSet(name):
 		return s.setCall(name, call)
 	}
@@ -59,7 +63,8 @@ func (b *Binder) operator(symbol string, args ...*expr.Expr) (*expr.Expr, error)
 }
 
 func (b *Binder) apply(f *functions.Resolved, args []*expr.Expr) (*expr.Expr, error) {
-	if b.standing != "" && f.Volatility == kernel.Stable || b.standing == catalog.Source && f.Volatility == kernel.Volatile {
+	if b.standing != "" && f.Volatility == kernel.Stable ||
+		b.standing == catalog.Source && f.Volatility == kernel.Volatile {
 		return nil, pgerr.Unsupported("%s() in a %s", f.Name, b.standing).Hintf(
 			"Its result can change while its input does not. " +
 				"Call it in the query that reads the result, or store its value with the row.")

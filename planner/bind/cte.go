@@ -67,7 +67,8 @@ func (b *Binder) define(c *cte) error {
 	defer func(ctes *cte, outer *site) { b.ctes, b.outer = ctes, outer }(b.ctes, b.outer)
 	b.ctes, b.outer, c.binding = c.visible, c.enclosing, true
 	query, bind := c.Ctequery.GetSelectStmt(), b.typedQuery
-	if query.Op == pg.SetOperation_SETOP_UNION && c.visible.find(&pg.RangeVar{Relname: c.Ctename}) == c && mentions(query.Rarg, c.Ctename) {
+	if query.Op == pg.SetOperation_SETOP_UNION && c.visible.find(&pg.RangeVar{Relname: c.Ctename}) == c &&
+		mentions(query.Rarg, c.Ctename) {
 		bind = func(query *pg.SelectStmt) (relation, error) { return b.recursion(c, query) }
 	}
 	r, err := bind(query)

@@ -58,7 +58,12 @@ const aggregateArgument = "an aggregate's argument"
 
 // group applies GROUP BY and HAVING, if the query aggregates, and rewrites the targets and sort keys to
 // read the groups.
-func (s *site) group(stmt *pg.SelectStmt, input logical.Node, targets []target, keys ...[]orderItem) (logical.Node, error) {
+func (s *site) group(
+	stmt *pg.SelectStmt,
+	input logical.Node,
+	targets []target,
+	keys ...[]orderItem,
+) (logical.Node, error) {
 	g := s.grouping
 	var having []*expr.Expr
 	if stmt.HavingClause != nil {
@@ -146,7 +151,8 @@ func (s *site) lift(e *expr.Expr) (_ *expr.Expr, err error) {
 		if i := slices.IndexFunc(g.values, node.Equal); i >= 0 && (node.Op != expr.Constant || !g.dependents) {
 			return g.keys[i].Ref().As(node.Type)
 		}
-		if node.Op != expr.Column || !s.scope.has(node.Index) || g.dependents && s.groupByDependent(node.Index) || err != nil {
+		if node.Op != expr.Column || !s.scope.has(node.Index) || g.dependents && s.groupByDependent(node.Index) ||
+			err != nil {
 			return nil
 		}
 		location, known := g.locations[node]

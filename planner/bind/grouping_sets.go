@@ -86,7 +86,10 @@ func (s *site) groupingSets(stmt *pg.SelectStmt, targets []target) ([]target, []
 }
 
 func (set groupingSet) equals(other groupingSet) bool {
-	return !slices.ContainsFunc(slices.Concat(set, other), func(key *expr.Expr) bool { return set.has(key) != other.has(key) })
+	return !slices.ContainsFunc(
+		slices.Concat(set, other),
+		func(key *expr.Expr) bool { return set.has(key) != other.has(key) },
+	)
 }
 
 func combine(sets, choices []groupingSet) (combined []groupingSet) {

@@ -82,7 +82,11 @@ func outerJoin(kind pg.JoinType, left, right logical.Node, conditions []*expr.Ex
 }
 
 // using equates the named columns of both sides, and returns the value that the join shows for each.
-func (b *Binder) using(kind pg.JoinType, left, right []logical.Column, names []string) (conditions, values []*expr.Expr, _ error) {
+func (b *Binder) using(
+	kind pg.JoinType,
+	left, right []logical.Column,
+	names []string,
+) (conditions, values []*expr.Expr, _ error) {
 	for i, name := range names {
 		if slices.Contains(names[:i], name) {
 			return nil, nil, pgerr.New(pgerr.DuplicateColumn, "column name %q appears more than once in USING clause", name)
@@ -104,7 +108,8 @@ func (b *Binder) using(kind pg.JoinType, left, right []logical.Column, names []s
 		case kind == pg.JoinType_JOIN_FULL:
 			shown = &expr.Expr{Op: expr.Coalesce, Type: common, Args: unified}
 		// The sides may print differently, as 2.5 and 2.50 do. An inner join shows the first that needs no cast.
-		case kind == pg.JoinType_JOIN_RIGHT, kind == pg.JoinType_JOIN_INNER && pair[0].Type != common && pair[1].Type == common:
+		case kind == pg.JoinType_JOIN_RIGHT,
+			kind == pg.JoinType_JOIN_INNER && pair[0].Type != common && pair[1].Type == common:
 			shown = unified[1]
 		}
 		conditions, values = append(conditions, equal), append(values, relabel(shown, common))

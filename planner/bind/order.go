@@ -126,14 +126,22 @@ func (b *Binder) countedOff(sort *logical.Sort) (logical.Node, error) {
 	}
 	number := b.ids.New("row_number", types.Int8.Type())
 	orElse := func(e *expr.Expr, absent int64) *expr.Expr {
-		return &expr.Expr{Op: expr.Coalesce, Type: number.Type, Args: []*expr.Expr{cmp.Or(e, expr.Null(number.Type)), expr.Literal(absent)}}
+		return &expr.Expr{
+			Op:   expr.Coalesce,
+			Type: number.Type,
+			Args: []*expr.Expr{cmp.Or(e, expr.Null(number.Type)), expr.Literal(absent)},
+		}
 	}
 	place, err := b.operator("-", number.Ref(), orElse(sort.Offset, 0))
 	if err != nil {
 		return nil, err
 	}
 	kept, err := b.between([]*expr.Expr{place, expr.Literal(int64(1)), orElse(sort.Limit, math.MaxInt64)}, false)
-	numbered := &logical.Window{Input: sort.Input, Order: sort.Keys, Calls: []logical.WindowCall{{Output: number, Name: "row_number"}}}
+	numbered := &logical.Window{
+		Input: sort.Input,
+		Order: sort.Keys,
+		Calls: []logical.WindowCall{{Output: number, Name: "row_number"}},
+	}
 	return &logical.Sort{Input: logical.Where(numbered, kept), Keys: sort.Keys}, err
 }
 

@@ -56,8 +56,14 @@ func (b *Binder) recursion(c *cte, query *pg.SelectStmt) (relation, error) {
 	}
 	for i, overall := range union.Output {
 		if first := base.columns[i].Type; overall.Type != first {
-			return base, pgerr.New(pgerr.DatatypeMismatch,
-				"recursive query %q column %d has type %s in non-recursive term but type %s overall", c.Ctename, i+1, first, overall.Type).
+			return base, pgerr.New(
+				pgerr.DatatypeMismatch,
+				"recursive query %q column %d has type %s in non-recursive term but type %s overall",
+				c.Ctename,
+				i+1,
+				first,
+				overall.Type,
+			).
 				Hintf("Cast the output of the non-recursive term to the correct type.")
 		}
 	}
@@ -78,7 +84,11 @@ func checkStep(step logical.Node, c *cte) (err error) {
 			}
 		case *logical.Join:
 			if n.Kind != logical.Inner && readsWorking(n.Right) || n.Kind == logical.Full && readsWorking(n.Left) {
-				err = pgerr.New(pgerr.InvalidRecursion, "recursive reference to query %q must not appear within an outer join", c.Ctename)
+				err = pgerr.New(
+					pgerr.InvalidRecursion,
+					"recursive reference to query %q must not appear within an outer join",
+					c.Ctename,
+				)
 			}
 		}
 	})

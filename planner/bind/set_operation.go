@@ -48,7 +48,8 @@ func (b *Binder) grouped(input logical.Node, keys []logical.Column, calls ...log
 // unite returns the UNION ALL of two queries, in their common types.
 func (b *Binder) unite(construct string, left, right draft) (*logical.Union, error) {
 	if len(left.targets) != len(right.targets) {
-		return nil, pgerr.New(pgerr.SyntaxError, "each %s query must have the same number of columns", construct).At(right.location())
+		return nil, pgerr.New(pgerr.SyntaxError, "each %s query must have the same number of columns", construct).
+			At(right.location())
 	}
 	union := &logical.Union{}
 	for i := range left.targets {
@@ -75,7 +76,10 @@ func (b *Binder) countCopies(union *logical.Union, intersect, all bool) (logical
 	tagged := &logical.Union{Output: append(slices.Clip(union.Output), isLeft)}
 	for i, branch := range union.Branches {
 		extended := logical.Extend(branch, b.ids)
-		tagged.Sources = append(tagged.Sources, append(slices.Clip(union.Sources[i]), extended.Add("left", expr.Literal(i == 0))))
+		tagged.Sources = append(
+			tagged.Sources,
+			append(slices.Clip(union.Sources[i]), extended.Add("left", expr.Literal(i == 0))),
+		)
 		tagged.Branches = append(tagged.Branches, extended.Node())
 	}
 	count, err := functions.ResolveAggregate("count", nil)
@@ -83,7 +87,11 @@ func (b *Binder) countCopies(union *logical.Union, intersect, all bool) (logical
 		return nil, err
 	}
 	left := logical.Call{Output: b.ids.New("left", types.Int8.Type()), Func: count, Filter: isLeft.Ref()}
-	right := logical.Call{Output: b.ids.New("right", types.Int8.Type()), Func: count, Filter: expr.Test(expr.Not, isLeft.Ref())}
+	right := logical.Call{
+		Output: b.ids.New("right", types.Int8.Type()),
+		Func:   count,
+		Filter: expr.Test(expr.Not, isLeft.Ref()),
+	}
 	counted, counts := b.grouped(tagged, union.Output, left, right), []*expr.Expr{left.Output.Ref(), right.Output.Ref()}
 
 	one := expr.Literal(int64(1))

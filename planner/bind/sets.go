@@ -160,7 +160,12 @@ func functionsOf(item *pg.RangeFunction) (calls []*pg.Node, _ error) {
 }
 
 // functionColumns binds one call in FROM, and reports whether it has a lone column with no name of its own.
-func (s *site) functionColumns(n *pg.Node, name string, expand *logical.Expand, scalars *logical.Extension) (_ []logical.Column, unnamed bool, _ error) {
+func (s *site) functionColumns(
+	n *pg.Node,
+	name string,
+	expand *logical.Expand,
+	scalars *logical.Extension,
+) (_ []logical.Column, unnamed bool, _ error) {
 	written := n.GetFuncCall()
 	if written == nil || !functions.IsSet(name) {
 		value, err := s.expr(n)

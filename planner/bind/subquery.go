@@ -108,7 +108,11 @@ func (s *site) quantified(link *pg.SubLink, operands []*expr.Expr, r relation) (
 		return nil, err
 	}
 	if subquery.Test.Type.Kind != types.Bool {
-		return nil, pgerr.New(pgerr.DatatypeMismatch, "row comparison operator must yield type boolean, not type %s", subquery.Test.Type)
+		return nil, pgerr.New(
+			pgerr.DatatypeMismatch,
+			"row comparison operator must yield type boolean, not type %s",
+			subquery.Test.Type,
+		)
 	}
 	if negated {
 		subquery.Test = expr.Test(expr.Not, subquery.Test)

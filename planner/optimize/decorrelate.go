@@ -116,7 +116,11 @@ func (d *decorrelator) freshTags(dom *domain) []logical.Column {
 	return d.IDs.Copy(dom.values.Output)
 }
 
-func (d *decorrelator) branches(inputs []logical.Node, sources [][]logical.Column, dom *domain) (nodes []logical.Node, tagged [][]logical.Column, tags []logical.Column) {
+func (d *decorrelator) branches(
+	inputs []logical.Node,
+	sources [][]logical.Column,
+	dom *domain,
+) (nodes []logical.Node, tagged [][]logical.Column, tags []logical.Column) {
 	for i, input := range inputs {
 		in := d.apply(input, dom)
 		nodes, tagged = append(nodes, in.node), append(tagged, slices.Concat(sources[i], in.tags))
@@ -177,7 +181,11 @@ func (d *decorrelator) unary(n logical.Node, dom *domain) applied {
 // forEveryValue restores what an aggregate with no keys gives for the values that have no rows.
 func (d *decorrelator) forEveryValue(n *logical.Aggregate, dom *domain) applied {
 	values := dom.values.Again(d.IDs)
-	project := logical.Rename(joinOnTags(logical.Left, applied{values, values.Output}, applied{n, n.Keys}), values.Output, values.Output)
+	project := logical.Rename(
+		joinOnTags(logical.Left, applied{values, values.Output}, applied{n, n.Keys}),
+		values.Output,
+		values.Output,
+	)
 	for i, call := range n.Calls {
 		n.Calls[i].Output = d.IDs.New(call.Output.Name, call.Output.Type)
 		result := n.Calls[i].Output.Ref()
@@ -247,7 +255,11 @@ func (d *decorrelator) splitFullJoin(n *logical.Join) logical.Node {
 	unmatched.Exprs = append(unmatched.Exprs, logical.Refs(right.Output)...)
 	join := &logical.Join{Kind: logical.Left, Left: left, Right: right, Conditions: n.Conditions}
 	matched := logical.Rename(join, n.Columns(), d.IDs.Copy(n.Columns()))
-	return &logical.Union{Branches: []logical.Node{matched, unmatched}, Sources: [][]logical.Column{matched.Output, unmatched.Output}, Output: n.Columns()}
+	return &logical.Union{
+		Branches: []logical.Node{matched, unmatched},
+		Sources:  [][]logical.Column{matched.Output, unmatched.Output},
+		Output:   n.Columns(),
+	}
 }
 
 // mergeTags takes a full join's tags from whichever side a row has.

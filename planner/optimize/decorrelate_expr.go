@@ -113,7 +113,11 @@ func (o *outerRows) column(value, guard *expr.Expr) *expr.Expr {
 
 // domain returns the distinct values of parameters among the rows that pass a guard, and the columns of
 // the outer rows that hold them.
-func (o *outerRows) domain(parameters []logical.Column, values []*expr.Expr, guard *expr.Expr) ([]logical.Column, *domain) {
+func (o *outerRows) domain(
+	parameters []logical.Column,
+	values []*expr.Expr,
+	guard *expr.Expr,
+) ([]logical.Column, *domain) {
 	extended := logical.Extend(o.node, o.IDs)
 	var tags []logical.Column
 	for _, value := range values {
@@ -135,7 +139,9 @@ func (o *outerRows) domain(parameters []logical.Column, values []*expr.Expr, gua
 	for i := range keys {
 		keys[i].Exact = true
 	}
-	distinct := logical.Share(&logical.Aggregate{Input: logical.Rename(logical.Where(rows, reached...), tags, keys), Keys: keys})
+	distinct := logical.Share(
+		&logical.Aggregate{Input: logical.Rename(logical.Where(rows, reached...), tags, keys), Keys: keys},
+	)
 	o.node, o.done[rows.Definition], o.done[distinct.Definition] = rows, true, true
 	return tags, &domain{distinct, parameters, guard != nil}
 }
@@ -219,7 +225,11 @@ func (c *correlation) result() *expr.Expr {
 	if slices.ContainsFunc(logical.Keys(c.inner.node), logical.SetOf(c.inner.tags).HasAll) {
 		return c.attach(c.inner.node, value)[0]
 	}
-	return &expr.Expr{Op: expr.Single, Type: value.Type, Args: c.summarize(c.call("count"), c.call("any_value", value.Ref()))}
+	return &expr.Expr{
+		Op:   expr.Single,
+		Type: value.Type,
+		Args: c.summarize(c.call("count"), c.call("any_value", value.Ref())),
+	}
 }
 
 // threeValued is ANY where NULL and false must be told apart, as under NOT.

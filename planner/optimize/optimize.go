@@ -33,7 +33,9 @@ var Rules = []Rule{
 }
 
 // everywhere applies a rewrite of one tree to the query's shared definitions too.
-func everywhere(rewrite func(logical.Query, *time.Location) logical.Node) func(logical.Query, *time.Location) logical.Node {
+func everywhere(
+	rewrite func(logical.Query, *time.Location) logical.Node,
+) func(logical.Query, *time.Location) logical.Node {
 	return func(q logical.Query, zone *time.Location) logical.Node {
 		for _, d := range logical.Definitions(q.Root) {
 			d.SetRoot(rewrite(logical.Query{Root: d.Root, IDs: q.IDs}, zone))

@@ -11,7 +11,8 @@ import (
 func pushThroughOuterJoin(n *logical.Join, conditions []*expr.Expr) logical.Node {
 	left, right := logical.SetOf(n.Left.Columns()), logical.SetOf(n.Right.Columns())
 	join := logical.MapInputs(n, func(input logical.Node) logical.Node { return input }).(*logical.Join)
-	if n.Kind == logical.Left && slices.ContainsFunc(conditions, func(c *expr.Expr) bool { return rejectsNulls(c, right) }) {
+	if n.Kind == logical.Left &&
+		slices.ContainsFunc(conditions, func(c *expr.Expr) bool { return rejectsNulls(c, right) }) {
 		// No padded row would get through.
 		join.Kind, join.Conditions = logical.Inner, nil
 		return orderJoins(join, slices.Concat(conjuncts(n.Conditions), conditions))

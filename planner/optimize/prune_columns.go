@@ -60,7 +60,11 @@ func trimOutput(n logical.Node, needed logical.ColumnSet) logical.Node {
 	case *logical.Aggregate:
 		return &logical.Aggregate{Input: n.Input, Keys: n.Keys, Calls: keep(n.Calls, n.Columns()[len(n.Keys):], needed)}
 	case *logical.Ref:
-		return &logical.Ref{Definition: n.Definition, Sources: keep(n.Sources, n.Output, needed), Output: keep(n.Output, n.Output, needed)}
+		return &logical.Ref{
+			Definition: n.Definition,
+			Sources:    keep(n.Sources, n.Output, needed),
+			Output:     keep(n.Output, n.Output, needed),
+		}
 	case *logical.Window:
 		trimmed := *n
 		if trimmed.Calls = keep(n.Calls, n.Columns()[len(n.Input.Columns()):], needed); trimmed.Calls == nil {

@@ -29,8 +29,13 @@ func push(n logical.Node, conditions []*expr.Expr) logical.Node {
 		return pushThroughUnion(n, conditions)
 	}
 	passing := logical.SetOf(passingColumns(n))
-	below, above := split(conditions, func(c *expr.Expr) bool { return len(passing) > 0 && passing.Covers(c) && movable(c) })
-	return logical.Where(logical.MapInputs(n, func(input logical.Node) logical.Node { return push(input, below) }), above...)
+	below, above := split(
+		conditions,
+		func(c *expr.Expr) bool { return len(passing) > 0 && passing.Covers(c) && movable(c) },
+	)
+	return logical.Where(
+		logical.MapInputs(n, func(input logical.Node) logical.Node { return push(input, below) }),
+		above...)
 }
 
 // passingColumns returns the columns on which filtering n's input does the same as filtering its output.

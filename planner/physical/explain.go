@@ -32,7 +32,12 @@ func Explain(root *Node, c *catalog.Catalog) *Explanation {
 	var explain func(n *Node, fragment int) *Explanation
 	explain = func(n *Node, fragment int) *Explanation {
 		if number, seen := shares[n]; seen {
-			return &Explanation{Operator: nameOf(n.Op), Settings: fmt.Sprintf("#%d, as above", number), Fragment: fragment, Columns: []string{}}
+			return &Explanation{
+				Operator: nameOf(n.Op),
+				Settings: fmt.Sprintf("#%d, as above", number),
+				Fragment: fragment,
+				Columns:  []string{},
+			}
 		}
 		_, shared := n.Op.(*Share)
 		if _, exchanged := n.Op.(*Exchange); (exchanged || shared) && fragment > 0 {

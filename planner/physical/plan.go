@@ -19,7 +19,8 @@ import (
 // Version is the version of the stored form that this build writes, and the newest it reads.
 const Version = 1
 
-// Node is an operator in a tree, except that a Share has several parents. Expressions and settings refer to its inputs' columns by position.
+// Node is an operator in a tree, except that a Share has several parents. Expressions and settings refer to its inputs'
+// columns by position.
 type Node struct {
 	Op      Operator
 	Inputs  []*Node

@@ -106,7 +106,10 @@ func keepIf(chosen []int32, keep func(i int) bool) []int32 {
 	return kept
 }
 
-var errManyRows = pgerr.New(pgerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
+var errManyRows = pgerr.New(
+	pgerr.CardinalityViolation,
+	"more than one row returned by a subquery used as an expression",
+)
 
 func single(count, value evaluator) evaluator {
 	return func(r *rows) *batch.Vector {
