@@ -20,17 +20,10 @@ import (
 func (x *execution) createRelation(node any) (string, error) {
 	head := headOf(node)
 	tag := "CREATE " + strings.ToUpper(string(head.kind))
-	if err := x.mayWrite(tag); err != nil {
-		return "", err
+	o, err := x.newRelation(tag, head)
+	if o == nil {
+		return tag, err
 	}
-	schema, err := x.schemaToCreateIn(head.name)
-	if err != nil {
-		return "", err
-	}
-	if x.catalog.Find(schema.ID, head.name.Relname) != nil {
-		return tag, x.skipIf(head.ifNotExists, duplicateRelation(head.name.Relname))
-	}
-	o := x.engine.newObject(head.kind, schema.ID, head.name.Relname)
 	if _, err := x.planning(x.catalog, x.statement).define(node, o); err != nil {
 		return "", err
 	}
@@ -41,6 +34,21 @@ func (x *execution) createRelation(node any) (string, error) {
 		return tag, x.addTable(stmt, o)
 	}
 	return tag, x.add(o)
+}
+
+// newRelation returns a relation with only its name, or nil if there is an error or it is to be skipped.
+func (x *execution) newRelation(command string, head head) (*catalog.Object, error) {
+	if err := x.mayWrite(command); err != nil {
+		return nil, err
+	}
+	schema, err := x.schemaToCreateIn(head.name)
+	if err != nil {
+		return nil, err
+	}
+	if x.catalog.Find(schema.ID, head.name.Relname) != nil {
+		return nil, x.skipIf(head.ifNotExists, duplicateRelation(head.name.Relname))
+	}
+	return x.engine.newObject(head.kind, schema.ID, head.name.Relname), nil
 }
 
 func duplicateRelation(name string) *pgerr.Error {

@@ -7,6 +7,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/millrace-db/millrace/planner/bind"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
@@ -15,7 +16,14 @@ import (
 func (p *planning) plan(node any) (plan, error) {
 	switch stmt := node.(type) {
 	case *pg.SelectStmt:
+		if into := bind.SelectInto(stmt); into != nil {
+			return p.planTableAs(into)
+		}
 		return p.planSelect(stmt)
+	case *pg.CreateTableAsStmt:
+		return p.planTableAs(stmt)
+	case *pg.TruncateStmt:
+		return command(stmt, (*execution).truncate), nil
 	case *pg.InsertStmt, *pg.UpdateStmt, *pg.DeleteStmt:
 		return p.planWrite(stmt)
 	case *pg.CopyStmt:
@@ -56,7 +64,7 @@ func (p *planning) plan(node any) (plan, error) {
 			return command(stmt, (*execution).dropIndexes), nil
 		}
 	}
-	return plan{}, pgerr.Unsupported("%s", commandName(p.statement.Text, node)).At(p.statement.Offset)
+	return plan{}, pgerr.Unsupported("%s", commandName(p.statement.Text)).At(p.statement.Offset)
 }
 
 // command returns the plan of a statement that is bound only when it runs.
@@ -69,9 +77,6 @@ var leadingKeywords = regexp.MustCompile(
 )
 
 // commandName names a statement that is not supported, by its first words.
-func commandName(text string, node any) string {
-	if _, ok := node.(*pg.CreateTableAsStmt); ok {
-		return "CREATE TABLE AS"
-	}
+func commandName(text string) string {
 	return cmp.Or(strings.ToUpper(strings.Join(strings.Fields(leadingKeywords.FindString(text)), " ")), "this statement")
 }

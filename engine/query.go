@@ -102,6 +102,8 @@ func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
 	switch {
 	case outdated && len(scan.Order.Key) > 0, scan.Index != nil && !r.txn.CanUse(r.now, scan.Index):
 		return exec.Query{Env: r.env, Scan: r.scan}.Run(r.ctx, scan.Unaided(), emit)
+	case r.supplied[o] != nil:
+		return emit(r.supplied[o].Pick(scan.Columns))
 	case o.Kind == catalog.System:
 		rows, err := system.Rows(
 			o,

@@ -117,6 +117,8 @@ type execution struct {
 	now       checkpoint.Moment
 	env       *expr.Env
 	emit      func(*batch.Batch) error
+	// supplied holds the rows of the relations that the statement makes up itself.
+	supplied map[*catalog.Object]*batch.Batch
 }
 
 // Execute runs a statement in the open transaction, or in a new implicit one, and returns its command tag.

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/engine/txn"
 	"github.com/millrace-db/millrace/planner/bind"
 	"github.com/millrace-db/millrace/planner/physical"
@@ -33,6 +34,12 @@ func (p *planning) planWrite(node any) (plan, error) {
 		return plan{}, err
 	}
 	root, tag := p.oneShot(w.Rows), command+" "
+	var apply writer = (*execution).write
+	if w.Conflict != nil {
+		if apply, err = p.upserter(w); err != nil {
+			return plan{}, err
+		}
+	}
 	if !w.Removes {
 		tag += "0 " // where PostgreSQL once gave the new row's OID
 	}
@@ -40,7 +47,7 @@ func (p *planning) planWrite(node any) (plan, error) {
 		if err := x.mayWrite(command); err != nil {
 			return "", err
 		}
-		affected, err := x.write(w, root)
+		affected, err := apply(x, w, root)
 		if err != nil {
 			return "", err
 		}
@@ -49,18 +56,18 @@ func (p *planning) planWrite(node any) (plan, error) {
 	}}, nil
 }
 
-// write applies a statement to its table, and returns the rows added or, failing that, removed.
+// writer applies a statement to its table, and returns the rows that RETURNING reads.
+type writer func(*execution, *bind.Write, *physical.Node) (affected []*batch.Batch, _ error)
+
+// write is the writer of a statement with no ON CONFLICT.
 func (x *execution) write(w *bind.Write, root *physical.Node) ([]*batch.Batch, error) {
 	for {
-		change, err := x.collect(w, root)
+		change, affected, err := x.collect(w, root)
 		if err == nil {
 			err = x.block.Write(x.ctx, change)
 		}
 		if !errors.Is(err, txn.ErrOvertaken) {
-			if w.Adds {
-				return change.Added, err
-			}
-			return change.Removed, err
+			return affected, err
 		}
 		if err := x.advance(root); err != nil {
 			return nil, err
@@ -68,33 +75,84 @@ func (x *execution) write(w *bind.Write, root *physical.Node) ([]*batch.Batch, e
 	}
 }
 
+// upserter plans ON CONFLICT.
+func (p *planning) upserter(w *bind.Write) (writer, error) {
+	conflict := w.Conflict
+	var update *physical.Node
+	if conflict.Update != nil {
+		update = p.oneShot(conflict.Update.Rows)
+	}
+	return func(x *execution, w *bind.Write, root *physical.Node) ([]*batch.Batch, error) {
+		proposed, _, err := x.collect(w, root)
+		if err != nil {
+			return nil, err
+		}
+		on := txn.OnConflict{Arbitrates: conflict.Arbitrates}
+		if update != nil {
+			on.Update = func(pairs *batch.Batch) (txn.Change, error) {
+				x.supplied = map[*catalog.Object]*batch.Batch{conflict.Pairs: pairs}
+				change, _, err := x.collect(conflict.Update, update)
+				return change, err
+			}
+		}
+		return x.block.Upsert(x.ctx, proposed, on)
+	}, conflict.Check(p.catalog.UniqueKeys(w.Table))
+}
+
 // collect reads all that a statement changes before any of it is written, so that it never sees its own rows.
-func (x *execution) collect(w *bind.Write, root *physical.Node) (txn.Change, error) {
-	change := txn.Change{Table: w.Table, Env: x.env}
+func (x *execution) collect(w *bind.Write, root *physical.Node) (_ txn.Change, affected []*batch.Batch, _ error) {
+	change, width := txn.Change{Table: w.Table, Env: x.env}, len(w.Table.Columns)
+	var seen txn.RowSet
 	err := x.query(root, func(b *batch.Batch) error {
+		if w.Joined {
+			b = seen.Add(w.Table, b)
+		}
 		for rows := range b.Unrolled {
-			columns := rows.Columns
-			if width := len(w.Table.Columns); w.Removes {
-				change.Removed, columns = append(change.Removed, batch.New(rows.Len(), columns[:width]...)), columns[width:]
+			n, columns := rows.Len(), rows.Columns
+			if w.Removes {
+				change.Removed = append(change.Removed, batch.New(n, columns[:width]...))
+			}
+			if w.Removes && w.Adds {
+				columns = columns[width:]
 			}
 			if w.Adds {
-				change.Added = append(change.Added, batch.New(rows.Len(), columns...))
+				change.Added = append(change.Added, batch.New(n, columns[:min(width, len(columns))]...))
 			}
+			affected = append(affected, batch.New(n, columns...))
 		}
 		return nil
 	})
 	change.Read = x.now.Epoch()
-	return change, err
+	return change, affected, err
 }
 
 func (x *execution) returning(w *bind.Write, affected []*batch.Batch) (count int, _ error) {
 	program, err := expr.Compile(x.env, w.Returning...)
 	for _, rows := range affected {
-		if count += rows.Len(); err == nil && w.Returning != nil {
+		if count += rows.Len(); err == nil && w.Returning != nil && rows.Len() > 0 {
 			if rows, err = program.Project(rows); err == nil {
 				err = x.emit(rows)
 			}
 		}
 	}
 	return count, err
+}
+
+// truncate runs TRUNCATE. With no sequences or foreign keys, its options change nothing.
+func (x *execution) truncate(stmt *pg.TruncateStmt) (string, error) {
+	const tag = "TRUNCATE TABLE"
+	if err := x.mayWrite(tag); err != nil {
+		return "", err
+	}
+	x.block.queried = true
+	for _, name := range stmt.Relations {
+		table, err := x.relationOfKind(name.GetRangeVar(), catalog.Table)
+		if err == nil {
+			err = x.block.Truncate(x.ctx, table)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return tag, nil
 }

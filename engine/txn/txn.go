@@ -3,6 +3,7 @@
 //
 // Writers lock the keys they touch until their epoch is readable. Under READ COMMITTED each statement
 // takes a new epoch, and runs again if a row changed under it; REPEATABLE READ keeps one and fails instead.
+// Keys are checked in the latest epoch under either. TRUNCATE and a new unique index lock a whole table.
 package txn
 
 import (
@@ -33,6 +34,13 @@ func NewManager(clock *checkpoint.Clock) *Manager {
 
 // LockWaits returns how often a transaction has had to wait for another.
 func (m *Manager) LockWaits() uint64 { return m.locks.Waits() }
+
+// epoch returns the number of the last committed epoch.
+func (m *Manager) epoch() uint64 {
+	now := m.clock.Now()
+	defer now.Release()
+	return now.Epoch()
+}
 
 // Txn is one transaction. It is not safe for concurrent use.
 type Txn struct {

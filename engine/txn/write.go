@@ -147,3 +147,17 @@ func (m *Manager) takeRowNumbers(table *catalog.Object, count int) (first int64)
 	m.rowNumbers[table.ID] = last + int64(count)
 	return last + 1
 }
+
+// RowSet is a set of rows of one table. The zero value is empty.
+type RowSet struct{ identities valueSet }
+
+// Add takes a batch whose first columns are the table's, and returns once each row that is new to the set.
+func (s *RowSet) Add(table *catalog.Object, b *batch.Batch) *batch.Batch {
+	var rows []int32
+	for row, id := range keyRows(identity(table), b).all {
+		if s.identities.add(id) {
+			rows = append(rows, int32(row))
+		}
+	}
+	return batch.New(len(rows), b.Keep(rows).Columns...)
+}

@@ -88,7 +88,7 @@ func (b *Binder) addCheck(table *catalog.Object, c constraint) error {
 	if err != nil {
 		return err
 	}
-	condition, err := b.in(in.scope, "check constraints").condition(c.RawExpr, "CHECK")
+	condition, err := b.standalone(in.scope, "check constraints").condition(c.RawExpr, "CHECK")
 	if err != nil {
 		return err
 	}

@@ -13,14 +13,7 @@ const maxColumns = 1600
 
 // Table binds the columns and constraints of CREATE TABLE into the table.
 func (b *Binder) Table(stmt *pg.CreateStmt, table *catalog.Object) error {
-	if err := refuse(stmt.Relation.Location,
-		refusal{stmt.Relation.Relpersistence != "p", "a temporary or unlogged table"},
-		refusal{len(stmt.InhRelations) > 0 || stmt.Partspec != nil, "inheritance or partitioning"},
-		refusal{stmt.OfTypename != nil, "a typed table"},
-		refusal{len(stmt.Options) > 0, "WITH (...) on a table"},
-		refusal{stmt.Tablespacename != "" || stmt.AccessMethod != "", "TABLESPACE or USING"},
-		refusal{stmt.Oncommit > pg.OnCommitAction_ONCOMMIT_NOOP, "ON COMMIT"},
-	); err != nil {
+	if err := refuseTableOptions(stmt); err != nil {
 		return err
 	}
 	b.AcceptParameters = false
@@ -40,6 +33,17 @@ func (b *Binder) Table(stmt *pg.CreateStmt, table *catalog.Object) error {
 	}
 	layOut(table)
 	return nil
+}
+
+func refuseTableOptions(stmt *pg.CreateStmt) error {
+	return refuse(stmt.Relation.Location,
+		refusal{stmt.Relation.Relpersistence != "p", "a temporary or unlogged table"},
+		refusal{len(stmt.InhRelations) > 0 || stmt.Partspec != nil, "inheritance or partitioning"},
+		refusal{stmt.OfTypename != nil, "a typed table"},
+		refusal{len(stmt.Options) > 0, "WITH (...) on a table"},
+		refusal{stmt.Tablespacename != "" || stmt.AccessMethod != "", "TABLESPACE or USING"},
+		refusal{stmt.Oncommit > pg.OnCommitAction_ONCOMMIT_NOOP, "ON COMMIT"},
+	)
 }
 
 // layOut stores a table under its primary key or, if it has none, a row number.

@@ -16,21 +16,32 @@ import (
 // Write is a bound INSERT, UPDATE or DELETE.
 type Write struct {
 	Table *catalog.Object
-	// Rows gives the rows to remove if Removes is set, and beside them those to add if Adds is. Each has
-	// all the table's columns, except that an inserted row has no row number yet.
+	// Rows gives the rows to remove if Removes is set, beside them those to add if Adds is, and then what RETURNING
+	// reads of other tables. A row has all the table's columns, except that an inserted one has no row number.
 	Rows          logical.Query
 	Removes, Adds bool
-	// Returning computes ReturningColumns from an added row or, failing that, a removed one.
+	// Joined says that Rows may give a row to remove more than once.
+	Joined bool
+	// Conflict is nil unless the statement has ON CONFLICT.
+	Conflict *Conflict
+	// Returning computes ReturningColumns from an added row or, failing that, a removed one, followed by the
+	// columns of other tables.
 	Returning        []*expr.Expr
 	ReturningColumns []types.Column
 }
 
+// writing is a Write that is being bound.
+type writing struct {
+	*Write
+	// input is the table, joined to any others that the statement names.
+	input
+	// old are the table's own columns, and carried those of the others that RETURNING reads.
+	old, carried []logical.Column
+}
+
 // Insert binds INSERT.
 func (b *Binder) Insert(stmt *pg.InsertStmt) (*Write, error) {
-	if stmt.OnConflictClause != nil {
-		return nil, pgerr.Unsupported("ON CONFLICT").At(stmt.OnConflictClause.Location)
-	}
-	w, _, err := b.write(stmt.Relation, stmt.WithClause, stmt.ReturningList)
+	w, err := b.write(stmt.Relation, stmt.WithClause, nil, stmt.ReturningList)
 	if err != nil {
 		return nil, err
 	}
@@ -56,8 +67,10 @@ func (b *Binder) Insert(stmt *pg.InsertStmt) (*Write, error) {
 		row.targets = append(row.targets, target{c.Name, value, -1})
 	}
 	r, err := b.project(row)
-	w.Rows, w.Adds = b.finish(r), true
-	return w, err
+	if w.Rows, w.Adds = b.finish(r), true; err == nil && stmt.OnConflictClause != nil {
+		w.Conflict, err = b.onConflict(stmt.OnConflictClause, w)
+	}
+	return w.Write, err
 }
 
 // insertSource binds what INSERT inserts. A plain VALUES list takes its types from the table, a cell
@@ -117,35 +130,35 @@ func checkInsertWidth(values, targets int, named []*pg.Node, locationOfValue fun
 
 // Update binds UPDATE.
 func (b *Binder) Update(stmt *pg.UpdateStmt) (*Write, error) {
-	if len(stmt.FromClause) > 0 {
-		return nil, pgerr.Unsupported("UPDATE ... FROM").At(locationOf(stmt.FromClause[0]))
-	}
-	w, in, err := b.write(stmt.Relation, stmt.WithClause, stmt.ReturningList)
+	w, err := b.write(stmt.Relation, stmt.WithClause, stmt.FromClause, stmt.ReturningList)
 	if err != nil {
 		return nil, err
 	}
-	targets, err := targetColumns(w.Table, stmt.TargetList)
+	return w.Write, b.update(w, stmt.TargetList, stmt.WhereClause)
+}
+
+// update binds the SET and WHERE of UPDATE or DO UPDATE.
+func (b *Binder) update(w writing, assignments []*pg.Node, condition *pg.Node) error {
+	targets, err := targetColumns(w.Table, assignments)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	old := in.node.Columns()
-	rows := draftOf(in.node, slices.Concat(old, old))
+	rows, s := draftOf(nil, slices.Concat(w.old, w.old, w.carried)), b.in(w.scope, "UPDATE")
+	if rows.node, err = b.where(w.input, condition, "WHERE"); err != nil {
+		return err
+	}
 	for i, position := range targets {
-		value, err := assignedValue(stmt.TargetList[i].GetResTarget().Val)
+		value, err := assignedValue(assignments[i].GetResTarget().Val)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if rows.targets[len(old)+position].value, err = b.in(in.scope, "UPDATE").
-			assigned(value, w.Table.Columns[position]); err != nil {
-			return nil, err
+		if rows.targets[len(w.old)+position].value, err = s.assigned(value, w.Table.Columns[position]); err != nil {
+			return err
 		}
-	}
-	if rows.node, err = b.where(in, stmt.WhereClause, "WHERE"); err != nil {
-		return nil, err
 	}
 	r, err := b.project(rows)
 	w.Rows, w.Removes, w.Adds = b.finish(r), true, true
-	return w, err
+	return err
 }
 
 // assignedValue returns one column's share of SET (a, b) = (x, y), or any other value as it is.
@@ -166,45 +179,62 @@ func assignedValue(n *pg.Node) (*pg.Node, error) {
 
 // Delete binds DELETE.
 func (b *Binder) Delete(stmt *pg.DeleteStmt) (*Write, error) {
-	if len(stmt.UsingClause) > 0 {
-		return nil, pgerr.Unsupported("DELETE ... USING").At(locationOf(stmt.UsingClause[0]))
-	}
-	w, in, err := b.write(stmt.Relation, stmt.WithClause, stmt.ReturningList)
+	w, err := b.write(stmt.Relation, stmt.WithClause, stmt.UsingClause, stmt.ReturningList)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := b.where(in, stmt.WhereClause, "WHERE")
-	w.Rows, w.Removes = b.finish(relation{rows, in.node.Columns()}), true
-	return w, err
+	rows, err := b.where(w.input, stmt.WhereClause, "WHERE")
+	w.Rows, w.Removes = b.finish(relation{rows, slices.Concat(w.old, w.carried)}), true
+	return w.Write, err
 }
 
-// write binds what all writes have: WITH, the table and RETURNING.
-func (b *Binder) write(name *pg.RangeVar, with *pg.WithClause, returning []*pg.Node) (*Write, input, error) {
+// write binds what all writes have: WITH, the table, any others beside it, and RETURNING.
+func (b *Binder) write(name *pg.RangeVar, with *pg.WithClause, others, returning []*pg.Node) (w writing, _ error) {
 	if err := b.with(with); err != nil {
-		return nil, input{}, err
+		return w, err
 	}
 	table, schema, err := b.writable(name)
 	if err != nil {
-		return nil, input{}, err
+		return w, err
 	}
-	in, err := b.scan(table, schema, name.Alias)
+	if w.input, err = b.scan(table, schema, name.Alias); err != nil {
+		return w, err
+	}
+	w.Write, w.old = &Write{Table: table, Joined: len(others) > 0}, w.node.Columns()
+	if w.Joined {
+		from, err := b.from(others)
+		if err == nil {
+			w.input, err = product(w.input, from)
+		}
+		if err != nil {
+			return w, err
+		}
+	}
+	err = b.returning(&w, returning)
+	return w, err
+}
+
+func (b *Binder) returning(w *writing, list []*pg.Node) error {
+	targets, err := b.standalone(w.scope, "RETURNING").targets(list)
 	if err != nil {
-		return nil, in, err
+		return err
 	}
-	targets, err := b.standalone(in.scope, "RETURNING").targets(returning)
-	if err != nil {
-		return nil, in, err
-	}
-	w := &Write{Table: table}
+	read, joined := slices.Clone(w.old), w.node.Columns()
 	for _, t := range targets {
 		value, err := b.settle(t.value)
 		if err != nil {
-			return nil, in, at(err, t.location)
+			return at(err, t.location)
 		}
-		w.Returning = append(w.Returning, logical.Positional(value, in.node.Columns()))
+		value.EachColumn(func(id int) {
+			if logical.IndexOf(read, id) < 0 {
+				read = append(read, joined[logical.IndexOf(joined, id)])
+			}
+		})
+		w.Returning = append(w.Returning, logical.Positional(value, read))
 		w.ReturningColumns = append(w.ReturningColumns, types.Column{Name: t.name, Type: value.Type})
 	}
-	return w, in, nil
+	w.carried = read[len(w.old):]
+	return nil
 }
 
 func (b *Binder) writable(name *pg.RangeVar) (*catalog.Object, string, error) {
