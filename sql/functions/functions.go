@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/millrace-db/millrace/sql/functions/aggregate"
+	"github.com/millrace-db/millrace/sql/functions/binary"
 	"github.com/millrace-db/millrace/sql/functions/datetime"
 	"github.com/millrace-db/millrace/sql/functions/jsonb"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
@@ -32,6 +33,9 @@ var families = []struct {
 }{
 	{title: "Numbers", funcs: maths.Funcs, casts: maths.Casts},
 	{title: "Strings", funcs: text.Funcs},
+	{title: "Padded strings", funcs: binary.CharFuncs},
+	{title: "Binary strings", funcs: binary.Funcs},
+	{title: "UUIDs", funcs: binary.UUIDFuncs},
 	{title: "Dates and times", funcs: datetime.Funcs, casts: datetime.Casts},
 	{title: "JSON", funcs: jsonb.Funcs, casts: jsonb.Casts},
 	{title: "Series", sets: series.Sets},

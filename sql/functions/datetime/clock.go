@@ -20,6 +20,14 @@ var clockFuncs = []kernel.Func{
 		},
 	},
 	{
+		Name: "timeofday", Volatility: kernel.Volatile, Doc: "Like clock_timestamp, as text in the style of Unix.",
+		Examples: []kernel.Example{{SQL: "right(timeofday(), 3)", Result: "UTC"}},
+		Overloads: []kernel.Overload{kernel.PerCall(func(call kernel.Call) kernel.Overload {
+			const layout = "Mon Jan 02 15:04:05.000000 2006 MST"
+			return kernel.Nullary(func() (string, error) { return time.Now().In(call.Zone).Format(layout), nil })
+		})},
+	},
+	{
 		Name: "age", Volatility: kernel.Stable, Doc: "With one argument, the age at the start of today.",
 		Examples: []kernel.Example{{SQL: "age(TIMESTAMP '2000-01-01') > INTERVAL '20 years'", Result: "t"}},
 		Overloads: []kernel.Overload{

@@ -1,4 +1,4 @@
-// Package datetime declares the operators, functions and casts of date, timestamp, timestamptz and interval.
+// Package datetime declares the operators, functions and casts of date, time, timestamp, timestamptz and interval.
 //
 // A function of timestamptz works on what a clock in the call's zone shows. Each call site has its own
 // types.WallClock, and remembers the units, zones and patterns it has seen, so a row pays for none of them.
@@ -15,7 +15,7 @@ import (
 // Funcs lists the operators and functions.
 var Funcs = slices.Concat(
 	comparisonFuncs, arithmeticFuncs, truncFuncs, extractFuncs, justifyFuncs, makeFuncs, zoneFuncs, clockFuncs,
-	formatFuncs, scanFuncs,
+	formatFuncs, scanFuncs, timeFuncs, overlapsFuncs,
 )
 
 // zoned builds an overload around the clock of its call site.

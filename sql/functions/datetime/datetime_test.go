@@ -96,7 +96,11 @@ func bind(name string, zone *time.Location, args []*batch.Vector) kernel.Kernel 
 	}
 	for _, o := range candidates {
 		if slices.EqualFunc(o.Args, args, func(k types.Kind, arg *batch.Vector) bool { return k == arg.Kind }) {
-			return o.Bind(kernel.Call{Env: &kernel.Env{Zone: zone}, Result: o.Result.Type()})
+			call := kernel.Call{Env: &kernel.Env{Zone: zone}, Result: o.Result.Type()}
+			for _, kind := range o.Args {
+				call.Args = append(call.Args, kind.Type())
+			}
+			return o.Bind(call)
 		}
 	}
 	panic("no such overload of " + name)

@@ -17,6 +17,7 @@ var extractFuncs = []kernel.Func{
 		},
 		Overloads: []kernel.Overload{
 			extraction(types.DateKind, dateField, field.numeric),
+			extraction(types.TimeKind, timeField, field.numeric),
 			extraction(types.TimestampKind, timestampField, field.numeric),
 			extraction(types.TimestamptzKind, instantField, field.numeric),
 			extraction(types.IntervalKind, intervalField, field.numeric),
@@ -27,6 +28,7 @@ var extractFuncs = []kernel.Func{
 		Examples: []kernel.Example{{SQL: "date_part('second', TIMESTAMP '2024-05-17 20:38:40.5')", Result: "40.5"}},
 		Overloads: []kernel.Overload{
 			extraction(types.TimestampKind, midnightField, field.float),
+			extraction(types.TimeKind, timeField, field.float),
 			extraction(types.TimestampKind, timestampField, field.float),
 			extraction(types.TimestamptzKind, instantField, field.float),
 			extraction(types.IntervalKind, intervalFloat, func(x float64) (float64, error) { return x, nil }),
@@ -60,6 +62,7 @@ func fieldNamed(name string, kind types.Kind) (types.TimeUnit, error) {
 	case !ok:
 		return 0, unknownUnit(name, kind)
 	case isZoneField(unit) && kind != types.TimestamptzKind,
+		kind == types.TimeKind && unit >= types.UnitDay && unit != types.UnitEpoch,
 		kind == types.DateKind && unit < types.UnitDay,
 		kind == types.IntervalKind && (unit == types.UnitWeek || unit > types.UnitEpoch):
 		return 0, unsupportedUnit(name, kind)

@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/apache/arrow-go/v18/arrow/bitutil"
-
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -39,6 +37,12 @@ var makeFuncs = []kernel.Func{
 		},
 	},
 	{
+		Name:      "make_interval",
+		Doc:       "The interval of so many years, months, weeks, days, hours, minutes and seconds. Any left off are 0.",
+		Examples:  []kernel.Example{{SQL: "make_interval(0, 1, 2, 3, 4)", Result: "1 mon 17 days 04:00:00"}},
+		Overloads: makeIntervalOverloads(),
+	},
+	{
 		Name: "to_timestamp", Doc: "The instant that is a number of seconds after 1970-01-01 00:00 UTC.",
 		Examples:  []kernel.Example{{SQL: "to_timestamp(1700000000.5)", Result: "2023-11-14 22:13:20.5+00"}},
 		Overloads: []kernel.Overload{kernel.Strict1(fromUnixSeconds)},
@@ -65,44 +69,51 @@ func makeTimestamp(year, month, day, hour, minute int32, second float64) (types.
 	if err != nil {
 		return 0, err
 	}
-	fraction := math.RoundToEven(second * types.MicrosPerSecond)
-	micros := types.JoinClock(int64(hour), int64(minute), 0, int64(fraction))
-	valid := uint32(hour) <= 24 && uint32(minute) < 60 && 0 <= fraction && fraction <= types.MicrosPerMinute
-	if !valid || micros > types.MicrosPerDay {
-		return 0, pgerr.New(pgerr.DatetimeFieldOverflow,
-			"time field value out of range: %d:%02d:%02g", hour, minute, second)
+	clock, err := makeTime(hour, minute, second)
+	if err != nil {
+		return 0, err
 	}
-	return types.TimestampAt(int64(date), micros)
+	return types.TimestampAt(int64(date), int64(clock))
 }
 
-// makeTimestampOverload has its own loop, since the adapters in package kernel stop at three arguments.
-var makeTimestampOverload = kernel.Overload{
-	Args:   []types.Kind{types.Int4, types.Int4, types.Int4, types.Int4, types.Int4, types.Float8},
-	Result: types.TimestampKind,
-	Bind: func(kernel.Call) kernel.Kernel {
-		var wholeOperands [5]kernel.Operand[int32]
-		var secondOperand kernel.Operand[float64]
-		return func(args []*batch.Vector, rows int, failures *kernel.Failures) *batch.Vector {
-			var n [len(wholeOperands)][]int32
-			for i := range n {
-				n[i] = wholeOperands[i].Load(args[i], rows)
-			}
-			seconds, present := secondOperand.Load(args[len(n)], rows), kernel.Present(args, rows)
-			results, valid := make([]types.Timestamp, rows), make([]byte, (rows+7)/8)
-			for i := range rows {
-				if !present.Has(i) {
-					continue
-				}
-				if t, err := makeTimestamp(n[0][i], n[1][i], n[2][i], n[3][i], n[4][i], seconds[i]); err != nil {
-					failures.Add(i, err)
-				} else {
-					results[i] = t
-					bitutil.SetBit(valid, i)
-				}
-			}
-			return batch.FromValues(results, valid)
+var makeTimestampOverload = kernel.StrictRowwise(func(out *batch.Builder, args []types.Datum) error {
+	n := func(i int) int32 { return types.ValueOf[int32](args[i]) }
+	t, err := makeTimestamp(n(0), n(1), n(2), n(3), n(4), types.ValueOf[float64](args[5]))
+	if err == nil {
+		batch.Append(out, t)
+	}
+	return err
+}, types.TimestampKind, types.Int4, types.Int4, types.Int4, types.Int4, types.Int4, types.Float8)
+
+func makeIntervalOverloads() (all []kernel.Overload) {
+	parts := []types.Kind{types.Int4, types.Int4, types.Int4, types.Int4, types.Int4, types.Int4, types.Float8}
+	for given := range len(parts) + 1 {
+		all = append(all, kernel.StrictRowwise(makeInterval, types.IntervalKind, parts[:given]...))
+	}
+	return all
+}
+
+func makeInterval(out *batch.Builder, args []types.Datum) error {
+	var n [6]int64
+	var fraction float64
+	for i, arg := range args {
+		if i < len(n) {
+			n[i] = int64(types.ValueOf[int32](arg))
+		} else {
+			fraction = math.RoundToEven(types.ValueOf[float64](arg) * types.MicrosPerSecond)
 		}
-	},
+	}
+	if math.IsNaN(fraction) || math.Abs(fraction) >= 1<<63 {
+		return types.ErrIntervalRange
+	}
+	v, err := types.MakeInterval(n[0]*types.MonthsPerYear+n[1], n[2]*7+n[3], types.JoinClock(n[4], n[5], 0, 0))
+	if err == nil {
+		v, err = v.Add(types.Interval{Micros: int64(fraction)})
+	}
+	if err == nil {
+		batch.Append(out, v)
+	}
+	return err
 }
 
 // fromMadeTimestamp replaces an overload's first argument with the six of make_timestamp.
@@ -112,9 +123,10 @@ func fromMadeTimestamp(outer kernel.Overload) kernel.Overload {
 		Args:   slices.Concat(makeTimestampOverload.Args, outer.Args[1:]),
 		Result: outer.Result,
 		Bind: func(call kernel.Call) kernel.Kernel {
-			assemble, finish := makeTimestampOverload.Bind(call), outer.Bind(call)
+			inner := kernel.Call{Env: call.Env, Args: call.Args[:fields], Result: types.TimestampKind.Type()}
+			assemble, finish := makeTimestampOverload.Bind(inner), outer.Bind(call)
 			return func(args []*batch.Vector, rows int, failures *kernel.Failures) *batch.Vector {
-				made := assemble(args, rows, failures)
+				made := assemble(args[:fields], rows, failures)
 				return finish(append([]*batch.Vector{made}, args[fields:]...), rows, failures)
 			}
 		},

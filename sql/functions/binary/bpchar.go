@@ -1,0 +1,34 @@
+package binary
+
+import (
+	"slices"
+
+	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/functions/text"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// CharFuncs lists what is particular to char(n). Every other function of strings reaches it through the cast to
+// text, which drops its padding.
+var CharFuncs = slices.Concat(
+	comparisons(types.Bpchar.Compare, "Trailing blanks do not count.", "'a'::char(3)", "'b'::char(1)"),
+	[]kernel.Func{
+		padded("octet_length", "octet_length('a'::char(3))", "3"),
+		padded("~~", "'a'::char(3) LIKE 'a'", "f"),
+		padded("!~~", "'a'::char(3) NOT LIKE 'a'", "t"),
+		padded("~~*", "'a'::char(3) ILIKE 'A__'", "t"),
+		padded("!~~*", "'a'::char(3) NOT ILIKE 'A__'", "f"),
+		padded("~", "'a'::char(3) ~ 'a$'", "f"),
+		padded("!~", "'a'::char(3) !~ 'a$'", "t"),
+		padded("~*", "'a'::char(3) ~* 'A +'", "t"),
+		padded("!~*", "'a'::char(3) !~* 'A +'", "f"),
+	},
+)
+
+// padded declares a function of text again, so that its first argument arrives with its blanks.
+func padded(name, example, result string) kernel.Func {
+	original := text.Funcs[slices.IndexFunc(text.Funcs, func(f kernel.Func) bool { return f.Name == name })]
+	overload := original.Overloads[0]
+	return declare(name, "As for text, but the padding counts.", example, result,
+		overload.Taking(append([]types.Kind{types.Char}, overload.Args[1:]...)...))
+}
