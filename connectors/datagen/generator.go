@@ -1,11 +1,13 @@
 package datagen
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -83,10 +85,18 @@ func (c *column) random() generator {
 		return c.recentTime(d)
 	case types.IntervalKind:
 		return c.randomInterval(d)
-	case types.JSONBKind:
+	case types.TimeKind:
+		return each(func(row int64) types.Time { return fitted(types.Time(d.between(row, 0, microsPerDay-1)), c.Type) })
+	case types.UUIDKind:
+		return randomUUID(d)
+	case types.JSONKind, types.JSONBKind:
 		return c.randomDocument(d)
-	default:
+	case types.Text, types.Varchar, types.Char, types.ByteaKind:
 		return c.randomString(d)
+	default:
+		c.err = cmp.Or[error](c.err, pgerr.Unsupported("generating column %q of type %s", c.Name, c.Type).
+			Hintf("Generate its parts as other columns, and join them in a generated column or a view."))
+		return nil
 	}
 }
 
@@ -104,6 +114,10 @@ func (c *column) randomString(d dice) generator {
 	if length < 0 || length > int64(longest) {
 		c.refuse("length", fmt.Sprintf("Use a length from 0 to %d.", longest))
 	}
+	var padding string
+	if c.Type.Kind == types.Char && c.err == nil {
+		padding = strings.Repeat(" ", max(int(c.Type.Precision)-int(length), 0))
+	}
 	return func(s span) *batch.Vector {
 		values := batch.NewBuilder(c.Type.Kind, s.count)
 		values.Grow(s.count * int(length))
@@ -112,7 +126,7 @@ func (c *column) randomString(d dice) generator {
 			for i := range length {
 				text = append(text, alphabet[d.between(row*length+i, 0, int64(len(alphabet)-1))])
 			}
-			values.Commit(text)
+			values.Commit(append(text, padding...))
 		}
 		return values.Finish()
 	}
@@ -121,7 +135,7 @@ func (c *column) randomString(d dice) generator {
 func (c *column) randomDocument(d dice) generator {
 	least, greatest := bounds[int64](c, types.Int8.Type())
 	return func(s span) *batch.Vector {
-		values := batch.NewBuilder(types.JSONBKind, s.count)
+		values := batch.NewBuilder(c.Type.Kind, s.count)
 		for row := s.first; row < s.first+int64(s.count); row++ {
 			text := append(values.Buffer(), `{"value": `...)
 			values.Commit(append(strconv.AppendInt(text, d.between(row, least, greatest), 10), '}'))

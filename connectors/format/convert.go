@@ -20,6 +20,9 @@ type column struct {
 	// parsed holds the values that went the general way, and parsedRows the rows that they belong to.
 	parsed     *batch.Builder
 	parsedRows []int32
+	// elements reads a JSON array, and literal is that array as SQL would spell it.
+	elements jsonScanner
+	literal  []byte
 }
 
 func (g *grid) convert(index int) *batch.Vector {
@@ -163,7 +166,7 @@ func (c *column) validity(odd *batch.Vector) []byte {
 func (c *column) parseCell(row int, value *cell) {
 	switch {
 	case value.form > null:
-		text, err := c.textForm(value)
+		text, err := c.textForm(c.Type.Kind, value)
 		if err == nil {
 			err = c.parse(c.parsed, text)
 		}
@@ -185,11 +188,15 @@ func (c *column) refuse(row int, message string) {
 	c.parsed.AppendNull()
 }
 
-// textForm returns a value as the column's type would be given it in SQL. It is good until the next call.
-func (c *column) textForm(value *cell) (text string, err error) {
-	kind, spelt := c.Type.Kind, c.data[value.start:value.end]
-	switch {
-	case value.quoted && kind == types.JSONBKind:
+// textForm returns a value as a column of the kind would be given it in SQL. It is good until the next call.
+func (c *column) textForm(kind types.Kind, value *cell) (text string, err error) {
+	spelt := c.data[value.start:value.end]
+	switch element, isArray := kind.Element(); {
+	case value.form == nested && isArray && spelt[0] == '[':
+		c.literal = c.literal[:0]
+		_, err = c.appendArrayLiteral(int(value.start), element, 1)
+		spelt = c.literal
+	case value.quoted && isDocument(kind):
 		spelt = c.data[value.start-1 : value.end+1]
 	case value.form == escaped:
 		c.scratch, err = appendUnescaped(c.scratch[:0], spelt)
@@ -202,9 +209,9 @@ func (c *column) textForm(value *cell) (text string, err error) {
 		spelt = c.scratch
 	case !value.quoted && value.form != nested && isInteger(kind):
 		spelt = trimZeroFraction(spelt)
-	case value.form == number && isTime(kind):
+	case value.form == number && (isTime(kind) || kind == types.TimeKind):
 		err = errBareTime
-	case value.form == nested && kind != types.JSONBKind && !kind.IsString():
+	case value.form == nested && !isDocument(kind) && !isText(kind):
 		err = errNested
 	}
 	if err == nil && isTime(kind) && types.AmbiguousDate(borrow(spelt)) {
@@ -225,6 +232,10 @@ func trimZeroFraction(spelt []byte) []byte {
 }
 
 func isInteger(k types.Kind) bool { return k == types.Int2 || k == types.Int4 || k == types.Int8 }
+
+func isDocument(k types.Kind) bool { return k == types.JSONKind || k == types.JSONBKind }
+
+func isText(k types.Kind) bool { return k.IsString() || k == types.Char }
 
 func isTime(k types.Kind) bool {
 	return k == types.DateKind || k == types.TimestampKind || k == types.TimestamptzKind

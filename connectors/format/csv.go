@@ -110,7 +110,7 @@ func (r *csvRecords) fillRow(g *grid, cells []cell, valid bool) {
 		value := &cells[r.places[i]]
 		text := g.data[value.start:value.end]
 		switch marked := len(text) == 0 || string(text) == r.null; {
-		case marked && (!value.quoted || !r.fields[i].Type.Kind.IsString()):
+		case marked && (!value.quoted || !isText(r.fields[i].Type.Kind)):
 			row[slot].form = null
 		case valid && value.form == raw:
 			row[slot].set(int(value.start), int(value.end), clean, false)

@@ -23,6 +23,7 @@ var (
 			Hintf("Declare the column as bigint, and convert it with to_timestamp(), which takes seconds.")
 	errNested = pgerr.New(pgerr.DatatypeMismatch, "it is a JSON array or object").
 			Hintf("Declare the column as jsonb.")
+	errElement       = pgerr.New(pgerr.InvalidTextRepresentation, "an element is not valid JSON")
 	errAmbiguousDate = pgerr.New(pgerr.InvalidDatetimeFormat, "the date could be day-first or month-first").
 				Hintf(isoHint)
 	errDayFirst = pgerr.New(pgerr.DatetimeFieldOverflow, "day-first dates are not read").Hintf(isoHint)

@@ -71,7 +71,7 @@ func newCSVLine(config connectors.SinkConfig, options map[string]string) (*csvLi
 	}
 	for _, column := range config.Columns {
 		printer := codec.TextPrinter(column.Type.Kind, config.Zone)
-		if column.Type.Kind.IsString() {
+		if kind := column.Type.Kind; kind.IsString() || kind == types.Char {
 			printer = func(dst []byte, v *batch.Vector, row int) []byte { return l.appendText(dst, v.StringAt(row)) }
 		}
 		l.printers = append(l.printers, printer)

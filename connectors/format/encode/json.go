@@ -1,14 +1,13 @@
 package encode
 
 import (
-	"bytes"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/codec"
+	"github.com/millrace-db/millrace/sql/functions/jsonb"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -88,67 +87,25 @@ func newObject(columns []types.Column, chosen []int, zone *time.Location) object
 func (o object) append(dst []byte, b *batch.Batch, row int) []byte {
 	dst = append(dst, '{')
 	for _, m := range o {
-		dst = append(dst, m.label...)
-		if v := b.Columns[m.column]; v.IsNull(row) {
-			dst = append(dst, "null"...)
-		} else {
-			dst = m.print(dst, v, row)
-		}
+		dst = m.print(append(dst, m.label...), b.Columns[m.column], row)
 	}
 	return append(dst, '}')
 }
 
-// jsonPrinter spells values as PostgreSQL's to_json does.
+// jsonPrinter spells values as PostgreSQL's to_json does, but on one line.
 func jsonPrinter(kind types.Kind, zone *time.Location) codec.Printer {
-	text := codec.TextPrinter(kind, zone)
-	switch kind {
-	case types.Bool:
-		return func(dst []byte, v *batch.Vector, row int) []byte {
-			return strconv.AppendBool(dst, batch.Fixed[bool](v)[row])
-		}
-	case types.Int2, types.Int4, types.Int8, types.JSONBKind:
-		return text
-	case types.Float4, types.Float8, types.NumericKind:
-		return quoteUnlessFinite(text)
-	case types.DateKind, types.IntervalKind:
-		return quote(text)
-	case types.TimestampKind, types.TimestamptzKind:
-		return quote(iso8601(text))
+	encode := jsonb.Encoder(kind, zone)
+	if element, _ := kind.Element(); element != types.JSONKind && element != types.RecordKind {
+		return encode
 	}
-	return func(dst []byte, v *batch.Vector, row int) []byte { return types.AppendJSONString(dst, v.StringAt(row)) }
-}
-
-// quote makes strings of values that never need an escape.
-func quote(text codec.Printer) codec.Printer {
-	return func(dst []byte, v *batch.Vector, row int) []byte {
-		return append(text(append(dst, '"'), v, row), '"')
-	}
-}
-
-// quoteUnlessFinite makes strings of NaN and the infinities, which JSON has no numbers for.
-func quoteUnlessFinite(text codec.Printer) codec.Printer {
-	quoted := quote(text)
-	return func(dst []byte, v *batch.Vector, row int) []byte {
-		if number := text(dst, v, row); number[len(number)-1] <= '9' {
-			return number
-		}
-		return quoted(dst, v, row)
-	}
-}
-
-// iso8601 turns "2024-01-02 03:04:05+01" into "2024-01-02T03:04:05+01:00".
-func iso8601(text codec.Printer) codec.Printer {
+	// A json value keeps the white space that it was written with, and has line ends nowhere else.
 	return func(dst []byte, v *batch.Vector, row int) []byte {
 		start := len(dst)
-		dst = text(dst, v, row)
-		space := bytes.IndexByte(dst[start:], ' ')
-		if space < 0 { // an infinity
-			return dst
-		}
-		dst[start+space] = 'T'
-		end := len(bytes.TrimSuffix(dst, []byte(" BC")))
-		if sign := dst[end-len("+01")]; sign == '+' || sign == '-' {
-			return slices.Insert(dst, end, ':', '0', '0')
+		dst = encode(dst, v, row)
+		for i, c := range dst[start:] {
+			if c == '\n' || c == '\r' {
+				dst[start+i] = ' '
+			}
 		}
 		return dst
 	}
