@@ -87,6 +87,10 @@ func TestValues(t *testing.T) {
 		{types.TimestampKind.Type(), "datagen.rows=2", `1999-12-31 23:00:00;1999-12-31 23:00:00.1;`},
 		{limited(types.TimestamptzKind, 0, 0), "max_past=1h", `(1999-12-31 23:\d\d:\d\d\+00;){10}`},
 		{types.IntervalKind.Type(), "min=1d max=25h", `(1 day 00:[\d:.]+;){10}`},
+		{limited(types.TimeKind, 0, 0), "", `(\d\d:\d\d:\d\d;){10}`},
+		{limited(types.Char, 4, 0), "length=2", `(\w\w  ;){10}`},
+		{types.ByteaKind.Type(), "length=2", `(\\x\w{4};){10}`},
+		{types.UUIDKind.Type(), "", `(\w{8}-\w{4}-4\w{3}-[89ab]\w{3}-\w{12};){10}`},
 		{types.JSONBKind.Type(), "max=9", `(\{"value": \d\};){10}`},
 	} {
 		synctest.Test(t, func(t *testing.T) { // whose clock starts at 2000-01-01
@@ -117,6 +121,7 @@ func TestBadOptions(t *testing.T) {
 		{types.NumericKind, "max=1e30", "18 digits"},
 		{types.NumericKind, "min=x", "invalid input syntax"},
 		{types.Text, "kind=sequence", "needs a list"},
+		{types.ArrayOf(types.Int4), "", "of type integer[] is not supported"},
 		{types.Text, "length=1000000", "0 to 4096"},
 		{types.TimestampKind, "max_past=100000000y", "1000 years"},
 	} {

@@ -131,6 +131,9 @@ func (r *arrayReader) list(depth int) error {
 	if depth == types.MaxRank {
 		return types.RankError(depth + 1)
 	}
+	if depth > 0 && r.peek() == '}' {
+		return r.unexpected()
+	}
 	var length int32
 	for nested := r.peek() == '{'; !r.accept('}'); length++ {
 		if length > 0 && !r.accept(',') {

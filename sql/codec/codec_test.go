@@ -34,6 +34,10 @@ var forms = []struct {
 	{types.TimestamptzKind, "1969-07-20 22:17:00+02", "fffc9618894c0700"},
 	{types.IntervalKind, "1 year 2 mons -3 days +04:05:06", "000000036c8bc080fffffffd0000000e"},
 	{types.JSONBKind, `{"a": [1]}`, "017b2261223a205b315d7d"},
+	{types.TimeKind, "00:00:01.5", "000000000016e360"},
+	{types.ByteaKind, `\x00ff`, "00ff"},
+	{types.UUIDKind, "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "a0eebc999c0b4ef8bb6d6bb9bd380a11"},
+	{types.ArrayOf(types.Int2), "{7,NULL}", "0000000100000001000000150000000200000001000000020007ffffffff"},
 }
 
 func parse(kind types.Kind, parser Parser, input string) (*batch.Vector, error) {
@@ -76,6 +80,9 @@ func TestModifiersApplyToBothForms(t *testing.T) {
 		input, want string
 	}{
 		{limited(types.Varchar, 2), "éa  ", "éa"},
+		{limited(types.Char, 3), "é", "é  "},
+		{limited(types.TimeKind, 0), "23:59:59.5", "24:00:00"},
+		{limited(types.ArrayOf(types.NumericKind), 4, 1), "{2.25}", "{2.3}"},
 		{limited(types.NumericKind, 4, 1), "2.25", "2.3"},
 		{limited(types.TimestampKind, 0), "2024-01-01 00:00:00.5", "2024-01-01 00:00:01"},
 		{limited(types.TimestamptzKind, 1), "2024-01-01 00:00:00.26Z", "2024-01-01 02:00:00.3+02"},
