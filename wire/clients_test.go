@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -24,12 +25,14 @@ const thousandRows = `CREATE TABLE thousand (n int);
 
 var moment = time.Date(1999, 12, 31, 23, 59, 58, 123456000, time.UTC)
 
-// samples has a value of each type, and its text form.
-var samples = []struct {
+type sample struct {
 	typ   string
 	value any
 	text  string
-}{
+}
+
+// samples has a value of each type, and its text form.
+var samples = []sample{
 	{"bool", true, "true"},
 	{"int2", int16(-32768), "-32768"},
 	{"int4", int32(-7), "-7"},
@@ -44,6 +47,19 @@ var samples = []struct {
 	{"timestamptz", moment, "1999-12-31 23:59:58.123456+00"},
 	{"interval", pgtype.Interval{Months: 14, Days: 3, Microseconds: 1e6, Valid: true}, "1 year 2 mons 3 days 00:00:01"},
 	{"jsonb", `{"b":1,"a":[null]}`, `{"a": [null], "b": 1}`},
+}
+
+// declaredSamples are values that pgx can send only when it is told their type.
+var declaredSamples = []sample{
+	{"time", pgtype.Time{Microseconds: 1500000, Valid: true}, "00:00:01.5"},
+	{"bytea", []byte{0, 255}, `\x00ff`},
+	{"uuid", [16]byte{0xa0, 15: 1}, "a0000000-0000-0000-0000-000000000001"},
+	{"json", `{"b":1,"a":2}`, `{"b":1,"a":2}`},
+	{"bpchar", "a ", "a"},
+	{"_int4", [][]int32{{1, 2}, {3, 4}}, "{{1,2},{3,4}}"},
+	{"_text", []*string{nil, new("a b")}, `{NULL,"a b"}`},
+	{"_timestamptz", []time.Time{moment}, `{"1999-12-31 23:59:58.123456+00"}`},
+	{"_uuid", [][16]byte{}, "{}"},
 }
 
 func TestValuesInEveryQueryMode(t *testing.T) {
@@ -67,7 +83,7 @@ func TestValuesInEveryQueryMode(t *testing.T) {
 func TestBinaryValues(t *testing.T) {
 	c := serve(t).connect()
 	binary := []int16{pgproto3.BinaryFormat}
-	for _, s := range samples {
+	for _, s := range slices.Concat(samples, declaredSamples) {
 		typ, _ := c.TypeMap().TypeForName(s.typ)
 		sent, err := c.TypeMap().Encode(typ.OID, pgproto3.BinaryFormat, s.value, []byte{})
 		check(t, err)
@@ -78,6 +94,17 @@ func TestBinaryValues(t *testing.T) {
 			sent = []byte("\x01" + s.text)
 		}
 		equal(t, fmt.Sprintf("%q", result.Rows), fmt.Sprintf("[[%q %q]]", sent, s.text))
+	}
+}
+
+func TestCopyInBinary(t *testing.T) {
+	c := serve(t).connect()
+	for i, s := range declaredSamples {
+		table := fmt.Sprint("t", i)
+		c.exec(fmt.Sprintf("CREATE TABLE %s (v %s)", table, s.typ))
+		_, err := c.CopyFrom(t.Context(), pgx.Identifier{table}, []string{"v"}, pgx.CopyFromRows([][]any{{s.value}}))
+		check(t, err)
+		c.expect(s.text, "SELECT v::text FROM "+table)
 	}
 }
 

@@ -68,6 +68,23 @@ func TestRecords(t *testing.T) {
 	}
 }
 
+func TestNestedValues(t *testing.T) {
+	record := types.RecordOf([]types.Column{{Name: "doc", Type: types.JSONKind.Type()}})
+	columns := []types.Column{{Name: "a", Type: types.Text.Type().Array()}, {Name: "r", Type: record}}
+	rows := batch.New(1)
+	for i, text := range []string{`{{a},{NULL}}`, "(\"[1,\n2]\")"} {
+		value := batch.NewBuilder(columns[i].Type.Kind, 1)
+		if err := codec.TextParser(columns[i].Type, time.UTC)(value, text); err != nil {
+			t.Fatal(err)
+		}
+		rows.Columns = append(rows.Columns, value.Finish())
+	}
+	const want = `{"a":[["a"],[null]],"r":{"doc":[1, 2]}}`
+	if got := JSONObject(columns, time.UTC)(nil, rows, 0); string(got) != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	keyless, clashing := config(upsert, "json", nil), config(debezium, "csv", nil)
 	keyless.Key, clashing.Columns[0].Name = nil, opColumn
