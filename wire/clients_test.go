@@ -59,7 +59,7 @@ var declaredSamples = []sample{
 	{"_int4", [][]int32{{1, 2}, {3, 4}}, "{{1,2},{3,4}}"},
 	{"_text", []*string{nil, new("a b")}, `{NULL,"a b"}`},
 	{"_timestamptz", []time.Time{moment}, `{"1999-12-31 23:59:58.123456+00"}`},
-	{"_uuid", [][16]byte{}, "{}"},
+	{"_bytea", [][]byte{{0}, nil}, `{"\\x00",NULL}`},
 }
 
 func TestValuesInEveryQueryMode(t *testing.T) {

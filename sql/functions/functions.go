@@ -33,7 +33,7 @@ var families = []struct {
 }{
 	{title: "Numbers", funcs: maths.Funcs, casts: maths.Casts},
 	{title: "Strings", funcs: text.Funcs},
-	{title: "Padded strings", funcs: binary.CharFuncs},
+	{title: "Padded strings", funcs: binary.CharFuncs, casts: binary.CharCasts},
 	{title: "Binary strings", funcs: binary.Funcs},
 	{title: "UUIDs", funcs: binary.UUIDFuncs},
 	{title: "Dates and times", funcs: datetime.Funcs, casts: datetime.Casts},

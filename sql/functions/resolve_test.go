@@ -128,7 +128,7 @@ func TestStoredSignatures(t *testing.T) {
 }
 
 func TestEveryModifierHasACast(t *testing.T) {
-	for kind := types.Bool; kind <= types.JSONBKind; kind++ {
+	for kind := types.Bool; kind < types.Opaque; kind++ {
 		_, err := kind.WithModifiers([]int32{1})
 		if _, ok := ResolveCast(kind, kind, kernel.Implicit); ok != (err == nil) {
 			t.Errorf("%s: has a cast to itself: %t", kind, ok)

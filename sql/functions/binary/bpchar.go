@@ -32,3 +32,27 @@ func padded(name, example, result string) kernel.Func {
 	return declare(name, "As for text, but the padding counts.", example, result,
 		overload.Taking(append([]types.Kind{types.Char}, overload.Args[1:]...)...))
 }
+
+// CharCasts lists the conversions to and from the other strings, and to char(n) itself, which applies the length.
+var CharCasts = []kernel.Cast{
+	{Context: kernel.Implicit, Overload: kernel.Append1(appendTrimmed).AsTotal()},
+	{Context: kernel.Implicit, Overload: kernel.Append1(appendTrimmed).Returning(types.Varchar).AsTotal()},
+	{Context: kernel.Implicit, Overload: kernel.Total1(unpadded)},
+	{Context: kernel.Implicit, Overload: kernel.Total1(unpadded).Taking(types.Varchar)},
+	{Context: kernel.Implicit, Overload: fitChar(false)},
+	{Context: kernel.Explicit, Overload: fitChar(true).AsTotal()},
+}
+
+func appendTrimmed(dst []byte, c types.Bpchar) ([]byte, error) {
+	return append(dst, c.Trimmed()...), nil
+}
+
+func unpadded(s string) types.Bpchar { return types.Bpchar(s) }
+
+func fitChar(explicit bool) kernel.Overload {
+	return kernel.PerCall(func(call kernel.Call) kernel.Overload {
+		return kernel.Append1(func(dst []byte, c types.Bpchar) ([]byte, error) {
+			return types.AppendBpchar(dst, string(c), call.Result, explicit)
+		}).Returning(types.Char)
+	})
+}
