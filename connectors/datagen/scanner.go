@@ -91,7 +91,7 @@ func (s *scanner) start(now time.Time) error {
 }
 
 func (s *scanner) Next(string) (*connectors.Chunk, error) {
-	count := min(s.end-s.at.Row, batch.Size)
+	count := min(s.end-s.at.Row, int64(batch.Size))
 	if count <= 0 {
 		return nil, nil
 	}

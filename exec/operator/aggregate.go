@@ -143,8 +143,8 @@ func (a *aggregation) Flush() error {
 		}
 		*marks = groupMarks{shown: global || a.counts[group] > 0, dirty: true}
 	}
-	for start := 0; start < len(a.touched); start += batch.Size / 2 {
-		groups := a.touched[start:min(start+batch.Size/2, len(a.touched))]
+	for start, size := 0, (batch.Size+1)/2; start < len(a.touched); start += size {
+		groups := a.touched[start:min(start+size, len(a.touched))]
 		if err := a.emitChanges(a.before[start:], a.outcomes(groups)); err != nil {
 			return err
 		}

@@ -11,8 +11,9 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-// Size is the number of rows at which a producer should cut a batch.
-const Size = 2048
+// Size is the number of rows at which a producer should cut a batch. It is a variable so that a test can
+// show, while no database is open, that answers do not depend on it.
+var Size = 2048
 
 // Batch is a set of weighted rows. A column that nothing downstream reads may be nil.
 type Batch struct {

@@ -143,7 +143,7 @@ func TestRowsReadBack(t *testing.T) {
 
 func TestUnrolledRepeatsRowsByWeight(t *testing.T) {
 	counts := map[int32]int64{}
-	for b := range (&Batch{Columns: []*Vector{Of[int32](1, 2, 3)}, Weights: []int64{2, -3 * Size, 1}}).Unrolled {
+	for b := range (&Batch{Columns: []*Vector{Of[int32](1, 2, 3)}, Weights: []int64{2, -3 * int64(Size), 1}}).Unrolled {
 		if b.Len() > Size+2 {
 			t.Errorf("a batch has %d rows", b.Len())
 		}
@@ -153,7 +153,7 @@ func TestUnrolledRepeatsRowsByWeight(t *testing.T) {
 			}
 		}
 	}
-	if want := map[int32]int64{1: 2, 2: -3 * Size, 3: 1}; !reflect.DeepEqual(counts, want) {
+	if want := map[int32]int64{1: 2, 2: -3 * int64(Size), 3: 1}; !reflect.DeepEqual(counts, want) {
 		t.Errorf("got %v, want %v", counts, want)
 	}
 }
