@@ -100,12 +100,25 @@ func (b *Binder) sorted(d draft, order []orderItem, stmt *pg.SelectStmt) (_ draf
 		sort.Keys = append(sort.Keys, logical.SortKey{Column: d.compute(keys, item.target), Order: item.Order})
 	}
 	sort.Input, d.node = keys.Node(), sort
+	ordered := !sort.WithTies
 	if logical.HasExpr(sort, (*expr.Expr).ReadsRow) {
-		d.node, err = b.countedOff(sort)
-	} else if sort.WithTies {
-		d.node = &logical.Sort{Input: sort, Keys: sort.Keys}
+		if d.node, err = b.countedOff(sort); err != nil {
+			return d, err
+		}
+		ordered = false
 	}
-	return d, err
+	// A subquery becomes a join, which keeps no order.
+	nested := logical.Extend(d.node, b.ids)
+	for _, t := range d.targets {
+		if t.value.HasSubquery() {
+			d.compute(nested, t)
+			ordered = false
+		}
+	}
+	if d.node = nested.Node(); !ordered && len(order) > 0 {
+		d.node = &logical.Sort{Input: d.node, Keys: sort.Keys}
+	}
+	return d, nil
 }
 
 // compute adds a column for a key, and has the select list read it rather than compute it again.
@@ -142,7 +155,7 @@ func (b *Binder) countedOff(sort *logical.Sort) (logical.Node, error) {
 		Order: sort.Keys,
 		Calls: []logical.WindowCall{{Output: number, Name: "row_number"}},
 	}
-	return &logical.Sort{Input: logical.Where(numbered, kept), Keys: sort.Keys}, err
+	return logical.Where(numbered, kept), err
 }
 
 func (b *Binder) rowCount(n *pg.Node, clause string) (*expr.Expr, error) {
