@@ -47,10 +47,10 @@ func (s *scratch) print(dst []byte, printer Printer, d types.Datum) []byte {
 
 func asString(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
-// DatumPrinter appends a value of any kind, which is not NULL.
-type DatumPrinter func(dst []byte, d types.Datum) []byte
+// datumPrinter appends a value of any kind, which is not NULL.
+type datumPrinter func(dst []byte, d types.Datum) []byte
 
-func (p DatumPrinter) overColumn() Printer {
+func (p datumPrinter) overColumn() Printer {
 	return func(dst []byte, column *batch.Vector, row int) []byte { return p(dst, column.Datum(row)) }
 }
 
@@ -61,7 +61,7 @@ type partPrinter struct {
 	record  func(p *partPrinter, dst []byte, r types.Record, s *scratch) []byte
 }
 
-func (p *partPrinter) withScalars(printerOf func(types.Kind) Printer) DatumPrinter {
+func (p *partPrinter) withScalars(printerOf func(types.Kind) Printer) datumPrinter {
 	for kind := range types.RecordKind {
 		p.scalars[kind] = printerOf(kind)
 	}

@@ -85,13 +85,13 @@ func scalarParser(t types.Type, zone *time.Location) Parser {
 // TextPrinter returns the printer of a kind's text form, which shows a timestamptz in zone.
 func TextPrinter(k types.Kind, zone *time.Location) Printer {
 	if isNested(k) {
-		return DatumTextPrinter(zone).overColumn()
+		return datumTextPrinter(zone).overColumn()
 	}
 	return scalarPrinter(k, zone)
 }
 
-// DatumTextPrinter is TextPrinter for values whose kinds vary, such as the fields of a record.
-func DatumTextPrinter(zone *time.Location) DatumPrinter {
+// datumTextPrinter is TextPrinter for values whose kinds vary, such as the fields of a record.
+func datumTextPrinter(zone *time.Location) datumPrinter {
 	parts := &partPrinter{array: printArray, record: printRecord}
 	return parts.withScalars(func(k types.Kind) Printer { return scalarPrinter(k, zone) })
 }
