@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/millrace-db/millrace/sql/functions"
@@ -13,6 +14,14 @@ func TestFunctionExamples(t *testing.T) {
 		for _, example := range f.Examples {
 			if got, _ := c.run(t.Context(), "SELECT "+example.SQL); got != example.Result+"\n" {
 				t.Errorf("%s: got %q, want %q", example.SQL, got, example.Result)
+			}
+		}
+	}
+	for _, f := range functions.AllSets() {
+		for _, example := range f.Examples {
+			want := strings.ReplaceAll(example.Result, "; ", "\n") + "\n"
+			if got, _ := c.run(t.Context(), "SELECT * FROM "+example.SQL); got != want {
+				t.Errorf("%s: got %q, want %q", example.SQL, got, want)
 			}
 		}
 	}

@@ -117,11 +117,14 @@ func (s *site) cast(c *pg.TypeCast) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if items := c.Arg.GetAArrayExpr(); items != nil && to.Kind.IsArray() {
+		return s.castArray(items, to)
+	}
 	e, err := s.expr(c.Arg)
 	if err != nil {
 		return nil, err
 	}
-	if e, err = s.coerce(e, to, kernel.Explicit); err != nil || e.Type == to {
+	if e, err = s.coerce(e, to, kernel.Explicit); err != nil || e.Type == to || e.Type.Fields.Known() {
 		return e, err
 	}
 	return relabel(e, to), nil
@@ -129,31 +132,8 @@ func (s *site) cast(c *pg.TypeCast) (*expr.Expr, error) {
 
 // absentTypes are PostgreSQL's types that users may well write, and should not be told do not exist.
 var absentTypes = []string{
-	"bit",
-	"bpchar",
-	"bytea",
-	"char",
-	"cidr",
-	"inet",
-	"json",
-	"macaddr",
-	"money",
-	"name",
-	"oid",
-	"point",
-	"regclass",
-	"serial",
-	"serial2",
-	"serial4",
-	"serial8",
-	"smallserial",
-	"bigserial",
-	"time",
-	"timetz",
-	"tsvector",
-	"uuid",
-	"varbit",
-	"xml",
+	"bit", "char", "cidr", "inet", "macaddr", "money", "name", "oid", "point", "regclass", "serial", "serial2", "serial4",
+	"serial8", "smallserial", "bigserial", "timetz", "tsvector", "varbit", "xml",
 }
 
 func typeNamed(n *pg.TypeName) (types.Type, error) {
@@ -163,7 +143,6 @@ func typeNamed(n *pg.TypeName) (types.Type, error) {
 	}
 	kind, ok := types.KindNamed(name)
 	if err := refuse(n.Location,
-		refusal{len(n.ArrayBounds) > 0, "an array type"},
 		refusal{n.Setof || n.PctType, "SETOF or %TYPE"},
 		refusal{!ok && slices.Contains(absentTypes, name), "the type " + name},
 	); err != nil {
@@ -171,6 +150,9 @@ func typeNamed(n *pg.TypeName) (types.Type, error) {
 	}
 	if !ok {
 		return types.Type{}, pgerr.New(pgerr.UndefinedObject, "type %q does not exist", name).At(n.Location)
+	}
+	if len(n.ArrayBounds) > 0 {
+		kind = types.ArrayOf(kind)
 	}
 	modifiers := make([]int32, len(n.Typmods))
 	for i, modifier := range n.Typmods {

@@ -11,14 +11,15 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
+// negations has, for each construct that says NOT, the one that it denies.
+var negations = map[pg.A_Expr_Kind]pg.A_Expr_Kind{
+	pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:    pg.A_Expr_Kind_AEXPR_DISTINCT,
+	pg.A_Expr_Kind_AEXPR_NOT_BETWEEN:     pg.A_Expr_Kind_AEXPR_BETWEEN,
+	pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM: pg.A_Expr_Kind_AEXPR_BETWEEN_SYM,
+}
+
 // operation binds an operator, or one of the constructs that the grammar treats as one.
 func (s *site) operation(n *pg.A_Expr) (*expr.Expr, error) {
-	if err := refuse(n.Location,
-		refusal{n.Kind == pg.A_Expr_Kind_AEXPR_OP_ANY || n.Kind == pg.A_Expr_Kind_AEXPR_OP_ALL, "ANY or ALL over an array"},
-		refusal{n.Kind == pg.A_Expr_Kind_AEXPR_SIMILAR, "SIMILAR TO"},
-	); err != nil {
-		return nil, err
-	}
 	symbol, err := builtinName(n.Name, n.Location)
 	if err != nil {
 		return nil, err
@@ -30,26 +31,41 @@ func (s *site) operation(n *pg.A_Expr) (*expr.Expr, error) {
 	if n.Lexpr != nil {
 		operands = slices.Concat([]*pg.Node{n.Lexpr}, operands)
 	}
+	row, link := n.Lexpr.GetRowExpr(), n.Rexpr.GetSubLink()
+	switch denied, negated := negations[n.Kind]; {
+	case negated:
+		return not(s.construct(denied, symbol, operands))
+	case n.Kind == pg.A_Expr_Kind_AEXPR_IN && symbol == "<>":
+		return not(s.construct(n.Kind, symbol, operands))
+	case n.Kind == pg.A_Expr_Kind_AEXPR_OP && row != nil && link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK && !s.alone:
+		return s.rowSubquery(symbol, row, link)
+	}
+	return s.construct(n.Kind, symbol, operands)
+}
+
+// construct binds an operation that is not a negation.
+func (s *site) construct(kind pg.A_Expr_Kind, symbol string, operands []*pg.Node) (*expr.Expr, error) {
+	if len(operands) > 1 && slices.Contains(fieldwise, kind) &&
+		!slices.ContainsFunc(operands, func(n *pg.Node) bool { return n.GetRowExpr() == nil }) {
+		return s.rowOperation(kind, symbol, operands)
+	}
 	args, err := s.exprs(operands)
 	if err != nil {
 		return nil, err
 	}
-	switch n.Kind {
+	switch kind {
+	case pg.A_Expr_Kind_AEXPR_OP_ANY:
+		return s.overArray(symbol, functions.ForAny, args[0], args[1])
+	case pg.A_Expr_Kind_AEXPR_OP_ALL:
+		return s.overArray(symbol, functions.ForAll, args[0], args[1])
 	case pg.A_Expr_Kind_AEXPR_DISTINCT:
 		return s.distinctFrom(args[0], args[1])
-	case pg.A_Expr_Kind_AEXPR_NOT_DISTINCT:
-		return not(s.distinctFrom(args[0], args[1]))
 	case pg.A_Expr_Kind_AEXPR_NULLIF:
 		return s.nullIf(args[0], args[1])
 	case pg.A_Expr_Kind_AEXPR_IN:
-		if symbol == "<>" {
-			return not(s.inList(args))
-		}
 		return s.inList(args)
 	case pg.A_Expr_Kind_AEXPR_BETWEEN, pg.A_Expr_Kind_AEXPR_BETWEEN_SYM:
-		return s.between(args, n.Kind == pg.A_Expr_Kind_AEXPR_BETWEEN_SYM)
-	case pg.A_Expr_Kind_AEXPR_NOT_BETWEEN, pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM:
-		return not(s.between(args, n.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM))
+		return s.between(args, kind == pg.A_Expr_Kind_AEXPR_BETWEEN_SYM)
 	}
 	return s.operator(symbol, args...)
 }
@@ -93,32 +109,37 @@ func (b *Binder) nullIf(value, other *expr.Expr) (*expr.Expr, error) {
 
 func (b *Binder) between(args []*expr.Expr, symmetric bool) (*expr.Expr, error) {
 	return once(args[0], func(value *expr.Expr) (*expr.Expr, error) {
-		forward, err := b.within(value, args[1], args[2])
-		if err != nil || !symmetric {
-			return forward, err
-		}
-		backward, err := b.within(value, args[2], args[1])
-		return expr.Test(expr.Or, forward, backward), err
+		compare := func(symbol string, other int) (*expr.Expr, error) { return b.operator(symbol, value, args[other]) }
+		return inRange(compare, symmetric)
 	})
 }
 
-func (b *Binder) within(value, low, high *expr.Expr) (*expr.Expr, error) {
-	above, err := b.operator(">=", value, low)
+// comparer compares an operation's first operand with another, by its position.
+type comparer func(symbol string, other int) (*expr.Expr, error)
+
+func inRange(compare comparer, symmetric bool) (*expr.Expr, error) {
+	forward, err := within(compare, 1, 2)
+	if err != nil || !symmetric {
+		return forward, err
+	}
+	backward, err := within(compare, 2, 1)
+	return expr.Test(expr.Or, forward, backward), err
+}
+
+func within(compare comparer, low, high int) (*expr.Expr, error) {
+	above, err := compare(">=", low)
 	if err != nil {
 		return nil, err
 	}
-	below, err := b.operator("<=", value, high)
+	below, err := compare("<=", high)
 	return expr.Test(expr.And, above, below), err
 }
 
 // inList binds args[0] IN (args[1:]): as a set if the members are constants of one type, and otherwise
 // as a comparison with each.
 func (b *Binder) inList(args []*expr.Expr) (*expr.Expr, error) {
-	if _, err := functions.CommonKind(
-		"IN",
-		kindsOf(args),
-	); err == nil && len(args) > 2 &&
-		!slices.ContainsFunc(args[1:], (*expr.Expr).ReadsRow) {
+	_, err := functions.CommonKind("IN", kindsOf(args))
+	if err == nil && len(args) > 2 && !slices.ContainsFunc(args[1:], (*expr.Expr).ReadsRow) {
 		if args, _, err = b.unify("IN", args); err != nil {
 			return nil, err
 		}
@@ -177,10 +198,22 @@ func (s *site) logic(n *pg.BoolExpr) (*expr.Expr, error) {
 
 func (s *site) nullTest(n *pg.NullTest) (*expr.Expr, error) {
 	e, err := s.expr(n.Arg)
-	if n.Nulltesttype == pg.NullTestType_IS_NOT_NULL {
-		return not(expr.Test(expr.IsNull, e), err)
+	if err != nil {
+		return nil, err
 	}
-	return expr.Test(expr.IsNull, e), err
+	null := n.Nulltesttype == pg.NullTestType_IS_NULL
+	if e.Type.Kind == types.RecordKind {
+		return s.everyField(e, null)
+	}
+	return isNull(e, null), nil
+}
+
+// isNull returns e IS NULL or, if null is false, e IS NOT NULL.
+func isNull(e *expr.Expr, null bool) *expr.Expr {
+	if null {
+		return expr.Test(expr.IsNull, e)
+	}
+	return expr.Test(expr.Not, expr.Test(expr.IsNull, e))
 }
 
 func (s *site) booleanTest(n *pg.BooleanTest) (*expr.Expr, error) {

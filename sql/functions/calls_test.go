@@ -192,11 +192,14 @@ func BenchmarkKernels(b *testing.B) {
 	const (
 		url      = "text https://www.example.com/shop/item.htm?query=1&channel_id=163053568"
 		document = `jsonb {"id": 24896, "type": "PushEvent", "actor": {"id": 665, "login": "ada"}, "public": true}`
+		tags     = "_text {mill,race,wheel,sluice}"
 	)
 	for _, c := range [][]string{
 		{"=", url, "text apple"}, {"||", url, "int8 42"}, {"~~", url, "text %channel%"}, {"~~*", url, "text %CHANNEL%"},
 		{"lower", url}, {"split_part", url, "text /", "int4 4"}, {"::int8", "text 163053568"},
 		{"->>", document, "text type"}, {"->", document, "text public"}, {"@>", document, `jsonb {"public": true}`},
+		{"@>", tags, "_text {wheel}"}, {"SUBSCRIPT", tags, "int4 3"}, {"array_append", tags, "text weir"},
+		{"::_int8", "_int4 {1,2,3,4}"},
 	} {
 		b.Run(c[0], func(b *testing.B) {
 			r, args := prepare(b, c[0], c[1:])

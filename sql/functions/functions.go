@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/millrace-db/millrace/sql/functions/aggregate"
+	"github.com/millrace-db/millrace/sql/functions/array"
 	"github.com/millrace-db/millrace/sql/functions/binary"
 	"github.com/millrace-db/millrace/sql/functions/datetime"
 	"github.com/millrace-db/millrace/sql/functions/jsonb"
@@ -38,6 +39,7 @@ var families = []struct {
 	{title: "UUIDs", funcs: binary.UUIDFuncs},
 	{title: "Dates and times", funcs: datetime.Funcs, casts: datetime.Casts},
 	{title: "JSON", funcs: jsonb.Funcs, casts: jsonb.Casts},
+	{title: "Arrays and rows", funcs: array.Funcs, sets: array.Sets},
 	{title: "Series", sets: series.Sets},
 	{title: "The session", funcs: system.Funcs},
 }
@@ -49,6 +51,8 @@ type Resolved struct {
 	// Signature identifies the overload in stored plans, as "abs(int4)" does.
 	Signature  string
 	Volatility kernel.Volatility
+	// TestsMembership is set for an = ANY or <> ALL that comparing keys can answer.
+	TestsMembership bool
 }
 
 // ArgKind returns the kind to which argument i must be converted, or kernel.Any.

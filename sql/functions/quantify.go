@@ -36,12 +36,12 @@ func ResolveQuantified(symbol string, quantifier Quantifier, left, right types.K
 }
 
 func quantified(op *Resolved, quantifier Quantifier) *Resolved {
-	membership := op.Total && op.Args[0] == op.Args[1] &&
-		(op.Name == "=" && quantifier == ForAny || op.Name == "<>" && quantifier == ForAll)
 	name := op.Name + " " + string(quantifier)
+	membership := (name == "= ANY" || name == "<> ALL") && op.Total && op.Args[0] == op.Args[1]
 	return &Resolved{
 		Overload: array.Quantified(op.Overload, quantifier == ForAll, membership),
 		Name:     name, Signature: name + strings.TrimPrefix(op.Signature, op.Name), Volatility: op.Volatility,
+		TestsMembership: membership,
 	}
 }
 

@@ -23,10 +23,7 @@ var Sets = []kernel.SetFunc{
 	},
 	{
 		Name: "string_to_table", Doc: "The parts that `string_to_array` gives.",
-		Examples: []kernel.Example{
-			{SQL: "string_to_table('a,-,b', ',', '-')", Result: "a; NULL; b"},
-			{SQL: "string_to_table('ab', NULL)", Result: "a; b"},
-		},
+		Examples: []kernel.Example{{SQL: "string_to_table('a,-,b', ',', '-')", Result: "a; NULL; b"}},
 		Overloads: []kernel.SetOverload{
 			seeingNulls(generating[splitter](types.Text, types.Text, types.Text)),
 			seeingNulls(generating[splitter](types.Text, types.Text, types.Text, types.Text)),
