@@ -32,12 +32,13 @@ func (s *site) operation(n *pg.A_Expr) (*expr.Expr, error) {
 		operands = slices.Concat([]*pg.Node{n.Lexpr}, operands)
 	}
 	row, link := n.Lexpr.GetRowExpr(), n.Rexpr.GetSubLink()
+	withQuery := row != nil && link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK && !s.alone
 	switch denied, negated := negations[n.Kind]; {
 	case negated:
 		return not(s.construct(denied, symbol, operands))
 	case n.Kind == pg.A_Expr_Kind_AEXPR_IN && symbol == "<>":
 		return not(s.construct(n.Kind, symbol, operands))
-	case n.Kind == pg.A_Expr_Kind_AEXPR_OP && row != nil && link.GetSubLinkType() == pg.SubLinkType_EXPR_SUBLINK && !s.alone:
+	case n.Kind == pg.A_Expr_Kind_AEXPR_OP && withQuery:
 		return s.rowSubquery(symbol, row, link)
 	}
 	return s.construct(n.Kind, symbol, operands)

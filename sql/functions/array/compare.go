@@ -7,7 +7,8 @@ import (
 )
 
 var comparisonFuncs = []kernel.Func{
-	comparison("=", "Equal. Within an array or a stored row, NULL equals NULL.", func(order int) bool { return order == 0 }),
+	comparison("=", "Equal. Within an array or a stored row, NULL equals NULL.",
+		func(order int) bool { return order == 0 }),
 	comparison("<>", "Not equal.", func(order int) bool { return order != 0 }),
 	comparison("<", "Less than, by the first element or field that differs. NULL is the greatest.",
 		func(order int) bool { return order < 0 }),
@@ -52,7 +53,8 @@ func relation(body func(a, b types.Array) bool) kernel.Overload {
 	return kernel.Total2(body).Taking(kernel.AnyArray, kernel.AnyArray)
 }
 
-var errUnequalRecords = pgerr.New(pgerr.DatatypeMismatch, "cannot compare record types with different numbers of columns")
+var errUnequalRecords = pgerr.New(pgerr.DatatypeMismatch,
+	"cannot compare record types with different numbers of columns")
 
 // compareRecords fails where Record.Compare would order unlike fields.
 func compareRecords(a, b types.Record) (int, error) {
