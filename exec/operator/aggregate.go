@@ -18,7 +18,8 @@ import (
 //	Δout(k) = f(G(k) + Δin(k)) − f(G(k))    where f of an empty group is no row, unless there is no key
 //
 // State: partition, key → the key's spelling, the number of rows, and each call's accumulator.
-// Cost: one hash lookup for each row, and two evaluations of f for each changed group.
+// Cost: one hash lookup for each row, and two evaluations of f for each changed group. A call with ORDER BY
+// reads its group's values to be evaluated.
 type aggregation struct {
 	*groups
 	emit Emit
@@ -70,7 +71,7 @@ func (a *aggregation) touch(b *batch.Batch) ([]int32, error) {
 		}
 	}
 	a.before = append(a.before, a.outcomes(a.touched[known:])...)
-	return numbers, nil
+	return numbers, a.readFailure
 }
 
 func (a *aggregation) loadNew() error {
@@ -144,8 +145,11 @@ func (a *aggregation) Flush() error {
 		*marks = groupMarks{shown: global || a.counts[group] > 0, dirty: true}
 	}
 	for start, size := 0, (batch.Size+1)/2; start < len(a.touched); start += size {
-		groups := a.touched[start:min(start+size, len(a.touched))]
-		if err := a.emitChanges(a.before[start:], a.outcomes(groups)); err != nil {
+		after := a.outcomes(a.touched[start:min(start+size, len(a.touched))])
+		if a.readFailure != nil {
+			return a.readFailure
+		}
+		if err := a.emitChanges(a.before[start:], after); err != nil {
 			return err
 		}
 	}

@@ -28,6 +28,8 @@ type groups struct {
 	calls     []aggregate.Accumulator
 	// valueSets lists the calls that remember every value.
 	valueSets []valueSet
+	// readFailure is set by a value set that could not read the store for its results.
+	readFailure error
 
 	packed         batch.Packed
 	numbers, added []int32
@@ -105,7 +107,7 @@ func (g *groups) add(b *batch.Batch, numbers []int32) {
 			g.chosen = batch.AppendTrue(g.chosen[:0], rows, b.Columns[*call.Filter])
 			rows = g.chosen
 		}
-		g.calls[i].Add(rows, numbers, b.Weights, b.Pick(call.Args).Columns)
+		g.calls[i].Add(rows, numbers, b.Weights, b.Pick(slices.Concat(call.Args, call.Order.Key)).Columns)
 	}
 }
 

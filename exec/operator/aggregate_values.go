@@ -3,6 +3,7 @@ package operator
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/exec/state"
@@ -14,8 +15,8 @@ import (
 	"github.com/millrace-db/millrace/storage"
 )
 
-// valueSet is an aggregate call that a fixed amount of state cannot keep: one with DISTINCT, or a min or
-// max whose input retracts. What it is given takes effect at settle, when the step's weights are whole.
+// valueSet is an aggregate call that a fixed amount of state cannot keep: one with DISTINCT or ORDER BY, or a
+// min or max whose input retracts. What it is given takes effect at settle, when the step's weights are whole.
 type valueSet interface {
 	aggregate.Accumulator
 	settle() error
@@ -24,28 +25,37 @@ type valueSet interface {
 
 // groupValues counts each group's values in the store:
 //
-//	call, partition, key, sortable value, value → count
+//	call, partition, key, sort key, arguments → count
+//
+// It is given the arguments and then the columns of the call's ORDER BY. Without one, the arguments are the
+// sort key, and a row with a NULL among them is left out.
 type groupValues struct {
 	*groups
 	call    uint16
-	input   types.Type
-	order   []batch.Order
+	kinds   []types.Kind
+	orders  []batch.Order
 	tally   *state.Tally
 	encoder relation.Encoder
 	key     []byte
 }
 
-func newValueSet(g *groups, call int, f *functions.ResolvedAggregate) valueSet {
-	values := groupValues{
-		groups: g,
-		call:   uint16(call),
-		input:  g.node.Inputs[0].Columns[g.spec.Calls[call].Args[0]].Type,
-		order:  []batch.Order{{Descending: f.Extreme == aggregate.Greatest}},
-		tally:  state.NewTally(g.ctx.collection(g.node.Slot + 1)),
+func newValueSet(g *groups, number int, f *functions.ResolvedAggregate) valueSet {
+	call, site := g.spec.Calls[number], g.site(number)
+	values := groupValues{groups: g, call: uint16(number), tally: state.NewTally(g.ctx.collection(g.node.Slot + 1))}
+	for _, arg := range site.Args {
+		values.kinds = append(values.kinds, arg.Kind)
 	}
-	if g.spec.Calls[call].Distinct {
-		return &distinctValues{values: values, Accumulator: f.New(g.site(call))}
+	switch {
+	case len(call.Order.Key) > 0:
+		values.orders = call.Order.Orders
+		return &orderedValues{groupValues: values, distinct: call.Distinct, result: site.Result.Kind, scratch: f.New(site)}
+	case call.Distinct:
+		d := &distinctValues{Accumulator: f.New(site), values: values}
+		d.hasSynonyms = slices.ContainsFunc(site.Args, types.Type.HasSynonyms)
+		d.changes = feed{to: d.Accumulator, kinds: values.kinds}
+		return d
 	}
+	values.orders = []batch.Order{{Descending: f.Extreme == aggregate.Greatest}}
 	return &extremeValue{groupValues: values}
 }
 
@@ -54,10 +64,17 @@ func (v *groupValues) prefix(group int32) []byte {
 	return v.key
 }
 
-func (v *groupValues) Add(rows, groups []int32, weights []int64, args []*batch.Vector) {
-	v.encoder.Encode(&batch.Batch{Columns: args, Weights: weights}, []int{0}, v.order)
+func (v *groupValues) Add(rows, groups []int32, weights []int64, columns []*batch.Vector) {
+	args, sortKey := columns[:len(v.kinds)], columns[len(v.kinds):]
+	var strict []*batch.Vector
+	if len(sortKey) == 0 {
+		sortKey, strict = args, args
+	}
+	v.encoder.Keys.EncodeKeys(sortKey, v.orders, len(weights))
+	v.encoder.Rows.EncodeRows(args, len(weights))
+	present := kernel.Present(strict, len(weights))
 	for _, row := range rows {
-		if !args[0].IsNull(int(row)) {
+		if present.Has(int(row)) {
 			v.key = v.encoder.AppendCounted(v.prefix(groups[row]), int(row))
 			v.tally.Add(v.key, weights[row], groups[row])
 		}
@@ -134,7 +151,7 @@ func (e *extremeValue) Results(groups []int32, _ *kernel.Failures) *batch.Vector
 			_, rows[i] = state.SplitRow(e.firsts[group])
 		}
 	}
-	return batch.DecodeRows(rows, []types.Kind{e.input.Kind}, nil)[0]
+	return batch.DecodeRows(rows, e.kinds, nil)[0]
 }
 
 func (e *extremeValue) Bytes() int { return sizeOf(e.firsts) + e.held + e.tally.Bytes() }
@@ -144,10 +161,9 @@ func (e *extremeValue) Bytes() int { return sizeOf(e.firsts) + e.held + e.tally.
 // holds the first in stored order.
 type distinctValues struct {
 	aggregate.Accumulator
-	values groupValues
-	// changes and owners are what the accumulator is about to be given, and for which groups.
-	changes relation.Gatherer
-	owners  []int32
+	values      groupValues
+	hasSynonyms bool
+	changes     feed
 }
 
 func (d *distinctValues) Add(rows, groups []int32, weights []int64, args []*batch.Vector) {
@@ -163,7 +179,7 @@ func (d *distinctValues) settle() error {
 	err := tally.Settle(base, func(change state.Delta, count int64) {
 		switch class, _ := state.SplitRow(change.Key); {
 		case count != 0 && count != change.Weight:
-		case d.values.input.HasSynonyms():
+		case d.hasSynonyms:
 			classes[string(class)] = change.Tag
 		case count == 0:
 			d.change(change.Key, change.Tag, -1)
@@ -174,11 +190,7 @@ func (d *distinctValues) settle() error {
 	if err == nil && len(classes) > 0 {
 		err = d.reelect(classes, before, tally.Read(base))
 	}
-	if d.changes.Len() > 0 {
-		b := d.changes.Batch([]types.Kind{d.values.input.Kind}, nil)
-		d.Accumulator.Add(batch.AllRows(b.Len()), d.owners, b.Weights, b.Columns)
-		d.owners = d.owners[:0]
-	}
+	d.changes.flush()
 	return err
 }
 
@@ -200,8 +212,7 @@ func (d *distinctValues) reelect(classes map[string]int32, before, after storage
 
 func (d *distinctValues) change(key []byte, group int32, weight int64) {
 	_, value := state.SplitRow(key)
-	d.changes.Add(value, weight)
-	d.owners = append(d.owners, group)
+	d.changes.add(value, group, weight)
 }
 
 func (d *distinctValues) seal() *storage.Piece { return d.values.seal() }

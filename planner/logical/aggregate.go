@@ -63,7 +63,7 @@ func (c Call) Rewrite(f func(*expr.Expr) *expr.Expr) Call {
 
 // OfNothing returns the call's result for no rows, or nil if that is NULL.
 func (c Call) OfNothing() *expr.Expr {
-	if c.Func.Name == "count" || c.Func.Name == "regr_count" {
+	if c.Func.Counts {
 		return expr.Literal(int64(0))
 	}
 	return nil

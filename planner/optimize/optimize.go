@@ -22,6 +22,7 @@ var Rules = []Rule{
 	{"decorrelate", decorrelate},
 	{"inlineDefinitions", inlineDefinitions},
 	{"foldConstants", everywhere(foldConstants)},
+	{"followSorts", everywhere(followSorts)},
 	{"dropSorts", everywhere(dropSorts)},
 	{"pushFilters", everywhere(pushFilters)},
 	{"limitRanks", everywhere(limitRanks)},

@@ -10,7 +10,7 @@ import (
 )
 
 // Aggregate gives the key and the results of the calls for each group. Its first slot holds the groups,
-// and its second the values that DISTINCT, min and max must remember.
+// and its second the values that DISTINCT, ORDER BY, min and max must remember.
 type Aggregate struct {
 	Phase      Phase  `json:"phase"`
 	Key        []int  `json:"key"`
@@ -36,6 +36,8 @@ type Call struct {
 	Args     []int  `json:"args,omitempty"`
 	Filter   *int   `json:"filter,omitempty"`
 	Distinct bool   `json:"distinct,omitempty"`
+	// Order, under Distinct, covers all the arguments. Without it rows are taken as they come.
+	Order Ordering `json:"order,omitzero"`
 }
 
 func (op *Aggregate) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
@@ -62,7 +64,7 @@ func (op *Aggregate) describe(n *Node, _ *catalog.Catalog) (settings, state stri
 // KeepsValues reports whether a call must remember every value of its group.
 func (op *Aggregate) KeepsValues(call Call) bool {
 	f, known := functions.LookupAggregate(call.Func)
-	return call.Distinct || known && f.Extreme != aggregate.NotExtreme && !op.AppendOnly
+	return call.Distinct || len(call.Order.Key) > 0 || known && f.Extreme != aggregate.NotExtreme && !op.AppendOnly
 }
 
 func (call Call) format(input *Node) string {
@@ -72,6 +74,9 @@ func (call Call) format(input *Node) string {
 		args = "(*)"
 	} else if call.Distinct {
 		args = "(DISTINCT " + args[1:]
+	}
+	if len(call.Order.Key) > 0 {
+		args += " ORDER BY " + input.names(call.Order.Key)
 	}
 	if call.Filter != nil {
 		args += " FILTER " + input.names([]int{*call.Filter})

@@ -83,8 +83,5 @@ func commitArray(results *batch.Builder, group span, shape types.Shape, elements
 		return err
 	}
 	dst, err := group.appendEach(types.AppendArrayHeader(results.Buffer(), group.Columns[0].Kind, shape), elements)
-	if err == nil {
-		results.Commit(dst)
-	}
-	return err
+	return commit(results, dst, err)
 }

@@ -66,6 +66,16 @@ var gathered = []Func{
 			gathering(always(stackArrays), kernel.AnyArray, kernel.AnyArray),
 		},
 	},
+	{Name: "json_agg", Doc: "A JSON array of the values.", Overloads: asJSON(jsonArray, kernel.AnyElement)},
+	{Name: "jsonb_agg", Doc: "The same as jsonb.", Overloads: asJSONB(jsonArray, kernel.AnyElement)},
+	{
+		Name: "json_object_agg", Doc: "A JSON object of the names and values.",
+		Overloads: asJSON(jsonObject, kernel.Any, kernel.Any),
+	},
+	{
+		Name: "jsonb_object_agg", Doc: "The same as jsonb, which keeps the last value of a repeated name.",
+		Overloads: asJSONB(jsonObject, kernel.Any, kernel.Any),
+	},
 	{
 		Name: "mode", Doc: "`mode() WITHIN GROUP (ORDER BY value)`: the first of the most frequent values.",
 		Overloads: []Overload{orderedSet(always(mostFrequent), kernel.AnyElement, kernel.AnyElement)},

@@ -106,6 +106,14 @@ func (g *gatherer) decode(groups []int32) (all *batch.Batch, ends []int) {
 	return all, ends
 }
 
+// commit ends a fold that has appended to the buffer of results.
+func commit(results *batch.Builder, buffer []byte, err error) error {
+	if err == nil {
+		results.Commit(buffer)
+	}
+	return err
+}
+
 // maxResultBytes is PostgreSQL's limit on one value.
 const maxResultBytes = 1<<30 - 1
 
