@@ -77,6 +77,9 @@ func keyColumns(table *catalog.Object, c constraint, kind string) (key []int, _ 
 		if slices.Contains(key, position) {
 			return nil, pgerr.New(pgerr.DuplicateColumn, "column %q appears twice in %s constraint", name, kind)
 		}
+		if err := checkIndexable(table.Columns[position]); err != nil {
+			return nil, err
+		}
 		key = append(key, position)
 	}
 	return key, nil

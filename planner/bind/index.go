@@ -10,6 +10,7 @@ import (
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 // maxIndexColumns is PostgreSQL's limit.
@@ -46,6 +47,9 @@ func IndexOn(stmt *pg.IndexStmt, relation *catalog.Object) (Index, error) {
 			return index, err
 		}
 		if i < len(stmt.IndexParams) {
+			if err := checkIndexable(relation.Columns[position]); err != nil {
+				return index, err
+			}
 			index.Columns, index.Orders = append(index.Columns, position), append(index.Orders, indexOrder(n.GetIndexElem()))
 		}
 	}
@@ -72,6 +76,15 @@ func indexColumn(element *pg.IndexElem, relation *catalog.Object) (int, error) {
 			Suggest(element.Name, relation.ColumnNames())
 	}
 	return position, nil
+}
+
+// checkIndexable refuses json, which has no equality.
+func checkIndexable(column catalog.Column) error {
+	if column.Type.Kind != types.JSONKind {
+		return nil
+	}
+	return pgerr.New(pgerr.UndefinedObject, `data type json has no default operator class for access method "btree"`).
+		Hintf("Use jsonb for the column %q.", column.Name)
 }
 
 func indexOrder(element *pg.IndexElem) batch.Order {

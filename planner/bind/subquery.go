@@ -145,10 +145,7 @@ func (b *Binder) collected(d draft) (draft, error) {
 }
 
 func subqueryName(link *pg.SubLink) (name string, strong bool) {
-	query := link.Subselect.GetSelectStmt()
-	for query.Larg != nil {
-		query = query.Larg
-	}
+	query := firstSelect(link.Subselect.GetSelectStmt())
 	switch {
 	case link.SubLinkType == pg.SubLinkType_EXISTS_SUBLINK:
 		return "exists", true

@@ -128,55 +128,6 @@ func checkInsertWidth(values, targets int, named []*pg.Node, locationOfValue fun
 	return nil
 }
 
-// Update binds UPDATE.
-func (b *Binder) Update(stmt *pg.UpdateStmt) (*Write, error) {
-	w, err := b.write(stmt.Relation, stmt.WithClause, stmt.FromClause, stmt.ReturningList)
-	if err != nil {
-		return nil, err
-	}
-	return w.Write, b.update(w, stmt.TargetList, stmt.WhereClause)
-}
-
-// update binds the SET and WHERE of UPDATE or DO UPDATE.
-func (b *Binder) update(w writing, assignments []*pg.Node, condition *pg.Node) error {
-	targets, err := targetColumns(w.Table, assignments)
-	if err != nil {
-		return err
-	}
-	rows, s := draftOf(nil, slices.Concat(w.old, w.old, w.carried)), b.in(w.scope, "UPDATE")
-	if rows.node, err = b.where(w.input, condition, "WHERE"); err != nil {
-		return err
-	}
-	for i, position := range targets {
-		value, err := assignedValue(assignments[i].GetResTarget().Val)
-		if err != nil {
-			return err
-		}
-		if rows.targets[len(w.old)+position].value, err = s.assigned(value, w.Table.Columns[position]); err != nil {
-			return err
-		}
-	}
-	r, err := b.project(rows)
-	w.Rows, w.Removes, w.Adds = b.finish(r), true, true
-	return err
-}
-
-// assignedValue returns one column's share of SET (a, b) = (x, y), or any other value as it is.
-func assignedValue(n *pg.Node) (*pg.Node, error) {
-	multiple := n.GetMultiAssignRef()
-	if multiple == nil {
-		return n, nil
-	}
-	row := multiple.Source.GetRowExpr()
-	if row == nil {
-		return nil, pgerr.Unsupported("assigning several columns from a subquery").At(locationOf(multiple.Source))
-	}
-	if len(row.Args) != int(multiple.Ncolumns) {
-		return nil, pgerr.New(pgerr.SyntaxError, "number of columns does not match number of values").At(row.Location)
-	}
-	return row.Args[multiple.Colno-1], nil
-}
-
 // Delete binds DELETE.
 func (b *Binder) Delete(stmt *pg.DeleteStmt) (*Write, error) {
 	w, err := b.write(stmt.Relation, stmt.WithClause, stmt.UsingClause, stmt.ReturningList)
