@@ -36,7 +36,7 @@ func TestCalls(t *testing.T) {
 }
 
 func TestUnsupportedRegularExpressions(t *testing.T) {
-	for _, pattern := range []string{`(a)\1`, `a(?=b)`, `(?<!a)b`, `\ma`, `[[:<:]]a`, `[[.a.]]`, `(?x)a b`, `\yé`} {
+	for _, pattern := range []string{`(a)\1`, `a(?=b)`, `(?<!a)b`, `[[.a.]]`, `(?b)a`} {
 		if got := evaluate(t, "~", "text é", "text "+pattern); !strings.HasPrefix(got, "0A000") {
 			t.Errorf("%s: got %q", pattern, got)
 		}
@@ -197,6 +197,8 @@ func BenchmarkKernels(b *testing.B) {
 	for _, c := range [][]string{
 		{"=", url, "text apple"}, {"||", url, "int8 42"}, {"~~", url, "text %channel%"}, {"~~*", url, "text %CHANNEL%"},
 		{"lower", url}, {"split_part", url, "text /", "int4 4"}, {"::int8", "text 163053568"},
+		{"regexp_match", url, "text (&|^)channel_id=([^&]*)"}, {"~", url, `text id=\d+$`},
+		{"to_char", "numeric 1234.567", "text FM9,990.00"}, {"jsonb_build_object", url, "int4 1"},
 		{"->>", document, "text type"}, {"->", document, "text public"}, {"@>", document, `jsonb {"public": true}`},
 		{"@>", tags, "_text {wheel}"}, {"SUBSCRIPT", tags, "int4 3"}, {"array_append", tags, "text weir"},
 		{"::_int8", "_int4 {1,2,3,4}"},

@@ -19,6 +19,7 @@ import (
 	"github.com/millrace-db/millrace/sql/functions/jsonb"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/functions/maths"
+	"github.com/millrace-db/millrace/sql/functions/numfmt"
 	"github.com/millrace-db/millrace/sql/functions/series"
 	"github.com/millrace-db/millrace/sql/functions/system"
 	"github.com/millrace-db/millrace/sql/functions/text"
@@ -33,12 +34,13 @@ var families = []struct {
 	sets  []kernel.SetFunc
 }{
 	{title: "Numbers", funcs: maths.Funcs, casts: maths.Casts},
-	{title: "Strings", funcs: text.Funcs},
+	{title: "Strings", funcs: text.Funcs, sets: text.Sets},
 	{title: "Padded strings", funcs: binary.CharFuncs, casts: binary.CharCasts},
 	{title: "Binary strings", funcs: binary.Funcs},
 	{title: "UUIDs", funcs: binary.UUIDFuncs},
+	{title: "Formatting numbers", funcs: numfmt.Funcs},
 	{title: "Dates and times", funcs: datetime.Funcs, casts: datetime.Casts},
-	{title: "JSON", funcs: jsonb.Funcs, casts: jsonb.Casts},
+	{title: "JSON", funcs: jsonb.Funcs, casts: jsonb.Casts, sets: jsonb.Sets},
 	{title: "Arrays and rows", funcs: array.Funcs, sets: array.Sets},
 	{title: "Series", sets: series.Sets},
 	{title: "The session", funcs: system.Funcs},

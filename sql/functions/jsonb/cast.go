@@ -8,11 +8,13 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-// Casts turn a document that is a lone boolean or number into one.
+// Casts convert between json and jsonb, and turn a jsonb that is a lone boolean or number into one.
 var Casts = casts()
 
 func casts() []kernel.Cast {
 	all := []kernel.Cast{
+		{Context: kernel.Assignment, Overload: kernel.Total1(func(j types.JSONB) types.JSON { return types.JSON(j) })},
+		{Context: kernel.Assignment, Overload: kernel.Append1(fromJSON).Returning(types.JSONBKind)},
 		{Context: kernel.Explicit, Overload: kernel.Strict1(toBool)},
 		{Context: kernel.Explicit, Overload: toNumeric(types.NumericKind)},
 	}
@@ -23,6 +25,8 @@ func casts() []kernel.Cast {
 	}
 	return all
 }
+
+func fromJSON(dst []byte, j types.JSON) ([]byte, error) { return types.AppendJSONB(dst, string(j)) }
 
 func toBool(j types.JSONB) (bool, error) {
 	if j.Type() != types.JSONBoolean {

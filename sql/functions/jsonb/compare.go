@@ -23,6 +23,16 @@ var comparisonFuncs = []kernel.Func{
 		Overloads: []kernel.Overload{kernel.Total2(exists)},
 	},
 	{
+		Name: "?|", Doc: "Whether `?` holds for any of the strings.",
+		Examples:  []kernel.Example{{SQL: `'{"a": 1}'::jsonb ?| '{a,b}'`, Result: "t"}},
+		Overloads: []kernel.Overload{kernel.Total2(existsAny)},
+	},
+	{
+		Name: "?&", Doc: "Whether `?` holds for all of the strings.",
+		Examples:  []kernel.Example{{SQL: `'{"a": 1}'::jsonb ?& '{a,b}'`, Result: "f"}},
+		Overloads: []kernel.Overload{kernel.Total2(existsAll)},
+	},
+	{
 		Name: "@>", Doc: "Whether the first document has all that the second has, arrays counting as sets.",
 		Examples:  []kernel.Example{{SQL: `'{"a": [1, 2], "b": 3}'::jsonb @> '{"a": [2.0]}'`, Result: "t"}},
 		Overloads: []kernel.Overload{kernel.Total2(contains)},
@@ -53,6 +63,24 @@ func exists(j types.JSONB, s string) bool {
 		}
 	}
 	return false
+}
+
+func existsAny(j types.JSONB, keys types.Array) bool {
+	for key := range keys.Elements() {
+		if !key.Null && exists(j, key.Stored) {
+			return true
+		}
+	}
+	return false
+}
+
+func existsAll(j types.JSONB, keys types.Array) bool {
+	for key := range keys.Elements() {
+		if !key.Null && !exists(j, key.Stored) {
+			return false
+		}
+	}
+	return true
 }
 
 // contains is covers, except that an outermost array also contains a bare scalar.

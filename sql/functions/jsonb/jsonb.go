@@ -1,7 +1,8 @@
 // Package jsonb declares the functions, operators and casts on JSON documents.
 //
-// A document is stored as the text that PostgreSQL prints, so every part of it is a document too, and
-// extracting one is a scan that ends in a slice: nothing is parsed or allocated.
+// A jsonb is stored as the text that PostgreSQL prints, and a json as it was written. Every part of either is a
+// document too, so extracting one is a scan that ends in a slice: nothing is parsed or allocated. A function that
+// makes a jsonb writes plain JSON, and leaves sorting the keys and checking the limits to the parser.
 package jsonb
 
 import (
@@ -14,7 +15,9 @@ import (
 )
 
 // Funcs lists the family.
-var Funcs = slices.Concat(extractFuncs, comparisonFuncs, documentFuncs)
+var Funcs = slices.Concat(extractFuncs, comparisonFuncs, documentFuncs, editFuncs, buildFuncs, layoutFuncs)
+
+var textArray = types.ArrayOf(types.Text)
 
 var documentFuncs = []kernel.Func{
 	{
@@ -25,7 +28,17 @@ var documentFuncs = []kernel.Func{
 	{
 		Name: "jsonb_array_length", Doc: "The number of elements in an array.",
 		Examples:  []kernel.Example{{SQL: "jsonb_array_length('[1, [2, 3]]')", Result: "2"}},
-		Overloads: []kernel.Overload{kernel.Strict1(arrayLength)},
+		Overloads: []kernel.Overload{kernel.Strict1(arrayLength[types.JSONB])},
+	},
+	{
+		Name: "json_typeof", Doc: "`jsonb_typeof` for json.",
+		Examples:  []kernel.Example{{SQL: "json_typeof(' []')", Result: "array"}},
+		Overloads: []kernel.Overload{kernel.Total1(func(j types.JSON) string { return typeOf(j).String() })},
+	},
+	{
+		Name: "json_array_length", Doc: "`jsonb_array_length` for json.",
+		Examples:  []kernel.Example{{SQL: "json_array_length('[1,[2,3]]')", Result: "2"}},
+		Overloads: []kernel.Overload{kernel.Strict1(arrayLength[types.JSON])},
 	},
 	{
 		Name: "||", Doc: "Merges two objects, the second winning. Anything else is joined as arrays.",
@@ -33,7 +46,7 @@ var documentFuncs = []kernel.Func{
 			{SQL: `'{"b": 1, "c": 2}'::jsonb || '{"a": 3, "c": 4}'`, Result: `{"a": 3, "b": 1, "c": 4}`},
 			{SQL: `'[1]'::jsonb || '"x"'`, Result: `[1, "x"]`},
 		},
-		Overloads: []kernel.Overload{kernel.PerCall(concat)},
+		Overloads: []kernel.Overload{kernel.Append2(concat).Returning(types.JSONBKind)},
 	},
 }
 
@@ -42,40 +55,36 @@ var (
 	errObjectLength = pgerr.New(pgerr.InvalidParameterValue, "cannot get array length of a non-array")
 )
 
-func arrayLength(j types.JSONB) (int32, error) {
-	switch {
-	case j.IsScalar():
-		return 0, errScalarLength
-	case j.Type() == types.JSONObject:
+func arrayLength[D document](j D) (int32, error) {
+	switch typeOf(j) {
+	case types.JSONArray:
+		return countParts(j), nil
+	case types.JSONObject:
 		return 0, errObjectLength
 	}
-	return countElements(j), nil
+	return 0, errScalarLength
 }
 
-func countElements(array types.JSONB) (n int32) {
-	for range array.Elements() {
-		n++
+func concat(dst []byte, a, b types.JSONB) ([]byte, error) {
+	brackets := "[]"
+	if a.Type() == types.JSONObject && b.Type() == types.JSONObject {
+		brackets = "{}"
 	}
-	return n
+	spliced := append(append(dst, brackets[0]), inside(a, brackets)...)
+	if b = inside(b, brackets); b != "" {
+		spliced = append(separate(spliced, ","), b...)
+	}
+	return normalize(append(spliced, brackets[1]), len(dst))
 }
 
-// concat splices the texts, and leaves sorting the keys and checking the limits to the parser.
-func concat(kernel.Call) kernel.Overload {
-	var spliced []byte
-	return kernel.Append2(func(dst []byte, a, b types.JSONB) ([]byte, error) {
-		brackets := "[]"
-		if a.Type() == types.JSONObject && b.Type() == types.JSONObject {
-			brackets = "{}"
-		}
-		a, b = inside(a, brackets), inside(b, brackets)
-		spliced = append(append(spliced[:0], brackets[0]), a...)
-		if a != "" && b != "" {
-			spliced = append(spliced, ',')
-		}
-		spliced = append(append(spliced, b...), brackets[1])
-		return types.AppendJSONB(dst, unsafe.String(&spliced[0], len(spliced)))
-	}).Returning(types.JSONBKind)
+// normalize turns the JSON that ends a buffer, from an offset on, into jsonb.
+func normalize(buffer []byte, from int) ([]byte, error) {
+	both, err := types.AppendJSONB(buffer, view(buffer[from:]))
+	return append(both[:from], both[len(buffer):]...), err
 }
+
+// view reads bytes as a string, which is good until they change.
+func view(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
 
 // inside strips the brackets from a value that has them.
 func inside(j types.JSONB, brackets string) types.JSONB {

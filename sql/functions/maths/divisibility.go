@@ -1,7 +1,10 @@
 package maths
 
 import (
+	"math/big"
+
 	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -15,6 +18,8 @@ var divisibility = []kernel.Func{
 		kernel.Strict2(gcd[int32]), kernel.Strict2(gcd[int64]), kernel.Total2(types.Numeric.GCD)),
 	declare("lcm", "The least common multiple.", examples("lcm(1071, 462)", "23562"),
 		kernel.Strict2(lcm[int32]), kernel.Strict2(lcm[int64]), kernel.Strict2(types.Numeric.LCM)),
+	declare("factorial", "The product of the integers from 1 to n.", examples("factorial(5)", "120"),
+		kernel.Strict1(factorial)),
 }
 
 var remainders = []kernel.Overload{
@@ -49,4 +54,17 @@ func lcm[T types.Integer](a, b T) (T, error) {
 		return 0, err
 	}
 	return absInt(multiple)
+}
+
+// maxFactorial is the last whose digits fit in a numeric.
+const maxFactorial = 32177
+
+func factorial(n int64) (types.Numeric, error) {
+	switch {
+	case n < 0:
+		return types.Numeric{}, pgerr.New(pgerr.NumericValueOutOfRange, "factorial of a negative number is undefined")
+	case n > maxFactorial:
+		return types.Numeric{}, pgerr.New(pgerr.NumericValueOutOfRange, "value overflows numeric format")
+	}
+	return types.ParseNumeric(new(big.Int).MulRange(1, n).String())
 }

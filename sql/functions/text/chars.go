@@ -8,7 +8,9 @@ import (
 	"unsafe"
 
 	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/functions/text/regex"
 	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 // charFuncs count, convert and reorder the characters of one string.
@@ -18,6 +20,11 @@ var charFuncs = []kernel.Func{
 		Name: "octet_length", Doc: "The number of bytes in UTF-8.",
 		Examples:  []kernel.Example{{SQL: "octet_length('écluse')", Result: "7"}},
 		Overloads: []kernel.Overload{kernel.Total1(func(s string) int32 { return int32(len(s)) })},
+	},
+	{
+		Name: "bit_length", Doc: "The number of bits in UTF-8.",
+		Examples:  []kernel.Example{{SQL: "bit_length('écluse')", Result: "56"}},
+		Overloads: []kernel.Overload{kernel.Strict1(bitLength)},
 	},
 	{
 		Name: "lower", Doc: "Converts to lower case.",
@@ -66,6 +73,8 @@ func lengthFunc(name string) kernel.Func {
 
 func charLength(s string) int32 { return int32(utf8.RuneCountInString(s)) }
 
+func bitLength(s string) (int32, error) { return types.NarrowInt[int32](8 * int64(len(s))) }
+
 func converting(convert func(dst []byte, s string) []byte) []kernel.Overload {
 	body := func(dst []byte, s string) ([]byte, error) { return convert(dst, s), nil }
 	return []kernel.Overload{kernel.Append1(body).AsTotal()}
@@ -94,7 +103,7 @@ func appendInitcap(dst []byte, s string) []byte {
 	for _, r := range s {
 		dst = utf8.AppendRune(dst, unicode.To(letterCase, r))
 		letterCase = unicode.UpperCase
-		if isAlnum(r) {
+		if regex.IsAlnum(r) {
 			letterCase = unicode.LowerCase
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -33,6 +34,16 @@ var editFuncs = []kernel.Func{
 		Name: "replace", Doc: "Replaces each occurrence of the second string with the third.",
 		Examples:  []kernel.Example{{SQL: "replace('a-b-c', '-', '::')", Result: "a::b::c"}},
 		Overloads: []kernel.Overload{kernel.Append3(replace)},
+	},
+	{
+		Name: "overlay", Doc: "Puts a string in place of as many characters, or of a given number, from a position.",
+		Examples: []kernel.Example{{SQL: "overlay('mxxxrace' PLACING 'ill' FROM 2)", Result: "millrace"}},
+		Overloads: []kernel.Overload{
+			kernel.Append3(func(dst []byte, s, placed string, from int32) ([]byte, error) {
+				return overlay(dst, s, placed, from, charLength(placed))
+			}),
+			kernel.StrictRowwise(overlayFor, types.Text, types.Text, types.Text, types.Int4, types.Int4),
+		},
 	},
 	{
 		Name: "translate",
@@ -68,6 +79,23 @@ func appendFill(dst []byte, s string, length int32, fill string) ([]byte, error)
 	missing, each := length-charLength(s), charLength(fill)
 	dst, err := repeat(dst, fill, missing/each)
 	return append(dst, left(fill, missing%each)...), err
+}
+
+func overlay(dst []byte, s, placed string, from, length int32) ([]byte, error) {
+	if from <= 0 {
+		return nil, errNegativeLength
+	}
+	resume, err := types.NarrowInt[int32](int64(from) + int64(length))
+	return append(append(append(dst, left(s, from-1)...), placed...), substrFrom(s, resume)...), err
+}
+
+func overlayFor(out *batch.Builder, args []types.Datum) error {
+	from, length := types.ValueOf[int32](args[2]), types.ValueOf[int32](args[3])
+	buffer, err := overlay(out.Buffer(), args[0].Stored, args[1].Stored, from, length)
+	if err == nil {
+		out.Commit(buffer)
+	}
+	return err
 }
 
 func repeat(dst []byte, s string, times int32) ([]byte, error) {

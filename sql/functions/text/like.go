@@ -163,10 +163,12 @@ func (g likeSegment) cutThrough(s string) (rest string, ok bool) {
 	}
 }
 
+var errLongEscape = pgerr.New(pgerr.InvalidEscapeSequence, "invalid escape string").
+	Hintf("Escape string must be empty or one character.")
+
 func likeEscape(dst []byte, pattern, escape string) ([]byte, error) {
 	if utf8.RuneCountInString(escape) > 1 {
-		return nil, pgerr.New(pgerr.InvalidEscapeSequence, "invalid escape string").
-			Hintf("Escape string must be empty or one character.")
+		return nil, errLongEscape
 	}
 	escaped := false
 	for _, r := range pattern {

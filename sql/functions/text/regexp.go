@@ -1,292 +1,238 @@
 package text
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"regexp"
-	"regexp/syntax"
-	"strconv"
+	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
+	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
-	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/functions/text/regex"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 var regexpFuncs = []kernel.Func{
-	{
-		Name: "~",
-		Doc: "Whether a regular expression matches anywhere in the string, in linear time. Back references, " +
-			"lookahead and lookbehind are not supported.",
-		Examples: []kernel.Example{
-			{SQL: `'race 42' ~ '^\w+ \d{2}$'`, Result: "t"},
-			{SQL: "'Mill' ~ 'mill'", Result: "f"},
-		},
-		Overloads: matching(compileRegexp, true),
-	},
-	{
-		Name: "!~", Doc: "The opposite of `~`.",
-		Examples:  []kernel.Example{{SQL: "'mill' !~ '[0-9]'", Result: "t"}},
-		Overloads: matching(compileRegexp, false),
-	},
-	{
-		Name: "~*", Doc: "`~` regardless of case.",
-		Examples:  []kernel.Example{{SQL: "'Mill' ~* '^mill'", Result: "t"}},
-		Overloads: matching(compileFoldedRegexp, true),
-	},
-	{
-		Name: "!~*", Doc: "The opposite of `~*`.",
-		Examples:  []kernel.Example{{SQL: "'Mill' !~* '^mill'", Result: "f"}},
-		Overloads: matching(compileFoldedRegexp, false),
-	},
+	regexpFunc{
+		name: "regexp_like", forms: optional(flags), result: types.Bool,
+		doc: "`~` with flags: `i` ignores case, `n` makes newlines end lines, `x` ignores white space, and " +
+			"`c`, `m`, `p`, `q`, `s`, `t` and `w` are as in PostgreSQL.",
+		examples: []kernel.Example{{SQL: "regexp_like('Mill', '^m', 'i')", Result: "t"}},
+	}.scalar(regexpLike),
+	regexpFunc{
+		name: "regexp_match", forms: optional(flags), result: textArray,
+		doc:      "The groups of the first match, or all of it if there are none. NULL if nothing matches.",
+		examples: []kernel.Example{{SQL: `regexp_match('lane=42', '(\w+)=(\d+)')`, Result: "{lane,42}"}},
+	}.scalar(regexpMatch),
+	regexpFunc{
+		name: "regexp_count", forms: optional(start, flags), result: types.Int4,
+		doc:      "`(string, pattern, start, flags)`: the number of matches.",
+		examples: []kernel.Example{{SQL: `regexp_count('1 22 333', '\d+', 2)`, Result: "2"}},
+	}.scalar(regexpCount),
+	regexpFunc{
+		name: "regexp_instr", forms: optional(start, nth, endOption, flags, subexpression), result: types.Int4,
+		doc: "`(string, pattern, start, n, end, flags, group)`: the position of the nth match, or if `end` is 1 " +
+			"of what follows it, or 0.",
+		examples: []kernel.Example{{SQL: `regexp_instr('1 22 333', '\d+', 1, 3)`, Result: "6"}},
+	}.scalar(regexpInstr),
+	regexpFunc{
+		name: "regexp_substr", forms: optional(start, nth, flags, subexpression), result: types.Text,
+		doc:      "`(string, pattern, start, n, flags, group)`: the nth match, or NULL.",
+		examples: []kernel.Example{{SQL: `regexp_substr('1 22 333', '\d+', 1, 2)`, Result: "22"}},
+	}.scalar(regexpSubstr),
+	regexpFunc{
+		name: "regexp_replace", result: types.Text, global: true,
+		forms: append(optional(replacement, start, nth, flags)[1:], []parameter{replacement, flags}),
+		doc: "`(string, pattern, replacement, start, n, flags)`: replaces the nth match, or all if n is 0 or with " +
+			"the flag `g`. In the replacement, `\\1` to `\\9` are groups and `\\&` is the match.",
+		examples: []kernel.Example{{SQL: `regexp_replace('a1 b2', '(.)(\d)', '\2\1', 'g')`, Result: "1a 2b"}},
+	}.scalar(regexpReplace),
+	regexpFunc{
+		name: "regexp_split_to_array", forms: optional(flags), result: textArray,
+		doc:      "The parts between the matches.",
+		examples: []kernel.Example{{SQL: `regexp_split_to_array('a, b,c', ',\s*')`, Result: "{a,b,c}"}},
+	}.scalar(regexpSplitToArray),
+	regexpFunc{
+		name: "substring", forms: optional(), result: types.Text,
+		doc:      "The first match of a regular expression, or its first group if it has one.",
+		examples: []kernel.Example{{SQL: `substring('lane=42' FROM '=(\d+)')`, Result: "42"}},
+	}.scalar(regexpSubstring),
 }
 
-func compileRegexp(pattern string) matcher       { return regexpMatcher(pattern, "(?s)") }
-func compileFoldedRegexp(pattern string) matcher { return regexpMatcher(pattern, "(?si)") }
+// Sets lists the family's set-returning functions.
+var Sets = []kernel.SetFunc{
+	regexpFunc{
+		name: "regexp_matches", forms: optional(flags), result: textArray, global: true,
+		doc:      "`regexp_match` as a row, or with the flag `g` as a row for each match.",
+		examples: []kernel.Example{{SQL: `regexp_matches('a1 b2', '(.)(\d)', 'g')`, Result: "{a,1}; {b,2}"}},
+	}.set(regexpMatches),
+	regexpFunc{
+		name: "regexp_split_to_table", forms: optional(flags), result: types.Text,
+		doc:      "The parts between the matches.",
+		examples: []kernel.Example{{SQL: `regexp_split_to_table('a  b', '\s+')`, Result: "a; b"}},
+	}.set(func(dst []string, s *search) []string { return slices.AppendSeq(dst, s.parts) }),
+}
 
-var errWordBoundary = pgerr.Unsupported("matching a word boundary in text that is not ASCII")
-
-func regexpMatcher(pattern, flags string) matcher {
-	t := translator{rest: pattern, out: []byte(flags)}
-	compiled, err := t.compile()
-	return func(s string) (bool, error) {
-		switch {
-		case err != nil:
-			return false, err
-		case t.wordBoundary && utf8.RuneCountInString(s) != len(s):
-			return false, errWordBoundary
-		}
-		return compiled.MatchString(s), nil
+func (s *search) begin() {
+	from := types.CharOffset(s.text, int(s.integers[start])-1)
+	if from == len(s.text) && s.integers[start]-1 > charLength(s.text) {
+		from++
 	}
+	s.Search(s.text, from)
 }
 
-// translator rewrites one of PostgreSQL's advanced regular expressions in Go's syntax. The two look alike
-// but differ in their escapes, options and character classes, so passing a pattern through would give
-// wrong answers silently.
-type translator struct {
-	rest string
-	out  []byte
-	// wordBoundary says that the pattern has one. Go finds them only between ASCII characters.
-	wordBoundary bool
-}
-
-// PostgreSQL's words for what is wrong with a pattern.
-const (
-	badEscape     = `invalid escape \ sequence`
-	badBrackets   = "brackets [] not balanced"
-	badParens     = "parentheses () not balanced"
-	badQuantifier = "quantifier operand invalid"
-	tooComplex    = "regular expression is too complex"
-)
-
-var regexpProblems = map[syntax.ErrorCode]string{
-	syntax.ErrMissingParen:          badParens,
-	syntax.ErrUnexpectedParen:       badParens,
-	syntax.ErrMissingRepeatArgument: badQuantifier,
-	syntax.ErrInvalidRepeatOp:       badQuantifier,
-	syntax.ErrInvalidRepeatSize:     "invalid repetition count(s)",
-	syntax.ErrInvalidCharRange:      "invalid character range",
-	syntax.ErrInvalidEscape:         badEscape,
-}
-
-func invalidRegexp(problem string) error {
-	return pgerr.New(pgerr.InvalidRegularExpression, "invalid regular expression: %s", problem)
-}
-
-func unsupportedRegexp(feature string) error {
-	return pgerr.Unsupported("%s in a regular expression", feature)
-}
-
-func (t *translator) compile() (*regexp.Regexp, error) {
-	if err := t.prefix(); err != nil {
-		return nil, err
-	}
-	for t.rest != "" {
-		if err := t.token(); err != nil {
-			return nil, err
+// find moves to the nth match.
+func (s *search) find() bool {
+	s.begin()
+	for range s.integers[nth] {
+		if !s.Next() {
+			return false
 		}
 	}
-	compiled, err := regexp.Compile(string(t.out))
-	if failure, ok := errors.AsType[*syntax.Error](err); ok {
-		return nil, invalidRegexp(cmp.Or(regexpProblems[failure.Code], tooComplex))
-	}
-	return compiled, err
+	return true
 }
 
-func (t *translator) accept(prefix string) (found bool) {
-	t.rest, found = strings.CutPrefix(t.rest, prefix)
-	return found
+// firstGroup is the whole match if there are no parentheses.
+func (s *search) firstGroup() int { return min(1, s.Groups()) }
+
+// findGroup returns the chosen group of the nth match.
+func (s *search) findGroup() (span regex.Span, found bool, err error) {
+	if s.integers[nth] == everyMatch {
+		return span, false, nth.invalid(everyMatch)
+	}
+	if !s.find() {
+		return span, false, nil
+	}
+	group := int(s.integers[subexpression])
+	if group == 1 {
+		group = s.firstGroup()
+	}
+	span = s.Span(group)
+	return span, span.Start >= 0, nil
 }
 
-func (t *translator) next() rune {
-	r, size := utf8.DecodeRuneInString(t.rest)
-	t.rest = t.rest[size:]
-	return r
-}
-
-func (t *translator) emit(s string) { t.out = append(t.out, s...) }
-
-func (t *translator) emitLiteral(r rune) { t.out = fmt.Appendf(t.out, `\x{%x}`, r) }
-
-// prefix reads the directors and options that only the start of a pattern may have.
-func (t *translator) prefix() error {
-	if t.accept("***=") {
-		t.out, t.rest = append(t.out, regexp.QuoteMeta(t.rest)...), ""
-	}
-	t.accept("***:")
-	if len(t.rest) < 3 || t.rest[:2] != "(?" || !unicode.IsLetter(rune(t.rest[2])) {
-		return nil
-	}
-	for t.accept("(?"); !t.accept(")"); {
-		switch option := t.next(); {
-		case option == 'i':
-			t.emit("(?i)")
-		case option == 'c':
-			t.emit("(?-i)")
-		case strings.ContainsRune("bemnpqwx", option):
-			return unsupportedRegexp(fmt.Sprintf("the option %q", string(option)))
-		case option != 's' && option != 't': // these two are the defaults
-			return invalidRegexp("invalid embedded option")
-		}
-	}
+func regexpLike(out *batch.Builder, s *search) error {
+	batch.Append(out, s.Matches(s.text))
 	return nil
 }
 
-func (t *translator) token() error {
-	switch {
-	case t.accept("(?:"):
-		t.emit("(?:")
-	case t.accept("(?="), t.accept("(?!"), t.accept("(?<="), t.accept("(?<!"):
-		return unsupportedRegexp("lookahead or lookbehind")
-	case t.accept("(?#"):
-		_, t.rest, _ = strings.Cut(t.rest, ")")
-	case t.accept("(?"):
-		return invalidRegexp(badQuantifier)
-	case t.accept(`\A`):
-		t.emit(`\A`)
-	case t.accept(`\Z`):
-		t.emit(`\z`)
-	case t.accept(`\y`):
-		t.out, t.wordBoundary = append(t.out, `\b`...), true
-	case t.accept(`\Y`):
-		t.out, t.wordBoundary = append(t.out, `\B`...), true
-	case t.accept(`\m`), t.accept(`\M`), t.accept("[[:<:]]"), t.accept("[[:>:]]"):
-		return unsupportedRegexp("the start or end of a word")
-	case t.accept(`\`):
-		t.emit("[")
-		defer t.emit("]")
-		return t.escape()
-	case t.accept("["):
-		return t.bracket()
+func regexpCount(out *batch.Builder, s *search) error {
+	var count int32
+	for s.begin(); s.Next(); {
+		count++
+	}
+	batch.Append(out, count)
+	return nil
+}
+
+func regexpInstr(out *batch.Builder, s *search) error {
+	switch span, found, err := s.findGroup(); {
+	case err != nil:
+		return err
+	case !found:
+		batch.Append(out, int32(0))
+	case s.integers[endOption] == 1:
+		batch.Append(out, charLength(s.text[:span.End])+1)
 	default:
-		t.out = utf8.AppendRune(t.out, t.next())
+		batch.Append(out, charLength(s.text[:span.Start])+1)
 	}
 	return nil
 }
 
-func (t *translator) bracket() error {
-	t.emit("[")
-	if t.accept("^") {
-		t.emit("^")
-	}
-	for first := true; first || !t.accept("]"); first = false {
-		if err := t.bracketItem(); err != nil {
-			return err
-		}
-	}
-	t.emit("]")
-	return nil
-}
-
-func (t *translator) bracketItem() error {
-	switch {
-	case t.rest == "":
-		return invalidRegexp(badBrackets)
-	case t.accept("[."), t.accept("[="):
-		return unsupportedRegexp("a collating element")
-	case t.accept("[:"):
-		name, rest, closed := strings.Cut(t.rest, ":]")
-		if t.rest = rest; !closed {
-			return invalidRegexp(badBrackets)
-		}
-		return t.class(name, false)
-	case t.accept(`\`):
-		return t.escape()
-	case t.accept("-"):
-		t.emit("-")
+func regexpSubstr(out *batch.Builder, s *search) error {
+	switch span, found, err := s.findGroup(); {
+	case err != nil:
+		return err
+	case found:
+		out.AppendString(s.text[span.Start:span.End])
 	default:
-		t.emitLiteral(t.next())
+		out.AppendNull()
 	}
 	return nil
 }
 
-// escape translates what follows a backslash into the inside of a bracket expression.
-func (t *translator) escape() error {
-	if t.rest == "" {
-		return invalidRegexp(badEscape)
-	}
-	r := t.next()
-	switch simple := strings.IndexRune("abBefnrtv", r); {
-	case simple >= 0:
-		t.emitLiteral(rune("\a\b\\\x1b\f\n\r\t\v"[simple]))
-	case strings.ContainsRune("dDsSwW", r):
-		return t.class(classShorthands[unicode.ToLower(r)], unicode.IsUpper(r))
-	case r == 'c' && t.rest != "":
-		t.emitLiteral(t.next() & 0x1f)
-	case r == 'u':
-		return t.codePoint(16, 4, 4)
-	case r == 'U':
-		return t.codePoint(16, 8, 8)
-	case r == 'x':
-		return t.codePoint(16, 1, 255)
-	case r == '0':
-		return t.codePoint(8, 0, 2)
-	case '1' <= r && r <= '9':
-		return unsupportedRegexp("a back reference")
-	case r < utf8.RuneSelf && unicode.IsLetter(r):
-		return invalidRegexp(badEscape)
-	default:
-		t.emitLiteral(r)
-	}
-	return nil
+func regexpSubstring(out *batch.Builder, s *search) error {
+	s.integers[subexpression] = 1
+	return regexpSubstr(out, s)
 }
 
-// codePoint reads a character's number, written with between least and most digits.
-func (t *translator) codePoint(base, least, most int) error {
-	var point uint64
-	digits := 0
-	for ; digits < min(most, len(t.rest)) && point <= unicode.MaxRune; digits++ {
-		digit, err := strconv.ParseUint(t.rest[digits:digits+1], base, 8)
-		if err != nil {
-			break
-		}
-		point = point*uint64(base) + digit
-	}
-	if digits < least || point > unicode.MaxRune {
-		return invalidRegexp(badEscape)
-	}
-	t.rest = t.rest[digits:]
-	t.emitLiteral(rune(point))
-	return nil
-}
-
-// maxTranslation bounds the output, since a class takes two bytes to name and thousands to write out.
-const maxTranslation = 4 << 20
-
-func (t *translator) class(name string, negated bool) error {
-	ranges, ok := classes[name]
-	switch {
-	case !ok:
-		return invalidRegexp("invalid character class")
-	case len(t.out) > maxTranslation:
-		return invalidRegexp(tooComplex)
-	}
-	if inside, outside := ranges(); negated {
-		t.emit(outside)
+func regexpMatch(out *batch.Builder, s *search) error {
+	if s.find() {
+		out.Commit(s.appendGroups(out.Buffer()))
 	} else {
-		t.emit(inside)
+		out.AppendNull()
 	}
+	return nil
+}
+
+func regexpMatches(dst []string, s *search) []string {
+	var arrays []byte
+	for s.begin(); (s.global || arrays == nil) && s.Next(); {
+		from := len(arrays)
+		arrays = s.appendGroups(arrays)
+		dst = append(dst, view(arrays[from:]))
+	}
+	return dst
+}
+
+func (s *search) appendGroups(dst []byte) []byte {
+	array := types.BeginArray(dst, types.Text)
+	for group := s.firstGroup(); group <= s.Groups(); group++ {
+		text, found := s.Group(group)
+		array.Append(types.Datum{Kind: types.Text, Null: !found, Stored: text})
+	}
+	return array.End()
+}
+
+func regexpReplace(out *batch.Builder, s *search) error {
+	dst, copied := out.Buffer(), 0
+	limit, every := len(dst)+maxLength, s.integers[nth] == everyMatch
+	for found := s.find() && (!every || s.Next()); found; found = every && s.Next() {
+		match := s.Span(0)
+		if dst = s.appendReplacement(append(dst, s.text[copied:match.Start]...), limit); len(dst) > limit {
+			return errTooLong
+		}
+		copied = match.End
+	}
+	out.Commit(append(dst, s.text[copied:]...))
+	return nil
+}
+
+// appendReplacement gives up once it is past the limit.
+func (s *search) appendReplacement(dst []byte, limit int) []byte {
+	for rest := s.replacement; len(dst) <= limit; {
+		at := strings.IndexByte(rest, '\\')
+		if at < 0 || at == len(rest)-1 {
+			return append(dst, rest...)
+		}
+		inserted := rest[at : at+2]
+		if group := strings.IndexByte("&123456789", inserted[1]); group >= 0 {
+			inserted, _ = s.Group(group)
+		} else if inserted == `\\` {
+			inserted = `\`
+		}
+		dst, rest = append(append(dst, rest[:at]...), inserted...), rest[at+2:]
+	}
+	return dst
+}
+
+// parts yields the text between matches. An empty match splits nothing at either end, or just after another match.
+func (s *search) parts(yield func(string) bool) {
+	from := 0
+	for s.begin(); s.Next(); {
+		if match := s.Span(0); match.Start < len(s.text) && match.End > from {
+			if !yield(s.text[from:match.Start]) {
+				return
+			}
+			from = match.End
+		}
+	}
+	yield(s.text[from:])
+}
+
+func regexpSplitToArray(out *batch.Builder, s *search) error {
+	array := types.BeginArray(out.Buffer(), types.Text)
+	for part := range s.parts {
+		array.AppendString(part)
+	}
+	out.Commit(array.End())
 	return nil
 }

@@ -55,6 +55,11 @@ var sliceFuncs = []kernel.Func{
 		Overloads: []kernel.Overload{kernel.Total2(strings.HasPrefix)},
 	},
 	{
+		Name: "^@", Doc: "The same as `starts_with`.",
+		Examples:  []kernel.Example{{SQL: "'millrace' ^@ 'race'", Result: "f"}},
+		Overloads: []kernel.Overload{kernel.Total2(strings.HasPrefix)},
+	},
+	{
 		Name: "btrim", Doc: "Removes spaces, or the given characters, from both ends. Also written `trim`.",
 		Examples: []kernel.Example{
 			{SQL: "btrim('xymillyx', 'xy')", Result: "mill"},

@@ -9,10 +9,16 @@ import (
 	"unsafe"
 
 	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 // Funcs lists the family.
-var Funcs = slices.Concat(comparisonFuncs, concatFuncs, likeFuncs, regexpFuncs, sliceFuncs, charFuncs, editFuncs)
+var Funcs = slices.Concat(
+	comparisonFuncs, concatFuncs, formatFuncs, likeFuncs, similarFuncs, regexpOperators, regexpFuncs, sliceFuncs,
+	charFuncs, unicodeFuncs, editFuncs,
+)
+
+var textArray = types.ArrayOf(types.Text)
 
 // maxLength is the most bytes that PostgreSQL lets a string have.
 const maxLength = 1<<30 - 5
