@@ -28,7 +28,7 @@ var buildFuncs = []kernel.Func{
 	},
 	{
 		Name: "row_to_json", Doc: "`to_json` of a row, with a line for each field if the second argument is true.",
-		Examples:  []kernel.Example{{SQL: "row_to_json(NULL)", Result: "NULL"}},
+		Examples:  []kernel.Example{{SQL: "row_to_json(ROW(1, 'a'))", Result: `{"f1":1,"f2":"a"}`}},
 		Overloads: containerToJSON(types.RecordKind),
 	},
 	{

@@ -11,7 +11,10 @@ import (
 var similarFuncs = []kernel.Func{
 	{
 		Name: "similar_to_escape", Doc: "`SIMILAR TO`: rewrites an SQL pattern as a regular expression.",
-		Examples: []kernel.Example{{SQL: "similar_to_escape('(a|b)%')", Result: "^(?:(?:a|b).*)$"}},
+		Examples: []kernel.Example{
+			{SQL: "similar_to_escape('(a|b)%')", Result: "^(?:(?:a|b).*)$"},
+			{SQL: "'mill' SIMILAR TO '(m|h)_l+'", Result: "t"},
+		},
 		Overloads: []kernel.Overload{
 			kernel.Append1(func(dst []byte, pattern string) ([]byte, error) { return similarEscape(dst, pattern, `\`) }),
 			kernel.Append2(similarEscape),
