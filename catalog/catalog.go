@@ -1,4 +1,4 @@
-// Package catalog holds the definitions: databases, schemas and relations.
+// Package catalog holds the definitions: databases, schemas, relations and functions.
 //
 // A Catalog is an immutable snapshot. A transaction gathers its DDL in a Change, and sees the latest
 // catalog with that change applied. Nothing is locked: if a change no longer applies, its transaction fails.
@@ -27,20 +27,26 @@ type Catalog struct {
 	names   map[name]*Object
 	// indexes lists the indexes of each relation.
 	indexes map[ID][]*Object
+	// functions lists the overloads of each name.
+	functions map[name][]*Object
 }
 
 type name struct {
 	parent ID
 	text   string
+	// signature is empty except for a function.
+	signature string
 }
 
 // Object returns the object with an identifier, or nil.
 func (c *Catalog) Object(id ID) *Object { return c.objects[id] }
 
 // Find returns the child of parent that has a name, or nil.
-func (c *Catalog) Find(parent ID, text string) *Object { return c.names[name{parent, text}] }
+func (c *Catalog) Find(parent ID, text string) *Object {
+	return c.names[name{parent: parent, text: text}]
+}
 
-// All returns the objects in order of creation, so each comes after those it depends on.
+// All returns the objects in order of creation, so each comes after its parent and its inputs.
 func (c *Catalog) All() []*Object { return c.matching(func(*Object) bool { return true }) }
 
 // Children returns the databases under Root, a database's schemas or a schema's relations.
@@ -55,12 +61,17 @@ func (c *Catalog) Dependents(objects ...*Object) []*Object {
 		doomed[o.ID] = true
 	}
 	var dependents []*Object
-	for _, o := range c.All() {
-		if !doomed[o.ID] && (doomed[o.Parent] || slices.ContainsFunc(o.Inputs, func(id ID) bool { return doomed[id] })) {
-			doomed[o.ID] = true
-			dependents = append(dependents, o)
+	// A definition that was replaced can use objects newer than itself, so one pass may not find all.
+	for all, found := c.All(), -1; found < len(dependents); {
+		found = len(dependents)
+		for _, o := range all {
+			if !doomed[o.ID] && slices.ContainsFunc(o.Needs(), func(id ID) bool { return doomed[id] }) {
+				doomed[o.ID] = true
+				dependents = append(dependents, o)
+			}
 		}
 	}
+	slices.SortFunc(dependents, ByCreation)
 	return dependents
 }
 
@@ -100,5 +111,5 @@ func Decode(stored []byte) (*Object, error) {
 	return o, nil
 }
 
-// ByCreation orders objects so that each comes after those it depends on.
+// ByCreation orders objects so that each comes after its parent and its inputs.
 func ByCreation(a, b *Object) int { return cmp.Compare(a.ID, b.ID) }

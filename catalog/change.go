@@ -1,13 +1,15 @@
 package catalog
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-// Change is the DDL of one transaction. Added is in order of creation.
+// Change is the DDL of one transaction. Added is in order of creation. To replace a plain view or
+// function is to drop it and add another with the same identifier.
 type Change struct {
 	Added, Dropped []*Object
 }
@@ -28,36 +30,74 @@ func without(objects, unwanted []*Object) []*Object {
 }
 
 // Apply returns the catalog after a change. It fails if another transaction has since taken a name
-// that the change uses, dropped what it needs, or come to depend on what it drops.
+// that the change uses, dropped or replaced what it needs, or come to depend on what it drops or replaces.
 func (c *Catalog) Apply(ch Change) (*Catalog, error) {
 	if ch.Empty() {
 		return c, nil
-	}
-	if dependents := c.Dependents(ch.Dropped...); len(dependents) > 0 {
-		return nil, Conflict("%s was created, and depends on what this transaction drops", dependents[0])
 	}
 	next := &Catalog{objects: make(map[ID]*Object, len(c.objects)+1), names: make(map[name]*Object, len(c.names)+1)}
 	maps.Copy(next.objects, c.objects)
 	maps.Copy(next.names, c.names)
 	for _, o := range ch.Dropped {
-		if next.objects[o.ID] == nil {
+		switch current := next.objects[o.ID]; {
+		case current == nil:
 			return nil, Conflict("%s was dropped", o)
+		case current != o:
+			return nil, Conflict("%s was replaced", o)
 		}
 		delete(next.objects, o.ID)
-		delete(next.names, name{o.Parent, o.Name})
+		delete(next.names, o.name())
 	}
 	for _, o := range ch.Added {
-		if other := next.Find(o.Parent, o.Name); other != nil {
+		if other := next.Namesake(o); other != nil {
 			return nil, Conflict("%s was created", other)
 		}
-		isGone := func(id ID) bool { return id != Root && next.objects[id] == nil }
-		if isGone(o.Parent) || slices.ContainsFunc(o.Inputs, isGone) {
-			return nil, Conflict("something that %s depends on was dropped", o)
-		}
-		next.objects[o.ID], next.names[name{o.Parent, o.Name}] = o, o
+		next.objects[o.ID], next.names[o.name()] = o, o
 	}
-	next.indexes = groupIndexes(next.objects)
+	if err := cmp.Or(next.checkNeeds(ch), next.checkReplacements(ch)); err != nil {
+		return nil, err
+	}
+	next.indexes, next.functions = groupIndexes(next.objects), groupFunctions(next.objects)
 	return next, nil
+}
+
+// checkNeeds fails if a change has left any object without what it depends on.
+func (c *Catalog) checkNeeds(ch Change) error {
+	isGone := func(id ID) bool { return id != Root && c.objects[id] == nil }
+	switch orphans := c.matching(func(o *Object) bool { return slices.ContainsFunc(o.Needs(), isGone) }); {
+	case len(orphans) == 0:
+		return nil
+	case slices.Contains(ch.Added, orphans[0]):
+		return Conflict("something that %s depends on was dropped", orphans[0])
+	default:
+		return Conflict("%s was created, and depends on what this transaction drops", orphans[0])
+	}
+}
+
+// checkReplacements fails if a change has left a stored plan out of date, or a definition using itself.
+func (c *Catalog) checkReplacements(ch Change) error {
+	for _, o := range ch.Added {
+		for _, definition := range o.Inlined {
+			if current := c.objects[definition.ID]; current == nil || !current.meansSameAs(definition) {
+				return Conflict("%s was replaced", definition)
+			}
+		}
+	}
+	for _, old := range ch.Dropped {
+		o := c.objects[old.ID]
+		if o == nil {
+			continue
+		}
+		if stale := without(c.PlannedFrom(o), ch.Added); len(stale) > 0 {
+			return Conflict("%s was created, and depends on what this transaction replaces", stale[0])
+		}
+		for _, dependent := range c.Dependents(o) {
+			if slices.Contains(o.Needs(), dependent.ID) {
+				return Conflict("%s came to depend on %s", dependent, o)
+			}
+		}
+	}
+	return nil
 }
 
 // Conflict returns the error of a transaction that another's DDL has overtaken.

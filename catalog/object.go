@@ -12,15 +12,18 @@ type ID = uint64
 // Kind is a kind of object, as SQL spells it.
 type Kind string
 
-// The kinds. All but the first two are relations, and share their schema's names.
+// The kinds. All but the first three are relations, and share their schema's names.
 const (
 	Database Kind = "database"
 	Schema   Kind = "schema"
+	Function Kind = "function"
 	Table    Kind = "table"
 	Source   Kind = "source"
 	View     Kind = "materialized view"
 	Sink     Kind = "sink"
 	Index    Kind = "index"
+	// A PlainView stores no rows: its query becomes part of each statement that reads it.
+	PlainView Kind = "view"
 	// System relations are not stored: the engine supplies them and their rows.
 	System Kind = "system relation"
 )
@@ -44,6 +47,13 @@ type Object struct {
 
 	// Inputs lists the relations that a view, index or sink reads.
 	Inputs []ID `json:"inputs,omitempty"`
+	// Uses lists the relations and functions that a definition names, and Path the schemas in which a plain
+	// view or function looked for them.
+	Uses []Use    `json:"uses,omitempty"`
+	Path []string `json:"path,omitempty"`
+	// Inlined lists the plain views and functions that went into Plan. None may have been replaced by the
+	// time the object is committed.
+	Inlined []*Object `json:"-"`
 	// Plan is the physical plan of a table, view, index or sink.
 	Plan []byte `json:"plan,omitempty"`
 	// SkipErrors serves a view's other rows while an expression fails on some.
@@ -53,6 +63,7 @@ type Object struct {
 
 	Checks    []Check    `json:"checks,omitempty"`
 	Indexing  *Indexing  `json:"indexing,omitempty"`
+	Routine   *Routine   `json:"routine,omitempty"`
 	Connector *Connector `json:"connector,omitempty"`
 	Watermark *Watermark `json:"watermark,omitempty"`
 }
@@ -177,4 +188,4 @@ func (k Kind) WithArticle() string {
 }
 
 // String returns the kind and name, as messages give them.
-func (o *Object) String() string { return string(o.Kind) + " " + o.Name }
+func (o *Object) String() string { return string(o.Kind) + " " + o.Name + o.Routine.Signature() }

@@ -24,7 +24,11 @@ func (x *execution) createRelation(node any) (string, error) {
 	if o == nil {
 		return tag, err
 	}
-	if _, err := x.planning(x.catalog, x.statement).define(node, o); err != nil {
+	p := x.planning(x.catalog, x.statement)
+	if _, err := p.define(node, o); err != nil {
+		return "", err
+	}
+	if err := p.NoteUses(o); err != nil {
 		return "", err
 	}
 	if err := x.connect(o); err != nil {

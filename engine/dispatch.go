@@ -46,6 +46,10 @@ func (p *planning) plan(node any) (plan, error) {
 		return command(stmt, (*execution).flush), nil
 	case *pg.CreateStmt, *parser.CreateSource, *parser.CreateView, *parser.CreateSink:
 		return command(stmt, (*execution).createRelation), nil
+	case *pg.ViewStmt:
+		return command(stmt, (*execution).createPlainView), nil
+	case *pg.CreateFunctionStmt:
+		return command(stmt, (*execution).createFunction), nil
 	case *pg.IndexStmt:
 		return command(stmt, (*execution).createIndex), nil
 	case *parser.Drop:
@@ -60,6 +64,8 @@ func (p *planning) plan(node any) (plan, error) {
 		switch stmt.RemoveType {
 		case pg.ObjectType_OBJECT_SCHEMA:
 			return command(stmt, (*execution).dropSchemas), nil
+		case pg.ObjectType_OBJECT_FUNCTION:
+			return command(stmt, (*execution).dropFunctions), nil
 		case pg.ObjectType_OBJECT_INDEX:
 			return command(stmt, (*execution).dropIndexes), nil
 		}

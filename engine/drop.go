@@ -84,8 +84,12 @@ func (x *execution) drop(kind catalog.Kind, targets []*catalog.Object, cascade b
 	return tag, nil
 }
 
-// reasonToDrop returns the first of the doomed objects that o depends on.
+// reasonToDrop returns the doomed object that o depends on most directly.
 func reasonToDrop(o *catalog.Object, doomed []*catalog.Object) *catalog.Object {
-	isNeeded := func(d *catalog.Object) bool { return d.ID == o.Parent || slices.Contains(o.Inputs, d.ID) }
-	return doomed[slices.IndexFunc(doomed, isNeeded)]
+	for _, id := range o.Needs() {
+		if i := slices.IndexFunc(doomed, func(d *catalog.Object) bool { return d.ID == id }); i >= 0 {
+			return doomed[i]
+		}
+	}
+	return nil
 }

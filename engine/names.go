@@ -84,7 +84,9 @@ func (n names) undefined(name *pg.RangeVar, searched []*catalog.Object) error {
 	var candidates []string
 	for _, schema := range searched {
 		for _, o := range n.catalog.Children(schema.ID) {
-			candidates = append(candidates, o.Name)
+			if o.Kind != catalog.Function {
+				candidates = append(candidates, o.Name)
+			}
 		}
 	}
 	return err.Suggest(name.Relname, candidates)

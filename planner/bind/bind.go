@@ -15,10 +15,14 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-// Names finds relations for the binder, by the session's search path.
+// Names finds relations and functions for the binder, by the session's search path.
 type Names interface {
 	// Relation returns a table, source, view, sink or system relation, and the name of its schema.
 	Relation(name *pg.RangeVar) (relation *catalog.Object, schema string, err error)
+	// Functions returns the users' functions that a name can mean, those of earlier schemas first.
+	Functions(name *pg.RangeVar) ([]*catalog.Object, error)
+	// Within returns the names that a plain view or function saw when it was created.
+	Within(definition *catalog.Object) Names
 }
 
 // Binder binds one statement.
@@ -36,6 +40,7 @@ type Binder struct {
 	// outer is the clause that encloses the query being bound, whose names that query can also see.
 	outer      *site
 	subqueries []*logical.Subquery
+	inlining   inlining
 }
 
 // New returns a binder that reads times with no zone in the given one.

@@ -12,6 +12,9 @@ import (
 )
 
 func (s *site) functionCall(call *pg.FuncCall) (*expr.Expr, error) {
+	if e, err := s.definedCall(call); e != nil || err != nil {
+		return e, err
+	}
 	name, err := builtinName(call.Funcname, call.Location)
 	if err != nil {
 		return nil, err

@@ -106,7 +106,7 @@ func (s *site) dispatch(node *pg.Node) (*expr.Expr, error) {
 	return nil, pgerr.Unsupported("this kind of expression")
 }
 
-// columnRef looks a name up in this query and then in those around it, and failing that as a whole row.
+// columnRef looks a name up in this query and then in those around it, then as an argument or a whole row.
 func (s *site) columnRef(ref *pg.ColumnRef) (*expr.Expr, error) {
 	parts := words(ref.Fields)
 	qualifier, name := parts[:len(parts)-1], parts[len(parts)-1]
@@ -115,6 +115,9 @@ func (s *site) columnRef(ref *pg.ColumnRef) (*expr.Expr, error) {
 			column, err := level.scope.resolve(ref)
 			return level.reference(column, ref.Location), err
 		}
+	}
+	if argument := s.inlining.call.argument(qualifier, name); argument != nil {
+		return argument, nil
 	}
 	if !isStar(ref) {
 		qualifier = parts
@@ -168,6 +171,9 @@ func number(text string) (*expr.Expr, error) {
 }
 
 func (s *site) parameter(number int) (*expr.Expr, error) {
+	if argument := s.inlining.call.numbered(number); argument != nil {
+		return argument, nil
+	}
 	if !s.AcceptParameters || number < 1 || number > maxParameters {
 		return nil, pgerr.New(pgerr.UndefinedParameter, "there is no parameter $%d", number)
 	}

@@ -85,7 +85,11 @@ func (b *Binder) namedRelation(name *pg.RangeVar) (input, error) {
 		err = pgerr.New(pgerr.WrongObjectType, "%q is a sink, which cannot be read", object.Name)
 	case object.Kind == catalog.System && b.standing != "":
 		err = pgerr.Unsupported("a %s over the system relation %s", b.standing, object.Name)
+	case object.Kind == catalog.PlainView:
+		b.use(object)
+		return b.readView(object, schema, name)
 	default:
+		b.use(object)
 		return b.scan(object, schema, name.Alias)
 	}
 	return input{}, at(err, name.Location)

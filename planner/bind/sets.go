@@ -112,6 +112,11 @@ func (s *site) functionItem(item *pg.RangeFunction) (input, error) {
 	if err != nil {
 		return input{}, err
 	}
+	if len(calls) == 1 {
+		if in, defined, err := s.definedItem(item, calls[0].GetFuncCall()); defined || err != nil {
+			return in, err
+		}
+	}
 	for _, n := range calls {
 		name, _ := defaultName(n)
 		t.name = cmp.Or(t.name, name)

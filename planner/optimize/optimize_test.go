@@ -57,6 +57,9 @@ func section(title, plan string) string {
 
 type tables map[string]*catalog.Object
 
+func (ts tables) Functions(*pg.RangeVar) ([]*catalog.Object, error) { return nil, nil }
+func (ts tables) Within(*catalog.Object) bind.Names                 { return ts }
+
 func (ts tables) Relation(name *pg.RangeVar) (*catalog.Object, string, error) {
 	if ts[name.Relname] == nil {
 		return nil, "", fmt.Errorf("no table %s", name.Relname)

@@ -27,21 +27,26 @@ func resolveCall[T overload[T]](x *index[T], name string, args []types.Kind) (T,
 		return x.settle(name, best[0], args)
 	}
 	var none T
+	err := unresolved(name, args, len(best))
+	if known := knownNames(); !slices.Contains(known, name) {
+		err = err.Suggest(name, known)
+	}
+	return none, err
+}
+
+// unresolved returns the error of a call that no overload suits, or several equally.
+func unresolved(name string, args []types.Kind, suited int) *pgerr.Error {
 	names := make([]string, len(args))
 	for i, kind := range args {
 		names[i] = kind.String()
 	}
 	call := name + "(" + strings.Join(names, ", ") + ")"
-	if len(best) > 1 {
-		return none, pgerr.New(pgerr.AmbiguousFunction, "function %s is not unique", call).
+	if suited > 1 {
+		return pgerr.New(pgerr.AmbiguousFunction, "function %s is not unique", call).
 			Hintf("Could not choose a best candidate function. %s", addCasts)
 	}
-	err := pgerr.New(pgerr.UndefinedFunction, "function %s does not exist", call).
+	return pgerr.New(pgerr.UndefinedFunction, "function %s does not exist", call).
 		Hintf("No function matches the given name and argument types. %s", addCasts)
-	if known := knownNames(); !slices.Contains(known, name) {
-		err = err.Suggest(name, known)
-	}
-	return none, err
 }
 
 const addCasts = "You might need to add explicit type casts."

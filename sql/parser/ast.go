@@ -84,13 +84,14 @@ type ObjectKind string
 
 // The kinds.
 const (
-	Table  ObjectKind = "table"
-	Source ObjectKind = "source"
-	View   ObjectKind = "materialized view"
-	Sink   ObjectKind = "sink"
+	Table     ObjectKind = "table"
+	Source    ObjectKind = "source"
+	View      ObjectKind = "materialized view"
+	Sink      ObjectKind = "sink"
+	PlainView ObjectKind = "view"
 )
 
-// Drop is DROP TABLE, SOURCE, MATERIALIZED VIEW or SINK.
+// Drop is DROP TABLE, SOURCE, VIEW, MATERIALIZED VIEW or SINK.
 type Drop struct {
 	Kind              ObjectKind
 	Names             []*pg.RangeVar
@@ -100,7 +101,7 @@ type Drop struct {
 // Flush is FLUSH.
 type Flush struct{}
 
-// ShowObjects is SHOW TABLES, SOURCES, MATERIALIZED VIEWS or SINKS.
+// ShowObjects is SHOW TABLES, SOURCES, VIEWS, MATERIALIZED VIEWS or SINKS.
 type ShowObjects struct{ Kind ObjectKind }
 
 // ShowCreate is SHOW CREATE kind name.

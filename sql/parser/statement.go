@@ -39,7 +39,7 @@ func (c *cursor) command() any {
 		return c.createView()
 	case c.accept("CREATE SINK"):
 		return c.createSink()
-	case c.at("DROP TABLE", "DROP SOURCE", "DROP MATERIALIZED VIEW", "DROP SINK"):
+	case c.at("DROP TABLE", "DROP SOURCE", "DROP MATERIALIZED VIEW", "DROP SINK", "DROP VIEW"):
 		return c.drop()
 	case c.accept("FLUSH"):
 		return &Flush{}
@@ -51,7 +51,7 @@ func (c *cursor) command() any {
 	return nil
 }
 
-var objectKinds = []ObjectKind{Table, Source, View, Sink}
+var objectKinds = []ObjectKind{Table, Source, View, Sink, PlainView}
 
 func (c *cursor) objectKind() ObjectKind {
 	for _, kind := range objectKinds {
@@ -117,7 +117,7 @@ func (c *cursor) drop() *Drop {
 
 func (c *cursor) show() any {
 	if c.accept("CREATE") {
-		c.refuse("SHOW CREATE of this kind of object", "VIEW", "INDEX", "SECRET", "CONNECTION")
+		c.refuse("SHOW CREATE of this kind of object", "FUNCTION", "INDEX", "SECRET", "CONNECTION")
 		return &ShowCreate{Kind: c.objectKind(), Name: c.relation()}
 	}
 	for _, kind := range objectKinds {
