@@ -222,6 +222,7 @@ func (d dice) compare(t *rapid.T, r Reader, want map[string][]byte) {
 		compareScan(t, r.ScanGroup(group, nil), between(group, groupEnd), want)
 		compareScan(t, r.ScanGroup(group, key), between(key, groupEnd), want)
 		compareScan(t, r.ScanBackward(group, key), reversed(between(group, key)), want)
+		compareScan(t, r.ScanGroupBackward(group, key), reversed(between(group, key)), want)
 		value, found, err := r.Get(key, modelGroupBytes)
 		check(t, err)
 		if wantValue, ok := want[string(key)]; found != ok || !bytes.Equal(value, wantValue) {

@@ -86,6 +86,22 @@ func (r Reader) ScanGroup(group, from []byte) *Iterator {
 	return r.iterate(s, withinPrefix, group)
 }
 
+// ScanGroupBackward returns the keys of one group that are before the full key to, in descending order.
+func (r Reader) ScanGroupBackward(group, to []byte) *Iterator {
+	var s run.Scanner
+	group = bytes.Clone(group)
+	if r.draft != nil {
+		s.AddViewBackward(r.draft, group, to)
+	}
+	hash := run.HashGroup(group)
+	for i := len(r.runs) - 1; i >= 0; i-- {
+		if m := &r.runs[i]; bytes.Compare(m.Low, to) < 0 {
+			s.AddGroupBackward(r.store.cache, m.Run, maxKey(group, m.Low), to, hash)
+		}
+	}
+	return r.iterate(s, unbounded, nil)
+}
+
 // Empty reports whether the collection has no runs at all. One that has may still have no live key.
 func (r Reader) Empty() bool { return len(r.runs) == 0 && r.draft == nil }
 

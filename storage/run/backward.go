@@ -19,14 +19,29 @@ type behind struct {
 
 // AddRunBackward adds a run's entries in [from, to), to be yielded in descending order. A nil bound is no bound. All
 // that is added to one scanner must go the same way.
-func (s *Scanner) AddRunBackward(cache *Cache, r *Run, from, to []byte) {
+func (s *Scanner) AddRunBackward(c *Cache, r *Run, from, to []byte) {
+	s.addBlocksBackward(c, s.blocksBefore(c, r, from, to), from, to)
+}
+
+// AddGroupBackward is to AddRunBackward what AddGroup is to AddRun.
+func (s *Scanner) AddGroupBackward(c *Cache, r *Run, from, to []byte, group Group) {
+	if blocks := s.blocksBefore(c, r, from, to); len(blocks) > 0 && blocks[len(blocks)-1].filter.mayHold(group) {
+		s.addBlocksBackward(c, blocks, from, to)
+	}
+}
+
+// blocksBefore returns the blocks that hold keys before to, or none if the run ends before from.
+func (s *Scanner) blocksBefore(c *Cache, r *Run, from, to []byte) (blocks index) {
 	if s.Err != nil || bytes.Compare(r.Last, from) < 0 {
-		return
+		return nil
 	}
-	var blocks index
-	if blocks, s.Err = r.loadIndex(cache); to != nil {
-		blocks = blocks[:sort.Search(len(blocks), func(i int) bool { return bytes.Compare(blocks[i].First, to) >= 0 })]
+	if blocks, s.Err = r.loadIndex(c); to == nil {
+		return blocks
 	}
+	return blocks[:sort.Search(len(blocks), func(i int) bool { return bytes.Compare(blocks[i].First, to) >= 0 })]
+}
+
+func (s *Scanner) addBlocksBackward(cache *Cache, blocks index, from, to []byte) {
 	c := &cursor{cache: cache, keep: scanCacheBlocks, behind: &behind{floor: from, blocks: blocks}}
 	if !c.enterLastBlock() {
 		return
