@@ -100,6 +100,8 @@ func New(ctx *Context, n *physical.Node, emit Emit) (Operator, error) {
 		return newSort(ctx, n, op, emit)
 	case *physical.TopN:
 		return newTopN(ctx, n, op, emit)
+	case *physical.Window:
+		return newWindow(ctx, n, op, emit)
 	case *physical.Store:
 		return newStore(ctx, op, emit), nil
 	case *physical.Log:

@@ -19,20 +19,20 @@ import (
 // ErrEnough is what an operator returns from Push when it wants no more of its input.
 var ErrEnough = errors.New("the limit has been reached")
 
-// window is the rows that OFFSET and LIMIT pick, as a pass over rows in order uses them up.
-type window struct{ skip, take int64 }
+// quota is the rows that OFFSET and LIMIT pick, as a pass over rows in order uses them up.
+type quota struct{ skip, take int64 }
 
-func newWindow(env *expr.Env, limit, offset *expr.Expr) (w window, err error) {
-	if w.take, err = rowCount(env, limit, math.MaxInt64); err != nil {
-		return w, err
+func newQuota(env *expr.Env, limit, offset *expr.Expr) (q quota, err error) {
+	if q.take, err = rowCount(env, limit, math.MaxInt64); err != nil {
+		return q, err
 	}
-	if w.take < 0 {
-		return w, pgerr.New(pgerr.InvalidRowCountInLimit, "LIMIT must not be negative")
+	if q.take < 0 {
+		return q, pgerr.New(pgerr.InvalidRowCountInLimit, "LIMIT must not be negative")
 	}
-	if w.skip, err = rowCount(env, offset, 0); err == nil && w.skip < 0 {
+	if q.skip, err = rowCount(env, offset, 0); err == nil && q.skip < 0 {
 		err = pgerr.New(pgerr.InvalidRowCountInOffset, "OFFSET must not be negative")
 	}
-	return w, err
+	return q, err
 }
 
 func rowCount(env *expr.Env, e *expr.Expr, absent int64) (int64, error) {
@@ -46,22 +46,22 @@ func rowCount(env *expr.Env, e *expr.Expr, absent int64) (int64, error) {
 	return batch.Fixed[int64](v)[0], nil
 }
 
-// admit returns how many of the next row's copies are in the window.
-func (w *window) admit(copies int64) int64 {
-	skipped := min(copies, w.skip)
-	taken := min(copies-skipped, w.take)
-	w.skip, w.take = w.skip-skipped, w.take-taken
+// admit returns how many of the next row's copies are in the quota.
+func (q *quota) admit(copies int64) int64 {
+	skipped := min(copies, q.skip)
+	taken := min(copies-skipped, q.take)
+	q.skip, q.take = q.skip-skipped, q.take-taken
 	return taken
 }
 
 func newSort(ctx *Context, n *physical.Node, op *physical.Sort, emit Emit) (Operator, error) {
-	w, err := newWindow(ctx.Env, op.Limit, op.Offset)
+	q, err := newQuota(ctx.Env, op.Limit, op.Offset)
 	if len(op.Key) == 0 {
-		return &limit{window: w, emit: emit}, err
+		return &limit{quota: q, emit: emit}, err
 	}
-	s := &sorter{node: n, spec: op, window: w, emit: emit}
+	s := &sorter{node: n, spec: op, quota: q, emit: emit}
 	if op.Presorted > 0 {
-		return &presorted{sorter: s, unfilled: w}, err
+		return &presorted{sorter: s, unfilled: q}, err
 	}
 	return s, err
 }
@@ -69,7 +69,7 @@ func newSort(ctx *Context, n *physical.Node, op *physical.Sort, emit Emit) (Oper
 // limit passes on the first rows of a one-shot query, and then stops its input.
 type limit struct {
 	linear
-	window
+	quota
 	emit Emit
 }
 
@@ -96,12 +96,12 @@ func (l *limit) Push(_ int, b *batch.Batch) error {
 type sorter struct {
 	node *physical.Node
 	spec *physical.Sort
-	window
+	quota
 	emit    Emit
 	items   []sortItem
 	arena   state.Arena
 	encoder relation.Encoder
-	// last, once the window is known to be full, is an entry that no later one can follow into it.
+	// last, once the quota is known to be full, is an entry that no later one can follow into it.
 	last []byte
 }
 
@@ -132,7 +132,7 @@ func (s *sorter) Push(_ int, b *batch.Batch) error {
 	return nil
 }
 
-// prune drops the rows that are past the window already.
+// prune drops the rows that are past the quota already.
 func (s *sorter) prune() {
 	s.sort()
 	var kept state.Arena
@@ -146,12 +146,17 @@ func (s *sorter) prune() {
 // sort breaks ties by row bytes where they decide which rows are shown, and otherwise by arrival.
 func (s *sorter) sort() {
 	cuts := s.spec.Limit != nil || s.spec.Offset != nil
-	slices.SortFunc(s.items, func(a, b sortItem) int {
+	sortItems(s.items, &s.arena, cuts)
+}
+
+// sortItems sorts by key, then by row bytes if asked to, and then by arrival.
+func sortItems(items []sortItem, arena *state.Arena, byBytes bool) {
+	slices.SortFunc(items, func(a, b sortItem) int {
 		if a.lead != b.lead {
 			return cmp.Compare(a.lead, b.lead)
 		}
-		x, y := s.arena.At(a.entry), s.arena.At(b.entry)
-		if !cuts {
+		x, y := arena.At(a.entry), arena.At(b.entry)
+		if !byBytes {
 			x, _ = state.SplitRow(x)
 			y, _ = state.SplitRow(y)
 		}

@@ -7,12 +7,12 @@ import (
 )
 
 // presorted is a sorter whose input is already in the order of its leading keys. It stops the input once
-// the window is full and those keys have moved on, so that ties at the limit fall as they would in a full sort.
+// the quota is full and those keys have moved on, so that ties at the limit fall as they would in a full sort.
 type presorted struct {
 	*sorter
-	// unfilled is the part of the window that the input has yet to cover.
-	unfilled window
-	// edge is the leading keys of a row at or past the end of the window.
+	// unfilled is the part of the quota that the input has yet to cover.
+	unfilled quota
+	// edge is the leading keys of a row at or past the end of the quota.
 	edge []byte
 	keys batch.Packed
 }

@@ -17,15 +17,15 @@ import (
 //	Δout(g) = top(I(g) + Δin(g)) − top(I(g))
 //
 // State: partition, group, sort key, row → count, for every row or, if none is ever retracted, those up to
-// the window's end. Cost: a pass over a group's window in each step that changes a row within or before it.
+// the quota's end. Cost: a pass over a group's quota in each step that changes a row within or before it.
 type topN struct {
-	ctx    *Context
-	spec   *physical.TopN
-	window window
-	out    output
+	ctx   *Context
+	spec  *physical.TopN
+	quota quota
+	out   output
 
 	rows *state.Tally
-	// groups numbers the stored prefixes of the groups, and ends says for each where its window is known
+	// groups numbers the stored prefixes of the groups, and ends says for each where its quota is known
 	// to end: no entry from there on is in it. An empty end is unknown.
 	groups state.Keys
 	ends   []state.Ref
@@ -36,8 +36,8 @@ type topN struct {
 }
 
 func newTopN(ctx *Context, n *physical.Node, op *physical.TopN, emit Emit) (Operator, error) {
-	w, err := newWindow(ctx.Env, op.Limit, op.Offset)
-	t := &topN{ctx: ctx, spec: op, window: w, out: output{kinds: n.Kinds(), emit: emit}}
+	q, err := newQuota(ctx.Env, op.Limit, op.Offset)
+	t := &topN{ctx: ctx, spec: op, quota: q, out: output{kinds: n.Kinds(), emit: emit}}
 	t.rows = state.NewTally(ctx.collection(n.Slot))
 	t.rows.Group = func(change state.Delta) int { return len(t.groups.At(change.Tag)) }
 	return t, err
@@ -56,7 +56,7 @@ func (t *topN) isPast(group int32, entry []byte) bool {
 }
 
 func (t *topN) Push(_ int, b *batch.Batch) error {
-	if t.window.take == 0 {
+	if t.quota.take == 0 {
 		return nil
 	}
 	t.groupKeys.EncodeKeys(b.Pick(t.spec.Partition).Columns, nil, b.Len())
@@ -99,11 +99,11 @@ func (t *topN) Flush() error {
 	return t.out.flush()
 }
 
-// refresh emits the difference between a group's window as it was and as it is.
+// refresh emits the difference between a group's quota as it was and as it is.
 func (t *topN) refresh(group int32, before, after storage.Reader) error {
 	prefix := t.groups.At(group)
-	old := &windowPass{entries: before.ScanGroup(prefix, nil), window: t.window, withTies: t.spec.WithTies}
-	current := &windowPass{entries: after.ScanGroup(prefix, nil), window: t.window, withTies: t.spec.WithTies}
+	old := &quotaPass{entries: before.ScanGroup(prefix, nil), quota: t.quota, withTies: t.spec.WithTies}
+	current := &quotaPass{entries: after.ScanGroup(prefix, nil), quota: t.quota, withTies: t.spec.WithTies}
 	old.next()
 	current.next()
 	for old.copies > 0 || current.copies > 0 {
@@ -133,7 +133,7 @@ func (t *topN) refresh(group int32, before, after storage.Reader) error {
 	return err
 }
 
-// forget drops the rows that have been pushed out of a window, and can never return. They lie between its
+// forget drops the rows that have been pushed out of a quota, and can never return. They lie between its
 // new end and its old one, if that is known.
 func (t *topN) forget(rows storage.Reader, prefix, end, oldEnd []byte) error {
 	past := rows.ScanGroup(prefix, end)
@@ -143,19 +143,19 @@ func (t *topN) forget(rows storage.Reader, prefix, end, oldEnd []byte) error {
 	return past.Err()
 }
 
-// windowPass walks the entries in a group's window.
-type windowPass struct {
+// quotaPass walks the entries in a group's quota.
+type quotaPass struct {
 	entries *storage.Iterator
-	window
+	quota
 	withTies bool
-	// entry has that many copies in the window. At the end there are none.
+	// entry has that many copies in the quota. At the end there are none.
 	entry  []byte
 	copies int64
-	// end is set once the window is full.
+	// end is set once the quota is full.
 	end []byte
 }
 
-func (p *windowPass) next() {
+func (p *quotaPass) next() {
 	for p.copies = 0; p.copies == 0 && (p.end == nil || p.withTies) && p.entries.Next(); {
 		key, count := p.entries.Key(), state.Count(p.entries.Value())
 		if p.end != nil && bytes.Compare(key, p.end) >= 0 {
@@ -175,7 +175,7 @@ func (p *windowPass) next() {
 }
 
 // compare orders the passes by their entries, and one that has ended last.
-func (p *windowPass) compare(other *windowPass) int {
+func (p *quotaPass) compare(other *quotaPass) int {
 	if p.copies == 0 || other.copies == 0 {
 		return cmp.Compare(other.copies, p.copies)
 	}

@@ -27,19 +27,27 @@ func (s *site) orderBy(clause []*pg.Node, targets []target) ([]orderItem, error)
 	items := make([]orderItem, len(clause))
 	for i, n := range clause {
 		by := n.GetSortBy()
-		if by.SortbyDir == pg.SortByDir_SORTBY_USING {
-			return nil, pgerr.Unsupported("ORDER BY ... USING").At(by.Location)
+		order, err := sortOrder(by)
+		if err != nil {
+			return nil, err
 		}
 		t, err := s.targetOrExpr(by.Node, targets, "ORDER BY")
 		if err != nil {
 			return nil, err
 		}
-		descending := by.SortbyDir == pg.SortByDir_SORTBY_DESC
-		nullsFirst := by.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST ||
-			descending && by.SortbyNulls != pg.SortByNulls_SORTBY_NULLS_LAST
-		items[i] = orderItem{target: t, Order: batch.Order{Descending: descending, NullsFirst: nullsFirst}}
+		items[i] = orderItem{target: t, Order: order}
 	}
 	return items, nil
+}
+
+func sortOrder(by *pg.SortBy) (batch.Order, error) {
+	if by.SortbyDir == pg.SortByDir_SORTBY_USING {
+		return batch.Order{}, pgerr.Unsupported("ORDER BY ... USING").At(by.Location)
+	}
+	descending := by.SortbyDir == pg.SortByDir_SORTBY_DESC
+	nullsFirst := by.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST ||
+		descending && by.SortbyNulls != pg.SortByNulls_SORTBY_NULLS_LAST
+	return batch.Order{Descending: descending, NullsFirst: nullsFirst}, nil
 }
 
 // targetOrExpr binds an item of ORDER BY or GROUP BY, which may give an output column's name or number.
@@ -53,6 +61,12 @@ func (s *site) targetOrExpr(n *pg.Node, targets []target, clause string) (target
 		targets[i].value, err = s.settle(targets[i].value)
 		return target{targets[i].name, targets[i].value, location}, at(err, location)
 	}
+	return s.sortExpr(n)
+}
+
+// sortExpr binds an expression that rows are sorted or grouped by.
+func (s *site) sortExpr(n *pg.Node) (target, error) {
+	location := locationOf(n)
 	value, err := s.expr(n)
 	if err == nil {
 		value, err = s.settle(value)
@@ -166,12 +180,17 @@ func (b *Binder) rowCount(n *pg.Node, clause string) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	converted, err := b.coerce(count, types.Int8.Type(), kernel.Assignment)
-	if pgerr.Is(err, pgerr.CannotCoerce) {
-		err = pgerr.New(pgerr.DatatypeMismatch, "argument of %s must be type bigint, not type %s", clause, count.Type.Kind)
-	}
+	converted, err := b.bigintArgument(count, clause)
 	if err != nil || converted.IsNullConstant() {
 		return nil, at(err, locationOf(n))
 	}
 	return converted, nil
+}
+
+func (b *Binder) bigintArgument(e *expr.Expr, clause string) (*expr.Expr, error) {
+	converted, err := b.coerce(e, types.Int8.Type(), kernel.Assignment)
+	if pgerr.Is(err, pgerr.CannotCoerce) {
+		err = pgerr.New(pgerr.DatatypeMismatch, "argument of %s must be type bigint, not type %s", clause, e.Type.Kind)
+	}
+	return converted, err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions"
+	"github.com/millrace-db/millrace/sql/window"
 )
 
 // Window adds to each row the results of calls over the rows of its partition, in an order.
@@ -22,6 +23,9 @@ type WindowCall struct {
 	Aggregate *functions.ResolvedAggregate
 	Args      []*expr.Expr
 	Filter    *expr.Expr
+	// Offset and Frame are as in window.Call. They read no column, so rules leave them alone.
+	Offset *expr.Expr
+	Frame  *window.Frame
 }
 
 func (n *Window) Inputs() []Node { return []Node{n.Input} }

@@ -2,25 +2,79 @@ package physical
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/sql/window"
 )
 
 // Window gives each row and the results of its calls.
 type Window struct {
 	Partition []int `json:"partition,omitempty"`
 	Ordering
+	Calls []window.Call `json:"calls"`
+	// ByArrival keeps rows that tie in the order in which they came, which only a one-shot query has. Otherwise their
+	// bytes decide.
+	ByArrival bool `json:"by_arrival,omitempty"`
+}
+
+// Spec returns what the node evaluates.
+func (op *Window) Spec(n *Node) window.Spec {
+	spec := window.Spec{Key: op.Key, Orders: op.Orders, Calls: op.Calls}
+	for i, c := range n.Columns {
+		if i < len(n.Inputs[0].Columns) {
+			spec.Input = append(spec.Input, c.Type)
+		} else {
+			spec.Results = append(spec.Results, c.Type)
+		}
+	}
+	return spec
 }
 
 func (l *lowering) window(n *logical.Window) lowered {
 	partition := logical.IDsOf(n.Partition)
 	in := l.exchange(l.lower(n.Input), partition)
-	op := &Window{Partition: in.positions(partition), Ordering: in.ordering(n.Order)}
-	columns := slices.Concat(in.columns, n.Columns()[len(n.Input.Columns()):])
+	op := &Window{Partition: in.positions(partition), Ordering: in.ordering(n.Order), ByArrival: !l.streaming}
+	columns := slices.Clone(in.columns)
+	for _, call := range n.Calls {
+		op.Calls, columns = append(op.Calls, in.windowCall(call)), append(columns, call.Output)
+	}
 	return l.withState(newLowered(op, columns, in), 1).placedAs(in.hashed)
 }
 
+func (in lowered) windowCall(call logical.WindowCall) window.Call {
+	out := window.Call{
+		Func: call.Name, Args: in.positions(logical.PlainColumns(call.Args)), Offset: call.Offset, Frame: call.Frame,
+	}
+	if call.Aggregate != nil {
+		out.Func = call.Aggregate.Signature
+	}
+	if call.Filter != nil {
+		out.Filter = &in.positions([]int{call.Filter.Index})[0]
+	}
+	return out
+}
+
 func (op *Window) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
-	return op.format(n, nil, nil), "every row, in order"
+	parts := make([]string, len(op.Calls))
+	for i, call := range op.Calls {
+		parts[i] = Call{Func: call.Func, Args: call.Args, Filter: call.Filter}.format(n.Inputs[0])
+		if call.Frame == nil {
+			parts[i] = strings.Replace(parts[i], "(*)", "()", 1)
+		}
+		if call.Offset != nil {
+			parts[i] += " offset " + n.format(call.Offset)
+		}
+		if call.Frame != nil && *call.Frame != window.DefaultFrame {
+			parts[i] += " " + call.Frame.String()
+		}
+	}
+	if settings = strings.Join(parts, ", "); len(op.Key) > 0 {
+		settings += " " + op.format(n, nil, nil)
+	}
+	if len(op.Partition) > 0 {
+		settings += " for each " + n.Inputs[0].names(op.Partition)
+	}
+	return settings, "every row and its results, in order"
 }

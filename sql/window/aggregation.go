@@ -194,7 +194,9 @@ func (a *aggregation) pivot(frames []frame, args []*batch.Vector, chosen []int32
 }
 
 // gather serves an aggregate that holds all its rows, a frame at a time. Its result is as long as the frame anyway.
-func (a *aggregation) gather(frames []frame, args []*batch.Vector, chosen []int32, failed *kernel.Failures) *batch.Vector {
+func (a *aggregation) gather(
+	frames []frame, args []*batch.Vector, chosen []int32, failed *kernel.Failures,
+) *batch.Vector {
 	results := batch.NewBuilder(a.result, len(frames))
 	for i, f := range frames {
 		a.moving = a.moving[:0]

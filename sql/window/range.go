@@ -179,8 +179,8 @@ func (r ruler) byInterval(kind types.Kind, offset types.Interval, clock *types.W
 }
 
 func (r ruler) overIntervals(offset types.Interval) bound {
-	sign := int32(r.sign)
-	extreme := types.Interval{Months: sign * math.MaxInt32, Days: sign * math.MaxInt32, Micros: int64(sign) * math.MaxInt64}
+	most := int32(r.sign) * math.MaxInt32
+	extreme := types.Interval{Months: most, Days: most, Micros: int64(r.sign) * math.MaxInt64}
 	return measure(r, types.Interval.Compare, func(value types.Interval) (types.Interval, int) {
 		if limit, err := value.Add(offset); err == nil {
 			return limit, 0

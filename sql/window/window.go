@@ -94,8 +94,18 @@ var DefaultFrame = Frame{Unit: Range, Start: Bound{Side: Preceding}, End: Bound{
 
 func (b Bound) isUnbounded() bool { return b.Side != Current && b.Offset == nil }
 
+// Equal reports whether two frames, which may be nil, are written alike.
+func (f *Frame) Equal(other *Frame) bool {
+	if f == nil || other == nil {
+		return f == other
+	}
+	return f.Unit == other.Unit && f.Exclude == other.Exclude && f.Start.equal(other.Start) && f.End.equal(other.End)
+}
+
+func (b Bound) equal(other Bound) bool { return b.Side == other.Side && b.Offset.Equal(other.Offset) }
+
 // String writes the frame much as SQL would, for EXPLAIN.
-func (f Frame) String() string {
+func (f *Frame) String() string {
 	text := fmt.Sprintf("%s between %s and %s", f.Unit, f.Start, f.End)
 	if f.Exclude != "" {
 		text += " exclude " + string(f.Exclude)
