@@ -168,10 +168,10 @@ func (r ruler) byInterval(kind types.Kind, offset types.Interval, clock *types.W
 			return edge{}, err
 		}
 	}
-	switch {
-	case kind == types.IntervalKind:
+	switch kind {
+	case types.IntervalKind:
 		return steady(r.overIntervals(offset)), nil
-	case kind == types.TimestampKind:
+	case types.TimestampKind:
 		return overCalendar(r, offset, types.Timestamp.Add, 0), nil
 	default:
 		return overCalendar(r, offset, clock.Add, min(math.Abs(float64(offset.Days)), 1)), nil
