@@ -16,9 +16,10 @@ import (
 
 // SQLSTATEs, or their classes.
 const (
-	dataException       = "22"
-	uniqueViolation     = "23505"
-	inFailedTransaction = "25P02"
+	dataException        = "22"
+	cardinalityViolation = "21000"
+	uniqueViolation      = "23505"
+	inFailedTransaction  = "25P02"
 )
 
 // answer is what a database replies to a statement.
@@ -44,7 +45,9 @@ func (a answer) outcome() string {
 // difference describes how two answers to a query disagree, or is empty.
 func difference(got, want answer, traits sqlgen.Traits, ordered bool) string {
 	if got.err != nil || want.err != nil {
-		explained := func(a answer) bool { return a.err == nil || a.failedWith(dataException) }
+		explained := func(a answer) bool {
+			return a.err == nil || a.failedWith(dataException) || a.failedWith(cardinalityViolation)
+		}
 		if explained(got) && explained(want) && (traits.MayFail || traits.Fails && got.outcome() == want.outcome()) {
 			return ""
 		}
@@ -104,6 +107,8 @@ func canonical(oid uint32, value string) string {
 		if i.Scan(value) == nil {
 			return fmt.Sprint((int64(i.Months)*30+int64(i.Days))*86400e6+i.Microseconds, "µs")
 		}
+	case pgtype.BPCharOID:
+		return strings.TrimRight(value, " ")
 	case pgtype.JSONBOID:
 		var document any
 		if json.Unmarshal([]byte(value), &document) == nil {

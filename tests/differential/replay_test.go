@@ -2,7 +2,11 @@ package differential
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/millrace-db/millrace/tests/differential/sqlgen"
@@ -25,15 +29,22 @@ type run struct {
 	views     []sqlgen.View
 	// focus, if set, is the only view to check.
 	focus string
+	// checks counts how often each view has been checked.
+	checks map[string]int
+	// files is the folder that sources read.
+	files string
 }
 
 // replay runs the steps on empty databases.
 func replay(t *testing.T, reference *client, steps []sqlgen.Step, focus string) *mismatch {
-	r := &run{millrace: &server{t: t, dir: t.TempDir()}, reference: reference, focus: focus}
+	r := &run{
+		millrace: &server{t: t, dir: t.TempDir()}, reference: reference,
+		focus: focus, checks: map[string]int{}, files: t.TempDir(),
+	}
 	defer r.millrace.stop()
 	if reference != nil {
 		reference.ask("ROLLBACK")
-		if a := reference.ask("DROP SCHEMA public CASCADE; CREATE SCHEMA public"); a.err != nil {
+		if a := reference.ask("DEALLOCATE ALL; DROP SCHEMA public CASCADE; CREATE SCHEMA public"); a.err != nil {
 			t.Fatal(a.err)
 		}
 	}
@@ -52,6 +63,17 @@ func (r *run) take(step sqlgen.Step) *mismatch {
 		return r.create(step)
 	case sqlgen.Transaction:
 		return r.transact(step)
+	case sqlgen.Index:
+		return r.execute(step.String(), "")
+	case sqlgen.Source:
+		r.appendToFile(step.Name, "")
+		mirror := fmt.Sprintf("CREATE TABLE %s (%s)", step.Name, step.Columns)
+		return r.execute(strings.ReplaceAll(step.String(), "$DIR", r.files), mirror)
+	case sqlgen.Append:
+		r.appendToFile(step.Source, step.CSV())
+		if found := r.execute("FLUSH", step.String()); found != nil {
+			return found
+		}
 	case sqlgen.Restart:
 		r.millrace.stop()
 		r.millrace.start(step)
@@ -59,17 +81,43 @@ func (r *run) take(step sqlgen.Step) *mismatch {
 	return r.checkAll(false)
 }
 
-func (r *run) create(v sqlgen.View) *mismatch {
+// execute gives each database a statement, which may be empty.
+func (r *run) execute(sql, referenceSQL string) *mismatch {
 	if r.reference != nil {
-		if a := r.reference.ask(fmt.Sprintf("CREATE VIEW %s AS %s", v.Name, v.Query)); a.err != nil {
-			return &mismatch{problem: "PostgreSQL refuses " + v.Name + ": " + a.err.Error(), sql: v.Query, view: v.Name}
+		if a := r.reference.ask(referenceSQL); a.err != nil {
+			return &mismatch{problem: "PostgreSQL refuses: " + a.err.Error(), sql: referenceSQL}
 		}
 	}
-	if a := r.millrace.ask(v.String()); a.err != nil {
-		return &mismatch{problem: "Millrace refuses " + v.Name + ": " + a.err.Error(), sql: v.Query, view: v.Name}
+	if a := r.millrace.ask(sql); a.err != nil {
+		return &mismatch{problem: "Millrace refuses: " + a.err.Error(), sql: sql}
+	}
+	return nil
+}
+
+func (r *run) appendToFile(source, lines string) {
+	file, err := os.OpenFile(filepath.Join(r.files, source+".csv"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
+	if err == nil {
+		_, err = file.WriteString(lines)
+		err = errors.Join(err, file.Close())
+	}
+	if err != nil {
+		r.millrace.t.Fatal(err)
+	}
+}
+
+func (r *run) create(v sqlgen.View) *mismatch {
+	create, reads := v.String(), []string{v.Query, "SELECT * FROM " + v.Name}
+	if v.OneShot {
+		create, reads = "", reads[:1]
+	}
+	// Preparing the query spares PostgreSQL planning it for each check.
+	mirror := fmt.Sprintf("CREATE VIEW %s AS %s; PREPARE %[1]s AS %[2]s", v.Name, v.Query)
+	if found := r.execute(create, mirror); found != nil {
+		found.view = v.Name
+		return found
 	}
 	want := cmp.Or(r.reference, r.millrace.client).describe(v.Query)
-	for _, sql := range []string{v.Query, "SELECT * FROM " + v.Name} {
+	for _, sql := range reads {
 		if got := r.millrace.describe(sql); got != want {
 			detail := "got:  " + got + "\nwant: " + want
 			return &mismatch{problem: "the columns of " + v.Name + " are wrong", detail: detail, sql: sql, view: v.Name}
@@ -120,13 +168,20 @@ func (r *run) check(v sqlgen.View) *mismatch {
 		return nil
 	}
 	read := "SELECT * FROM " + v.Name
-	want := r.millrace.ask(v.Query)
-	if r.reference != nil {
-		oneShot := want
-		want = r.reference.ask(v.Query)
-		if detail := difference(oneShot, want, v.Traits, v.Ordered); detail != "" {
+	var want answer
+	if r.reference == nil {
+		want = r.millrace.ask(v.Query)
+	} else {
+		want = r.reference.ask("EXECUTE " + v.Name)
+	}
+	// A query keeps no state, so that running it after every change would add much time and little else.
+	if r.checks[v.Name]++; r.reference != nil && (r.checks[v.Name]%4 == 1 || r.focus != "") {
+		if detail := difference(r.millrace.ask(v.Query), want, v.Traits, v.Ordered); detail != "" {
 			return &mismatch{problem: "the query of " + v.Name + " is wrong", detail: detail, sql: v.Query, view: v.Name}
 		}
+	}
+	if v.OneShot {
+		return nil
 	}
 	if detail := difference(r.millrace.ask(read), want, v.Traits, false); detail != "" {
 		return &mismatch{problem: "the view " + v.Name + " is wrong", detail: detail, sql: read, view: v.Name}

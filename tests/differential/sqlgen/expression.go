@@ -25,6 +25,9 @@ var hole = regexp.MustCompile(`\{[^{}]+\}`)
 
 // expression returns an expression of the kind, with at most depth operations above any leaf.
 func (g *generator) expression(s scope, k kind, depth int) string {
+	if depth > 0 && g.subqueries > 0 && g.percent(12) {
+		return g.subquery(s, k)
+	}
 	if depth == 0 || g.percent(30) && len(s.ofKind(k)) > 0 {
 		return g.leaf(s, k)
 	}
@@ -33,6 +36,9 @@ func (g *generator) expression(s scope, k kind, depth int) string {
 
 // condition returns a boolean expression that is seldom constant.
 func (g *generator) condition(s scope) string {
+	if g.subqueries > 0 && g.percent(35) {
+		return g.subquery(s, boolean)
+	}
 	if g.percent(50) {
 		return g.expand(s, boolean, pick(g, comparisons...), 1)
 	}
@@ -40,6 +46,9 @@ func (g *generator) condition(s scope) string {
 }
 
 func (g *generator) leaf(s scope, k kind) string {
+	if matches := g.outer.ofKind(k); len(matches) > 0 && g.percent(20) {
+		return pick(g, matches...).sql
+	}
 	if matches := s.ofKind(k); len(matches) > 0 && g.percent(85) {
 		return pick(g, matches...).sql
 	}
@@ -47,7 +56,7 @@ func (g *generator) leaf(s scope, k kind) string {
 }
 
 func (g *generator) operation(s scope, k kind, depth int) string {
-	var templates []string
+	var templates, spelled []string
 	for _, p := range grammar {
 		if !slices.Contains(p.kinds, k) || p.spelled && g.traits.Respelled || p.fallible && !g.risky {
 			continue
@@ -59,8 +68,16 @@ func (g *generator) operation(s scope, k kind, depth int) string {
 		if !p.fallible {
 			templates = append(templates, p.templates...)
 		}
+		if p.spelled {
+			spelled = append(spelled, p.templates...)
+		}
 	}
-	return g.expand(s, k, pick(g, templates...), depth)
+	template := pick(g, templates...)
+	if slices.Contains(spelled, template) {
+		// A subquery could choose among spellings.
+		defer restore(&g.subqueries, 0)()
+	}
+	return g.expand(s, k, template, depth)
 }
 
 func (g *generator) expand(s scope, result kind, template string, depth int) string {

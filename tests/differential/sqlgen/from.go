@@ -32,6 +32,9 @@ func (g *generator) item(b budget) input {
 	if b.factors > 1 && g.percent(70) {
 		return g.join(b)
 	}
+	if g.percent(3) {
+		return g.setFunction(nil)
+	}
 	source, columns := g.primary(b)
 	return aliased(source, g.name("r"), columns)
 }
@@ -42,6 +45,8 @@ func (g *generator) primary(b budget) (string, scope) {
 	case b.depth > 0 && g.percent(35):
 		q := g.query(b.nested(), nil)
 		return "(" + q.sql + ")", q.columns()
+	case b.depth > 0 && g.percent(8):
+		return g.topRanks(b.nested())
 	case g.percent(6):
 		return g.values()
 	}

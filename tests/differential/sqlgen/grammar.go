@@ -4,7 +4,9 @@ import "slices"
 
 // grammar keeps values small, so that only its fallible productions can fail: it multiplies by constants
 // or remainders, and narrows only remainders.
-var grammar = slices.Concat(conditionals, predicates, arithmetic, stringFunctions, timeFunctions, jsonFunctions)
+var grammar = slices.Concat(
+	conditionals, predicates, arithmetic, stringFunctions, timeFunctions, jsonFunctions, arrayFunctions, rowValues,
+)
 
 var conditionals = []production{{kinds: allKinds, templates: []string{
 	"CASE WHEN {bool} THEN {T} END",
@@ -65,6 +67,9 @@ var stringFunctions = []production{
 		"split_part({text}, {text}, {1;2;-1})", "concat_ws({text}, {text}, {int8}, {bool})",
 	}},
 	{kinds: []kind{text}, spelled: true, templates: []string{"{X}::text", "concat({X}, {text})"}},
+	{kinds: []kind{bpchar}, templates: []string{"{text}::char({1;3}){;::bpchar}"}},
+	{kinds: []kind{text}, templates: []string{"{bpchar}::text", "encode({bytea}, 'hex')", "{uuid}::text"}},
+	{kinds: []kind{bytea}, templates: []string{"{bytea} || {bytea}", "substr({bytea}, 2)"}},
 	{kinds: []kind{varchar}, templates: []string{"{text}::varchar{;(1);(3);(2)::varchar}", "{int4}::varchar"}},
 	{kinds: []kind{int4}, templates: []string{"{length;octet_length}({text})", "strpos({text}, {varchar})"}},
 	{kinds: []kind{boolean}, templates: []string{
@@ -82,6 +87,7 @@ var timeFunctions = []production{
 		"{date}::timestamp", "{timestamp}::timestamp(0){;::timestamp}", "{timestamptz} AT TIME ZONE 'Europe/Paris'",
 	}},
 	{kinds: []kind{timestamptz}, templates: []string{"{date}::timestamptz", "{timestamp}::timestamptz"}},
+	{kinds: []kind{timeOfDay}, templates: []string{"{timestamp}::time", "{time} + interval '90 minutes'"}},
 	{kinds: []kind{interval}, templates: []string{
 		"{interval} {+;-} {interval}", "- {interval}", "{interval} * 2", "{timestamp} - {timestamp}",
 	}},
@@ -95,4 +101,31 @@ var jsonFunctions = []production{
 	{kinds: []kind{text}, templates: []string{"jsonb_typeof({jsonb})"}},
 	{kinds: []kind{text}, spelled: true, templates: []string{"{jsonb} ->> '{a;b}'"}},
 	{kinds: []kind{boolean}, templates: []string{"{jsonb} {@>;<@} {jsonb}", "{jsonb} ? {text}"}},
+}
+
+var arrayFunctions = []production{
+	{kinds: arrays, templates: []string{"{T} || {T}", "({T})[{1;2}:{1;3}]"}},
+	{kinds: []kind{integerArray}, templates: []string{
+		"ARRAY[{int4}, {int4}]", "array_{append;remove}({T}, {int4})",
+	}},
+	{kinds: []kind{textArray}, templates: []string{"ARRAY[{text}]", "string_to_array({text}, 'b')", "{_int4}::text[]"}},
+	{kinds: []kind{int4}, templates: []string{"({_int4})[{int4}]", "cardinality({_text})"}},
+	{kinds: []kind{text}, templates: []string{"({_text})[1]", "array_to_string({_int4}, ',')"}},
+	{kinds: []kind{boolean}, templates: []string{
+		"{int4} {=;<>;<} {ANY;ALL} ({_int4}::int4[])", "{_text} {@>;<@;&&} {_text}",
+	}},
+}
+
+var rowValues = []production{
+	{kinds: []kind{boolean}, templates: []string{
+		"({X}, {int4}) {=;<>;<;>=;IS DISTINCT FROM} ({Y}, {int4})", "({X}, {text}) IS {;NOT }NULL",
+	}},
+	{kinds: []kind{text}, templates: []string{"ROW({int4}, {text})::text", "to_json(ROW({int4}, {_text}))::text"}},
+}
+
+// sets are templates of calls that return a few rows.
+var sets = map[kind][]string{
+	int4: {"generate_series({0;1}, {int4} % 4)", "generate_series({int4} % 3, -1, -2)", "unnest(({_int4})[:4])"},
+	int8: {"generate_series({int8} % 3, 2)"},
+	text: {"unnest(({_text})[:4])"},
 }

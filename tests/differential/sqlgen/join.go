@@ -15,19 +15,52 @@ func (g *generator) join(b budget) input {
 	if g.percent(20) {
 		return g.joinByName(b)
 	}
+	if g.percent(20) {
+		return g.joinLaterally(b)
+	}
 	left, right := g.pair(b)
 	both := slices.Concat(left.scope, right.scope)
 	if g.percent(10) {
 		return input{fmt.Sprintf("(%s CROSS JOIN %s)", left.sql, right.sql), both}
 	}
-	on := g.link(left.scope, right.scope)
+	join, on := g.joinType(), g.link(left.scope, right.scope)
+	connective := pick(g, " AND ", " AND ", " OR ")
+	if join == "FULL JOIN" {
+		// PostgreSQL needs an equality that it can hash.
+		on, connective = g.equality(left.scope, right.scope), " AND "
+	}
 	switch {
 	case g.percent(15):
-		on += pick(g, " AND ", " AND ", " OR ") + g.link(left.scope, right.scope)
-	case g.percent(20):
-		on += pick(g, " AND ", " AND ", " OR ") + g.condition(both)
+		on += connective + g.link(left.scope, right.scope)
+	case g.percent(25):
+		on += connective + g.condition(pick(g, both, both, left.scope, right.scope))
 	}
-	return input{fmt.Sprintf("(%s JOIN %s ON %s)", left.sql, right.sql, on), both}
+	return input{fmt.Sprintf("(%s %s %s ON %s)", left.sql, join, right.sql, on), both}
+}
+
+func (g *generator) joinType() string {
+	return pick(g, "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")
+}
+
+func (g *generator) joinLaterally(b budget) input {
+	left := g.item(budget{b.depth, b.factors - 1})
+	right := g.lateral(budget{b.depth, 1}, left.scope)
+	both, on := slices.Concat(left.scope, right.scope), "true"
+	if g.percent(30) {
+		on = g.condition(both)
+	}
+	return input{fmt.Sprintf("(%s %s %s ON %s)", left.sql, pick(g, "JOIN", "LEFT JOIN"), right.sql, on), both}
+}
+
+// equality equates a column of each side or, if none are of one kind, whether they are NULL.
+func (g *generator) equality(left, right scope) string {
+	for range 5 {
+		column := pick(g, left...)
+		if matches := right.ofKind(column.kind); len(matches) > 0 {
+			return column.sql + " = " + pick(g, matches...).sql
+		}
+	}
+	return fmt.Sprintf("(%s IS NULL) = (%s IS NULL)", pick(g, left...).sql, pick(g, right...).sql)
 }
 
 // link returns a comparison between the two sides, most often an equality of columns.
@@ -54,9 +87,9 @@ func (g *generator) joinByName(b budget) input {
 	g.chooseAmong(key.kind)
 	left := g.renamed(source, columns, shared, key.sql)
 	right := g.renamed("("+other.sql+")", other.columns(), 0, key.sql)
-	sql := fmt.Sprintf("(%s NATURAL JOIN %s)", left.sql, right.sql)
+	sql := fmt.Sprintf("(%s NATURAL %s %s)", left.sql, g.joinType(), right.sql)
 	if g.percent(60) {
-		sql = fmt.Sprintf("(%s JOIN %s USING (%s))", left.sql, right.sql, key.sql)
+		sql = fmt.Sprintf("(%s %s %s USING (%s))", left.sql, g.joinType(), right.sql, key.sql)
 	}
 	return input{sql, slices.Concat(scope{key}, left.scope, right.scope)}
 }

@@ -9,6 +9,8 @@ package sqlgen
 import (
 	"fmt"
 	"math/rand/v2"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -25,15 +27,26 @@ type Traits struct {
 
 // generator holds the state of one scenario.
 type generator struct {
-	random *rand.Rand
-	names  int
-	tables []table
+	random          *rand.Rand
+	names           int
+	tables, sources []table
 	// relations are the tables, views and CTEs that FROM can name.
 	relations []relation
 	// traits describe as much of the current query as has been built.
 	traits Traits
 	// risky allows expressions that can fail.
 	risky bool
+	// subqueries is how much more deeply expressions may nest queries.
+	subqueries int
+	// outer holds the columns of the queries around the current one.
+	outer scope
+}
+
+// restore sets a variable, and returns a function that gives it back its value.
+func restore[T any](variable *T, value T) func() {
+	old := *variable
+	*variable = value
+	return func() { *variable = old }
 }
 
 // expression is SQL that needs no parentheses around it.
@@ -56,6 +69,13 @@ func (s scope) ofKind(k kind) (matches scope) {
 		}
 	}
 	return matches
+}
+
+var qualifiedName = regexp.MustCompile(`^\w+\.\w+$`)
+
+// columns returns the plain columns, which alone mean the same in a subquery and in a grouping set.
+func (s scope) columns() scope {
+	return slices.DeleteFunc(slices.Clone(s), func(e expression) bool { return !qualifiedName.MatchString(e.sql) })
 }
 
 func (s scope) kinds() []kind {
