@@ -31,9 +31,10 @@ type expand struct {
 
 type setCall struct {
 	kernel.Generator
-	kinds   []types.Kind
-	args    []*batch.Vector
-	columns []*batch.Builder
+	kinds     []types.Kind
+	args      []*batch.Vector
+	columns   []*batch.Builder
+	seesNulls bool
 	// open is set while the current row's set has more.
 	open bool
 }
@@ -49,7 +50,7 @@ func newExpand(ctx *Context, n *physical.Node, op *physical.Expand, emit Emit) (
 		for _, position := range call.Args {
 			site.Args = append(site.Args, n.Inputs[0].Columns[position].Type)
 		}
-		x.calls = append(x.calls, setCall{Generator: f.Bind(site), kinds: types.KindsOf(f.Columns)})
+		x.calls = append(x.calls, setCall{Generator: f.Bind(site), kinds: types.KindsOf(f.Columns), seesNulls: f.SeesNulls})
 	}
 	x.reset()
 	return x, nil
@@ -97,7 +98,8 @@ func (x *expand) Push(_ int, b *batch.Batch) error {
 func (x *expand) start(row int) error {
 	for i := range x.calls {
 		call := &x.calls[i]
-		if call.open = !slices.ContainsFunc(call.args, func(v *batch.Vector) bool { return v.IsNull(row) }); !call.open {
+		isNull := func(v *batch.Vector) bool { return v.IsNull(row) }
+		if call.open = call.seesNulls || !slices.ContainsFunc(call.args, isNull); !call.open {
 			continue
 		}
 		if err := call.Start(call.args, row); err != nil {

@@ -1,6 +1,9 @@
 package bind
 
 import (
+	"cmp"
+	"slices"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -35,7 +38,11 @@ func (s *site) functionCall(call *pg.FuncCall) (*expr.Expr, error) {
 	case functions.IsSet(name):
 		return s.setCall(name, call)
 	}
-	args, err := s.exprs(call.Args)
+	written, err := positional(name, call)
+	if err != nil {
+		return nil, err
+	}
+	args, err := s.exprs(written)
 	if err != nil {
 		return nil, err
 	}
@@ -44,6 +51,31 @@ func (s *site) functionCall(call *pg.FuncCall) (*expr.Expr, error) {
 		e, err = s.coerce(args[0], kind.Type(), kernel.Explicit)
 	}
 	return e, err
+}
+
+// positional puts the arguments that a call of a built-in function gives by name in their places.
+func positional(name string, call *pg.FuncCall) ([]*pg.Node, error) {
+	first := slices.IndexFunc(call.Args, func(arg *pg.Node) bool { return arg.GetNamedArgExpr() != nil })
+	if first < 0 {
+		return call.Args, nil
+	}
+	parameters := functions.NamedParameters(name)
+	args := append(slices.Clone(call.Args[:first]), make([]*pg.Node, max(len(parameters)-first, 0))...)
+	for _, arg := range call.Args[first:] {
+		named := arg.GetNamedArgExpr()
+		if named == nil {
+			return nil, pgerr.New(pgerr.SyntaxError, "positional argument cannot follow named argument").At(locationOf(arg))
+		}
+		i := slices.IndexFunc(parameters, func(p kernel.Parameter) bool { return p.Name == named.Name })
+		if i < 0 || args[i] != nil {
+			return nil, pgerr.New(pgerr.UndefinedFunction, "function %s has no free parameter named %q", name, named.Name).At(named.Location)
+		}
+		args[i] = named.Arg
+	}
+	for i, parameter := range parameters {
+		args[i] = cmp.Or(args[i], pg.MakeAConstStrNode(parameter.Default, call.Location))
+	}
+	return args, nil
 }
 
 func (b *Binder) function(name string, args ...*expr.Expr) (*expr.Expr, error) {
@@ -72,8 +104,9 @@ func (b *Binder) apply(f *functions.Resolved, args []*expr.Expr) (*expr.Expr, er
 			"Its result can change while its input does not. " +
 				"Call it in the query that reads the result, or store its value with the row.")
 	}
+	result := resultType(f.Result, args)
 	args, err := b.arguments(args, f.ArgKind)
-	return expr.Apply(f, args...), err
+	return expr.Apply(f, args...).As(result), err
 }
 
 // valueFunctions says what each function that is written without parentheses calls, and what it then casts to.
@@ -86,6 +119,8 @@ var valueFunctions = map[pg.SQLValueFunctionOp]struct {
 	pg.SQLValueFunctionOp_SVFOP_CURRENT_TIMESTAMP_N: {"current_timestamp", "now", types.TimestamptzKind},
 	pg.SQLValueFunctionOp_SVFOP_LOCALTIMESTAMP:      {"localtimestamp", "now", types.TimestampKind},
 	pg.SQLValueFunctionOp_SVFOP_LOCALTIMESTAMP_N:    {"localtimestamp", "now", types.TimestampKind},
+	pg.SQLValueFunctionOp_SVFOP_LOCALTIME:           {"localtime", "now", types.TimeKind},
+	pg.SQLValueFunctionOp_SVFOP_LOCALTIME_N:         {"localtime", "now", types.TimeKind},
 	pg.SQLValueFunctionOp_SVFOP_CURRENT_ROLE:        {"current_role", "current_user", types.Text},
 	pg.SQLValueFunctionOp_SVFOP_CURRENT_USER:        {"current_user", "current_user", types.Text},
 	pg.SQLValueFunctionOp_SVFOP_USER:                {"user", "current_user", types.Text},
@@ -97,7 +132,7 @@ var valueFunctions = map[pg.SQLValueFunctionOp]struct {
 func (s *site) valueFunction(f *pg.SQLValueFunction) (*expr.Expr, error) {
 	meaning, ok := valueFunctions[f.Op]
 	if !ok {
-		return nil, pgerr.Unsupported("the type time")
+		return nil, pgerr.Unsupported("the type time with time zone").Hintf("Use localtime or now().")
 	}
 	to := meaning.kind.Type()
 	e, err := s.function(meaning.calls)

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -35,6 +36,12 @@ func (b *Binder) join(j *pg.JoinExpr, before scope) (input, error) {
 }
 
 func (b *Binder) joinOn(j *pg.JoinExpr, left, right input) (input, error) {
+	if j.Jointype == pg.JoinType_JOIN_RIGHT || j.Jointype == pg.JoinType_JOIN_FULL {
+		left = b.paddable(left)
+	}
+	if j.Jointype == pg.JoinType_JOIN_LEFT || j.Jointype == pg.JoinType_JOIN_FULL {
+		right = b.paddable(right)
+	}
 	joined, err := product(left, right)
 	if err != nil {
 		return joined, err
@@ -65,6 +72,17 @@ func (b *Binder) joinOn(j *pg.JoinExpr, left, right input) (input, error) {
 	others := slices.DeleteFunc(joined.columns, func(c logical.Column) bool { return slices.Contains(names, c.Name) })
 	joined.node, joined.columns = merged.Node(), append(columns, others...)
 	return joined, nil
+}
+
+// paddable lets a whole-row reference to an outer join's side tell a missing row from a row of NULLs.
+func (b *Binder) paddable(side input) input {
+	extended := logical.Extend(side.node, b.ids)
+	present := extended.Add("present", expr.Literal(true))
+	side.node, side.tables = extended.Node(), slices.Clone(side.tables)
+	for i, t := range side.tables {
+		side.tables[i].present = cmp.Or(t.present, &present)
+	}
+	return side
 }
 
 func outerJoin(kind pg.JoinType, left, right logical.Node, conditions []*expr.Expr) (logical.Node, error) {

@@ -83,18 +83,29 @@ func (b *Binder) record(names []string, fields []*expr.Expr) (_ *expr.Expr, err 
 	return b.typedCall(types.RecordOf(columns), "ROW", fields...)
 }
 
-// wholeRow binds a table's name as a value. A NULL key shows that an outer join found no row.
+// wholeRow binds a table's name as a value.
 func (s *site) wholeRow(t table) (*expr.Expr, error) {
 	fields := make([]*expr.Expr, len(t.columns))
 	for i, column := range t.columns {
 		fields[i] = s.reference(column, -1)
 	}
 	row, err := s.record(namesOf(t.columns), fields)
-	if err != nil || len(t.primaryKey) == 0 {
+	if err != nil || t.present == nil {
 		return row, err
 	}
-	absent := expr.Test(expr.IsNull, fields[logical.IndexOf(t.columns, t.primaryKey[0])])
+	absent := expr.Test(expr.IsNull, s.reference(*t.present, -1))
 	return expr.Choose(row.Type, absent, expr.Null(row.Type), row), nil
+}
+
+// resultType describes a function's result. If that holds rows, they are taken to be like those it was given.
+func resultType(kind types.Kind, args []*expr.Expr) types.Type {
+	t := kind.Type()
+	if kind == types.RecordKind || kind == types.ArrayOf(types.RecordKind) {
+		if i := slices.IndexFunc(args, func(arg *expr.Expr) bool { return arg.Type.Fields.Known() }); i >= 0 {
+			t.Fields = args[i].Type.Fields
+		}
+	}
+	return t
 }
 
 func (b *Binder) fieldNamed(row *expr.Expr, name string) (*expr.Expr, error) {

@@ -24,6 +24,8 @@ type table struct {
 	columns      []logical.Column
 	// primaryKey lists the IDs of a table's key columns, if it declares any.
 	primaryKey []int
+	// present is set under an outer join. It is NULL where the join found no row of the table.
+	present *logical.Column
 }
 
 func scopeOf(t table) scope { return scope{tables: []table{t}, columns: t.columns} }
@@ -53,8 +55,10 @@ func (s scope) under(qualifier []string) ([]logical.Column, error) {
 // has reports whether a column is one of the scope's own.
 func (s scope) has(id int) bool {
 	return logical.IndexOf(s.columns, id) >= 0 ||
-		slices.ContainsFunc(s.tables, func(t table) bool { return logical.IndexOf(t.columns, id) >= 0 })
+		slices.ContainsFunc(s.tables, func(t table) bool { return logical.IndexOf(t.columns, id) >= 0 || t.isPresence(id) })
 }
+
+func (t table) isPresence(id int) bool { return t.present != nil && t.present.ID == id }
 
 func (s scope) table(qualifier []string) (table, error) {
 	if len(qualifier) > 3 {
@@ -107,6 +111,9 @@ func (s scope) qualifiedName(id int) string {
 	for _, t := range s.tables {
 		if i := logical.IndexOf(t.columns, id); i >= 0 {
 			return t.name + "." + t.columns[i].Name
+		}
+		if t.isPresence(id) {
+			return t.name + ".*"
 		}
 	}
 	return s.columns[logical.IndexOf(s.columns, id)].Name

@@ -69,6 +69,14 @@ func (s *site) targets(list []*pg.Node) ([]target, error) {
 			}
 			continue
 		}
+		if whole, starred := withoutStar(item.Val); starred {
+			fields, err := s.fieldTargets(whole, item.Location)
+			if err != nil {
+				return nil, at(err, item.Location)
+			}
+			targets = append(targets, fields...)
+			continue
+		}
 		value, err := s.expr(item.Val)
 		if err != nil {
 			return nil, err
@@ -83,6 +91,19 @@ func (s *site) targets(list []*pg.Node) ([]target, error) {
 		return nil, pgerr.New(pgerr.TooManyColumns, "target lists can have at most %d entries", maxTargets)
 	}
 	return targets, nil
+}
+
+// fieldTargets binds (row).* in a select list.
+func (s *site) fieldTargets(row *pg.Node, location int32) (targets []target, _ error) {
+	value, err := s.expr(row)
+	if err != nil {
+		return nil, err
+	}
+	fields, err := s.fieldsOf(value)
+	for i, field := range fields {
+		targets = append(targets, target{value.Type.Fields.Columns()[i].Name, field, location})
+	}
+	return targets, err
 }
 
 func (s *site) star(ref *pg.ColumnRef) ([]logical.Column, error) {

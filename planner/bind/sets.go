@@ -27,7 +27,7 @@ func (b *Binder) resolveSet(name string, args []*expr.Expr) (logical.SetCall, er
 	}
 	call := logical.SetCall{Func: f}
 	for _, c := range f.Columns {
-		call.Output = append(call.Output, b.ids.New(cmp.Or(c.Name, name), c.Type))
+		call.Output = append(call.Output, b.ids.New(cmp.Or(c.Name, name), resultType(c.Type.Kind, args)))
 	}
 	call.Args, err = b.arguments(args, func(i int) types.Kind { return f.Args[i] })
 	return call, err

@@ -94,6 +94,16 @@ func Lookup(signature string) (*Resolved, bool) {
 	return lookupQuantified(signature)
 }
 
+// NamedParameters returns the parameters of a function whose arguments can be given by name.
+func NamedParameters(name string) []kernel.Parameter {
+	for _, f := range All() {
+		if f.Name == name && f.Named != nil {
+			return f.Named
+		}
+	}
+	return nil
+}
+
 // IsAggregate reports whether an aggregate function has the name.
 func IsAggregate(name string) bool { return aggregates().byName[name] != nil }
 

@@ -19,7 +19,12 @@ type Func struct {
 	// Examples appear in the reference and run as tests.
 	Examples  []Example
 	Overloads []Overload
+	// Named lists the parameters of a function whose arguments can be given by name.
+	Named []Parameter
 }
+
+// Parameter is a name for an argument, and the literal that stands for it if it is left out.
+type Parameter struct{ Name, Default string }
 
 // Example is an expression and its result as text, in UTC.
 type Example struct{ SQL, Result string }
