@@ -39,7 +39,7 @@ func (s *site) aggregateCall(name string, call *pg.FuncCall) (*expr.Expr, error)
 	if !bound.Func.Gathers {
 		bound.Order = nil
 	}
-	bound.Output = s.ids.New(name, resultType(bound))
+	bound.Output = s.ids.New(name, resultType(bound.Func.Result, bound.Args))
 	result, err := s.register(bound)
 	if err == nil && bound.Func.OrderedSet {
 		result = withDirectArguments(result, bound)
@@ -60,19 +60,9 @@ func (s *site) callOrder(clause []*pg.Node) ([]logical.CallKey, error) {
 	items, err := s.orderBy(clause, nil)
 	var keys []logical.CallKey
 	for _, item := range items {
-		if !isComparable(item.value) {
-			return nil, pgerr.New(pgerr.UndefinedFunction,
-				"could not identify an ordering operator for type %s", item.value.Type.Kind).
-				Hintf("Use an explicit ordering operator or modify the query.").At(item.location)
-		}
 		keys = append(keys, logical.CallKey{Expr: item.value, Order: item.Order})
 	}
 	return keys, err
-}
-
-func isComparable(e *expr.Expr) bool {
-	kind, _ := e.Type.Kind.Element()
-	return kind != types.JSONKind
 }
 
 // resolveAggregate chooses the function and converts its arguments, which include the keys of WITHIN GROUP.
@@ -107,21 +97,7 @@ func checkDistinct(call logical.Call, written []*expr.Expr) error {
 				"in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
 		}
 	}
-	for _, arg := range call.Args {
-		if !isComparable(arg) {
-			return pgerr.New(pgerr.UndefinedFunction, "could not identify an equality operator for type %s", arg.Type.Kind)
-		}
-	}
-	return nil
-}
-
-// resultType keeps the fields of records, which a result that is made of its argument's values shares.
-func resultType(call logical.Call) types.Type {
-	result := call.Func.Result.Type()
-	if element, _ := result.Kind.Element(); element == types.RecordKind {
-		result.Fields = call.Args[len(call.Args)-1].Type.Fields
-	}
-	return result
+	return checkComparable("equality", call.Args...)
 }
 
 // withDirectArguments makes the result of an ordered-set aggregate read its arguments outside WITHIN GROUP, and

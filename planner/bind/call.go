@@ -25,6 +25,8 @@ func (s *site) functionCall(call *pg.FuncCall) (*expr.Expr, error) {
 	switch {
 	case call.FuncVariadic:
 		return nil, pgerr.Unsupported("VARIADIC")
+	case call.AggWithinGroup && isWindowFunction(name):
+		return nil, pgerr.Unsupported("%s WITHIN GROUP", name)
 	case call.Over != nil || isWindowFunction(name):
 		return s.windowCall(name, call)
 	case functions.IsAggregate(name):
@@ -68,7 +70,8 @@ func positional(name string, call *pg.FuncCall) ([]*pg.Node, error) {
 		}
 		i := slices.IndexFunc(parameters, func(p kernel.Parameter) bool { return p.Name == named.Name })
 		if i < 0 || args[i] != nil {
-			return nil, pgerr.New(pgerr.UndefinedFunction, "function %s has no free parameter named %q", name, named.Name).At(named.Location)
+			return nil, pgerr.New(pgerr.UndefinedFunction, "function %s has no free parameter named %q", name, named.Name).
+				At(named.Location)
 		}
 		args[i] = named.Arg
 	}

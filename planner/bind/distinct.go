@@ -16,6 +16,9 @@ func (b *Binder) distinct(d draft, order []orderItem) (draft, error) {
 	var columns []logical.Column
 	for i, t := range d.targets {
 		value, err := b.settle(t.value)
+		if err == nil {
+			err = checkComparable("equality", value)
+		}
 		if err != nil {
 			return d, at(err, t.location)
 		}

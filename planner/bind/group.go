@@ -130,6 +130,8 @@ func (s *site) groupKey(n *pg.Node, targets []target) (target, error) {
 		err = pgerr.New(pgerr.GroupingError, "aggregate functions are not allowed in GROUP BY")
 	case key.value.Contains(s.windows.isCall):
 		err = pgerr.New(pgerr.WindowingError, "window functions are not allowed in GROUP BY")
+	default:
+		err = checkComparable("equality", key.value)
 	}
 	return key, at(err, locationOf(n))
 }

@@ -161,6 +161,12 @@ func (s *site) aggregate(input logical.Node, sets []groupingSet) (logical.Node, 
 				"arguments to GROUPING must be grouping expressions of the associated query level").At(call.location)
 		}
 	}
+	for _, call := range g.calls {
+		// The function reads such an argument from a row, where a key is never the NULL that a set makes it.
+		if call.Func.OrderedSet && len(sets) > 1 && slices.ContainsFunc(call.Args[:len(call.Args)-1], (*expr.Expr).ReadsRow) {
+			return nil, pgerr.Unsupported("a fraction that varies, in %s under several grouping sets,", call.Func.Name)
+		}
+	}
 	whole := &logical.Aggregate{Input: input, Keys: g.keys, Calls: g.calls}
 	if len(sets) == 1 && g.asked == nil {
 		return whole, nil

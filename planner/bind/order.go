@@ -32,6 +32,9 @@ func (s *site) orderBy(clause []*pg.Node, targets []target) ([]orderItem, error)
 			return nil, err
 		}
 		t, err := s.targetOrExpr(by.Node, targets, "ORDER BY")
+		if err == nil {
+			err = at(checkComparable("ordering", t.value), t.location)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -48,6 +51,17 @@ func sortOrder(by *pg.SortBy) (batch.Order, error) {
 	nullsFirst := by.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST ||
 		descending && by.SortbyNulls != pg.SortByNulls_SORTBY_NULLS_LAST
 	return batch.Order{Descending: descending, NullsFirst: nullsFirst}, nil
+}
+
+// checkComparable refuses json, which SQL can neither sort nor compare.
+func checkComparable(purpose string, values ...*expr.Expr) error {
+	for _, value := range values {
+		if kind, _ := value.Type.Kind.Element(); kind == types.JSONKind {
+			return pgerr.New(pgerr.UndefinedFunction, "could not identify an %s operator for type %s", purpose, value.Type.Kind).
+				Hintf("Cast it to jsonb.")
+		}
+	}
+	return nil
 }
 
 // targetOrExpr binds an item of ORDER BY or GROUP BY, which may give an output column's name or number.

@@ -23,6 +23,9 @@ func (b *Binder) setOperation(stmt *pg.SelectStmt) (draft, error) {
 		return right, err
 	}
 	union, err := b.unite(strings.TrimPrefix(stmt.Op.String(), "SETOP_"), left, right)
+	if err == nil && (stmt.Op != pg.SetOperation_SETOP_UNION || !stmt.All) {
+		err = checkComparable("equality", logical.Refs(union.Output)...)
+	}
 	switch {
 	case err != nil:
 		return left, err

@@ -129,11 +129,12 @@ func (b *Binder) collected(d draft) (draft, error) {
 	if err != nil {
 		return d, err
 	}
-	f, err := functions.ResolveAggregate("array_agg", []types.Kind{value.Type.Kind})
+	args := []*expr.Expr{value}
+	f, err := functions.ResolveAggregate("array_agg", kindsOf(args))
 	if err != nil {
 		return d, err
 	}
-	call := logical.Call{Output: b.ids.New("array", f.Result.Type()), Func: f, Args: []*expr.Expr{value}}
+	call := logical.Call{Output: b.ids.New("array", resultType(f.Result, args)), Func: f, Args: args}
 	if sort, ok := d.node.(*logical.Sort); ok {
 		for _, key := range sort.Keys {
 			call.Order = append(call.Order, logical.CallKey{Expr: key.Column.Ref(), Order: key.Order})

@@ -66,6 +66,9 @@ func (b *Binder) tableColumn(table *catalog.Object, definition *pg.ColumnDef) er
 	if err != nil {
 		return err
 	}
+	if kind, _ := t.Kind.Element(); kind == types.RecordKind {
+		return pgerr.New(pgerr.InvalidTableDefinition, "column %q has pseudo-type %s", definition.Colname, t)
+	}
 	if err := addColumn(table, catalog.Column{Column: types.Column{Name: definition.Colname, Type: t}}); err != nil {
 		return err
 	}

@@ -42,10 +42,10 @@ var makeFuncs = []kernel.Func{
 		Examples:  []kernel.Example{{SQL: "make_interval(0, 1, 2, 3, 4)", Result: "1 mon 17 days 04:00:00"}},
 		Overloads: makeIntervalOverloads(),
 		Named: []kernel.Parameter{
-{Name: "years", Default: "0"}, {Name: "months", Default: "0"}, {Name: "weeks", Default: "0"},
-{Name: "days", Default: "0"}, {Name: "hours", Default: "0"}, {Name: "mins", Default: "0"},
-{Name: "secs", Default: "0"},
-},
+			{Name: "years", Default: "0"}, {Name: "months", Default: "0"}, {Name: "weeks", Default: "0"},
+			{Name: "days", Default: "0"}, {Name: "hours", Default: "0"}, {Name: "mins", Default: "0"},
+			{Name: "secs", Default: "0"},
+		},
 	},
 	{
 		Name: "to_timestamp", Doc: "The instant that is a number of seconds after 1970-01-01 00:00 UTC.",
