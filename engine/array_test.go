@@ -20,7 +20,7 @@ func TestArrayParameters(t *testing.T) {
 		}
 		if p, err := session.Prepare(statements[0], nil, true); err != nil {
 			t.Errorf("%s: %v", sql, err)
-		} else if got := fmt.Sprint(p.Parameters); got != want {
+		} else if got := fmt.Sprintf("%v", p.Parameters); got != want {
 			t.Errorf("%s: got %s, want %s", sql, got, want)
 		}
 	}

@@ -191,7 +191,12 @@ func (s *site) windowAggregateCall(name string, args []*expr.Expr, call *pg.Func
 	if err != nil {
 		return logical.WindowCall{}, err
 	}
-	bound := logical.WindowCall{Output: s.ids.New(name, resultType(a.Func.Result, a.Args)), Name: name, Aggregate: a.Func, Args: a.Args}
+	bound := logical.WindowCall{
+		Output:    s.ids.New(name, resultType(a.Func.Result, a.Args)),
+		Name:      name,
+		Aggregate: a.Func,
+		Args:      a.Args,
+	}
 	if call.AggFilter != nil {
 		bound.Filter, err = s.in(s.scope, "FILTER").condition(call.AggFilter, "FILTER")
 	}

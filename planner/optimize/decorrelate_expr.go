@@ -164,14 +164,14 @@ func (o *outerRows) correlate(e, guard *expr.Expr) *correlation {
 		operands = logical.MapExprs(operands, func(operand *expr.Expr) *expr.Expr { return o.column(operand, guard) })
 		c.test = logical.Substitute(c.Test, c.Operands, operands)
 	}
-	if !canFail(c.Subquery.Root) {
+	if !canFail(c.Root) {
 		guard = nil
 	}
 	var dom *domain
 	if len(values) > 0 || guard != nil {
 		c.tags, dom = o.domain(c.Parameters, values, guard)
 	}
-	c.inner = o.apply(c.Subquery.Root, dom)
+	c.inner = o.apply(c.Root, dom)
 	return c
 }
 

@@ -63,7 +63,9 @@ type generator struct{ *rand.Rand }
 
 func (g generator) pick(choices ...string) string { return choices[g.IntN(len(choices))] }
 func (g generator) money(most int) float64        { return float64(g.IntN(most*100)) / 100 }
-func (g generator) phone() string                 { return fmt.Sprintf("%d-555-%04d", 10+g.IntN(nations), g.IntN(10000)) }
+func (g generator) phone() string {
+	return fmt.Sprintf("%d-555-%04d", 10+g.IntN(nations), g.IntN(10000))
+}
 
 func row(values ...any) []string {
 	literals := make([]string, len(values))
