@@ -59,7 +59,7 @@ func (b *Binder) fromItem(item *pg.Node, left scope) (input, error) {
 	case *pg.Node_RangeFunction:
 		return b.in(left, "functions in FROM").functionItem(n.RangeFunction)
 	}
-	return input{}, pgerr.Unsupported("this kind of FROM item")
+	return input{}, pgerr.Unsupported("TABLESAMPLE, XMLTABLE or JSON_TABLE")
 }
 
 func aliased(node logical.Node, t table, alias *pg.Alias) (_ input, err error) {

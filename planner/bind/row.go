@@ -85,6 +85,9 @@ func (b *Binder) record(names []string, fields []*expr.Expr) (_ *expr.Expr, err 
 
 // wholeRow binds a table's name as a value.
 func (s *site) wholeRow(t table) (*expr.Expr, error) {
+	if t.lone {
+		return s.reference(t.columns[0], -1), nil
+	}
 	fields := make([]*expr.Expr, len(t.columns))
 	for i, column := range t.columns {
 		fields[i] = s.reference(column, -1)

@@ -24,6 +24,8 @@ type table struct {
 	columns      []logical.Column
 	// primaryKey lists the IDs of a table's key columns, if it declares any.
 	primaryKey []int
+	// lone is set for a function of one column, whose name as a value means that column.
+	lone bool
 	// present is set under an outer join. It is NULL where the join found no row of the table.
 	present *logical.Column
 }
