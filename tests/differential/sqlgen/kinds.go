@@ -60,7 +60,7 @@ var domains = map[kind][]string{
 	interval:     {"0", "-90 minutes", "1 day", "24 hours", "1 month", "30 days"},
 	jsonb:        {"null", "1", "1.0", `"a"`, "true", `[1, "a"]`, `{"a": 1}`, `{"a": {"b": null}, "b": "ab"}`},
 	timeOfDay:    {"00:00:00", "12:30:00", "23:59:59.5", "24:00:00"},
-	bytea:        {"", `\x00`, `\x0001`, `\x61`, `\xff`},
+	bytea:        {`\x`, `\x00`, `\x0001`, `\x61`, `\xff`},
 	uuid:         {"00000000-0000-0000-0000-000000000000", "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"},
 	bpchar:       {"", "a", "a ", "ab", "B"},
 	integerArray: {"{}", "{1}", "{1,2}", "{2,null,1}", "{0,0,3}"},
