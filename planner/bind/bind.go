@@ -11,6 +11,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -40,12 +41,14 @@ type Binder struct {
 	// outer is the clause that encloses the query being bound, whose names that query can also see.
 	outer      *site
 	subqueries []*logical.Subquery
-	inlining   inlining
+	// written holds the subqueries that may be written again.
+	written  map[writtenSubquery]*expr.Expr
+	inlining inlining
 }
 
 // New returns a binder that reads times with no zone in the given one.
 func New(names Names, zone *time.Location) *Binder {
-	return &Binder{names: names, zone: zone, ids: &logical.IDs{}}
+	return &Binder{names: names, zone: zone, ids: &logical.IDs{}, written: map[writtenSubquery]*expr.Expr{}}
 }
 
 // Query binds a query to be answered once.

@@ -10,6 +10,7 @@ import (
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -21,7 +22,42 @@ func (s *site) enclose() (leave func()) {
 	return func() { s.outer = outer }
 }
 
+// writtenSubquery identifies a subquery by its syntax and by the first FROM item of the query that it is in.
+type writtenSubquery struct {
+	shape string
+	from  *table
+}
+
+// subquery gives equal expressions for a subquery that one query has twice, so that GROUP BY, DISTINCT and
+// ORDER BY recognize it. A volatile one must be computed each time.
 func (s *site) subquery(link *pg.SubLink) (*expr.Expr, error) {
+	before := len(s.subqueries)
+	e, err := s.newSubquery(link)
+	if err != nil || len(s.scope.tables) == 0 || slices.ContainsFunc(s.subqueries[before:], drawsVolatile) {
+		return e, err
+	}
+	shape, err := parser.Shape(link)
+	key := writtenSubquery{shape, &s.scope.tables[0]}
+	if first := s.written[key]; first != nil && slices.EqualFunc(arguments(first), arguments(e), (*expr.Expr).Equal) {
+		return first, err
+	}
+	s.written[key] = e
+	return e, err
+}
+
+// arguments returns those of a subquery, which for ALL is under a NOT.
+func arguments(e *expr.Expr) []*expr.Expr {
+	if e.Op == expr.Not {
+		e = e.Args[0]
+	}
+	return e.Args
+}
+
+func drawsVolatile(q *logical.Subquery) bool {
+	return logical.Contains(q.Root, func(n logical.Node) bool { return logical.HasExpr(n, isVolatile) })
+}
+
+func (s *site) newSubquery(link *pg.SubLink) (*expr.Expr, error) {
 	if s.alone {
 		return nil, pgerr.Unsupported("a subquery in %s", s.clause)
 	}

@@ -6,7 +6,6 @@ import (
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions"
-	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -124,8 +123,9 @@ func (o *outerRows) domain(
 		tags = append(tags, extended.Column("outer", guarded(value, guard)))
 	}
 	for _, tag := range tags {
-		// A subquery can tell 2.5 from 2.50, so they are two values.
-		if spell, ok := functions.ResolveCast(tag.Type.Kind, types.Text, kernel.Explicit); ok && tag.Type.HasSynonyms() {
+		// A subquery can tell 2.5 from 2.50, so they are two values. A cast to text would trim a char(n).
+		if tag.Type.HasSynonyms() {
+			spell, _ := functions.ResolveFunc("concat", []types.Kind{tag.Type.Kind}) // it takes any kind
 			value := values[logical.IndexOf(tags, tag.ID)]
 			tags = append(tags, extended.Column("spelling", expr.Apply(spell, guarded(value, guard))))
 		}

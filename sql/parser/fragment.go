@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
@@ -22,7 +23,7 @@ func (c *cursor) fragment(prefix string, end int, suffix string) *pg.Node {
 	c.next = end
 	tree, err := postgresParse(text)
 	if err == nil {
-		relocate(tree.Stmts[0].Stmt.ProtoReflect(), shift)
+		relocate(tree.Stmts[0].Stmt.ProtoReflect(), func(location int32) int32 { return location + shift })
 		return tree.Stmts[0].Stmt
 	}
 	failure := *translate(err, text)
@@ -36,19 +37,27 @@ func (c *cursor) fragment(prefix string, end int, suffix string) *pg.Node {
 	return nil
 }
 
-// relocate adds shift to every known location in a tree.
-func relocate(m protoreflect.Message, shift int32) {
+// Shape returns a string that is the same for trees that differ only in where they were written.
+func Shape(tree proto.Message) (string, error) {
+	tree = proto.Clone(tree)
+	relocate(tree.ProtoReflect(), func(int32) int32 { return 0 })
+	encoded, err := proto.MarshalOptions{Deterministic: true}.Marshal(tree)
+	return string(encoded), err
+}
+
+// relocate moves every known location in a tree.
+func relocate(m protoreflect.Message, move func(int32) int32) {
 	m.Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
 		switch {
 		case field.Kind() == protoreflect.MessageKind && field.IsList():
 			for i := range value.List().Len() {
-				relocate(value.List().Get(i).Message(), shift)
+				relocate(value.List().Get(i).Message(), move)
 			}
 		case field.Kind() == protoreflect.MessageKind:
-			relocate(value.Message(), shift)
+			relocate(value.Message(), move)
 		case field.Kind() == protoreflect.Int32Kind && strings.HasSuffix(string(field.Name()), "location"):
 			if location := int32(value.Int()); location >= 0 {
-				m.Set(field, protoreflect.ValueOfInt32(location+shift))
+				m.Set(field, protoreflect.ValueOfInt32(move(location)))
 			}
 		}
 		return true
