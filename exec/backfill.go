@@ -15,6 +15,9 @@ import (
 const (
 	firstSlice     = 64
 	maxSliceGrowth = 4
+	// A slice is at least this share of the rows before it. Some operators cost as much for one row as for
+	// many, and smaller slices would then never end.
+	leastSliceShare = 1.0 / 32
 )
 
 // backfill reads a table or view for a new job, a slice each step and in key order, from the state that the
@@ -26,8 +29,8 @@ type backfill struct {
 	cursor   *relation.Cursor
 	// next is the least key not yet read.
 	next []byte
-	// size is the number of rows in the next slice.
-	size int
+	// size is the number of rows in the next slice, and read the number in those before.
+	size, read int
 	// withheld counts the live rows left to later slices. Each slice outruns them, so the reading ends.
 	withheld atomic.Int64
 }
@@ -62,7 +65,7 @@ func (d *Dataflow) Backfill(length time.Duration) error {
 	// What a row costs is known only afterwards: a join can make a million of it.
 	pace := min(float64(length)/float64(time.Since(began)+1), maxSliceGrowth)
 	d.backfills = slices.DeleteFunc(d.backfills, func(b *backfill) bool {
-		b.size = max(int(float64(b.size)*pace), 1)
+		b.size = max(int(float64(b.size)*pace), int(float64(b.read)*leastSliceShare), 1)
 		return b.scan.backfill == nil || b.scan.job.halted.Load()
 	})
 	return err
@@ -79,7 +82,7 @@ func (b *backfill) slice(d *Dataflow) (done bool, err error) {
 			return true, err
 		}
 		d.deal(b.scan.inlet, rows)
-		left, b.next = left-rows.Len(), state.After(b.cursor.Last)
+		left, b.read, b.next = left-rows.Len(), b.read+rows.Len(), state.After(b.cursor.Last)
 	}
 	return false, nil
 }

@@ -17,7 +17,7 @@ import (
 //	Δout(g) = top(I(g) + Δin(g)) − top(I(g))
 //
 // State: partition, group, sort key, row → count, for every row or, if none is ever retracted, those up to
-// the quota's end. Cost: a pass over a group's quota in each step that changes a row within or before it.
+// the quota's end. Cost: OFFSET plus LIMIT entries of a group, in each step that changes a row that far up.
 type topN struct {
 	ctx   *Context
 	spec  *physical.TopN
@@ -79,18 +79,18 @@ func (t *topN) Flush() error {
 	if t.rows.Empty() {
 		return nil
 	}
-	var changed []int32
+	var changes []state.Delta
 	before := t.rows.Read(t.ctx.Base)
 	err := t.rows.Settle(t.ctx.Base, func(change state.Delta, _ int64) {
 		if !t.isPast(change.Tag, change.Key) {
-			changed = append(changed, change.Tag)
+			changes = append(changes, change)
 		}
 	})
-	slices.Sort(changed)
+	slices.SortFunc(changes, func(a, b state.Delta) int { return cmp.Compare(a.Tag, b.Tag) })
 	after := t.rows.Read(t.ctx.Base)
-	for _, group := range slices.Compact(changed) {
-		if err == nil {
-			err = t.refresh(group, before, after)
+	for start, end := 0, 1; end <= len(changes) && err == nil; end++ {
+		if end == len(changes) || changes[end].Tag != changes[start].Tag {
+			err, start = t.refresh(changes[start:end], before, after), end
 		}
 	}
 	if err != nil {
@@ -99,17 +99,35 @@ func (t *topN) Flush() error {
 	return t.out.flush()
 }
 
-// refresh emits the difference between a group's quota as it was and as it is.
-func (t *topN) refresh(group int32, before, after storage.Reader) error {
+// refresh emits the difference that changes to one group make to its quota.
+func (t *topN) refresh(changes []state.Delta, before, after storage.Reader) error {
+	group := changes[0].Tag
 	prefix := t.groups.At(group)
-	old := &quotaPass{entries: before.ScanGroup(prefix, nil), quota: t.quota, withTies: t.spec.WithTies}
-	current := &quotaPass{entries: after.ScanGroup(prefix, nil), quota: t.quota, withTies: t.spec.WithTies}
+	old := &quotaPass{entries: before.ScanGroup(prefix, nil), quota: t.quota, spec: t.spec}
+	current := &quotaPass{entries: after.ScanGroup(prefix, nil), quota: t.quota, spec: t.spec}
+	if err := t.emitDifference(old, current, changes); err != nil {
+		return err
+	}
+	err := cmp.Or(old.entries.Err(), current.entries.Err())
+	if t.spec.AppendOnly && current.end != nil && err == nil {
+		err = t.forget(after, prefix, current.end, t.end(group))
+	}
+	if t.ends[group] = (state.Ref{}); current.end != nil {
+		t.ends[group] = t.arena.Add(current.end)
+	}
+	return err
+}
+
+func (t *topN) emitDifference(old, current *quotaPass, changes []state.Delta) error {
 	old.next()
 	current.next()
 	for old.copies > 0 || current.copies > 0 {
+		order := old.compare(current)
+		if order == 0 && old.coasting && current.coasting && bytes.Equal(old.end, current.end) {
+			return t.emitBetween(changes, current.entry, current.end)
+		}
 		var entry []byte
 		var weight int64
-		order := old.compare(current)
 		if order <= 0 {
 			entry, weight = old.entry, -old.copies
 			old.next()
@@ -123,14 +141,22 @@ func (t *topN) refresh(group int32, before, after storage.Reader) error {
 			return err
 		}
 	}
-	err := cmp.Or(old.entries.Err(), current.entries.Err())
-	if t.spec.AppendOnly && current.end != nil && err == nil {
-		err = t.forget(after, prefix, current.end, t.end(group))
+	return nil
+}
+
+// emitBetween passes on the changes to a stretch that is wholly in the quota, before and after. That spares
+// a pass over a great many ties, or over all that follows an OFFSET.
+func (t *topN) emitBetween(changes []state.Delta, from, end []byte) error {
+	for _, change := range changes {
+		if bytes.Compare(change.Key, from) < 0 || end != nil && bytes.Compare(change.Key, end) >= 0 {
+			continue
+		}
+		_, row := state.SplitRow(change.Key)
+		if err := t.out.add(row, change.Weight); err != nil {
+			return err
+		}
 	}
-	if t.ends[group] = (state.Ref{}); current.end != nil {
-		t.ends[group] = t.arena.Add(current.end)
-	}
-	return err
+	return nil
 }
 
 // forget drops the rows that have been pushed out of a quota, and can never return. They lie between its
@@ -147,26 +173,29 @@ func (t *topN) forget(rows storage.Reader, prefix, end, oldEnd []byte) error {
 type quotaPass struct {
 	entries *storage.Iterator
 	quota
-	withTies bool
+	spec *physical.TopN
 	// entry has that many copies in the quota. At the end there are none.
 	entry  []byte
 	copies int64
+	// coasting says that every copy is in the quota, from entry up to end.
+	coasting bool
 	// end is set once the quota is full.
 	end []byte
 }
 
 func (p *quotaPass) next() {
-	for p.copies = 0; p.copies == 0 && (p.end == nil || p.withTies) && p.entries.Next(); {
+	for p.copies = 0; p.copies == 0 && (p.end == nil || p.spec.WithTies) && p.entries.Next(); {
 		key, count := p.entries.Key(), state.Count(p.entries.Value())
 		if p.end != nil && bytes.Compare(key, p.end) >= 0 {
 			return
 		}
 		skipped := min(count, p.skip)
+		p.coasting = p.end != nil || p.spec.Limit == nil && skipped == 0
 		if p.copies = p.admit(count); p.copies == 0 && p.end == nil {
 			continue
 		}
 		p.entry = bytes.Clone(key)
-		if sortKey, _ := state.SplitRow(key); p.take == 0 && p.withTies {
+		if sortKey, _ := state.SplitRow(key); p.take == 0 && p.spec.WithTies {
 			p.copies, p.end = count-skipped, state.PrefixEnd(sortKey)
 		} else if p.take == 0 {
 			p.end = state.After(key)

@@ -88,6 +88,8 @@ func (b *Binder) read(c *cte, name *pg.RangeVar) (relation, error) {
 	switch {
 	case c.working != nil && c.reads > 0:
 		return invalid("recursive reference to query %q must not appear more than once")
+	case c.working != nil && b.outer != c.enclosing && b.outer.clause == "FROM":
+		return relation{}, pgerr.Unsupported("a recursive reference in a LATERAL subquery").At(name.Location)
 	case c.working != nil && b.outer != c.enclosing:
 		return invalid("recursive reference to query %q must not appear within a subquery")
 	case c.working != nil:

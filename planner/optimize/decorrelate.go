@@ -15,15 +15,24 @@ import (
 //
 // Pushing the domain down from the top means that whatever encloses a subquery has been rewritten first.
 func decorrelate(q logical.Query, _ *time.Location) logical.Node {
-	d := &decorrelator{Query: q, done: map[*logical.Definition]bool{}, carried: map[int]*domain{}}
+	d := &decorrelator{
+		Query: q, uses: countUses(q), evaluated: map[evaluation]applied{}, carried: map[int]*domain{},
+	}
 	return d.apply(q.Root, nil).node
 }
 
 type decorrelator struct {
 	logical.Query
-	done map[*logical.Definition]bool
+	uses map[*logical.Definition]int
+	// evaluated holds a Ref to each definition as it has been rewritten for each domain.
+	evaluated map[evaluation]applied
 	// carried gives the domain of each recursion that has one, whose working table then holds its columns.
 	carried map[int]*domain
+}
+
+type evaluation struct {
+	*logical.Definition
+	*domain
 }
 
 // domain is the values for which a subquery is wanted. A nil domain stands for a query with no outer one.
@@ -58,15 +67,18 @@ func (d *decorrelator) dependsOn(n logical.Node, dom *domain) bool {
 		working, ok := n.(*logical.Working)
 		return ok && d.carried[working.Table] == dom
 	}
-	return len(logical.Free(n)) > 0 || dom.guarded && canFail(n) || logical.Contains(n, isCarried)
+	return len(logical.Free(n)) > 0 || dom.guarded && d.canFail(n) || logical.Contains(n, isCarried)
 }
 
-// canFail leaves out shared definitions, which are computed whether or not a row reaches them.
-func canFail(n logical.Node) bool {
+// canFail leaves out definitions with several readers, which are computed whether or not a row reaches them.
+func (d *decorrelator) canFail(n logical.Node) bool {
+	if ref, ok := n.(*logical.Ref); ok {
+		return d.uses[ref.Definition] == 1 && d.canFail(ref.Definition.Root)
+	}
 	_, expands := n.(*logical.Expand)
 	fallible := func(e *expr.Expr) bool { return e.Op == expr.Subquery || e.Op == expr.Call && !e.Function().Total }
 	return expands || logical.HasExpr(n, func(e *expr.Expr) bool { return e.Contains(fallible) }) ||
-		slices.ContainsFunc(n.Inputs(), canFail)
+		slices.ContainsFunc(n.Inputs(), d.canFail)
 }
 
 func (d *decorrelator) apply(n logical.Node, dom *domain) applied {
@@ -141,25 +153,30 @@ func (d *decorrelator) values(n *logical.Values, dom *domain) applied {
 	return d.apply(union, dom)
 }
 
-// ref keeps a definition shared, unless it depends on the domain.
+// ref rewrites a definition once for a domain, so that it stays shared.
 func (d *decorrelator) ref(n *logical.Ref, dom *domain) applied {
-	if dom != nil {
-		in := d.apply(n.Definition.Root, dom)
-		tags := d.freshTags(dom)
-		return applied{logical.Rename(in.node, slices.Concat(n.Sources, in.tags), slices.Concat(n.Output, tags)), tags}
+	shared, ok := d.evaluated[evaluation{n.Definition, dom}]
+	if !ok {
+		shared = d.apply(n.Definition.Root, dom)
+		shared.node = logical.Share(shared.node)
+		d.evaluated[evaluation{n.Definition, dom}] = shared
 	}
-	if !d.done[n.Definition] {
-		d.done[n.Definition] = true
-		n.Definition.SetRoot(d.apply(n.Definition.Root, nil).node)
-	}
-	return applied{node: n}
+	ref, tags := *shared.node.(*logical.Ref), d.freshTags(dom)
+	ref.Sources, ref.Output = slices.Concat(n.Sources, shared.tags), slices.Concat(n.Output, tags)
+	return applied{&ref, tags}
 }
 
 // unary applies a node with one input. Whatever it does to all its rows, it now does to those of each tag.
 func (d *decorrelator) unary(n logical.Node, dom *domain) applied {
 	in := d.apply(n.Inputs()[0], dom)
 	outer := &outerRows{d, in.node}
-	n = n.Rebuild(n.Inputs(), func(e *expr.Expr) *expr.Expr { return outer.hoist(dom.bind(e, in), nil) })
+	n = n.Rebuild(n.Inputs(), func(e *expr.Expr) *expr.Expr { return dom.bind(e, in) })
+	if aggregate, ok := n.(*logical.Aggregate); ok {
+		for i, call := range aggregate.Calls {
+			aggregate.Calls[i] = outer.hoistFiltered(call)
+		}
+	}
+	n = n.Rebuild(n.Inputs(), func(e *expr.Expr) *expr.Expr { return outer.hoist(e, nil) })
 	n = logical.MapInputs(n, func(logical.Node) logical.Node { return outer.node })
 	switch n := n.(type) {
 	case *logical.Project:

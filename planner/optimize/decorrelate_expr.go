@@ -6,6 +6,7 @@ import (
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -49,11 +50,27 @@ func (o *outerRows) hoist(e, guard *expr.Expr) *expr.Expr {
 	hoisted := e.As(e.Type)
 	hoisted.Args = slices.Clone(e.Args)
 	for i, arg := range e.Args {
-		if arg.HasSubquery() {
-			hoisted.Args[i] = o.hoist(arg, both(guard, reaches(hoisted, i)))
+		if !slices.ContainsFunc(e.Args[i:], (*expr.Expr).HasSubquery) {
+			break
+		}
+		if volatile := arg.Volatility() == kernel.Volatile; volatile || arg.HasSubquery() {
+			reached := both(guard, reaches(hoisted, i))
+			if hoisted.Args[i] = o.hoist(arg, reached); volatile {
+				// A later guard may read it too, and must see the same value.
+				hoisted.Args[i] = o.column(hoisted.Args[i], reached)
+			}
 		}
 	}
 	return hoisted
+}
+
+// hoistFiltered hoists the subqueries of an aggregate call, which only the rows that pass its FILTER reach.
+func (o *outerRows) hoistFiltered(call logical.Call) logical.Call {
+	if call.Filter == nil || !slices.ContainsFunc(call.Args, (*expr.Expr).HasSubquery) {
+		return call
+	}
+	call.Filter = o.column(o.hoist(call.Filter, nil), nil)
+	return call.Rewrite(func(e *expr.Expr) *expr.Expr { return o.hoist(e, call.Filter) })
 }
 
 func inlineBound(body, value *expr.Expr) *expr.Expr {
@@ -142,7 +159,7 @@ func (o *outerRows) domain(
 	distinct := logical.Share(
 		&logical.Aggregate{Input: logical.Rename(logical.Where(rows, reached...), tags, keys), Keys: keys},
 	)
-	o.node, o.done[rows.Definition], o.done[distinct.Definition] = rows, true, true
+	o.node = rows
 	return tags, &domain{distinct, parameters, guard != nil}
 }
 
@@ -164,7 +181,7 @@ func (o *outerRows) correlate(e, guard *expr.Expr) *correlation {
 		operands = logical.MapExprs(operands, func(operand *expr.Expr) *expr.Expr { return o.column(operand, guard) })
 		c.test = logical.Substitute(c.Test, c.Operands, operands)
 	}
-	if !canFail(c.Root) {
+	if !o.canFail(c.Root) {
 		guard = nil
 	}
 	var dom *domain
@@ -183,9 +200,8 @@ func (c *correlation) join(kind logical.JoinKind) *logical.Join {
 	return join
 }
 
-// mark joins on whether some inner row passes the test.
-func (c *correlation) mark() *expr.Expr {
-	join := c.join(logical.Mark)
+// mark joins on whether some inner row matches.
+func (c *correlation) mark(join *logical.Join) *expr.Expr {
 	join.Matched, c.node = c.IDs.New("matched", types.Bool.Type()), join
 	return join.Matched.Ref()
 }
@@ -217,7 +233,7 @@ func (c *correlation) call(name string, args ...*expr.Expr) logical.Call {
 func (c *correlation) result() *expr.Expr {
 	switch c.Kind {
 	case logical.Exists:
-		return c.mark()
+		return c.mark(c.join(logical.Mark))
 	case logical.Any:
 		return c.threeValued()
 	}
@@ -234,9 +250,8 @@ func (c *correlation) result() *expr.Expr {
 
 // threeValued is ANY where NULL and false must be told apart, as under NOT.
 func (c *correlation) threeValued() *expr.Expr {
-	shared := logical.Share(c.inner.node)
-	c.inner.node, c.done[shared.Definition] = shared, true
-	matched := c.mark()
+	c.inner.node = logical.Share(c.inner.node)
+	matched := c.mark(c.join(logical.Mark))
 	var unknown *expr.Expr
 	if test := c.test; test.Calls("=") {
 		// Only a NULL operand makes an equality unknown, so there is no need to try every pair.
@@ -244,8 +259,28 @@ func (c *correlation) threeValued() *expr.Expr {
 		hasRows := expr.Test(expr.Not, expr.Test(expr.IsNull, hasNull))
 		unknown = expr.Test(expr.And, hasRows, expr.Test(expr.Or, hasNull, expr.Test(expr.IsNull, test.Args[0])))
 	} else {
-		c.test = expr.Test(expr.IsNull, test)
-		unknown = c.mark()
+		unknown = c.unknownForSome()
 	}
 	return expr.Choose(matched.Type, matched, matched, unknown, expr.Null(matched.Type), expr.Literal(false))
+}
+
+// unknownForSome joins on whether the test is NULL for some inner row. Between rows of equalities, that
+// takes a NULL field on one side or the other, so only such rows are tried against all.
+func (c *correlation) unknownForSome() *expr.Expr {
+	fields := c.test.Conjuncts()
+	c.test = expr.Test(expr.IsNull, c.test)
+	if slices.ContainsFunc(fields, func(field *expr.Expr) bool { return !field.Calls("=") }) {
+		return c.mark(c.join(logical.Mark))
+	}
+	hasNull := func(side int) *expr.Expr {
+		return expr.Test(expr.Or, logical.MapExprs(fields, func(field *expr.Expr) *expr.Expr {
+			return expr.Test(expr.IsNull, field.Args[side])
+		})...)
+	}
+	join := c.join(logical.Mark)
+	join.Conditions = append(join.Conditions, hasNull(1))
+	innerNull := c.mark(join)
+	join = c.join(logical.Mark)
+	join.AddKey(hasNull(0), expr.Literal(true), false)
+	return expr.Test(expr.Or, innerNull, c.mark(join))
 }
