@@ -10,7 +10,7 @@ type Source struct{ Name, Columns string }
 
 func (s Source) String() string {
 	return fmt.Sprintf("CREATE SOURCE %[1]s (%s) WITH (connector = 'file', path = '$DIR/%[1]s.csv') "+
-		"FORMAT PLAIN ENCODE CSV (header = false);", s.Name, s.Columns)
+		"FORMAT PLAIN ENCODE CSV (header = false, null = 'NULL');", s.Name, s.Columns)
 }
 
 // Append adds rows to the file of a source. Each value is a quoted literal or NULL.
@@ -27,8 +27,9 @@ func (a Append) String() string {
 }
 
 // CSV returns the lines to add to the file.
+// NULL is spelled out, because a source skips a row of nothing but delimiters.
 func (a Append) CSV() string {
-	field := strings.NewReplacer(`"`, `""`, `'`, `"`, "NULL", "")
+	field := strings.NewReplacer(`"`, `""`, `'`, `"`)
 	var lines strings.Builder
 	for _, row := range a.Rows {
 		fmt.Fprintln(&lines, field.Replace(strings.Join(row, ",")))
