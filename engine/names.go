@@ -122,21 +122,3 @@ func (n names) schemaToCreateIn(name *pg.RangeVar) (*catalog.Object, error) {
 func isSystemSchema(name string) bool {
 	return name == system.Schema || name == "information_schema" || strings.HasPrefix(name, "pg_")
 }
-
-// sessionInfo is what SQL functions can ask of a session.
-type sessionInfo names
-
-func (s sessionInfo) Database() string { return s.database.Name }
-func (s sessionInfo) User() string     { return s.user }
-
-func (s sessionInfo) Schema() (string, bool) {
-	if path := names(s).path(); len(path) > 0 {
-		return path[0].Name, true
-	}
-	return "", false
-}
-
-func (s sessionInfo) Setting(name string) (string, error) {
-	_, value, err := s.setting(name)
-	return value, err
-}

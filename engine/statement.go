@@ -149,7 +149,7 @@ func (s *Session) Execute(
 		Zone:            s.Zone(),
 		TransactionTime: s.open().began,
 		StatementTime:   types.TimestamptzOf(time.Now()),
-		Session:         sessionInfo(x.names),
+		Session:         sessionInfo{x},
 	}}
 	s.block.LockTimeout = s.settings.LockTimeout
 	var cancel context.CancelFunc

@@ -25,6 +25,8 @@ type site struct {
 	grouping *grouping
 	windows  *windows
 	sets     *sets
+	// conditional names the CASE or COALESCE that is being bound, if any.
+	conditional string
 	// alone is set for expressions that are evaluated outside any plan.
 	alone bool
 }
@@ -83,9 +85,9 @@ func (s *site) dispatch(node *pg.Node) (*expr.Expr, error) {
 	case *pg.Node_BooleanTest:
 		return s.booleanTest(n.BooleanTest)
 	case *pg.Node_CaseExpr:
-		return s.caseExpr(n.CaseExpr)
+		return s.withoutSets("CASE").caseExpr(n.CaseExpr)
 	case *pg.Node_CoalesceExpr:
-		return s.pickOne(expr.Coalesce, n.CoalesceExpr.Args)
+		return s.withoutSets("COALESCE").pickOne(expr.Coalesce, n.CoalesceExpr.Args)
 	case *pg.Node_MinMaxExpr:
 		return s.pickOne(extremeOf(n.MinMaxExpr), n.MinMaxExpr.Args)
 	case *pg.Node_CollateClause:

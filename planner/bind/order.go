@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -44,10 +45,11 @@ func (s *site) orderBy(clause []*pg.Node, targets []target) ([]orderItem, error)
 }
 
 func sortOrder(by *pg.SortBy) (batch.Order, error) {
-	if by.SortbyDir == pg.SortByDir_SORTBY_USING {
-		return batch.Order{}, pgerr.Unsupported("ORDER BY ... USING").At(by.Location)
+	using := strings.Join(words(by.UseOp), ".")
+	if using != "" && using != "<" && using != ">" {
+		return batch.Order{}, pgerr.Unsupported("ORDER BY ... USING %s", using).At(by.Location)
 	}
-	descending := by.SortbyDir == pg.SortByDir_SORTBY_DESC
+	descending := by.SortbyDir == pg.SortByDir_SORTBY_DESC || using == ">"
 	nullsFirst := by.SortbyNulls == pg.SortByNulls_SORTBY_NULLS_FIRST ||
 		descending && by.SortbyNulls != pg.SortByNulls_SORTBY_NULLS_LAST
 	return batch.Order{Descending: descending, NullsFirst: nullsFirst}, nil

@@ -33,9 +33,16 @@ func (b *Binder) resolveSet(name string, args []*expr.Expr) (logical.SetCall, er
 	return call, err
 }
 
+// withoutSets returns the site inside a conditional, which could not keep a set from expanding its row.
+func (s site) withoutSets(conditional string) *site {
+	s.conditional = conditional
+	return &s
+}
+
 func (s *site) setCall(name string, written *pg.FuncCall) (*expr.Expr, error) {
-	if s.sets == nil {
-		return nil, pgerr.New(pgerr.FeatureNotSupported, "set-returning functions are not allowed in %s", s.clause)
+	if s.sets == nil || s.conditional != "" {
+		return nil, pgerr.New(pgerr.FeatureNotSupported,
+			"set-returning functions are not allowed in %s", cmp.Or(s.conditional, s.clause))
 	}
 	args, err := s.exprs(written.Args)
 	if err != nil {

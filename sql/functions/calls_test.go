@@ -160,10 +160,11 @@ func run(t *testing.T, r *Resolved, result types.Type, args []*batch.Vector) str
 
 type session struct{}
 
-func (session) Database() string       { return "shop" }
-func (session) User() string           { return "ada" }
-func (session) Schema() (string, bool) { return "", false }
-func (session) ProcessID() int32       { return 7 }
+func (session) Database() string          { return "shop" }
+func (session) User() string              { return "ada" }
+func (session) Schema() (string, bool)    { return "", false }
+func (session) Sleep(time.Duration) error { return nil }
+func (session) ProcessID() int32          { return 7 }
 
 func (session) Setting(name string) (string, error) {
 	if name != "timezone" {

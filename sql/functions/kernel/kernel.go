@@ -80,6 +80,8 @@ type Session interface {
 	Schema() (string, bool)
 	Setting(name string) (string, error)
 	ProcessID() int32
+	// Sleep waits, and fails if the statement is cancelled meanwhile.
+	Sleep(time.Duration) error
 }
 
 // Kernel computes a function for a number of rows. An argument of length 1 stands for every row. A row

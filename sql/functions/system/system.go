@@ -3,6 +3,8 @@
 package system
 
 import (
+	"time"
+
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
@@ -45,6 +47,26 @@ var Funcs = []kernel.Func{
 			}),
 		},
 	},
+	{
+		Name: "pg_sleep", Volatility: kernel.Volatile, Doc: "Waits that many seconds, and returns empty text.",
+		Examples: []kernel.Example{{SQL: "length(pg_sleep(0.001)::text)", Result: "0"}},
+		Overloads: []kernel.Overload{kernel.PerCall(func(call kernel.Call) kernel.Overload {
+			return kernel.Strict1(func(seconds float64) (string, error) { return "", sleep(call.Session, seconds) })
+		})},
+	},
+}
+
+// longestSleep keeps a duration from overflowing.
+const longestSleep = 100 * 365 * 24 * time.Hour
+
+func sleep(s kernel.Session, seconds float64) error {
+	switch {
+	case s == nil:
+		return pgerr.Unsupported("pg_sleep in a materialized view or sink")
+	case seconds > 0:
+		return s.Sleep(time.Duration(min(seconds, longestSleep.Seconds()) * float64(time.Second)))
+	}
+	return nil
 }
 
 // fact declares a function of no arguments that reads the session.

@@ -1,0 +1,33 @@
+package engine
+
+import (
+	"context"
+	"time"
+)
+
+// sessionInfo is what SQL functions can ask of a session.
+type sessionInfo struct{ *execution }
+
+func (s sessionInfo) Database() string { return s.database.Name }
+func (s sessionInfo) User() string     { return s.user }
+
+func (s sessionInfo) Schema() (string, bool) {
+	if path := s.path(); len(path) > 0 {
+		return path[0].Name, true
+	}
+	return "", false
+}
+
+func (s sessionInfo) Setting(name string) (string, error) {
+	_, value, err := s.setting(name)
+	return value, err
+}
+
+func (s sessionInfo) Sleep(d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-s.ctx.Done():
+		return context.Cause(s.ctx)
+	}
+}
