@@ -24,3 +24,17 @@ func TestViewsCreatedTogetherSeeEveryRow(t *testing.T) {
 		t.Errorf("the counts are %q, want %q", got, want)
 	}
 }
+
+// Each subquery is an outer join. If their passing changes did not cancel, these would take 3^40 steps.
+func TestManySubqueriesInOneView(t *testing.T) {
+	var terms []string
+	for i := range 40 {
+		terms = append(terms, fmt.Sprintf("(SELECT count(*) FROM t b WHERE b.id = a.id + %d)", i))
+	}
+	c := open(t, 2).client("")
+	c.must(`CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2), (3);
+		CREATE MATERIALIZED VIEW v AS SELECT sum(%s) FROM t a`, strings.Join(terms, " + "))
+	if got, want := c.must("TABLE v; INSERT INTO t VALUES (4); TABLE v"), "6\n10\n"; got != want {
+		t.Errorf("the sums are %q, want %q", got, want)
+	}
+}

@@ -14,13 +14,16 @@ import (
 	"github.com/millrace-db/millrace/storage"
 )
 
-// Join is a hash join. Its pairs are bilinear, so it answers each batch at once, in whatever order they come:
+// Join is a hash join. Its pairs are bilinear, so it can answer batches in whatever order they come:
 //
 //	Δout = ΔL ⋈ R, then L += ΔL    and likewise for ΔR
 //
 // An outer, semi, anti or mark join also tracks each row's degree, the weight of the rows that it matches,
 // and shows the row according to whether that is zero. With a count and not a flag, a match that leaves
 // needs no search for another.
+//
+// A side that retracts or is tracked waits for the end of the step, so that its changes cancel first.
+// Otherwise a row padded, retracted and then matched would be three to the next join, and nine to the one after.
 //
 // State: each side's rows by key. Cost: one hash lookup for each row, and one step for each row of its key
 // on the other side.
@@ -39,12 +42,16 @@ type Join struct {
 	probeOnly bool
 	emit      Emit
 
+	// waiting holds the encoded rows of each input that are to be matched at Flush.
+	waiting [2]state.Deltas
+	inputs  []*physical.Node
+
 	packed  batch.Packed
 	numbers []int32
 }
 
 func newJoin(ctx *Context, n *physical.Node, op *physical.Join, emit Emit) (_ Operator, err error) {
-	j := &Join{ctx: ctx, spec: op, carried: op.Carried(n), emit: emit}
+	j := &Join{ctx: ctx, spec: op, inputs: n.Inputs, carried: op.Carried(n), emit: emit}
 	for i, side := range op.Sides {
 		if stored := (storedSide{ctx: ctx, slot: n.Slot + catalog.Slot(i), keys: &j.keys}); side.AppendOnly && !op.Tracks(i) {
 			j.sides[i] = &bundledRows{storedSide: stored}
@@ -70,6 +77,37 @@ func (j *Join) BuildThenProbe() { j.probeOnly = true }
 
 // Push implements Operator.
 func (j *Join) Push(input int, b *batch.Batch) error {
+	if j.probeOnly || j.spec.Sides[input].AppendOnly && !j.spec.Tracks(input) {
+		return j.match(input, b)
+	}
+	j.packed.EncodeRows(b.Columns, b.Len())
+	for row, weight := range b.Weights {
+		j.waiting[input].Add(j.packed.At(row), weight, 0)
+	}
+	if j.waiting[input].Bytes() < maxWaitingBytes {
+		return nil
+	}
+	return j.matchWaiting(input)
+}
+
+// maxWaitingBytes bounds what waits for a step's end. Matching early costs work, and changes no answer.
+const maxWaitingBytes = 32 << 20
+
+func (j *Join) matchWaiting(input int) error {
+	if j.waiting[input].Empty() {
+		return nil
+	}
+	rows := output{kinds: j.inputs[input].Kinds(), emit: func(b *batch.Batch) error { return j.match(input, b) }}
+	for change := range j.waiting[input].All {
+		if err := rows.add(change.Key, change.Weight); err != nil {
+			return err
+		}
+	}
+	j.waiting[input] = state.Deltas{}
+	return rows.flush()
+}
+
+func (j *Join) match(input int, b *batch.Batch) error {
 	side, tracked := j.spec.Sides[input], j.spec.Tracks(input)
 	if present := kernel.Present(b.Pick(j.strictKeys[input]).Columns, b.Len()); present != nil {
 		keyed, hopeless := partitionRows(b.Len(), present.Has)
@@ -126,8 +164,12 @@ func (j *Join) emitAlone(side int, rows *batch.Batch, matched bool) error {
 
 // Flush implements Operator.
 func (j *Join) Flush() error {
-	if !j.probeOnly || !j.spec.Tracks(1) {
-		return nil
+	// With the right side first, a new left row finds its matches there and is never padded.
+	if err := j.matchWaiting(1); err != nil {
+		return err
+	}
+	if err := j.matchWaiting(0); err != nil || !j.probeOnly || !j.spec.Tracks(1) {
+		return err
 	}
 	// Only now is it known which right rows match nothing.
 	right := j.sides[1].(*countedRows)
