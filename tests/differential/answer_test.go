@@ -20,6 +20,7 @@ const (
 	cardinalityViolation = "21000"
 	uniqueViolation      = "23505"
 	inFailedTransaction  = "25P02"
+	internalError        = "XX000"
 )
 
 // answer is what a database replies to a statement.

@@ -174,6 +174,11 @@ func (r *run) check(v sqlgen.View) *mismatch {
 	} else {
 		want = r.reference.ask("EXECUTE " + v.Name)
 	}
+	if r.reference != nil && want.failedWith(internalError) {
+		// PostgreSQL 15 trips over some window frames, which leaves nothing to compare with.
+		r.millrace.t.Logf("PostgreSQL has no answer for %s: %v", v.Name, want.err)
+		return nil
+	}
 	// A query keeps no state, so that running it after every change would add much time and little else.
 	if r.checks[v.Name]++; r.reference != nil && (r.checks[v.Name]%4 == 1 || r.focus != "") {
 		if detail := difference(r.millrace.ask(v.Query), want, v.Traits, v.Ordered); detail != "" {
