@@ -23,6 +23,8 @@ type mismatch struct {
 
 // run is a scenario in progress.
 type run struct {
+	// tripped is set once PostgreSQL has raised an internal error.
+	tripped  bool
 	millrace *server
 	// reference is PostgreSQL, or nil.
 	reference *client
@@ -174,8 +176,9 @@ func (r *run) check(v sqlgen.View) *mismatch {
 	} else {
 		want = r.reference.ask("EXECUTE " + v.Name)
 	}
-	if r.reference != nil && want.failedWith(internalError) {
-		// PostgreSQL 15 trips over some window frames, which leaves nothing to compare with.
+	if r.reference != nil && (want.failedWith(internalError) || r.tripped && want.failedWith(inFailedTransaction)) {
+		// PostgreSQL 15 trips over some window frames, which leaves nothing to compare with until it rolls back.
+		r.tripped = true
 		r.millrace.t.Logf("PostgreSQL has no answer for %s: %v", v.Name, want.err)
 		return nil
 	}
