@@ -66,6 +66,10 @@ type Object struct {
 	Routine   *Routine   `json:"routine,omitempty"`
 	Connector *Connector `json:"connector,omitempty"`
 	Watermark *Watermark `json:"watermark,omitempty"`
+	// Timings lists the columns of a view that have a watermark.
+	Timings []Timing `json:"timings,omitempty"`
+	// Historic says that a view's rows depend on when its inputs changed, so its query cannot give them again.
+	Historic bool `json:"historic,omitempty"`
 }
 
 // Column is a column of a relation. Its expressions refer to other columns by position.

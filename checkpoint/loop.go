@@ -107,6 +107,7 @@ func (l *loop) sleep(timer <-chan time.Time) error {
 		l.closing = true
 	case <-l.wake:
 	case <-timer:
+	case <-l.config.Clock.Alarm(l.flow.Due()):
 	}
 	return nil
 }

@@ -21,6 +21,7 @@ import (
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/state"
+	"github.com/millrace-db/millrace/exec/wall"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/storage"
 )
@@ -40,6 +41,8 @@ type Options struct {
 	Logger *slog.Logger
 	// Bounded makes each source end where its data ends now, and be read by each query and FLUSH.
 	Bounded bool
+	// Clock gives the time of day. If it is nil, the system does.
+	Clock *wall.Clock
 }
 
 // Engine is an open database.
@@ -66,6 +69,9 @@ func Open(o Options) (*Engine, error) {
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
 	}
+	if o.Clock == nil {
+		o.Clock = &wall.Clock{}
+	}
 	store, err := storage.Open(o.Dir, storage.Options{CacheBytes: o.Memory / 8, Logger: o.Logger})
 	if err != nil {
 		return nil, err
@@ -82,6 +88,7 @@ func Open(o Options) (*Engine, error) {
 		Bounded:  o.Bounded,
 		Logger:   o.Logger,
 		Activity: &e.activity,
+		Clock:    o.Clock,
 	})
 	if err != nil {
 		return nil, errors.Join(err, store.Close())

@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/exec/source"
 	"github.com/millrace-db/millrace/exec/state"
 	"github.com/millrace-db/millrace/sql/batch"
 )
@@ -86,6 +87,9 @@ func (b *backfill) slice(d *Dataflow) (done bool, err error) {
 	}
 	return false, nil
 }
+
+// watermark returns a time that no row still to be read has, in a column of the relation, a value below.
+func (b *backfill) watermark(int) int64 { return source.NoWatermark }
 
 // passed returns the rows of a live change whose keys have been read. Appended rows all come after those.
 func (b *backfill) passed(changes *batch.Batch, encoder *relation.Encoder) (rows []int32) {

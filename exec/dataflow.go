@@ -19,6 +19,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/operator"
+	"github.com/millrace-db/millrace/exec/wall"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/storage"
 )
@@ -35,6 +36,7 @@ type Config struct {
 	Wake     func()
 	Logger   *slog.Logger
 	Activity *Activity
+	Clock    *wall.Clock
 }
 
 // Dataflow keeps tables, views and change logs up to date.
@@ -73,13 +75,6 @@ func (d *Dataflow) Rest() {
 		d.step.Base.Release()
 		d.step.Base = nil
 	}
-}
-
-// Write feeds committed changes to a table.
-func (d *Dataflow) Write(table catalog.ID, changes *batch.Batch) {
-	// A table's rows all go to one worker, where a row and its retraction meet.
-	d.arrivals++
-	d.jobs[table].writes.send(int(table%uint64(d.Workers)), d.arrivals, changes)
 }
 
 // deal sends a batch to the next worker in turn.

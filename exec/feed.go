@@ -227,7 +227,7 @@ func (f *feed) deal(delivery *source.Delivery, c *client) {
 
 func (f *feed) reject(rejection source.Rejection) {
 	f.rejected.Add(rejection)
-	f.flow.Activity.CountRejection(f.object, rejection)
+	f.flow.noteRejection(f.object, rejection)
 	f.dirty = true
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/operator"
 	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/exec/source"
 	"github.com/millrace-db/millrace/exec/state"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/batch"
@@ -28,9 +29,11 @@ type job struct {
 	// level is that of the tasks that store the result.
 	level int
 	// writes is where a table's changes enter, and scans where anything else's input does.
-	writes *inlet
-	scans  []*scan
-	shares map[*physical.Node]*shared
+	writes   *inlet
+	scans    []*scan
+	intake   intake
+	timeline timeline
+	shares   map[*physical.Node]*shared
 	// readers lists the scans of other jobs that read this one.
 	readers []*scan
 	// hidden is set until the object's CREATE commits. A hidden job that fails harms no other.
@@ -80,7 +83,7 @@ func newJob(d *Dataflow, o *catalog.Object, hidden bool) (*job, error) {
 		return nil, err
 	}
 	j := &job{flow: d, object: o, hidden: hidden, errors: state.NewTally(relation.Collection(o.ID, catalog.ErrorsSlot))}
-	j.shares = map[*physical.Node]*shared{}
+	j.shares, j.intake.watermark = map[*physical.Node]*shared{}, source.NoWatermark
 	if j.env, err = EnvOf(o); err != nil {
 		return nil, err
 	}

@@ -89,6 +89,11 @@ func (s *Store) Stage(c Changes) *Epoch {
 	for id, floor := range c.Trim {
 		e.floors[id] = bytes.Clone(floor)
 	}
+	for _, p := range c.Pieces {
+		if p != nil && p.floor != nil {
+			e.floors[p.id] = maxKey(e.floors[p.id], p.floor)
+		}
+	}
 	added := runsOf(c.Pieces, e.dropped)
 
 	s.mu.Lock()
@@ -112,7 +117,7 @@ func (s *Store) Stage(c Changes) *Epoch {
 func runsOf(pieces []*Piece, dropped map[uint64]bool) map[ID][]*run.Run {
 	added := map[ID][]*run.Run{}
 	for _, p := range pieces {
-		if p != nil && !dropped[p.id.Owner] {
+		if p != nil && p.run != nil && !dropped[p.id.Owner] {
 			added[p.id] = append(added[p.id], p.run)
 		}
 	}

@@ -7,11 +7,16 @@ import "github.com/millrace-db/millrace/storage/run"
 type Piece struct {
 	id  ID
 	run *run.Run
+	// floor is set instead of run in a piece that trims.
+	floor []byte
 }
+
+// Trimming returns a piece that does what an entry of Changes.Trim does. Of several, the highest floor counts.
+func Trimming(id ID, floor []byte) *Piece { return &Piece{id: id, floor: floor} }
 
 // Bytes returns about how much memory a piece takes. A nil piece takes none.
 func (p *Piece) Bytes() int {
-	if p == nil {
+	if p == nil || p.run == nil {
 		return 0
 	}
 	return p.run.Bytes
@@ -43,7 +48,7 @@ func (w *Writer) Bytes() int { return w.builder.Bytes() }
 // Finish returns the piece, or nil if it would be empty, and leaves the writer empty.
 func (w *Writer) Finish() *Piece {
 	if r := w.builder.Finish(); r != nil {
-		return &Piece{w.id, r}
+		return &Piece{id: w.id, run: r}
 	}
 	return nil
 }
