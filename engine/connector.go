@@ -11,45 +11,14 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/registry"
-	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/sink"
-	"github.com/millrace-db/millrace/exec/source"
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/planner/optimize"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
-
-func (p *planning) defineSource(stmt *parser.CreateSource, o *catalog.Object) error {
-	spec, err := findConnector(stmt.Options, stmt.Name.Location)
-	if err != nil {
-		return err
-	}
-	if spec.NewSource == nil {
-		return pgerr.Unsupported("a source with the connector %s", spec.Name).At(stmt.Name.Location)
-	}
-	if len(stmt.Columns)+len(stmt.Includes) == 0 {
-		return pgerr.New(pgerr.InvalidTableDefinition, "a source needs a list of columns").At(stmt.Name.Location)
-	}
-	if err := p.Source(stmt, spec.Includes, o); err != nil {
-		return err
-	}
-	o.AppendOnly = true
-	if o.Connector, err = newConnector(spec, spec.SourceOptions, stmt.Options, stmt.Format); err == nil {
-		_, err = sourceSchema(o)
-	}
-	return atConnectorOption(err, stmt.Options, stmt.Format)
-}
-
-func sourceSchema(o *catalog.Object) (*source.Schema, error) {
-	env, err := exec.EnvOf(o)
-	if err != nil {
-		return nil, err
-	}
-	return source.NewSchema(o, env)
-}
 
 // sinkOptions are those that every sink takes.
 var sinkOptions = []connectors.Option{{Name: "primary_key"}, {Name: "snapshot", OneOf: []string{"true", "false"}}}
@@ -122,18 +91,7 @@ func (x *execution) connect(o *catalog.Object) error {
 	}
 	switch o.Kind {
 	case catalog.Source:
-		schema, err := sourceSchema(o)
-		if err == nil && !x.engine.options.Bounded {
-			if err := schema.Check(); err != nil {
-				x.warn(pgerr.From(err).Hintf("The source will wait for it."))
-			}
-		} else if err == nil {
-			// Reading reports any real failure.
-			if doubt := schema.Check(); pgerr.Is(doubt, pgerr.Warning) {
-				x.warn(pgerr.From(doubt))
-			}
-		}
-		return err
+		return x.trySource(o)
 	case catalog.Sink:
 		if !hasSoundKey(o) {
 			x.warn(pgerr.New(pgerr.Warning, "nothing in the query makes primary_key unique").

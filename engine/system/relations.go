@@ -5,13 +5,10 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
-	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/rejects"
-	"github.com/millrace-db/millrace/exec/source"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -29,16 +26,7 @@ var definitions = []definition{
 		name: "rejected_counts", kinds: rejecting, rows: rejectedCounts,
 		columns: []types.Column{column("relation", types.Text), column("reason", types.Text), column("count", types.Int8)},
 	},
-	{
-		name:  "sources",
-		kinds: []catalog.Kind{catalog.Source},
-		rows:  sourceRow,
-		columns: statusColumns(
-			column("connector", types.Text),
-			column("splits", types.Int8),
-			column("watermark", types.TimestamptzKind),
-		),
-	},
+	sources,
 	{
 		name: "views", kinds: []catalog.Kind{catalog.View}, rows: viewRow,
 		columns: statusColumns(column("state_bytes", types.Int8)),
@@ -88,23 +76,6 @@ func (s Subject) statusRow(o *catalog.Object, healthy string, failing error, own
 		state, lastError = "failing", connectors.ValidText(failing.Error())
 	}
 	return [][]any{slices.Concat([]any{s.schemaOf(o), o.Name, state}, own, []any{lastError})}
-}
-
-func sourceRow(s Subject, o *catalog.Object) ([][]any, error) {
-	positions, err := exec.StoredPositions(s.Snapshot, o.ID)
-	least := int64(math.MaxInt64)
-	for _, position := range positions {
-		least = min(least, position.Watermark)
-	}
-	var watermark any
-	if least != source.NoWatermark && least != math.MaxInt64 {
-		watermark = time.UnixMicro(least)
-	}
-	state, failing := "running", s.Activity.SourceError(o.ID)
-	if len(s.Catalog.Dependents(o)) == 0 {
-		state, failing = "unused", nil
-	}
-	return s.statusRow(o, state, failing, o.Connector.Name, int64(len(positions)), watermark), err
 }
 
 func viewRow(s Subject, o *catalog.Object) ([][]any, error) {
