@@ -66,6 +66,8 @@ type Object struct {
 	Routine   *Routine   `json:"routine,omitempty"`
 	Connector *Connector `json:"connector,omitempty"`
 	Watermark *Watermark `json:"watermark,omitempty"`
+	// Retention is how far behind the watermark a row is forgotten, or zero if rows are kept for ever.
+	Retention types.Interval `json:"retention,omitzero"`
 	// Timings lists the columns of a view that have a watermark.
 	Timings []Timing `json:"timings,omitempty"`
 	// Historic says that a view's rows depend on when its inputs changed, so its query cannot give them again.

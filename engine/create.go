@@ -8,7 +8,6 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
-	"github.com/millrace-db/millrace/planner/bind"
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/planner/optimize"
 	"github.com/millrace-db/millrace/planner/physical"
@@ -34,7 +33,7 @@ func (x *execution) createRelation(node any) (string, error) {
 	if err := x.connect(o); err != nil {
 		return "", err
 	}
-	if stmt, ok := node.(*pg.CreateStmt); ok {
+	if stmt, ok := node.(*parser.CreateTable); ok {
 		return tag, x.addTable(stmt, o)
 	}
 	return tag, x.add(o)
@@ -67,18 +66,6 @@ func (x *execution) add(o *catalog.Object) (err error) {
 	return err
 }
 
-// addTable is add for a table and the indexes of its constraints.
-func (x *execution) addTable(stmt *pg.CreateStmt, table *catalog.Object) error {
-	indexes, err := bind.UniqueConstraints(stmt, table)
-	if err == nil {
-		err = x.add(table)
-	}
-	for i := 0; err == nil && i < len(indexes); i++ {
-		_, err = x.addIndex(table, indexes[i])
-	}
-	return err
-}
-
 // head is what every CREATE of a relation starts with.
 type head struct {
 	kind        catalog.Kind
@@ -88,8 +75,8 @@ type head struct {
 
 func headOf(node any) head {
 	switch stmt := node.(type) {
-	case *pg.CreateStmt:
-		return head{catalog.Table, stmt.Relation, stmt.IfNotExists}
+	case *parser.CreateTable:
+		return head{catalog.Table, stmt.Definition.Relation, stmt.Definition.IfNotExists}
 	case *parser.CreateSource:
 		return head{catalog.Source, stmt.Name, stmt.IfNotExists}
 	case *parser.CreateView:
@@ -114,10 +101,8 @@ func (x *execution) skipIf(lenient bool, err *pgerr.Error) error {
 func (p *planning) define(node any, o *catalog.Object) (root *physical.Node, err error) {
 	o.SQL, o.Zone = p.statement.Text, p.Zone().String()
 	switch stmt := node.(type) {
-	case *pg.CreateStmt:
-		if err = p.Table(stmt, o); err == nil {
-			root = physical.Table(o)
-		}
+	case *parser.CreateTable:
+		root, err = p.defineTable(stmt, o)
 	case *parser.CreateSource:
 		return nil, p.defineSource(stmt, o)
 	case *parser.CreateView:

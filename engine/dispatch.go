@@ -44,7 +44,7 @@ func (p *planning) plan(node any) (plan, error) {
 		return command(stmt, (*execution).discard), nil
 	case *parser.Flush:
 		return command(stmt, (*execution).flush), nil
-	case *pg.CreateStmt, *parser.CreateSource, *parser.CreateView, *parser.CreateSink:
+	case *parser.CreateTable, *parser.CreateSource, *parser.CreateView, *parser.CreateSink:
 		return command(stmt, (*execution).createRelation), nil
 	case *pg.ViewStmt:
 		return command(stmt, (*execution).createPlainView), nil

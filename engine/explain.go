@@ -62,7 +62,7 @@ func (p *planning) planToExplain(stmt *parser.Explain) (*physical.Node, error) {
 			return nil, err
 		}
 		return p.oneShot(w.Rows), nil
-	case *pg.CreateStmt, *parser.CreateView, *parser.CreateSink:
+	case *parser.CreateTable, *parser.CreateView, *parser.CreateSink:
 		head := headOf(node)
 		return p.define(node, &catalog.Object{Kind: head.kind, Name: head.name.Relname})
 	}

@@ -1,21 +1,68 @@
 package exec
 
 import (
+	"encoding/binary"
+
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/exec/source"
 	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/storage"
 )
 
 // intake is where the writes to a table enter the dataflow.
 type intake struct {
-	watermark int64
+	job *job
+	// watermark is the table's, and sealed what the store has of it.
+	watermark, sealed int64
+}
+
+func (in *intake) open(j *job) (err error) {
+	*in = intake{job: j, watermark: source.NoWatermark, sealed: source.NoWatermark}
+	if j.object.Kind != catalog.Table || j.object.Watermark == nil {
+		return nil
+	}
+	in.sealed, err = StoredTableWatermark(j.flow.step.Base, j.object.ID)
+	in.watermark = in.sealed
+	return err
+}
+
+// StoredTableWatermark returns a table's watermark as of a snapshot, or source.NoWatermark.
+func StoredTableWatermark(from *storage.Snapshot, table catalog.ID) (int64, error) {
+	stored, found, err := from.Read(relation.Collection(table, catalog.PositionsSlot)).Get(nil, 0)
+	if !found {
+		return source.NoWatermark, err
+	}
+	watermark, _ := binary.Varint(stored)
+	return watermark, err
 }
 
 // raise moves the table's watermark up to a time.
-func (in *intake) raise(to int64) { in.watermark = max(in.watermark, to) }
+func (in *intake) raise(to int64) {
+	if to > in.watermark {
+		in.watermark = to
+		in.touch()
+	}
+}
+
+// touch has the job visited by the next barrier, and then sealed, even if it is sent no row.
+func (in *intake) touch() { in.job.flow.touch(in.job.tasks[in.worker()]) }
+
+// worker is the one that gets all of a table's rows, so that a row and its retraction meet.
+func (in *intake) worker() int { return int(in.job.object.ID % uint64(in.job.flow.Workers)) }
+
+func (in *intake) seal(_ *storage.Snapshot, changes *storage.Changes) error {
+	if in.watermark != in.sealed {
+		stored := storage.NewWriter(relation.Collection(in.job.object.ID, catalog.PositionsSlot))
+		stored.Put(nil, 0, binary.AppendVarint(nil, in.watermark))
+		changes.Pieces, in.sealed = append(changes.Pieces, stored.Finish()), in.watermark
+	}
+	return nil
+}
 
 // Write feeds committed changes to a table.
 func (d *Dataflow) Write(table catalog.ID, changes *batch.Batch) {
-	// A table's rows all go to one worker, where a row and its retraction meet.
+	j := d.jobs[table]
 	d.arrivals++
-	d.jobs[table].writes.send(int(table%uint64(d.Workers)), d.arrivals, changes)
+	j.writes.send(j.intake.worker(), d.arrivals, changes)
 }

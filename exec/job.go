@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,7 +11,6 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/operator"
 	"github.com/millrace-db/millrace/exec/relation"
-	"github.com/millrace-db/millrace/exec/source"
 	"github.com/millrace-db/millrace/exec/state"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/batch"
@@ -83,8 +83,11 @@ func newJob(d *Dataflow, o *catalog.Object, hidden bool) (*job, error) {
 		return nil, err
 	}
 	j := &job{flow: d, object: o, hidden: hidden, errors: state.NewTally(relation.Collection(o.ID, catalog.ErrorsSlot))}
-	j.shares, j.intake.watermark = map[*physical.Node]*shared{}, source.NoWatermark
+	j.shares = map[*physical.Node]*shared{}
 	if j.env, err = EnvOf(o); err != nil {
+		return nil, err
+	}
+	if err := j.intake.open(j); err != nil {
 		return nil, err
 	}
 	j.level, err = j.fragment(root, j.publisher)
@@ -221,7 +224,7 @@ func (j *job) collectErrors(from *task) {
 
 func (j *job) seal(base *storage.Snapshot, changes *storage.Changes) error {
 	j.dirty = false
-	if err := j.errors.Settle(base, nil); err != nil {
+	if err := cmp.Or(j.errors.Settle(base, nil), j.intake.seal(base, changes)); err != nil {
 		j.halt(err)
 	}
 	changes.Pieces = append(changes.Pieces, j.errors.Seal())

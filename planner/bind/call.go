@@ -6,7 +6,6 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
@@ -101,11 +100,8 @@ func (b *Binder) operator(symbol string, args ...*expr.Expr) (*expr.Expr, error)
 }
 
 func (b *Binder) apply(f *functions.Resolved, args []*expr.Expr) (*expr.Expr, error) {
-	if b.standing != "" && f.Volatility == kernel.Stable ||
-		b.standing == catalog.Source && f.Volatility == kernel.Volatile {
-		return nil, pgerr.Unsupported("%s() in a %s", f.Name, b.standing).Hintf(
-			"Its result can change while its input does not. " +
-				"Call it in the query that reads the result, or store its value with the row.")
+	if err := b.checkVolatility(f); err != nil {
+		return nil, err
 	}
 	result := resultType(f.Result, args)
 	args, err := b.arguments(args, f.ArgKind)

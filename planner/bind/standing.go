@@ -9,6 +9,7 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -37,6 +38,17 @@ func (b *Binder) Standing(stmt *pg.SelectStmt, names []parser.Name, relation *ca
 		err = cmp.Or(err, examine(subquery.Root, relation, true))
 	}
 	return q, cmp.Or(err, examine(q.Root, relation, false))
+}
+
+// checkVolatility refuses a function whose result the relation being defined could not keep true.
+func (b *Binder) checkVolatility(f *functions.Resolved) error {
+	if b.standing != "" && f.Volatility == kernel.Stable ||
+		b.standing == catalog.Source && f.Volatility == kernel.Volatile {
+		return pgerr.Unsupported("%s() in a %s", f.Name, b.standing).Hintf(
+			"Its result can change while its input does not. " +
+				"Call it in the query that reads the result, or store its value with the row.")
+	}
+	return nil
 }
 
 // examine notes the relations that a plan reads, and refuses a volatile function whose result would have to

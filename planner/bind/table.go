@@ -1,9 +1,12 @@
 package bind
 
 import (
+	"cmp"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -12,8 +15,12 @@ import (
 const maxColumns = 1600
 
 // Table binds the columns and constraints of CREATE TABLE into the table.
-func (b *Binder) Table(stmt *pg.CreateStmt, table *catalog.Object) error {
-	if err := refuseTableOptions(stmt); err != nil {
+func (b *Binder) Table(create *parser.CreateTable, table *catalog.Object) error {
+	stmt := create.Definition
+	if err := cmp.Or(refuseTableOptions(stmt), refuse(stmt.Relation.Location,
+		refusal{create.AppendOnly || create.Watermark != nil, "APPEND ONLY or WATERMARK on a table"},
+		refusal{create.Options != nil, "WITH (...) on a table"},
+	)); err != nil {
 		return err
 	}
 	b.AcceptParameters = false
@@ -61,6 +68,9 @@ func layOut(table *catalog.Object) {
 func (b *Binder) tableColumn(table *catalog.Object, definition *pg.ColumnDef) error {
 	if definition.CollClause != nil || definition.Compression != "" || definition.StorageName != "" {
 		return pgerr.Unsupported("COLLATE, COMPRESSION or STORAGE on a column")
+	}
+	if definition.TypeName == nil {
+		return pgerr.Unsupported("a generated column in a table")
 	}
 	t, err := typeNamed(definition.TypeName)
 	if err != nil {

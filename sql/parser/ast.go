@@ -12,6 +12,16 @@ type Statement struct {
 	Node any
 }
 
+// CreateTable is CREATE TABLE, other than CREATE TABLE ... AS.
+type CreateTable struct {
+	// Definition is the part that PostgreSQL has, in which c [type] AS expression is GENERATED ALWAYS. The type of
+	// such a column may be nil.
+	Definition *pg.CreateStmt
+	Watermark  *Watermark
+	AppendOnly bool
+	Options    []Option
+}
+
 // CreateSource is CREATE SOURCE.
 type CreateSource struct {
 	Name        *pg.RangeVar
@@ -68,6 +78,8 @@ type CreateView struct {
 	Columns     []Name
 	Options     []Option
 	Query       *pg.SelectStmt
+	// OnClose is the location of EMIT ON WINDOW CLOSE, or nil.
+	OnClose *int32
 }
 
 // CreateSink is CREATE SINK. The parser turns FROM v into the query SELECT * FROM v.
@@ -77,6 +89,8 @@ type CreateSink struct {
 	Query       *pg.SelectStmt
 	Options     []Option
 	Format      *Format
+	// OnClose is the location of EMIT ON WINDOW CLOSE, or nil.
+	OnClose *int32
 }
 
 // ObjectKind is a kind of relation as SQL spells it, in lower case.

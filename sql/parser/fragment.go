@@ -13,7 +13,7 @@ import (
 //
 // Padding the fragment to its offset would spare moving its locations, but takes quadratic time.
 func (c *cursor) fragment(prefix string, end int, suffix string) *pg.Node {
-	if end <= c.next {
+	if c.refuseEmit(c.next, end); end <= c.next {
 		c.unexpected()
 		return nil
 	}

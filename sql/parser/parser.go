@@ -43,7 +43,11 @@ func parseScript(sql string) ([]Statement, *pgerr.Error) {
 	if err := checkDepth(tokens); err != nil {
 		return nil, err
 	}
-	streaming, rest, err := parseStreaming(sql, tokens)
+	marks, err := findJoinMarks(sql, tokens)
+	if err != nil {
+		return nil, err
+	}
+	streaming, rest, err := parseStreaming(marks.hide(sql, tokens))
 	// The rest stops short of any error above, so an error in it is the earlier of the two.
 	ordinary, earlier := parseOrdinary(rest)
 	if err := cmp.Or(earlier, err); err != nil {
@@ -51,7 +55,7 @@ func parseScript(sql string) ([]Statement, *pgerr.Error) {
 	}
 	statements := append(ordinary, streaming...)
 	slices.SortFunc(statements, func(a, b Statement) int { return cmp.Compare(a.Offset, b.Offset) })
-	return statements, nil
+	return statements, marks.restore(sql, statements)
 }
 
 func checkText(sql string) *pgerr.Error {
@@ -119,8 +123,11 @@ func parseOrdinary(sql string) ([]Statement, *pgerr.Error) {
 	return statements, nil
 }
 
-// unwrap returns the *pg.XxxStmt in a node.
+// unwrap returns the statement in a node.
 func unwrap(node *pg.Node) any {
+	if definition := node.GetCreateStmt(); definition != nil {
+		return &CreateTable{Definition: definition}
+	}
 	m := node.ProtoReflect()
 	return m.Get(m.WhichOneof(m.Descriptor().Oneofs().Get(0))).Message().Interface()
 }

@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/cockroachdb/datadriven"
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protopath"
+	"google.golang.org/protobuf/reflect/protorange"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -66,11 +69,13 @@ func describe(sql string, v reflect.Value) string {
 		return node.Text + wordAt(sql, int(node.Location))
 	case *pg.RangeVar:
 		return strings.TrimPrefix(node.Schemaname+"."+node.Relname, ".") + wordAt(sql, int(node.Location))
+	case *int32:
+		return wordAt(sql, int(*node))
 	case proto.Message:
 		for _, location := range locations(node.ProtoReflect()) {
 			parts = append(parts, wordAt(sql, location))
 		}
-		return fmt.Sprintf("%s%v", node.ProtoReflect().Descriptor().Name(), parts)
+		return fmt.Sprintf("%s%v%s", node.ProtoReflect().Descriptor().Name(), parts, styledJoins(sql, node))
 	}
 	switch v = reflect.Indirect(v); v.Kind() {
 	case reflect.Interface:
@@ -89,6 +94,20 @@ func describe(sql string, v reflect.Value) string {
 		return v.Type().Name() + "{" + strings.Join(parts, " ") + "}"
 	}
 	return fmt.Sprint(v)
+}
+
+// styledJoins shows each join that is not plain, by the first word on its right.
+func styledJoins(sql string, tree proto.Message) (out string) {
+	_ = protorange.Options{Stable: true}.Range(tree.ProtoReflect(), func(path protopath.Values) error {
+		if m, ok := path.Index(-1).Value.Interface().(protoreflect.Message); ok {
+			if join, _ := m.Interface().(*pg.JoinExpr); JoinStyleOf(join) != PlainJoin {
+				style := map[JoinStyle]string{AsofJoin: " asof", LookupJoin: " lookup"}[JoinStyleOf(join)]
+				out += style + wordAt(sql, slices.Min(locations(join.Rarg.ProtoReflect())))
+			}
+		}
+		return nil
+	}, nil) // the visitor returns no error
+	return out
 }
 
 // locations lists a tree's locations in the order of its fields.
@@ -183,6 +202,7 @@ func TestScrambledStatementsFailCleanly(t *testing.T) {
 		"EXPLAIN ( FORMAT JSON ) CREATE SINK s AS SELECT 'é' WITH ( a = U&'x' UESCAPE '!' ) FORMAT PLAIN ENCODE CSV",
 		"CREATE MATERIALIZED VIEW IF NOT EXISTS p . v ( a ) AS ( SELECT 1 ) WITH NO DATA ; SHOW CREATE TABLE t",
 		"CREATE TABLE t ( a int [ ] ) WITH ( a = 1 ) ; DROP TABLE IF EXISTS a , b CASCADE",
+		"CREATE SINK s AS SELECT FROM a ASOF LEFT JOIN b FOR SYSTEM_TIME AS OF PROCTIME ( ) ON x EMIT ON WINDOW CLOSE",
 	}
 	vocabulary := strings.Fields(strings.Join(statements, " "))
 	random := rand.New(rand.NewPCG(1, 2))

@@ -27,17 +27,24 @@ func (c *cursor) createSource() *CreateSource {
 }
 
 func (c *cursor) sourceElement(source *CreateSource) {
-	if source.Watermark != nil {
+	c.refuse("LIKE in a source", "LIKE")
+	if c.at("WATERMARK FOR") {
+		source.Watermark = c.watermark(source.Watermark)
+	} else {
+		source.Columns = append(source.Columns, c.sourceColumn())
+	}
+}
+
+// watermark reads WATERMARK FOR column AS expression, which may not follow an earlier one.
+func (c *cursor) watermark(earlier *Watermark) *Watermark {
+	if earlier != nil {
 		c.refuse("more than one watermark", "WATERMARK FOR")
 	}
-	c.refuse("LIKE in a source", "LIKE")
-	if !c.accept("WATERMARK FOR") {
-		source.Columns = append(source.Columns, c.sourceColumn())
-		return
-	}
-	source.Watermark = &Watermark{Column: c.name()}
+	c.expect("WATERMARK FOR")
+	watermark := &Watermark{Column: c.name()}
 	c.expect("AS")
-	source.Watermark.Expr = c.expression()
+	watermark.Expr = c.expression()
+	return watermark
 }
 
 // sourceColumn reads a column as CREATE TABLE has it, or name [type] AS expression.
@@ -46,7 +53,7 @@ func (c *cursor) sourceColumn() SourceColumn {
 	if c.at("_ AS") {
 		column.Name = c.name()
 	} else {
-		element := first(c.fragment("CREATE TABLE t (", c.definitionEnd(), ")").GetCreateStmt().GetTableElts())
+		element := c.plainElement()
 		if constraint := element.GetConstraint(); constraint != nil {
 			c.refuseConstraint(constraint)
 		} else if definition := element.GetColumnDef(); definition != nil {
@@ -60,6 +67,11 @@ func (c *cursor) sourceColumn() SourceColumn {
 		c.failColumn(column, "both default and generation expression specified")
 	}
 	return column
+}
+
+// plainElement reads as much of a column or constraint as PostgreSQL has.
+func (c *cursor) plainElement() *pg.Node {
+	return first(c.fragment("CREATE TABLE t (", c.definitionEnd(), ")").GetCreateStmt().GetTableElts())
 }
 
 // definitionEnd finds where PostgreSQL's part of a column ends: with the column, or at a bare AS.

@@ -3,6 +3,10 @@ package parser
 import (
 	"slices"
 	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
 // streamingWords holds a word of every statement that cursor.statement reads or refuses.
@@ -22,9 +26,10 @@ func mayBeStreaming(sql string) bool {
 
 // statement reads a whole statement, or returns nil if it is PostgreSQL's to read.
 func (c *cursor) statement() any {
-	c.refuseStreamingClauses()
 	node := c.command()
-	if node != nil && !c.atEnd() {
+	if node == nil {
+		c.refuseEmit(0, c.last())
+	} else if !c.atEnd() {
 		c.unexpected()
 	}
 	return node
@@ -33,6 +38,8 @@ func (c *cursor) statement() any {
 func (c *cursor) command() any {
 	c.refuseUnbuiltCommands()
 	switch {
+	case c.atTableDefinition():
+		return c.createTable()
 	case c.accept("CREATE SOURCE"):
 		return c.createSource()
 	case c.accept("CREATE MATERIALIZED VIEW"):
@@ -88,7 +95,7 @@ func (c *cursor) createView() *CreateView {
 	} else if c.has(end-3, "WITH NO DATA") {
 		end -= 3
 	}
-	view.Query = c.query(end)
+	view.Query, view.OnClose = c.query(min(end, c.find(emitPhrase))), c.onClose()
 	c.refuse("WITH NO DATA", "WITH NO DATA")
 	c.accept("WITH DATA")
 	return view
@@ -102,10 +109,33 @@ func (c *cursor) createSink() *CreateSink {
 	} else {
 		// No WITH of a query is followed by a parenthesis.
 		c.expect("AS")
-		sink.Query = c.query(c.find("WITH (", "FORMAT _ ENCODE"))
+		sink.Query = c.query(c.find("WITH (", "FORMAT _ ENCODE", emitPhrase))
 	}
-	sink.Options, sink.Format = c.withOptions(), c.format()
+	sink.OnClose, sink.Options, sink.Format = c.onClose(), c.withOptions(), c.format()
+	if sink.OnClose == nil {
+		sink.OnClose = c.onClose()
+	}
 	return sink
+}
+
+const emitPhrase = "EMIT ON WINDOW CLOSE"
+
+// onClose reads [EMIT ON WINDOW CLOSE] and returns where it stands.
+func (c *cursor) onClose() *int32 {
+	if location := c.location(); c.accept(emitPhrase) {
+		return &location
+	}
+	return nil
+}
+
+// refuseEmit fails if EMIT ON WINDOW CLOSE is among some tokens that PostgreSQL is to read.
+func (c *cursor) refuseEmit(from, end int) {
+	for i := from; i < end; i++ {
+		if t := c.tokens[i]; t.Token == pg.Token_IDENT && c.has(i, emitPhrase) {
+			c.fail(pgerr.Unsupported("%s here", emitPhrase).At(t.Start).
+				Hintf("It goes after the whole query of CREATE MATERIALIZED VIEW or CREATE SINK."))
+		}
+	}
 }
 
 func (c *cursor) drop() *Drop {
