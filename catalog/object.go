@@ -79,7 +79,7 @@ type Column struct {
 	types.Column
 	NotNull bool       `json:"not_null,omitempty"`
 	Default *expr.Expr `json:"default,omitempty"`
-	// Generated computes a source's column from those that are read.
+	// Generated computes the column from those that are read or written.
 	Generated *expr.Expr `json:"generated,omitempty"`
 	// Include names the connector's metadata that fills a source's column.
 	Include string `json:"include,omitempty"`
@@ -103,10 +103,25 @@ type Connector struct {
 	Start    []byte `json:"start,omitempty"`
 }
 
-// Watermark says how far a source's event time has come once a row has been seen.
+// Watermark says how far the event time of a source or table has come once a row has been seen.
 type Watermark struct {
 	Column int        `json:"column"`
 	Expr   *expr.Expr `json:"expr"`
+	// MaxFuture, unless it is nil, is how far ahead of the wall clock an event time may be.
+	MaxFuture *types.Interval `json:"max_future,omitempty"`
+}
+
+// IsProctime reports whether an expression is a call of proctime().
+func IsProctime(e *expr.Expr) bool { return e.Calls("proctime") }
+
+// TimedOnArrival reports whether the relation has a watermark on a column that is computed from proctime() alone.
+func (o *Object) TimedOnArrival() bool {
+	if o.Watermark == nil {
+		return false
+	}
+	generated := o.Columns[o.Watermark.Column].Generated
+	return generated != nil && generated.Contains(IsProctime) &&
+		!generated.Contains(func(e *expr.Expr) bool { return e.Op == expr.Column })
 }
 
 // Layout says how the rows of a table or view are arranged in its collection.

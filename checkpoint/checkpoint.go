@@ -45,6 +45,8 @@ type Moment struct {
 type Write struct {
 	Table   *catalog.Object
 	Changes []*batch.Batch
+	// Verdict is set by Commit.
+	Verdict *exec.Verdict
 }
 
 // Start recovers what the configured store holds and starts the clock. It sets the configuration's Wake.

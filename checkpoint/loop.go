@@ -168,7 +168,7 @@ func (l *loop) step() error {
 			continue
 		}
 		for _, changes := range w.Changes {
-			l.flow.Write(w.Table.ID, changes)
+			l.flow.Write(w.Table.ID, changes, w.Verdict)
 		}
 	}
 	l.writes = nil

@@ -65,10 +65,11 @@ func commit(change catalog.Change, writes []Write) *request {
 		if err != nil {
 			return err
 		}
-		for _, w := range writes {
+		for i, w := range writes {
 			if next.Object(w.Table.ID) == nil {
 				return catalog.Conflict("%s was dropped", w.Table)
 			}
+			writes[i].Verdict = &exec.Verdict{}
 		}
 		if err := l.flow.Reveal(change.Added); err != nil {
 			return err

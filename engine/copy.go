@@ -52,6 +52,10 @@ func (p *planning) planCopyIn(stmt *pg.CopyStmt) (plan, error) {
 
 func (x *execution) load(in *bind.CopyIn, reader *pgcopy.Reader) (count int, _ error) {
 	x.block.queried = true
+	generate, err := x.generator(in.Table)
+	if err != nil {
+		return 0, err
+	}
 	complete, err := expr.Compile(x.env, in.Row...)
 	for err == nil {
 		var rows *batch.Batch
@@ -60,6 +64,9 @@ func (x *execution) load(in *bind.CopyIn, reader *pgcopy.Reader) (count int, _ e
 		}
 		if err == nil {
 			rows, err = complete.Project(rows)
+		}
+		if err == nil {
+			rows, err = generate(rows)
 		}
 		if err == nil {
 			count += rows.Len()

@@ -1,17 +1,54 @@
 package engine
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/checkpoint"
+	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/planner/bind"
 	"github.com/millrace-db/millrace/planner/physical"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 func (p *planning) defineTable(stmt *parser.CreateTable, table *catalog.Object) (*physical.Node, error) {
 	if err := p.Table(stmt, table); err != nil {
 		return nil, err
 	}
+	if err := setTableOptions(table, optionValues(stmt.Options)); err != nil {
+		return nil, atOption(err, stmt.Options)
+	}
 	return physical.Table(table), nil
+}
+
+var tableOptions = []connectors.Option{{Name: "retention"}, {Name: "max_future"}}
+
+func setTableOptions(table *catalog.Object, given map[string]string) error {
+	options, err := connectors.Resolve(tableOptions, given)
+	if err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		length, err := types.ParseInterval(options[name], types.IntervalKind.Type())
+		isZero := length == types.Interval{}
+		switch {
+		case table.Watermark == nil:
+			missing := pgerr.New(pgerr.InvalidTableDefinition, "option %q needs a watermark", name)
+			return &connectors.OptionError{Name: name, Err: missing.Hintf("Add WATERMARK FOR and APPEND ONLY.")}
+		case err != nil || length.Months < 0 || length.Days < 0 || length.Micros < 0 || isZero && name == "retention":
+			return connectors.InvalidOption(name, options[name], "Use a positive interval, such as '1 day'.")
+		case name == "retention":
+			table.Retention = length
+		default:
+			table.Watermark.MaxFuture = &length
+		}
+	}
+	return nil
 }
 
 // addTable is add for a table and the indexes of its constraints.
@@ -24,4 +61,45 @@ func (x *execution) addTable(stmt *parser.CreateTable, table *catalog.Object) er
 		_, err = x.addIndex(table, indexes[i])
 	}
 	return err
+}
+
+// generator returns a function that computes the generated columns of rows that begin with a table's visible columns.
+// It works in the table's time zone, so that a row's values do not depend on who wrote it.
+func (x *execution) generator(table *catalog.Object) (func(*batch.Batch) (*batch.Batch, error), error) {
+	var positions []int
+	var formulas []*expr.Expr
+	for i, c := range table.Columns {
+		if c.Generated != nil {
+			positions, formulas = append(positions, i), append(formulas, c.Generated)
+		}
+	}
+	if formulas == nil {
+		return func(rows *batch.Batch) (*batch.Batch, error) { return rows, nil }, nil
+	}
+	env := *x.env
+	zone, err := types.LoadZone(table.Zone)
+	if err != nil {
+		return nil, err
+	}
+	env.Zone = zone
+	program, err := expr.Compile(&env, formulas...)
+	return func(rows *batch.Batch) (*batch.Batch, error) {
+		generated, err := program.Project(rows)
+		if err != nil {
+			return nil, err
+		}
+		columns := slices.Clone(rows.Columns)
+		for i, position := range positions {
+			columns[position] = generated.Columns[i]
+		}
+		return batch.New(rows.Len(), columns...), nil
+	}, err
+}
+
+// warnRejected tells the client of the rows that a table left out of a transaction that has committed.
+func (s *Session) warnRejected(w checkpoint.Write) {
+	if v := w.Verdict; v.Rejected > 0 {
+		s.warn(pgerr.New(pgerr.Warning, "%s rejected %d of %d rows", w.Table, v.Rejected, v.Rows).
+			Detailf("The first is %s: %s.", v.First.Position, v.First.Message).Hintf("mr_catalog.rejected_rows lists them."))
+	}
 }

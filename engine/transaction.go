@@ -67,9 +67,13 @@ func (s *Session) Fail() {
 }
 
 func (s *Session) commit(ctx context.Context) error {
-	if err := s.block.Commit(ctx); err != nil {
+	writes, err := s.block.Commit(ctx)
+	if err != nil {
 		s.rollback()
 		return err
+	}
+	for _, w := range writes {
+		s.warnRejected(w)
 	}
 	s.settings, s.block = s.block.ifCommitted, nil
 	return nil

@@ -102,8 +102,12 @@ func (p *planning) upserter(w *bind.Write) (writer, error) {
 // collect reads all that a statement changes before any of it is written, so that it never sees its own rows.
 func (x *execution) collect(w *bind.Write, root *physical.Node) (_ txn.Change, affected []*batch.Batch, _ error) {
 	change, width := txn.Change{Table: w.Table, Env: x.env}, len(w.Table.Columns)
+	generate, err := x.generator(w.Table)
+	if err != nil {
+		return change, nil, err
+	}
 	var seen txn.RowSet
-	err := x.query(root, func(b *batch.Batch) error {
+	err = x.query(root, func(b *batch.Batch) error {
 		if w.Joined {
 			b = seen.Add(w.Table, b)
 		}
@@ -116,6 +120,11 @@ func (x *execution) collect(w *bind.Write, root *physical.Node) (_ txn.Change, a
 				columns = columns[width:]
 			}
 			if w.Adds {
+				added, err := generate(batch.New(n, columns...))
+				if err != nil {
+					return err
+				}
+				columns = added.Columns
 				change.Added = append(change.Added, batch.New(n, columns[:min(width, len(columns))]...))
 			}
 			affected = append(affected, batch.New(n, columns...))
@@ -147,6 +156,9 @@ func (x *execution) truncate(stmt *pg.TruncateStmt) (string, error) {
 	x.block.queried = true
 	for _, name := range stmt.Relations {
 		table, err := x.relationOfKind(name.GetRangeVar(), catalog.Table)
+		if err == nil {
+			err = bind.MayRemove(table, "TRUNCATE")
+		}
 		if err == nil {
 			err = x.block.Truncate(x.ctx, table)
 		}

@@ -4,15 +4,20 @@ import (
 	"encoding/binary"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/exec/source"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/storage"
 )
 
-// intake is where the writes to a table enter the dataflow.
+// intake is where the writes to a table enter the dataflow. They do so in the order of their commits, which is the order
+// in which lateness is judged.
 type intake struct {
 	job *job
+	// judge and rejected are nil unless the table has a watermark.
+	judge    *source.TableJudge
+	rejected *rejects.Log
 	// watermark is the table's, and sealed what the store has of it.
 	watermark, sealed int64
 }
@@ -21,6 +26,12 @@ func (in *intake) open(j *job) (err error) {
 	*in = intake{job: j, watermark: source.NoWatermark, sealed: source.NoWatermark}
 	if j.object.Kind != catalog.Table || j.object.Watermark == nil {
 		return nil
+	}
+	if in.judge, err = source.NewTableJudge(j.object, j.env); err != nil {
+		return err
+	}
+	if in.rejected, err = rejects.OpenLog(j.flow.step.Base, j.object.ID); err != nil {
+		return err
 	}
 	in.sealed, err = StoredTableWatermark(j.flow.step.Base, j.object.ID)
 	in.watermark = in.sealed
@@ -51,18 +62,47 @@ func (in *intake) touch() { in.job.flow.touch(in.job.tasks[in.worker()]) }
 // worker is the one that gets all of a table's rows, so that a row and its retraction meet.
 func (in *intake) worker() int { return int(in.job.object.ID % uint64(in.job.flow.Workers)) }
 
-func (in *intake) seal(_ *storage.Snapshot, changes *storage.Changes) error {
+func (in *intake) seal(base *storage.Snapshot, changes *storage.Changes) error {
+	if in.judge == nil {
+		return nil
+	}
 	if in.watermark != in.sealed {
 		stored := storage.NewWriter(relation.Collection(in.job.object.ID, catalog.PositionsSlot))
 		stored.Put(nil, 0, binary.AppendVarint(nil, in.watermark))
 		changes.Pieces, in.sealed = append(changes.Pieces, stored.Finish()), in.watermark
 	}
-	return nil
+	return in.rejected.Seal(base, changes)
 }
 
-// Write feeds committed changes to a table.
-func (d *Dataflow) Write(table catalog.ID, changes *batch.Batch) {
+// Verdict is what a table with a watermark has made of the rows of one transaction.
+type Verdict struct {
+	Rows, Rejected int
+	First          source.Rejection
+}
+
+// admit returns the rows that the table takes.
+func (in *intake) admit(rows *batch.Batch, v *Verdict) *batch.Batch {
+	d := in.job.flow
+	in.touch()
+	taken := in.judge.Judge(rows, v.Rows+1, d.Clock.Now(), &in.watermark, func(r source.Rejection) {
+		if v.Rejected++; v.Rejected == 1 {
+			v.First = r
+		}
+		in.rejected.Add(r)
+		d.noteRejection(in.job.object, r)
+	})
+	v.Rows += rows.Len()
+	return taken
+}
+
+// Write feeds committed changes to a table, and adds what becomes of them to a verdict.
+func (d *Dataflow) Write(table catalog.ID, changes *batch.Batch, v *Verdict) {
 	j := d.jobs[table]
-	d.arrivals++
-	j.writes.send(j.intake.worker(), d.arrivals, changes)
+	if j.intake.judge != nil {
+		changes = j.intake.admit(changes, v)
+	}
+	if changes.Len() > 0 {
+		d.arrivals++
+		j.writes.send(j.intake.worker(), d.arrivals, changes)
+	}
 }

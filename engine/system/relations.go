@@ -12,7 +12,7 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-var rejecting = []catalog.Kind{catalog.Source, catalog.View, catalog.Sink}
+var rejecting = []catalog.Kind{catalog.Source, catalog.Table, catalog.View, catalog.Sink}
 
 var definitions = []definition{
 	{

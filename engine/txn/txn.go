@@ -96,18 +96,19 @@ func (t *Txn) Define(change catalog.Change) {
 // Creates reports whether an object is the transaction's own, and so not built yet.
 func (t *Txn) Creates(o *catalog.Object) bool { return slices.Contains(t.change.Added, o) }
 
-// Commit ends the transaction. When it returns nil, the changes are on disk and in every view.
-func (t *Txn) Commit(ctx context.Context) error {
+// Commit ends the transaction. Unless it fails, the changes are on disk and in every view, and it returns the writes
+// with their verdicts.
+func (t *Txn) Commit(ctx context.Context) ([]checkpoint.Write, error) {
 	defer t.Rollback()
 	if t.change.Empty() && len(t.tables) == 0 {
-		return nil
+		return nil, nil
 	}
 	writes := make([]checkpoint.Write, len(t.tables))
 	for i, p := range t.tables {
 		writes[i] = p.Write
 	}
 	t.tables = nil
-	return t.manager.clock.Commit(ctx, t.change, writes)
+	return writes, t.manager.clock.Commit(ctx, t.change, writes)
 }
 
 // Rollback ends the transaction, unless it has ended, and forgets its changes.

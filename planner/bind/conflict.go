@@ -87,6 +87,9 @@ func targetColumn(element *pg.IndexElem, table *catalog.Object) (int, error) {
 
 // doUpdate binds DO UPDATE as an UPDATE whose table and EXCLUDED come joined already.
 func (b *Binder) doUpdate(clause *pg.OnConflictClause, c *Conflict, w writing) error {
+	if err := MayRemove(w.Table, "ON CONFLICT DO UPDATE"); err != nil {
+		return at(err, clause.Location)
+	}
 	excluded, err := b.scan(w.Table, "", &pg.Alias{Aliasname: "excluded"})
 	if err != nil {
 		return err

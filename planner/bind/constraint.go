@@ -39,7 +39,7 @@ func (b *Binder) constrain(table *catalog.Object, c constraint) error {
 		return addPrimaryKey(table, c)
 	case pg.ConstrType_CONSTR_CHECK:
 		return b.addCheck(table, c)
-	case pg.ConstrType_CONSTR_NULL, pg.ConstrType_CONSTR_NOTNULL, pg.ConstrType_CONSTR_DEFAULT,
+	case pg.ConstrType_CONSTR_NULL, pg.ConstrType_CONSTR_NOTNULL, pg.ConstrType_CONSTR_DEFAULT, pg.ConstrType_CONSTR_GENERATED,
 		pg.ConstrType_CONSTR_UNIQUE, pg.ConstrType_CONSTR_ATTR_NOT_DEFERRABLE, pg.ConstrType_CONSTR_ATTR_IMMEDIATE:
 		// These belong to a column or to an index, or say what always holds.
 		return nil
@@ -82,7 +82,7 @@ func keyColumns(table *catalog.Object, c constraint, kind string) (key []int, _ 
 		}
 		key = append(key, position)
 	}
-	return key, nil
+	return key, checkKey(table, key)
 }
 
 // addCheck keeps the table's checks in order of name, which is how PostgreSQL tries them.

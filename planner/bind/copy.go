@@ -24,8 +24,12 @@ func (b *Binder) CopyIn(stmt *pg.CopyStmt) (*CopyIn, error) {
 	if err != nil {
 		return nil, err
 	}
-	named := make([]*pg.Node, len(stmt.Attlist))
-	for i, name := range words(stmt.Attlist) {
+	names, err := copiedColumns(table, words(stmt.Attlist))
+	if err != nil {
+		return nil, err
+	}
+	named := make([]*pg.Node, len(names))
+	for i, name := range names {
 		named[i] = &pg.Node{Node: &pg.Node_ResTarget{ResTarget: &pg.ResTarget{Name: name, Location: -1}}}
 	}
 	targets, err := targetColumns(table, named)
@@ -33,14 +37,9 @@ func (b *Binder) CopyIn(stmt *pg.CopyStmt) (*CopyIn, error) {
 	for i := range table.Visible() {
 		in.Row = append(in.Row, defaultOf(table.Columns[i]))
 	}
-	for i, position := range targets {
-		in.Columns, in.Row[position] = append(
-			in.Columns,
-			table.Columns[position].Column,
-		), expr.Ref(
-			i,
-			table.Columns[position].Type,
-		)
+	for i, position := range targets[:min(len(targets), len(names))] {
+		column := table.Columns[position].Column
+		in.Columns, in.Row[position] = append(in.Columns, column), expr.Ref(i, column.Type)
 	}
 	return in, err
 }
@@ -50,9 +49,9 @@ func (b *Binder) CopyOut(stmt *pg.CopyStmt) (logical.Query, error) {
 	query := stmt.Query.GetSelectStmt()
 	if stmt.Relation != nil {
 		query = &pg.SelectStmt{FromClause: []*pg.Node{{Node: &pg.Node_RangeVar{RangeVar: stmt.Relation}}}}
-		columns := stmt.Attlist
-		if columns == nil {
-			columns = []*pg.Node{pg.MakeAStarNode()}
+		columns, err := b.copiedOut(stmt)
+		if err != nil {
+			return logical.Query{}, err
 		}
 		for _, column := range columns {
 			query.TargetList = append(
@@ -65,4 +64,22 @@ func (b *Binder) CopyOut(stmt *pg.CopyStmt) (logical.Query, error) {
 		return logical.Query{}, pgerr.Unsupported("COPY of anything but a relation or a SELECT")
 	}
 	return b.Query(query)
+}
+
+// copiedOut returns the columns that COPY TO takes from a relation.
+func (b *Binder) copiedOut(stmt *pg.CopyStmt) (columns []*pg.Node, _ error) {
+	relation, _, err := b.names.Relation(stmt.Relation)
+	names := words(stmt.Attlist)
+	switch {
+	case err != nil:
+		return nil, err
+	case relation.Kind == catalog.Table:
+		names, err = copiedColumns(relation, names)
+	case len(names) == 0:
+		names = relation.ColumnNames()
+	}
+	for _, name := range names {
+		columns = append(columns, pg.MakeStrNode(name))
+	}
+	return columns, err
 }

@@ -53,9 +53,12 @@ func IndexOn(stmt *pg.IndexStmt, relation *catalog.Object) (Index, error) {
 			index.Columns, index.Orders = append(index.Columns, position), append(index.Orders, indexOrder(n.GetIndexElem()))
 		}
 	}
+	if index.Unique && relation.Kind == catalog.Table {
+		return index, checkKey(relation, index.Columns)
+	}
 	// Nothing could refuse the write that made two rows of a view clash.
 	proven := logical.Translate(relation.Keys, index.Columns, index.Columns) != nil
-	if index.Unique && relation.Kind == catalog.View && !proven {
+	if index.Unique && !proven {
 		return index, pgerr.Unsupported("a unique index on columns that the view's query does not make unique").
 			Hintf("Leave out UNIQUE, or index all the columns of its GROUP BY or of its tables' primary keys.")
 	}

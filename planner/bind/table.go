@@ -1,8 +1,6 @@
 package bind
 
 import (
-	"cmp"
-
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -14,16 +12,13 @@ import (
 // maxColumns is PostgreSQL's limit.
 const maxColumns = 1600
 
-// Table binds the columns and constraints of CREATE TABLE into the table.
+// Table binds the columns, watermark and constraints of CREATE TABLE into the table.
 func (b *Binder) Table(create *parser.CreateTable, table *catalog.Object) error {
 	stmt := create.Definition
-	if err := cmp.Or(refuseTableOptions(stmt), refuse(stmt.Relation.Location,
-		refusal{create.AppendOnly || create.Watermark != nil, "APPEND ONLY or WATERMARK on a table"},
-		refusal{create.Options != nil, "WITH (...) on a table"},
-	)); err != nil {
+	if err := refuseTableOptions(stmt); err != nil {
 		return err
 	}
-	b.AcceptParameters = false
+	b.AcceptParameters, table.AppendOnly = false, create.AppendOnly
 	for _, element := range stmt.TableElts {
 		if definition := element.GetColumnDef(); definition != nil {
 			if err := b.tableColumn(table, definition); err != nil {
@@ -32,6 +27,12 @@ func (b *Binder) Table(create *parser.CreateTable, table *catalog.Object) error 
 		} else if element.GetConstraint() == nil {
 			return pgerr.Unsupported("CREATE TABLE ... LIKE").At(stmt.Relation.Location)
 		}
+	}
+	if err := b.generateColumns(stmt, table); err != nil {
+		return err
+	}
+	if err := b.tableWatermark(table, create.Watermark); err != nil {
+		return err
 	}
 	for _, c := range constraintsOf(stmt) {
 		if err := b.constrain(table, c); err != nil {
@@ -65,24 +66,22 @@ func layOut(table *catalog.Object) {
 	table.Layout = catalog.Layout{Form: catalog.Keyed, Key: table.Keys[0]}
 }
 
-func (b *Binder) tableColumn(table *catalog.Object, definition *pg.ColumnDef) error {
+func (b *Binder) tableColumn(table *catalog.Object, definition *pg.ColumnDef) (err error) {
 	if definition.CollClause != nil || definition.Compression != "" || definition.StorageName != "" {
 		return pgerr.Unsupported("COLLATE, COMPRESSION or STORAGE on a column")
 	}
-	if definition.TypeName == nil {
-		return pgerr.Unsupported("a generated column in a table")
-	}
-	t, err := typeNamed(definition.TypeName)
-	if err != nil {
-		return err
-	}
-	if kind, _ := t.Kind.Element(); kind == types.RecordKind {
-		return pgerr.New(pgerr.InvalidTableDefinition, "column %q has pseudo-type %s", definition.Colname, t)
-	}
-	if err := addColumn(table, catalog.Column{Column: types.Column{Name: definition.Colname, Type: t}}); err != nil {
+	if err := addColumn(table, catalog.Column{Column: types.Column{Name: definition.Colname}}); err != nil {
 		return err
 	}
 	column, nullable := &table.Columns[len(table.Columns)-1], false
+	if definition.TypeName != nil {
+		if column.Type, err = typeNamed(definition.TypeName); err != nil {
+			return err
+		}
+		if err := checkStorable(*column); err != nil {
+			return err
+		}
+	}
 	for _, n := range definition.Constraints {
 		switch constraint := n.GetConstraint(); constraint.Contype {
 		case pg.ConstrType_CONSTR_NULL:
@@ -103,6 +102,13 @@ func (b *Binder) tableColumn(table *catalog.Object, definition *pg.ColumnDef) er
 		if err != nil {
 			return at(err, locationOf(n))
 		}
+	}
+	return nil
+}
+
+func checkStorable(column catalog.Column) error {
+	if kind, _ := column.Type.Kind.Element(); kind == types.RecordKind {
+		return pgerr.New(pgerr.InvalidTableDefinition, "column %q has pseudo-type %s", column.Name, column.Type)
 	}
 	return nil
 }

@@ -18,6 +18,9 @@ func (b *Binder) Update(stmt *pg.UpdateStmt) (*Write, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := MayRemove(w.Table, "UPDATE"); err != nil {
+		return nil, at(err, stmt.Relation.Location)
+	}
 	return w.Write, b.update(w, stmt.TargetList, stmt.WhereClause)
 }
 
@@ -33,7 +36,11 @@ func (b *Binder) update(w writing, assignments []*pg.Node, condition *pg.Node) e
 	}
 	rows := draftOf(nil, slices.Concat(w.old, w.old, w.carried))
 	for i, position := range targets {
-		value, err := set.value(assignments[i].GetResTarget().Val, w.Table.Columns[position])
+		written, column := assignments[i].GetResTarget().Val, w.Table.Columns[position]
+		if err := checkUpdated(column, written); err != nil {
+			return err
+		}
+		value, err := set.value(written, column)
 		if err != nil {
 			return err
 		}

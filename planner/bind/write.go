@@ -18,6 +18,7 @@ type Write struct {
 	Table *catalog.Object
 	// Rows gives the rows to remove if Removes is set, beside them those to add if Adds is, and then what RETURNING
 	// reads of other tables. A row has all the table's columns, except that an inserted one has no row number.
+	// The generated columns of a row to add are still to be computed.
 	Rows          logical.Query
 	Removes, Adds bool
 	// Joined says that Rows may give a row to remove more than once.
@@ -87,6 +88,9 @@ func (b *Binder) insertSource(
 		if err == nil {
 			err = checkInsertWidth(len(d.targets), len(targets), named, func(i int) int32 { return d.targets[i].location })
 		}
+		for i := 0; err == nil && i < len(d.targets); i++ {
+			err = checkInserted(table.Columns[targets[i]], nil)
+		}
 		return d, err
 	}
 	first := query.ValuesLists[0].GetList().Items
@@ -108,8 +112,11 @@ func (b *Binder) insertSource(
 	for _, list := range query.ValuesLists {
 		row := make([]*expr.Expr, len(first))
 		for i, cell := range list.GetList().Items {
-			var err error
-			if row[i], err = s.assigned(cell, table.Columns[targets[i]]); err != nil {
+			err := checkInserted(table.Columns[targets[i]], cell)
+			if err == nil {
+				row[i], err = s.assigned(cell, table.Columns[targets[i]])
+			}
+			if err != nil {
 				return draft{}, err
 			}
 		}
@@ -133,6 +140,9 @@ func (b *Binder) Delete(stmt *pg.DeleteStmt) (*Write, error) {
 	w, err := b.write(stmt.Relation, stmt.WithClause, stmt.UsingClause, stmt.ReturningList)
 	if err != nil {
 		return nil, err
+	}
+	if err := MayRemove(w.Table, "DELETE"); err != nil {
+		return nil, at(err, stmt.Relation.Location)
 	}
 	rows, err := b.where(w.input, stmt.WhereClause, "WHERE")
 	w.Rows, w.Removes = b.finish(relation{rows, slices.Concat(w.old, w.carried)}), true
