@@ -8,6 +8,7 @@ package checkpoint
 
 import (
 	"context"
+	"errors"
 	"sync"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -61,12 +62,21 @@ func Start(config exec.Config) (*Clock, error) {
 	if c.current, err = loadCatalog(c.store); err != nil {
 		return nil, err
 	}
+	stale, err := resumeTime(c.store, config.Clock)
+	if err != nil {
+		return nil, err
+	}
 	l := newLoop(c, config)
 	if err := l.recover(); err != nil {
 		return nil, err
 	}
 	c.sinks.apply(catalog.Change{Added: c.current.All()})
 	go l.run()
+	if stale {
+		if err := c.submit(context.Background(), &request{durable: true, begin: (*loop).storeTime}); err != nil {
+			return nil, errors.Join(err, c.Close())
+		}
+	}
 	return c, nil
 }
 

@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/cockroachdb/datadriven"
+
+	"github.com/millrace-db/millrace/exec/wall"
 )
 
 // TestScripts runs the files in testdata, each with several numbers of workers, which must not matter.
@@ -22,7 +24,7 @@ import (
 //	finish as=NAME              wait for them
 //	write|append file=NAME      change a file
 //	read files=GLOB             show files
-//	restart [bounded]           close and open the store, with one more worker
+//	restart [bounded] [manual]  close and open the store, with one more worker
 func TestScripts(t *testing.T) {
 	for _, workers := range []int{1, 3} {
 		t.Run(fmt.Sprint("workers=", workers), func(t *testing.T) {
@@ -79,6 +81,9 @@ func (s *script) run(t *testing.T, d *datadriven.TestData) string {
 	case "restart":
 		s.db.options.Workers++
 		s.db.options.Bounded = d.HasArg("bounded")
+		if s.db.options.Clock = nil; d.HasArg("manual") {
+			s.db.options.Clock = wall.Manual()
+		}
 		s.db.restart()
 	default:
 		d.Fatalf(t, "unknown command %s", d.Cmd)

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/checkpoint"
@@ -148,8 +147,9 @@ func (s *Session) Execute(
 	x.env = &expr.Env{Parameters: args, Env: kernel.Env{
 		Zone:            s.Zone(),
 		TransactionTime: s.open().began,
-		StatementTime:   types.TimestamptzOf(time.Now()),
+		StatementTime:   s.engine.timeOfDay(),
 		Session:         sessionInfo{x},
+		Clock:           s.engine.options.Clock.Now,
 	}}
 	s.block.LockTimeout = s.settings.LockTimeout
 	var cancel context.CancelFunc

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"strings"
-	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -27,7 +26,7 @@ type block struct {
 func (s *Session) open() *block {
 	if s.block == nil {
 		s.block = &block{
-			Txn: s.engine.transactions.Begin(), readOnly: s.settings.ReadOnly, began: types.TimestamptzOf(time.Now()),
+			Txn: s.engine.transactions.Begin(), readOnly: s.settings.ReadOnly, began: s.engine.timeOfDay(),
 			ifRolledBack: s.settings, ifCommitted: s.settings,
 		}
 		s.block.Repeatable = s.settings.Repeatable

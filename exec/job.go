@@ -87,6 +87,7 @@ func newJob(d *Dataflow, o *catalog.Object, hidden bool) (*job, error) {
 	if j.env, err = EnvOf(o); err != nil {
 		return nil, err
 	}
+	j.env.Clock = d.Clock.Now
 	if err := j.intake.open(j); err != nil {
 		return nil, err
 	}

@@ -11,12 +11,14 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/millrace-db/millrace/engine"
+	"github.com/millrace-db/millrace/exec/wall"
 )
 
 // store is the engine that a command works on, as its flags describe it. With no Dir it is temporary.
 type store struct {
 	engine.Options
-	cpuProfile string
+	cpuProfile  string
+	manualClock bool
 }
 
 func (s *store) addFlags(flags *pflag.FlagSet) {
@@ -25,6 +27,10 @@ func (s *store) addFlags(flags *pflag.FlagSet) {
 	addFlag(flags, &s.Memory, parseMemory, "memory", "2GiB", "keep state and caches within `SIZE`")
 	flags.StringVar(&s.cpuProfile, "cpuprofile", "", "write a CPU profile to `FILE`")
 	flags.Lookup("cpuprofile").Hidden = true
+}
+
+func (s *store) addClockFlag(flags *pflag.FlagSet) {
+	flags.BoolVar(&s.manualClock, "manual-clock", false, "stop the clock, but for mr_catalog.advance_clock")
 }
 
 // use opens the engine for work, and then closes it, which commits what is pending.
@@ -38,6 +44,9 @@ func (s *store) use(work func(*engine.Engine) error) (err error) {
 		defer func() { err = errors.Join(err, stop()) }()
 	}
 	options := s.Options
+	if s.manualClock {
+		options.Clock = wall.Manual()
+	}
 	if options.Dir == "" {
 		if options.Dir, err = os.MkdirTemp("", "millrace-"); err != nil {
 			return err

@@ -15,14 +15,23 @@ const Never = math.MaxInt64
 // concurrent use.
 type Clock struct {
 	manual bool
+	// origin is where a manual clock started.
+	origin int64
 	latest atomic.Int64
 }
 
 // Manual returns a clock that starts at the system's time, and then moves only by AdvanceTo.
 func Manual() *Clock {
-	c := &Clock{manual: true}
-	c.latest.Store(time.Now().UnixMicro())
+	c := &Clock{manual: true, origin: time.Now().UnixMicro()}
+	c.latest.Store(c.origin)
 	return c
+}
+
+// Resume sets a manual clock that has not been used yet to where an earlier one stood. For any other it is AdvanceTo.
+func (c *Clock) Resume(moment int64) {
+	if !c.manual || !c.latest.CompareAndSwap(c.origin, moment) {
+		c.AdvanceTo(moment)
+	}
 }
 
 // IsManual reports whether the clock stands still.

@@ -6,9 +6,11 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/functions/system"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -17,7 +19,7 @@ func (s *site) functionCall(call *pg.FuncCall) (*expr.Expr, error) {
 	if e, err := s.definedCall(call); e != nil || err != nil {
 		return e, err
 	}
-	name, err := builtinName(call.Funcname, call.Location)
+	name, err := functionName(call)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +56,19 @@ func (s *site) functionCall(call *pg.FuncCall) (*expr.Expr, error) {
 	return e, err
 }
 
+func functionName(call *pg.FuncCall) (string, error) {
+	if movesTime(call) {
+		return words(call.Funcname)[1], nil
+	}
+	return builtinName(call.Funcname, call.Location)
+}
+
+// movesTime reports whether a call names, with its schema, one of the built-in functions outside pg_catalog.
+func movesTime(call *pg.FuncCall) bool {
+	parts := words(call.Funcname)
+	return len(parts) == 2 && parts[0] == system.Schema && system.MovesTime(parts[1])
+}
+
 // positional puts the arguments that a call of a built-in function gives by name in their places.
 func positional(name string, call *pg.FuncCall) ([]*pg.Node, error) {
 	first := slices.IndexFunc(call.Args, func(arg *pg.Node) bool { return arg.GetNamedArgExpr() != nil })
@@ -83,6 +98,11 @@ func positional(name string, call *pg.FuncCall) ([]*pg.Node, error) {
 func (b *Binder) function(name string, args ...*expr.Expr) (*expr.Expr, error) {
 	if name == "pg_typeof" && len(args) == 1 {
 		return expr.Literal(args[0].Type.Kind.String()), nil
+	}
+	isView := func(o *catalog.Object) bool { return o.Kind == catalog.PlainView }
+	if system.MovesTime(name) && (b.standing != "" || slices.ContainsFunc(b.inlining.open, isView)) {
+		return nil, pgerr.Unsupported("%s() in a %s", name, cmp.Or(b.standing, catalog.PlainView)).
+			Hintf("Call it in a SELECT of its own.")
 	}
 	f, err := functions.ResolveFunc(name, kindsOf(args))
 	if err != nil {

@@ -158,7 +158,7 @@ func run(t *testing.T, r *Resolved, result types.Type, args []*batch.Vector) str
 	return answer
 }
 
-type session struct{}
+type session struct{ kernel.Session }
 
 func (session) Database() string          { return "shop" }
 func (session) User() string              { return "ada" }

@@ -29,6 +29,18 @@ func Parse(sql string) ([]Statement, error) {
 	return statements, nil
 }
 
+// ParseRelation reads the name of a relation from a value, as a cast to regclass does. Nothing in it has a location.
+func ParseRelation(text string) (*pg.RangeVar, error) {
+	if tokens, err := scan(text); err == nil && len(text) <= maxDepth {
+		c := &cursor{sql: text, tokens: tokens}
+		if name := c.relation(); c.err == nil && c.atEnd() {
+			name.Location = -1
+			return name, nil
+		}
+	}
+	return nil, pgerr.New(pgerr.InvalidName, "invalid name syntax")
+}
+
 func parseScript(sql string) ([]Statement, *pgerr.Error) {
 	if err := checkText(sql); err != nil {
 		return nil, err

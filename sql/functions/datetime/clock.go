@@ -1,8 +1,6 @@
 package datetime
 
 import (
-	"time"
-
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -15,16 +13,16 @@ var clockFuncs = []kernel.Func{
 	{
 		Name: "clock_timestamp", Volatility: kernel.Volatile, Doc: "The time at the moment of the call.",
 		Examples: []kernel.Example{{SQL: "isfinite(clock_timestamp())", Result: "t"}},
-		Overloads: []kernel.Overload{
-			kernel.Nullary(func() (types.Timestamptz, error) { return types.TimestamptzOf(time.Now()), nil }).AsTotal(),
-		},
+		Overloads: []kernel.Overload{kernel.PerCall(func(call kernel.Call) kernel.Overload {
+			return kernel.Nullary(func() (types.Timestamptz, error) { return call.Now(), nil }).AsTotal()
+		})},
 	},
 	{
 		Name: "timeofday", Volatility: kernel.Volatile, Doc: "Like clock_timestamp, as text in the style of Unix.",
 		Examples: []kernel.Example{{SQL: "right(timeofday(), 3)", Result: "UTC"}},
 		Overloads: []kernel.Overload{kernel.PerCall(func(call kernel.Call) kernel.Overload {
 			const layout = "Mon Jan 02 15:04:05.000000 2006 MST"
-			return kernel.Nullary(func() (string, error) { return time.Now().In(call.Zone).Format(layout), nil })
+			return kernel.Nullary(func() (string, error) { return call.Now().Time().In(call.Zone).Format(layout), nil })
 		})},
 	},
 	{

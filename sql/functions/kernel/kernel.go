@@ -64,12 +64,22 @@ type Call struct {
 	Result types.Type
 }
 
-// Env is what functions may know of the statement that runs them. A view sets only Zone.
+// Env is what functions may know of the statement that runs them. A view sets only Zone and Clock.
 type Env struct {
 	Zone *time.Location
 	// TransactionTime and StatementTime are when each began.
 	TransactionTime, StatementTime types.Timestamptz
 	Session                        Session
+	// Clock gives microseconds since 1970. If it is nil, the system does.
+	Clock func() int64
+}
+
+// Now returns the time of day.
+func (e *Env) Now() types.Timestamptz {
+	if e.Clock == nil {
+		return types.TimestamptzOf(time.Now())
+	}
+	return types.Timestamptz(e.Clock())
 }
 
 // Session is the connection that runs a statement.
@@ -82,6 +92,9 @@ type Session interface {
 	ProcessID() int32
 	// Sleep waits, and fails if the statement is cancelled meanwhile.
 	Sleep(time.Duration) error
+	// AdvanceClock and AdvanceWatermark move time on, and return once the effects have committed.
+	AdvanceClock(by types.Interval) (types.Timestamptz, error)
+	AdvanceWatermark(relation, to string) error
 }
 
 // Kernel computes a function for a number of rows. An argument of length 1 stands for every row. A row

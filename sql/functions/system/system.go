@@ -1,8 +1,9 @@
-// Package system declares the functions that describe the server and the session. They are Stable, so a
+// Package system declares the functions that describe the server and the session, and those that move time. A
 // view, which has no session, cannot hold them.
 package system
 
 import (
+	"slices"
 	"time"
 
 	"github.com/millrace-db/millrace/sql/functions/kernel"
@@ -13,7 +14,9 @@ import (
 const version = "PostgreSQL 15.0 (Millrace)"
 
 // Funcs lists the family.
-var Funcs = []kernel.Func{
+var Funcs = slices.Concat(sessionFuncs, timeFuncs)
+
+var sessionFuncs = []kernel.Func{
 	fact("version", "The version of PostgreSQL that Millrace answers as.",
 		kernel.Example{SQL: "left(version(), 13)", Result: "PostgreSQL 15"},
 		func(kernel.Session) (string, error) { return version, nil }),

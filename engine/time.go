@@ -1,0 +1,70 @@
+package engine
+
+import (
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+func (e *Engine) timeOfDay() types.Timestamptz { return types.Timestamptz(e.options.Clock.Now()) }
+
+func (s sessionInfo) AdvanceClock(by types.Interval) (types.Timestamptz, error) {
+	if err := s.mayWrite("advance_clock()"); err != nil {
+		return 0, err
+	}
+	if !s.engine.options.Clock.IsManual() {
+		return 0, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "the clock follows the system's, and cannot be advanced").
+			Hintf("Start Millrace with --manual-clock.")
+	}
+	calendar := types.NewWallClock(s.Zone())
+	moment, err := s.engine.clock.AdvanceTime(s.ctx, func(now int64) (int64, error) {
+		next, err := calendar.Add(types.Timestamptz(now), by)
+		if err == nil && int64(next) < now {
+			err = pgerr.New(pgerr.InvalidParameterValue, "the clock cannot be advanced by a negative interval")
+		}
+		return int64(next), err
+	})
+	return types.Timestamptz(moment), err
+}
+
+func (s sessionInfo) AdvanceWatermark(relation, to string) error {
+	if err := s.mayWrite("advance_watermark()"); err != nil {
+		return err
+	}
+	o, err := s.watermarked(relation)
+	if err != nil {
+		return err
+	}
+	if o.Columns[o.Watermark.Column].Type.Kind == types.TimestampKind {
+		local, err := types.ParseTimestamp(to)
+		if err != nil {
+			return err
+		}
+		return s.engine.clock.RaiseWatermark(s.ctx, o, int64(local))
+	}
+	instant, err := types.ParseTimestamptz(to, s.Zone())
+	if err != nil {
+		return err
+	}
+	return s.engine.clock.RaiseWatermark(s.ctx, o, int64(instant))
+}
+
+// watermarked returns the running source or table with a watermark that some text names.
+func (x *execution) watermarked(text string) (*catalog.Object, error) {
+	name, err := parser.ParseRelation(text)
+	if err != nil {
+		return nil, err
+	}
+	o, _, err := x.lookup(name)
+	switch {
+	case err != nil:
+		return nil, err
+	case o.Watermark == nil:
+		return nil, pgerr.New(pgerr.WrongObjectType, "%s has no watermark of its own", o).
+			Hintf("Name a source or an append-only table that has WATERMARK FOR.")
+	case x.block.Creates(o):
+		return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "%s has no watermark until it is committed", o)
+	}
+	return o, nil
+}
