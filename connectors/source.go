@@ -40,6 +40,8 @@ type Scanner interface {
 	Poll() (splits []string, err error)
 	// Next returns a split's next chunk, or nil at the end that Poll noted.
 	Next(split string) (*Chunk, error)
+	// Status describes a split that is not gone, as of the last Poll and the chunks since.
+	Status(split string) SplitStatus
 	// Withholds reports whether Next has kept back something that the source already had at that time,
 	// such as a line that may be unfinished. It must not stay true for long.
 	Withholds(at time.Time) bool
@@ -47,12 +49,35 @@ type Scanner interface {
 	Close()
 }
 
+// SplitStatus is what a connector knows of a split besides its records.
+type SplitStatus struct {
+	// Name is what the user calls the split.
+	Name string
+	// Unread is how far the split goes on after its last chunk, in the unit of Chunk.End.
+	Unread  int64
+	Outlook Outlook
+}
+
+// Outlook is what may be expected of a split once Next has nothing more for it.
+type Outlook uint8
+
+const (
+	// Open says that the split has been read to its end, and may grow.
+	Open Outlook = iota
+	// Finished says that it is not expected to grow, so nothing should wait for it.
+	Finished
+	// Obscured says that its end has not been seen, so its silence means nothing.
+	Obscured
+)
+
 // Chunk is a step along one split.
 type Chunk struct {
 	// Records is nil if only the offset changes.
 	Records Records
 	// Offset is where the split stands afterwards. Nil says that it is gone and can be forgotten.
 	Offset []byte
+	// End measures the split up to Offset, in bytes, records or whatever else is the same in every pass.
+	End int64
 }
 
 // Records is a run of whole records, small enough to stay in a processor's cache. Its methods are called
@@ -94,6 +119,8 @@ type BrokenRecord struct {
 type Origin struct {
 	// Position says where to find the record, such as path:line.
 	Position string
+	// Start is where the record begins, in the unit of Chunk.End.
+	Start int64
 	// Payload is the record as it arrived. It is valid until Release.
 	Payload []byte
 }

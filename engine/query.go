@@ -132,14 +132,16 @@ func (r *reading) replaySource(o *catalog.Object, columns []int, emit operator.E
 	if err != nil {
 		return err
 	}
+	options := &r.engine.options
 	// What it rejects has been counted already.
-	return exec.ReadSource(r.ctx, o, columns, until, r.engine.options.Workers, emit, func(source.Rejection) {})
+	return exec.ReadSource(r.ctx, o, columns, until, options.Workers, options.Clock, emit, func(source.Rejection) {})
 }
 
 func (r *reading) readSource(o *catalog.Object, columns []int, emit operator.Emit) error {
 	var count int
 	var first source.Rejection
-	err := exec.ReadSource(r.ctx, o, columns, nil, r.engine.options.Workers, emit, func(rejection source.Rejection) {
+	options := &r.engine.options
+	err := exec.ReadSource(r.ctx, o, columns, nil, options.Workers, options.Clock, emit, func(rejection source.Rejection) {
 		if count++; count == 1 {
 			first = rejection
 		}

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"slices"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/source"
@@ -23,7 +25,8 @@ func (p *planning) defineSource(stmt *parser.CreateSource, o *catalog.Object) er
 		return err
 	}
 	o.AppendOnly = true
-	if o.Connector, err = newConnector(spec, spec.SourceOptions, stmt.Options, stmt.Format); err == nil {
+	manifest := slices.Concat(spec.SourceOptions, source.Options)
+	if o.Connector, err = newConnector(spec, manifest, stmt.Options, stmt.Format); err == nil {
 		_, err = sourceSchema(o)
 	}
 	return atConnectorOption(err, stmt.Options, stmt.Format)

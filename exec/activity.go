@@ -16,6 +16,7 @@ import (
 type Activity struct {
 	mu         sync.Mutex
 	errors     map[catalog.ID]error
+	lags       map[catalog.ID]int64
 	rejections map[rejectionKind]RejectionCount
 }
 
@@ -46,6 +47,22 @@ func (a *Activity) SourceError(id catalog.ID) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.errors[id]
+}
+
+func (a *Activity) setSourceLag(id catalog.ID, lag int64) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.lags == nil {
+		a.lags = map[catalog.ID]int64{}
+	}
+	a.lags[id] = lag
+}
+
+// SourceLag returns how much a source is known to have that is unread, in its connector's unit.
+func (a *Activity) SourceLag(id catalog.ID) int64 {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.lags[id]
 }
 
 // CountRejection counts a record that a source could not use.

@@ -22,6 +22,10 @@ type catchUp struct {
 
 	reader *source.Reader
 	target source.Positions
+	// progress has the job's own watermark. Rows beyond the target are held only to the shared watermark as it was
+	// when the round began, so that is its limit.
+	progress *source.Progress
+	pace     pace
 	// moves is the feed's count when the round began.
 	moves    uint64
 	began    time.Time
@@ -34,7 +38,7 @@ func newCatchUp(f *feed, c *client) *catchUp {
 	for _, other := range f.joining {
 		others = append(others, other.client)
 	}
-	catching := &catchUp{client: c, feed: f, reported: columnsOf(others)}
+	catching := &catchUp{client: c, feed: f, reported: columnsOf(others), progress: f.newProgress()}
 	catching.startRound()
 	return catching
 }
@@ -42,8 +46,8 @@ func newCatchUp(f *feed, c *client) *catchUp {
 func (c *catchUp) startRound() {
 	// Decoding the others' columns too shows which bad records they have counted.
 	config := c.feed.readerConfig(slices.Concat(c.reported, columnsOf([]*client{c.client})), c.target)
-	c.target, c.moves, c.began = maps.Clone(c.feed.positions), c.feed.moves, time.Now()
-	config.Until = c.target
+	c.target, c.moves, c.began = maps.Clone(c.feed.progress.Positions), c.feed.moves, time.Now()
+	config.Until, c.progress.Limit, c.pace = c.target, c.feed.progress.Watermark, newPace(true)
 	c.reader = source.Start(config)
 }
 
@@ -65,6 +69,8 @@ func (c *catchUp) accept(delivery *source.Delivery) {
 	if delivery.Err != nil {
 		c.job.halt(Blame(c.feed.object, delivery.Err))
 	}
+	c.progress.Accept(delivery)
+	c.pace.note(delivery)
 	c.feed.deal(delivery, c.client)
 	for _, rejection := range delivery.Rejections {
 		if rejection.Columns != nil && !c.feed.schema.Affects(rejection, c.reported) {

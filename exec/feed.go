@@ -6,9 +6,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/rejects"
-	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/exec/source"
-	"github.com/millrace-db/millrace/storage"
 )
 
 // feed reads a source once for all the jobs that use it, decoding only the columns that they read. Its
@@ -22,15 +20,14 @@ type feed struct {
 	joining []*catchUp
 
 	// reader is nil while no job needs it. It is started again whenever the columns change.
-	reader    *source.Reader
-	positions source.Positions
+	reader   *source.Reader
+	progress *source.Progress
+	pace     pace
 	// moves counts the changes to positions, and moved lists the splits that Seal must write.
 	moves    uint64
 	moved    map[string]bool
 	rejected *rejects.Log
 	dirty    bool
-	// behind is set while the reader has more to give without waiting.
-	behind bool
 
 	// asked is the last token given to Sync, and answered the last that has been reached, or has failed.
 	asked, answered uint64
@@ -54,24 +51,19 @@ func newFeed(d *Dataflow, o *catalog.Object) (*feed, error) {
 	if f.schema, err = source.NewSchema(o, env); err != nil {
 		return nil, err
 	}
-	if f.positions, err = StoredPositions(d.step.Base, o.ID); err != nil {
+	f.progress = f.newProgress()
+	if f.progress.Positions, err = StoredPositions(d.step.Base, o.ID); err != nil {
+		return nil, err
+	}
+	if f.progress.Frontier, err = StoredFrontier(d.step.Base, o.ID); err != nil {
 		return nil, err
 	}
 	f.rejected, err = rejects.OpenLog(d.step.Base, o.ID)
 	return f, err
 }
 
-// StoredPositions returns how far a source has been read.
-func StoredPositions(from *storage.Snapshot, id catalog.ID) (source.Positions, error) {
-	positions, entries := source.Positions{}, from.Read(relation.Collection(id, catalog.PositionsSlot)).Scan(nil, nil)
-	for entries.Next() {
-		position, err := source.ParsePosition(entries.Value())
-		if err != nil {
-			return nil, err
-		}
-		positions[string(entries.Key())] = position
-	}
-	return positions, entries.Err()
+func (f *feed) newProgress() *source.Progress {
+	return source.NewProgress(f.schema.Timing(f.flow.Clock))
 }
 
 func (d *Dataflow) feed(id catalog.ID) *feed {
@@ -85,17 +77,22 @@ func (d *Dataflow) feed(id catalog.ID) *feed {
 func (f *feed) serve(j *job) {
 	c := &client{job: j, scans: j.scansOf(f.object.ID)}
 	if j.hidden && len(f.clients)+len(f.joining) == 0 {
-		for split := range f.positions {
-			f.move(split, source.Position{})
-		}
-		f.rejected.Reset()
-		f.dirty, f.err = true, nil
+		f.rewind()
 	}
-	if j.hidden && len(f.positions) > 0 {
+	if j.hidden && len(f.progress.Positions) > 0 {
 		f.joining = append(f.joining, newCatchUp(f, c))
 	} else {
 		f.admit(c)
 	}
+}
+
+// rewind forgets all that has been read, for a source that no job was using.
+func (f *feed) rewind() {
+	for split := range f.progress.Positions {
+		f.moved[split] = true
+	}
+	f.rejected.Reset()
+	f.progress, f.dirty, f.err = f.newProgress(), true, nil
 }
 
 func (f *feed) admit(c *client) {
@@ -153,7 +150,7 @@ func columnsOf(clients []*client) (ordinals []int) {
 }
 
 func (f *feed) readerConfig(columns []int, from source.Positions) source.Config {
-	config := f.schema.Config(columns)
+	config := f.schema.Config(columns, f.flow.Clock)
 	config.From, config.Workers, config.Wake = maps.Clone(from), f.flow.Workers, f.flow.Wake
 	return config
 }
@@ -162,10 +159,10 @@ func (f *feed) startReader() {
 	if f.reader != nil || len(f.clients) == 0 || f.flow.Bounded && f.asked == f.answered {
 		return
 	}
-	config := f.readerConfig(columnsOf(f.clients), f.positions)
+	config := f.readerConfig(columnsOf(f.clients), f.progress.Positions)
 	config.Once = f.flow.Bounded
-	f.reader, f.behind, f.err = source.Start(config), f.asked > f.answered, nil
-	if f.behind {
+	f.reader, f.pace, f.err = source.Start(config), newPace(f.asked > f.answered), nil
+	if f.pace.behind {
 		f.reader.Sync(f.asked)
 	}
 	f.flow.Activity.setSourceError(f.object.ID, nil)
@@ -175,12 +172,17 @@ func (f *feed) stopReader() {
 	if f.reader != nil {
 		f.reader.Close()
 	}
-	f.reader, f.behind = nil, false
+	f.reader, f.pace.behind = nil, false
+}
+
+// isPaused reports whether the shared reader is waiting for a job to join it.
+func (f *feed) isPaused() bool {
+	return slices.ContainsFunc(f.joining, func(c *catchUp) bool { return c.last })
 }
 
 // pull deals the next delivery, and reports whether there was one.
 func (f *feed) pull() bool {
-	if f.startReader(); f.reader == nil || slices.ContainsFunc(f.joining, func(c *catchUp) bool { return c.last }) {
+	if f.startReader(); f.reader == nil || f.isPaused() {
 		return false
 	}
 	select {
@@ -197,6 +199,7 @@ func (f *feed) pull() bool {
 }
 
 func (f *feed) accept(delivery *source.Delivery) {
+	f.advance(func() { f.progress.Accept(delivery) })
 	for _, c := range f.clients {
 		f.deal(delivery, c)
 	}
@@ -204,7 +207,7 @@ func (f *feed) accept(delivery *source.Delivery) {
 		f.reject(rejection)
 	}
 	if delivery.Split != "" {
-		f.move(delivery.Split, delivery.Position)
+		f.moved[delivery.Split], f.moves, f.dirty = true, f.moves+1, true
 	}
 	if delivery.Err != nil || delivery.Recovered {
 		if f.err == nil && delivery.Err != nil && !f.flow.Bounded {
@@ -214,7 +217,8 @@ func (f *feed) accept(delivery *source.Delivery) {
 		f.flow.Activity.setSourceError(f.object.ID, f.err)
 	}
 	f.answered = max(f.answered, delivery.Synced)
-	f.behind = delivery.Split != "" && !delivery.CaughtUp && delivery.Err == nil
+	f.pace.note(delivery)
+	f.flow.Activity.setSourceLag(f.object.ID, delivery.Lag)
 }
 
 func (f *feed) deal(delivery *source.Delivery, c *client) {
@@ -229,30 +233,6 @@ func (f *feed) reject(rejection source.Rejection) {
 	f.rejected.Add(rejection)
 	f.flow.noteRejection(f.object, rejection)
 	f.dirty = true
-}
-
-func (f *feed) move(split string, to source.Position) {
-	if f.positions[split] = to; to.Offset == nil {
-		delete(f.positions, split)
-	}
-	f.moved[split], f.moves, f.dirty = true, f.moves+1, true
-}
-
-func (f *feed) seal(base *storage.Snapshot, changes *storage.Changes) error {
-	if !f.dirty {
-		return nil
-	}
-	draft := storage.NewDraft(relation.Collection(f.object.ID, catalog.PositionsSlot))
-	for split := range f.moved {
-		if position, known := f.positions[split]; known {
-			draft.Put([]byte(split), len(split), position.Append(nil))
-		} else {
-			draft.Delete([]byte(split), len(split))
-		}
-	}
-	clear(f.moved)
-	f.dirty, changes.Pieces = false, append(changes.Pieces, draft.Seal())
-	return f.rejected.Seal(base, changes)
 }
 
 func (f *feed) close() {

@@ -7,6 +7,7 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/operator"
 	"github.com/millrace-db/millrace/exec/source"
+	"github.com/millrace-db/millrace/exec/wall"
 )
 
 // ReadSource emits the chosen columns of a source, and reports the records that it rejects. It reads up to
@@ -17,6 +18,7 @@ func ReadSource(
 	columns []int,
 	until source.Positions,
 	workers int,
+	clock *wall.Clock,
 	emit operator.Emit,
 	reject func(source.Rejection),
 ) error {
@@ -28,11 +30,12 @@ func ReadSource(
 	if err != nil {
 		return err
 	}
-	config := schema.Config(columns)
+	config := schema.Config(columns, clock)
 	config.Once, config.Until, config.Workers = until == nil, until, workers
-	reader := source.Start(config)
+	reader, progress := source.Start(config), source.NewProgress(config.Timing)
 	defer reader.Close()
 	for delivery := range reader.Deliveries() {
+		progress.Accept(delivery)
 		for _, rejection := range delivery.Rejections {
 			reject(rejection)
 		}

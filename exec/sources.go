@@ -8,10 +8,12 @@ import (
 
 // Feed deals what the sources have ready, a delivery from each at most, and reports whether any had one.
 func (d *Dataflow) Feed() (fed bool) {
+	ahead := d.readersAhead()
 	for _, f := range d.feeds {
-		fed = f.pull() || fed
+		f.tick()
+		fed = !ahead[&f.pace] && f.pull() || fed
 		for _, c := range slices.Clone(f.joining) {
-			fed = c.pull() || fed
+			fed = !ahead[&c.pace] && c.pull() || fed
 		}
 	}
 	return fed
@@ -19,7 +21,7 @@ func (d *Dataflow) Feed() (fed bool) {
 
 // Behind reports whether the sources have a backlog, so that Feed will soon have more.
 func (d *Dataflow) Behind() bool {
-	return slices.ContainsFunc(d.feeds, func(f *feed) bool { return f.behind || len(f.joining) > 0 })
+	return slices.ContainsFunc(d.feeds, func(f *feed) bool { return f.pace.behind || len(f.joining) > 0 })
 }
 
 // Backfilling reports whether Backfill has more to do.

@@ -97,7 +97,11 @@ func (s *scanner) Next(string) (*connectors.Chunk, error) {
 	}
 	rows := span{first: s.at.Row, count: int(count), start: s.at.Start, rate: s.rate}
 	s.at.Row += count
-	return &connectors.Chunk{Records: records{rows, s.columns, s.scope.Wanted}, Offset: s.at.encode()}, nil
+	return &connectors.Chunk{Records: records{rows, s.columns, s.scope.Wanted}, Offset: s.at.encode(), End: s.at.Row}, nil
+}
+
+func (s *scanner) Status(string) connectors.SplitStatus {
+	return connectors.SplitStatus{Name: onlySplit, Unread: max(s.end-s.at.Row, 0)}
 }
 
 func (*scanner) Withholds(time.Time) bool { return false }
@@ -121,7 +125,8 @@ func (r records) Decode() connectors.Rows {
 }
 
 func (r records) Origin(row int) connectors.Origin {
-	return connectors.Origin{Position: onlySplit + ":" + strconv.FormatInt(r.rows.first+int64(row)+1, 10)}
+	number := r.rows.first + int64(row)
+	return connectors.Origin{Position: onlySplit + ":" + strconv.FormatInt(number+1, 10), Start: number}
 }
 
 func (records) Release() {}

@@ -45,7 +45,8 @@ func (s *scanner) takeCensus() error {
 		c.vacated[f.path] = true
 		// While the whole folder is away, as when a disk is not mounted, nothing is known of its files.
 		expired := s.scope.Once || c.now.Sub(f.since) >= s.rememberFor
-		f.forgotten = f.until == nil && expired && s.pattern.folderExists(f.firstPath)
+		f.unreachable = !s.pattern.folderExists(f.firstPath)
+		f.forgotten = f.until == nil && expired && !f.unreachable
 	}
 	if s.scope.Until != nil {
 		return nil

@@ -80,7 +80,7 @@ func (l *lines) at(start, end int32) connectors.Origin {
 		l.line -= countLines(l.data[start:l.counted])
 	}
 	l.counted = start
-	return connectors.Origin{Position: lineOf(l.path, l.line), Payload: l.data[start:end]}
+	return connectors.Origin{Position: lineOf(l.path, l.line), Start: l.offset + int64(start), Payload: l.data[start:end]}
 }
 
 func (l *lines) Release() { l.window.release() }

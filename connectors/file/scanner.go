@@ -18,6 +18,8 @@ type scanner struct {
 	splits map[string]*split
 	// polled is when the last poll began.
 	polled time.Time
+	// newest is when the latest of the files that the last poll found appeared.
+	newest moment
 }
 
 func (s *scanner) Poll() ([]string, error) {
@@ -29,7 +31,11 @@ func (s *scanner) Poll() ([]string, error) {
 		return nil, err
 	}
 	var ready []string
+	s.newest = moment{}
 	for id, f := range s.splits {
+		if !f.missing && f.appeared.after(s.newest) {
+			s.newest = f.appeared
+		}
 		if f.withheld && s.isStill(f) || f.hushed && s.mayReject(f) {
 			f.drained, f.hushed = false, false
 		}

@@ -20,6 +20,10 @@ type split struct {
 	seen entry
 	// since is when the file came to be as it was seen, or went missing.
 	since time.Time
+	// appeared and written are when the file was made and last changed.
+	appeared, written moment
+	// unreachable says that the file is missing along with its whole folder.
+	unreachable bool
 	// drained says that reading the file as it was seen gives nothing more, and withheld that this leaves
 	// an unfinished line.
 	drained, withheld bool
@@ -54,6 +58,7 @@ func (f *split) hasUnread() bool { return !f.missing && !f.drained && f.offset <
 
 // settle accepts e as the split's file.
 func (f *split) settle(e entry, birth int64, now time.Time) {
+	f.date(e, birth, now)
 	found := whereabouts{firstPath: f.firstPath, path: e.path, inode: e.inode, birth: birth}
 	f.moved = f.moved || found != f.whereabouts && f.until == nil
 	f.whereabouts = found
@@ -91,5 +96,5 @@ func (f *split) chunk(records connectors.Records) *connectors.Chunk {
 			b.progress = f.until.progress
 		}
 	}
-	return &connectors.Chunk{Records: records, Offset: b.encode()}
+	return &connectors.Chunk{Records: records, Offset: b.encode(), End: f.offset}
 }

@@ -1,39 +1,60 @@
 package system
 
 import (
-	"math"
 	"time"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/source"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
 var sources = definition{
-	name:  "sources",
-	kinds: []catalog.Kind{catalog.Source},
-	rows:  sourceRow,
+	name: "sources", kinds: []catalog.Kind{catalog.Source}, rows: sourceRow,
 	columns: statusColumns(
-		column("connector", types.Text),
-		column("splits", types.Int8),
-		column("watermark", types.TimestamptzKind),
+		column("connector", types.Text), column("splits", types.Int8),
+		column("position", types.Int8), column("lag", types.Int8),
+		column("watermark", types.TimestamptzKind), column("watermark_split", types.Text),
 	),
 }
 
 func sourceRow(s Subject, o *catalog.Object) ([][]any, error) {
 	positions, err := exec.StoredPositions(s.Snapshot, o.ID)
-	least := int64(math.MaxInt64)
-	for _, position := range positions {
-		least = min(least, position.Watermark)
+	if err != nil {
+		return nil, err
 	}
-	var watermark any
-	if least != source.NoWatermark && least != math.MaxInt64 {
-		watermark = time.UnixMicro(least)
+	var position int64
+	for _, p := range positions {
+		position += p.End
 	}
-	state, failing := "running", s.Activity.SourceError(o.ID)
+	watermark, holder, err := sourceWatermark(s, o)
+	state, failing, lag := "running", s.Activity.SourceError(o.ID), any(s.Activity.SourceLag(o.ID))
 	if len(s.Catalog.Dependents(o)) == 0 {
-		state, failing = "unused", nil
+		state, failing, lag = "unused", nil, nil
 	}
-	return s.statusRow(o, state, failing, o.Connector.Name, int64(len(positions)), watermark), err
+	return s.statusRow(o, state, failing, o.Connector.Name, int64(len(positions)), position, lag, watermark, holder), err
+}
+
+// sourceWatermark returns the watermark as an instant, and the split that holds it. Either may be nil.
+func sourceWatermark(s Subject, o *catalog.Object) (watermark, holder any, _ error) {
+	frontier, err := exec.StoredFrontier(s.Snapshot, o.ID)
+	if frontier.Holder != "" {
+		holder = connectors.ValidText(frontier.Holder)
+	}
+	if err != nil || frontier.Watermark == source.NoWatermark || o.Watermark == nil {
+		return nil, holder, err
+	}
+	instant := types.Timestamptz(frontier.Watermark)
+	if o.Columns[o.Watermark.Column].Type.Kind == types.TimestampKind {
+		zone, err := types.LoadZone(o.Zone)
+		if err != nil {
+			return nil, nil, err
+		}
+		// A time at the very end of the type's range has no instant, and is shown as it is.
+		if local, err := types.NewWallClock(zone).Instant(types.Timestamp(instant)); err == nil {
+			instant = local
+		}
+	}
+	return time.UnixMicro(int64(instant)), holder, nil
 }

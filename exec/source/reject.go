@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -14,13 +15,14 @@ import (
 const maxShown = 4096
 
 // sift divides a judged chunk between a delivery's batch and its rejections.
-func (w *worker) sift(d *decoded, records connectors.Records, into *Delivery) {
+func (t *Timing) sift(d *decoded, into *Delivery) {
+	into.Batch, into.Bad, into.Rejections = nil, nil, nil
 	for _, b := range d.broken {
 		into.reject(b.Origin, ReasonDecode, b.Message, nil)
 	}
 	rows := d.batch
-	if len(d.bad)+len(d.untimed)+len(d.late) > 0 {
-		rows = rows.Keep(w.siftRows(d, records, into))
+	if len(d.bad)+len(d.refused) > 0 {
+		rows = rows.Keep(t.siftRows(d, into))
 	}
 	if len(d.broken) > 0 {
 		slices.SortStableFunc(into.Rejections, byPosition)
@@ -35,41 +37,37 @@ func byPosition(a, b Rejection) int {
 	return cmp.Or(len(a.Position)-len(b.Position), strings.Compare(a.Position, b.Position))
 }
 
-// siftRows rejects the rows that are untimed, late or bad, and returns those that some view may get.
-func (w *worker) siftRows(d *decoded, records connectors.Records, into *Delivery) []int32 {
-	kept := make([]int32, 0, d.batch.Len())
+// siftRows rejects the rows that are refused or bad, and returns those that some view may get.
+func (t *Timing) siftRows(d *decoded, into *Delivery) []int32 {
+	kept, refused, rest := make([]int32, 0, d.batch.Len()), d.refused, d.bad
 	for row := range int32(d.batch.Len()) {
-		bad := d.takeBad(row)
-		switch {
-		case len(d.untimed) > 0 && d.untimed[0] == row:
-			d.untimed = d.untimed[1:]
-			into.reject(records.Origin(int(row)), ReasonDecode, w.explainUntimed(bad), nil)
-		case len(d.late) > 0 && d.late[0].row == row:
-			message := explainLate(d.batch.Columns[w.timeColumn].Kind, d.times[row], d.late[0].watermark)
-			d.late = d.late[1:]
-			into.reject(records.Origin(int(row)), ReasonLate, message, nil)
-		default:
-			if len(bad) > 0 {
-				into.reject(records.Origin(int(row)), ReasonDecode, explainBad(bad), columnsOf(bad))
-			}
-			for _, b := range bad {
-				b.Row = int32(len(kept))
-				into.Bad = append(into.Bad, b)
-			}
-			kept = append(kept, row)
+		var bad []BadValue
+		bad, rest = cutRow(rest, row)
+		if len(refused) > 0 && refused[0].row == row {
+			reason, message := t.explain(d, refused[0], bad)
+			into.reject(d.records.Origin(int(row)), reason, message, nil)
+			refused = refused[1:]
+			continue
 		}
+		if len(bad) > 0 {
+			into.reject(d.records.Origin(int(row)), ReasonDecode, explainBad(bad), columnsOf(bad))
+		}
+		for _, b := range bad {
+			b.Row = int32(len(kept))
+			into.Bad = append(into.Bad, b)
+		}
+		kept = append(kept, row)
 	}
 	return kept
 }
 
-// takeBad removes and returns the bad values of a row. Those of earlier rows must have been taken.
-func (d *decoded) takeBad(row int32) (bad []BadValue) {
+// cutRow cuts a row's bad values from the front of a list.
+func cutRow(bad []BadValue, row int32) (own, rest []BadValue) {
 	n := 0
-	for n < len(d.bad) && d.bad[n].Row == row {
+	for n < len(bad) && bad[n].Row == row {
 		n++
 	}
-	bad, d.bad = d.bad[:n], d.bad[n:]
-	return bad
+	return bad[:n], bad[n:]
 }
 
 func (d *Delivery) reject(origin connectors.Origin, reason, message string, columns []int) {
@@ -106,20 +104,45 @@ func explainBad(bad []BadValue) string {
 	return strings.Join(messages, "; ")
 }
 
-func (w *worker) explainUntimed(bad []BadValue) string {
-	if slices.ContainsFunc(bad, func(b BadValue) bool { return b.Column == w.timeColumn }) {
-		return explainBad(bad)
+func (t *Timing) explain(d *decoded, r refusal, bad []BadValue) (reason, message string) {
+	kind, at := d.batch.Columns[t.Column].Kind, d.times[r.row]
+	switch r.fault {
+	case premature:
+		return ReasonDecode, explainPremature(kind, at)
+	case late:
+		return ReasonLate, explainLate(kind, at, r.limit, t.Clock.Now())
 	}
-	return explainBad(append([]BadValue{{Message: "event time is null"}}, bad...))
+	if !slices.ContainsFunc(bad, func(b BadValue) bool { return b.Column == t.Column }) {
+		bad = append([]BadValue{{Message: "event time is null"}}, bad...)
+	}
+	return ReasonDecode, explainBad(bad)
 }
 
-func explainLate(kind types.Kind, at, watermark int64) string {
+func explainPremature(kind types.Kind, at int64) string {
+	return "event time " + formatTime(kind, at) + " is further ahead of the clock than max_future allows"
+}
+
+// suspiciousLead is how far ahead of the clock a watermark must be for a wrong time to be the likely cause.
+const suspiciousLead = 24 * time.Hour
+
+func explainLate(kind types.Kind, at, watermark, now int64) string {
+	message := "event time " + formatTime(kind, at) + " is behind the watermark " + formatTime(kind, watermark)
+	if watermark > now+suspiciousLead.Microseconds() {
+		message += ", which is far ahead of the clock: if a row with a wrong time put it there, set max_future"
+	}
+	return message
+}
+
+func formatTime(kind types.Kind, at int64) string {
+	switch at {
+	case math.MinInt64:
+		return "-infinity"
+	case math.MaxInt64:
+		return "infinity"
+	}
 	layout := "2006-01-02 15:04:05.999999"
 	if kind == types.TimestamptzKind {
 		layout += "-07"
-	} else if kind != types.TimestampKind {
-		return "event time is behind the watermark"
 	}
-	format := func(micros int64) string { return time.UnixMicro(micros).UTC().Format(layout) }
-	return "event time " + format(at) + " is behind the watermark " + format(watermark)
+	return time.UnixMicro(at).UTC().Format(layout)
 }

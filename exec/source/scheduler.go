@@ -25,9 +25,14 @@ type job struct {
 	// done is closed when delivery is complete.
 	done     chan struct{}
 	caughtUp bool
+	// changes take effect after the delivery's rows, and lag is what is unread then.
+	changes []change
+	lag     int64
 
 	chunk *connectors.Chunk
 	split *split
+	// start is the end of the split's previous chunk.
+	start int64
 	// turn is the judged channel of the split's previous job, if it had one.
 	turn, judged chan struct{}
 }
@@ -38,6 +43,9 @@ type scheduler struct {
 	scope   connectors.Scope
 	scanner connectors.Scanner
 	splits  map[string]*split
+	watch   watch
+	// lag sums what is unread in the splits.
+	lag int64
 
 	work, ordered chan<- *job
 	// newest is kept from the emitter until it is known whether more follows, so that the last rows and
@@ -49,6 +57,8 @@ type scheduler struct {
 	serving, answered uint64
 	servingSince      time.Time
 
+	// surveyed is when the last poll began, by the source's clock, and polled when it ended, by the system's.
+	surveyed           int64
 	polled             time.Time
 	pollCost, interval time.Duration
 	failure            *pgerr.Error
@@ -57,8 +67,10 @@ type scheduler struct {
 func newScheduler(c Config, syncs *syncRequests, work, ordered chan<- *job) *scheduler {
 	s := &scheduler{source: c.Source, splits: map[string]*split{}, syncs: syncs, work: work, ordered: ordered}
 	s.scope = connectors.Scope{Wanted: c.Wanted, From: c.From.offsets(), Until: c.Until.offsets(), Once: c.Once}
+	now := c.Clock.Now()
+	s.watch = watch{Timing: c.Timing, single: c.Once || c.Until != nil, heard: now, counted: now}
 	for id, position := range c.From {
-		s.splits[id] = newSplit(id, position.Watermark)
+		s.splits[id] = newSplit(id, position, now)
 	}
 	return s
 }
@@ -68,7 +80,7 @@ func (s *scheduler) run(ctx context.Context) {
 	defer close(s.work)
 	s.scanner = s.source.Scan(s.scope)
 	defer s.scanner.Close()
-	if s.scope.Once || s.scope.Until != nil {
+	if s.watch.single {
 		s.readOnce(ctx)
 	} else {
 		s.follow(ctx)
@@ -97,6 +109,9 @@ func (s *scheduler) follow(ctx context.Context) {
 			continue
 		}
 		s.markWell()
+		if silence := s.watch.silence(s.surveyed, s.serving != 0); silence > 0 {
+			s.announce(&Delivery{silence: silence})
+		}
 		if s.serving != 0 && !s.scanner.Withholds(s.servingSince) {
 			s.answer(&Delivery{})
 			s.flush(true)
@@ -124,12 +139,16 @@ func (s *scheduler) round(ctx context.Context, interrupted func() bool) (finishe
 		}
 		if chunk == nil || chunk.Offset == nil {
 			heap.Pop(order)
+			next.ready = false
 		}
-		if chunk != nil {
-			s.dispatch(next, chunk)
-			if ctx.Err() != nil || interrupted() {
-				return false, nil
-			}
+		if chunk == nil {
+			s.watch.review(next, s.measure(next), s.surveyed)
+			s.announceChanges()
+			continue
+		}
+		s.dispatch(next, chunk)
+		if ctx.Err() != nil || interrupted() {
+			return false, nil
 		}
 	}
 	return true, nil
@@ -140,6 +159,7 @@ func (s *scheduler) poll() (*readOrder, error) {
 	if fresh {
 		s.serving = s.syncs.after(s.answered)
 	}
+	s.surveyed = s.watch.Clock.Now()
 	start := time.Now()
 	ids, err := s.scanner.Poll()
 	s.polled = time.Now()
@@ -150,16 +170,37 @@ func (s *scheduler) poll() (*readOrder, error) {
 	if fresh {
 		s.servingSince = s.polled
 	}
+	if err != nil {
+		return nil, err
+	}
+	return s.enlist(ids), nil
+}
+
+// enlist orders the splits that a poll found ready, and announces them all before any is read.
+func (s *scheduler) enlist(ids []string) *readOrder {
+	for _, f := range s.splits {
+		f.ready = false
+	}
 	order := make(readOrder, len(ids))
 	for i, id := range ids {
 		if s.splits[id] == nil {
-			s.splits[id] = newSplit(id, NoWatermark)
+			s.splits[id] = newSplit(id, Position{Watermark: NoWatermark}, s.surveyed)
 		}
-		order[i] = s.splits[id]
-		order[i].rank = order[i].watermark.Load()
+		f := s.splits[id]
+		order[i], f.ready, f.rank = f, true, f.watermark.Load()
+		s.measure(f)
 	}
 	heap.Init(&order)
-	return &order, err
+	s.watch.survey(s.scanner, s.splits, s.surveyed)
+	s.announceChanges()
+	return &order
+}
+
+// measure brings a split's share of the lag up to date.
+func (s *scheduler) measure(f *split) connectors.SplitStatus {
+	status := s.scanner.Status(f.id)
+	s.lag, f.unread = s.lag+status.Unread-f.unread, status.Unread
+	return status
 }
 
 // pollIsDue lets new splits join a long round. It never does while a Sync is being served, because the
@@ -189,7 +230,7 @@ func (s *scheduler) fail(err *pgerr.Error) {
 	} else if s.failure == nil || s.failure.Message != err.Message {
 		s.announce(&Delivery{Err: err})
 	}
-	s.failure = err
+	s.failure, s.watch.blind = err, true
 	s.flush(false)
 }
 
@@ -212,12 +253,29 @@ func (s *scheduler) announce(d *Delivery) {
 	close(s.newest.done)
 }
 
+// announceChanges has the gauge told of changes after all that has been dispatched.
+func (s *scheduler) announceChanges() {
+	if s.watch.changes == nil {
+		return
+	}
+	if s.newest == nil {
+		s.announce(&Delivery{})
+	}
+	s.newest.changes, s.watch.changes = append(s.newest.changes, s.watch.changes...), nil
+}
+
 func (s *scheduler) dispatch(from *split, chunk *connectors.Chunk) {
 	s.markWell()
 	j := &job{done: make(chan struct{}), chunk: chunk, split: from, turn: from.judged, judged: make(chan struct{})}
-	from.judged = j.judged
+	j.start, from.end, from.judged = from.end, chunk.End, j.judged
 	if chunk.Offset == nil {
+		s.lag -= from.unread
 		delete(s.splits, from.id)
+	} else {
+		s.measure(from)
+	}
+	if chunk.Records != nil {
+		s.watch.hear(from)
 	}
 	s.work <- j
 	s.flush(false)
@@ -227,7 +285,7 @@ func (s *scheduler) dispatch(from *split, chunk *connectors.Chunk) {
 // flush hands the newest job to the emitter. This is where back-pressure stops the scheduler.
 func (s *scheduler) flush(caughtUp bool) {
 	if s.newest != nil {
-		s.newest.caughtUp = caughtUp
+		s.newest.caughtUp, s.newest.lag = caughtUp, s.lag
 		s.ordered <- s.newest
 		s.newest = nil
 	}

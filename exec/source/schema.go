@@ -7,6 +7,7 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/registry"
+	"github.com/millrace-db/millrace/exec/wall"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/codec"
 	"github.com/millrace-db/millrace/sql/expr"
@@ -21,6 +22,7 @@ type Schema struct {
 	fields int
 	// places gives each column's position in a Delivery.
 	places []int
+	timing Timing
 }
 
 // NewSchema checks a source's definition, touching nothing outside.
@@ -49,6 +51,9 @@ func NewSchema(o *catalog.Object, env *expr.Env) (*Schema, error) {
 	for i, column := range generated {
 		s.places[column] = s.fields + i
 	}
+	if err := s.readTiming(); err != nil {
+		return nil, err
+	}
 	s.source, err = spec.NewSource(config)
 	return s, err
 }
@@ -69,25 +74,39 @@ func fieldOf(c catalog.Column, env *expr.Env) (connectors.Field, error) {
 func (s *Schema) Check() error { return s.source.Check() }
 
 // Config returns the configuration of a reader that delivers the columns, and no more than they need.
-func (s *Schema) Config(columns []int) Config {
-	config, needed := Config{Source: s.source, Wanted: make([]bool, s.fields), TimeColumn: -1}, slices.Clone(columns)
-	if watermark := s.object.Watermark; watermark != nil {
-		config.TimeColumn, needed = s.places[watermark.Column], append(needed, watermark.Column)
-	}
-	slices.Sort(needed)
-	var generated []int
-	for _, column := range slices.Compact(needed) {
-		if e := s.object.Columns[column].Generated; e != nil {
-			generated = append(generated, column)
-			e.EachColumn(func(input int) { config.Wanted[s.places[input]] = true })
-		} else {
-			config.Wanted[s.places[column]] = true
-		}
-	}
-	if generated != nil || s.object.Watermark != nil {
+func (s *Schema) Config(columns []int, clock *wall.Clock) Config {
+	wanted, generated := s.needs(columns)
+	config := Config{Source: s.source, Wanted: wanted, Timing: s.Timing(clock)}
+	if s.fields < len(s.places) || s.object.Watermark != nil {
 		config.NewExtender = func() Extender { return s.newExtender(generated) }
 	}
 	return config
+}
+
+// Timing returns what time means to the source, by a clock.
+func (s *Schema) Timing(clock *wall.Clock) Timing {
+	timing := s.timing
+	timing.Clock = clock
+	return timing
+}
+
+// needs returns the fields to decode and the columns to compute, for some columns and the watermark.
+func (s *Schema) needs(columns []int) (wanted []bool, generated []int) {
+	wanted, needed := make([]bool, s.fields), slices.Clone(columns)
+	if watermark := s.object.Watermark; watermark != nil {
+		needed = append(needed, watermark.Column)
+	}
+	slices.Sort(needed)
+	for _, column := range slices.Compact(needed) {
+		switch c := s.object.Columns[column]; {
+		case c.Generated == nil:
+			wanted[s.places[column]] = true
+		case !isProctime(c):
+			generated = append(generated, column)
+			c.Generated.EachColumn(func(input int) { wanted[s.places[input]] = true })
+		}
+	}
+	return wanted, generated
 }
 
 // Rows returns the columns of a delivery, less the rows with a bad value in them, or nil if none is left.
@@ -114,7 +133,8 @@ func (s *Schema) Rows(d *Delivery, columns []int) *batch.Batch {
 
 // Affects reports whether a reader of the columns would have met a rejection's bad values.
 func (s *Schema) Affects(r Rejection, columns []int) bool {
-	wanted, places := s.Config(columns).Wanted, s.placesOf(columns)
+	wanted, _ := s.needs(columns)
+	places := s.placesOf(columns)
 	return slices.ContainsFunc(r.Columns, func(place int) bool {
 		return slices.Contains(places, place) || place < s.fields && wanted[place]
 	})
@@ -169,20 +189,20 @@ func (s *Schema) newExtender(generated []int) Extender {
 		computations[i] = s.compile(s.object.Columns[column].Generated, column)
 	}
 	var watermark computation
-	if w := s.object.Watermark; w != nil {
+	if w := s.object.Watermark; s.timing.Column >= 0 {
 		watermark = s.compile(w.Expr, w.Column)
 	}
-	return func(b *batch.Batch, bad []BadValue) (*batch.Batch, []int64, []int64, []BadValue) {
+	return func(b *batch.Batch, bad []BadValue) (*batch.Batch, []int64, []BadValue) {
 		extended := &batch.Batch{Columns: make([]*batch.Vector, len(s.places)), Weights: b.Weights}
 		copy(extended.Columns, b.Columns)
 		for _, c := range computations {
 			extended.Columns[c.place], bad = c.eval(extended, bad)
 		}
 		if watermark.program == nil {
-			return extended, nil, nil, bad
+			return extended, nil, bad
 		}
 		implied, bad := watermark.eval(extended, bad)
-		return extended, batch.Fixed[int64](extended.Columns[watermark.place]), watermarksOf(implied), bad
+		return extended, watermarksOf(implied), bad
 	}
 }
 

@@ -6,8 +6,12 @@
 //	    └──jobs, in order──▶ emitter ──▶ Deliveries
 //
 // A row is late when its time is below its split's watermark, which is the greatest that the earlier
-// accepted rows of that split imply. That depends on the split's records alone, so chunk sizes, workers
-// and restarts never change it. The methods of a Reader are safe for concurrent use.
+// rows of that split imply. That depends on the split's records alone, so chunk sizes, workers and
+// restarts never change it. The source's watermark is the least of those of the splits that hold it, and
+// never goes back, so a split that was idle, finished or absent may find it ahead. The consumer's Progress
+// holds every delivery to it, and records in the split's position what a second reader needs to do the same.
+//
+// The methods of a Reader are safe for concurrent use.
 package source
 
 import (
@@ -34,23 +38,20 @@ type Config struct {
 	Workers int
 	// NewExtender, if set, is called once for each decoding goroutine.
 	NewExtender func() Extender
-	// TimeColumn is the column of the extended batch that holds event time, or −1 without a watermark.
-	// A bad value or a NULL there rejects the record for all.
-	TimeColumn int
+	Timing
 	// Wake, if set, is called after each delivery is queued, and after the last. It must not block.
 	Wake func()
 }
 
-// Extender appends generated columns to a batch, adding their failures to bad. It also returns each row's
-// event time and the watermark that it implies, both nil without WATERMARK FOR, and may reuse those two
-// slices in its next call.
-type Extender func(b *batch.Batch, bad []BadValue) (
-	extended *batch.Batch, times, watermarks []int64, allBad []BadValue)
+// Extender appends generated columns to a batch, adding their failures to bad. If the rows carry event
+// time, it also returns the watermark that each implies, in a slice that it may reuse in its next call.
+type Extender func(b *batch.Batch, bad []BadValue) (extended *batch.Batch, watermarks []int64, allBad []BadValue)
 
 // BadValue is a value that could not be read or computed.
 type BadValue = connectors.BadValue
 
-// Delivery is the next rows of one split, news about the source, or both.
+// Delivery is the next rows of one split, news about the source, or both. It must pass through
+// Progress.Accept before it is used.
 type Delivery struct {
 	// Batch holds the rows that are neither late nor rejected for all. It is nil if there are none.
 	Batch *batch.Batch
@@ -69,6 +70,15 @@ type Delivery struct {
 	// other retries, and answers each Sync with Err until it delivers Recovered.
 	Err       error
 	Recovered bool
+	// Lag is how much the source is known to have after this delivery, in the unit of Position.End.
+	Lag int64
+
+	// judged is kept, if the rows carry event time, for the source's watermark to be applied.
+	judged *decoded
+	// reading, if set, is what the splits imply after this delivery.
+	reading *reading
+	// silence is how many microseconds an idle source's watermark moves on.
+	silence int64
 }
 
 // The reasons for a Rejection.
@@ -113,7 +123,7 @@ func Start(c Config) *Reader {
 	if c.Wake == nil {
 		c.Wake = func() {}
 	}
-	r.running.Go(func() { r.emit(ctx, ordered, c.Wake) })
+	r.running.Go(func() { r.emit(ctx, ordered, c) })
 	return r
 }
 
@@ -133,22 +143,26 @@ func (r *Reader) Close() {
 	}
 }
 
-func (r *Reader) emit(ctx context.Context, ordered <-chan *job, wake func()) {
+func (r *Reader) emit(ctx context.Context, ordered <-chan *job, c Config) {
+	g := newGauge(c.From)
 	for j := range ordered {
 		<-j.done
-		j.delivery.CaughtUp = j.caughtUp
+		j.delivery.CaughtUp, j.delivery.Lag = j.caughtUp, j.lag
+		if c.Column >= 0 {
+			j.delivery.reading = g.read(j)
+		}
 		// Once one delivery has been dropped, no later one may get through.
 		if ctx.Err() != nil {
 			continue
 		}
 		select {
 		case r.deliveries <- j.delivery:
-			wake()
+			c.Wake()
 		case <-ctx.Done():
 		}
 	}
 	close(r.deliveries)
 	if ctx.Err() == nil {
-		wake()
+		c.Wake()
 	}
 }

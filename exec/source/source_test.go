@@ -2,6 +2,7 @@ package source
 
 import (
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/file"
+	"github.com/millrace-db/millrace/exec/wall"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
@@ -36,18 +38,20 @@ func events(t testing.TB, dir string) Config {
 		Format: connectors.Format{Envelope: "plain", Encoding: "json"},
 	})
 	must(t, err)
-	return Config{Source: s, Wanted: []bool{true, true, true}, Workers: 2, NewExtender: lagging}
+	return Config{
+		Source: s, Wanted: []bool{true, true, true}, Workers: 2, NewExtender: lagging, Timing: Timing{Clock: wall.Manual()},
+	}
 }
 
 func lagging() Extender {
 	var watermarks []int64
-	return func(b *batch.Batch, bad []BadValue) (*batch.Batch, []int64, []int64, []BadValue) {
+	return func(b *batch.Batch, bad []BadValue) (*batch.Batch, []int64, []BadValue) {
 		times := batch.Fixed[int64](b.Columns[0])
 		watermarks = watermarks[:0]
 		for _, at := range times {
 			watermarks = append(watermarks, at-lag)
 		}
-		return b, times, watermarks, bad
+		return b, watermarks, bad
 	}
 }
 
@@ -78,22 +82,23 @@ type tally struct {
 	times      []int64
 	bad        []BadValue
 	rejections []Rejection
-	positions  Positions
-	last       *Delivery
+	*Progress
+	last *Delivery
 }
 
 // receive takes deliveries up to one that satisfies done, or to the end.
 func (got *tally) receive(t testing.TB, r *Reader, done func(*Delivery) bool) {
-	if got.positions == nil {
-		got.positions = Positions{}
+	if got.Progress == nil {
+		got.Progress = NewProgress(Timing{Clock: wall.Manual()})
 	}
 	for d := range r.Deliveries() {
+		got.Accept(d)
 		if d.Batch != nil {
 			got.times = append(got.times, batch.Fixed[int64](d.Batch.Columns[0])...)
 		}
-		if d.Split != "" {
+		if position, known := got.Positions[d.Split]; known {
 			var err error
-			got.positions[d.Split], err = ParsePosition(d.Position.Append(nil))
+			got.Positions[d.Split], err = ParsePosition(position.Append(nil))
 			must(t, err)
 		}
 		got.bad, got.rejections, got.last = append(got.bad, d.Bad...), append(got.rejections, d.Rejections...), d
@@ -109,7 +114,8 @@ func (got *tally) sync(t *testing.T, r *Reader, token uint64) {
 }
 
 func readAll(t testing.TB, c Config) (got tally) {
-	c.Once = true
+	c.Once, got.Progress = true, NewProgress(c.Timing)
+	maps.Copy(got.Positions, c.From)
 	r := Start(c)
 	defer r.Close()
 	got.receive(t, r, func(*Delivery) bool { return false })
@@ -166,7 +172,7 @@ func TestLatenessIgnoresWorkersAndRestarts(t *testing.T) {
 	for part := range slices.Chunk(times, 3333) {
 		add(t, dir, "f", padded(part))
 		got := readAll(t, c)
-		resumed, c.From = append(resumed, got.times...), got.positions
+		resumed, c.From = append(resumed, got.times...), got.Positions
 	}
 	equal(t, resumed, want)
 
@@ -176,7 +182,7 @@ func TestLatenessIgnoresWorkersAndRestarts(t *testing.T) {
 		got := readAll(t, c)
 		equal(t, got.times, want)
 		equal(t, len(got.rejections), len(times)-len(want))
-		equal(t, got.positions, c.Until)
+		equal(t, got.Positions, c.Until)
 	}
 }
 
@@ -202,7 +208,7 @@ func TestLowestWatermarkIsReadFirst(t *testing.T) {
 	got := readAll(t, c)
 	equal(t, got.times, []int64{300, 100, 200})
 	write(1)
-	c.From = got.positions
+	c.From = got.Positions
 	equal(t, readAll(t, c).times, []int64{101, 201, 301})
 }
 
@@ -279,8 +285,9 @@ func BenchmarkReadFile(b *testing.B) {
 	c.Once = true
 	b.SetBytes(int64(text.Len()))
 	for b.Loop() {
-		r := Start(c)
+		r, progress := Start(c), NewProgress(c.Timing)
 		for d := range r.Deliveries() {
+			progress.Accept(d)
 			must(b, d.Err)
 		}
 		r.Close()

@@ -15,11 +15,19 @@ type split struct {
 	judged chan struct{}
 	// rank is the watermark when the split was last placed in a readOrder.
 	rank int64
+
+	// end and unread are the connector's measures of what has been handed out, and of what is left.
+	end, unread int64
+	// ready says that the split is yet to be read to where the last poll found its end.
+	ready bool
+	// heard is when it last had records, and announced what the gauge has been told of it.
+	heard     int64
+	announced change
 }
 
-func newSplit(id string, watermark int64) *split {
-	s := &split{id: id}
-	s.watermark.Store(watermark)
+func newSplit(id string, at Position, now int64) *split {
+	s := &split{id: id, end: at.End, heard: now}
+	s.watermark.Store(at.Watermark)
 	return s
 }
 

@@ -55,9 +55,9 @@ func (j *TableJudge) Judge(b *batch.Batch, first int, now int64, watermark *int6
 		case failure.Err != nil:
 			message = failure.Err.Error()
 		case at > latest:
-			message = "event time is further ahead of the clock than max_future allows"
+			message = explainPremature(column.Kind, at)
 		case at < *watermark && !j.onArrival:
-			reason, message = ReasonLate, explainLate(column.Kind, at, *watermark)
+			reason, message = ReasonLate, explainLate(column.Kind, at, *watermark, now)
 		default:
 			if kept = append(kept, int32(row)); !results[0].IsNull(row) {
 				*watermark = max(*watermark, implied[row])

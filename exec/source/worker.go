@@ -2,38 +2,22 @@ package source
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
-	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/sql/batch"
 )
 
 // worker turns chunks into deliveries. Only the comparison of times with the watermark waits for the
 // split's previous chunk; decoding before it, and copying and describing rows after it, do not.
 type worker struct {
-	extend     Extender
-	timeColumn int
-}
-
-// decoded is a chunk's rows on their way through a worker.
-type decoded struct {
-	batch  *batch.Batch
-	bad    []BadValue
-	broken []connectors.BrokenRecord
-	// times and watermarks are nil without WATERMARK FOR.
-	times, watermarks []int64
-	// untimed lists the rows whose event time is bad or NULL. Like bad and late, it ascends by row.
-	untimed []int32
-	late    []lateRow
-}
-
-type lateRow struct {
-	row       int32
-	watermark int64
+	Timing
+	extend Extender
+	until  Positions
 }
 
 func newWorker(c Config) *worker {
-	w := &worker{timeColumn: c.TimeColumn}
+	w := &worker{Timing: c.Timing, until: c.Until}
 	if c.NewExtender != nil {
 		w.extend = c.NewExtender()
 	}
@@ -42,76 +26,57 @@ func newWorker(c Config) *worker {
 
 func (w *worker) run(work <-chan *job) {
 	for j := range work {
-		records := j.chunk.Records
-		var d decoded
-		if records != nil {
-			d = w.decode(records)
+		d, implied := w.decode(j)
+		position := Position{Offset: j.chunk.Offset, End: d.end, Watermark: w.judge(j, d, implied)}
+		j.delivery = &Delivery{Split: j.split.id, Position: position}
+		if d.records != nil {
+			w.sift(d, j.delivery)
 		}
-		watermark := d.judgeInTurn(j)
-		j.delivery = &Delivery{Split: j.split.id, Position: Position{Offset: j.chunk.Offset, Watermark: watermark}}
-		if records != nil {
-			w.sift(&d, records, j.delivery)
-			records.Release()
+		if d.times != nil {
+			j.delivery.judged = d
+		} else if d.records != nil {
+			d.records.Release()
 		}
 		close(j.done)
 	}
 }
 
-func (w *worker) decode(records connectors.Records) decoded {
-	rows := records.Decode()
-	d := decoded{batch: batch.New(rows.Len, rows.Columns...), bad: rows.Bad, broken: rows.Broken}
+// decode also returns the watermark that each row implies.
+func (w *worker) decode(j *job) (d *decoded, implied []int64) {
+	d = &decoded{
+		records: j.chunk.Records, start: j.start, end: j.chunk.End,
+		least: math.MaxInt64, floors: anyLimit, ceilings: anyLimit,
+	}
+	if d.records == nil {
+		return d, nil
+	}
+	rows := d.records.Decode()
+	d.batch, d.bad, d.broken = batch.New(rows.Len, rows.Columns...), rows.Bad, rows.Broken
 	if w.extend != nil && rows.Len > 0 {
-		d.batch, d.times, d.watermarks, d.bad = w.extend(d.batch, d.bad)
+		d.batch, implied, d.bad = w.extend(d.batch, d.bad)
 	}
 	slices.SortStableFunc(d.bad, func(a, b BadValue) int { return cmp.Compare(a.Row, b.Row) })
-	if d.times != nil {
-		d.untimed = untimedRows(d.batch.Columns[w.timeColumn], w.timeColumn, d.bad)
+	if implied != nil {
+		d.times = batch.Fixed[int64](d.batch.Columns[w.Column])
+		d.refuseUntimed(w.Column)
 	}
-	return d
+	return d, implied
 }
 
-func untimedRows(times *batch.Vector, column int, bad []BadValue) []int32 {
-	var rows []int32
-	for _, b := range bad {
-		if b.Column == column {
-			rows = append(rows, b.Row)
-		}
+// judge refuses the rows that are premature or late, and returns the split's watermark after them. Waiting for the
+// split's earlier chunks cannot deadlock, because workers take jobs in order.
+func (w *worker) judge(j *job, d *decoded, implied []int64) int64 {
+	first := w.until[j.split.id]
+	first.ceilings.divide(d, func(from, to int, l limits) { d.holdBelow(from, to, l.high) })
+	if w.until == nil && w.MaxFuture != nil {
+		d.holdBelow(0, len(d.times), w.fromNow(*w.MaxFuture))
 	}
-	if times.Valid != nil {
-		for row := range times.Len {
-			if times.IsNull(row) {
-				rows = append(rows, int32(row))
-			}
-		}
-	}
-	slices.Sort(rows)
-	return slices.Compact(rows)
-}
-
-// judgeInTurn finds the late rows once the split's earlier chunks have been judged, and returns the
-// watermark after them. It cannot deadlock, because workers take jobs in order.
-func (d *decoded) judgeInTurn(j *job) int64 {
 	if j.turn != nil {
 		<-j.turn
 	}
-	watermark, from := j.split.watermark.Load(), 0
-	for _, row := range d.untimed {
-		watermark, from = d.judge(from, int(row), watermark), int(row)+1
-	}
-	watermark = d.judge(from, len(d.times), watermark)
+	watermark := d.holdInOrder(j.split.watermark.Load(), implied)
 	j.split.watermark.Store(watermark)
 	close(j.judged)
-	return watermark
-}
-
-func (d *decoded) judge(from, to int, watermark int64) int64 {
-	implied := d.watermarks[from:to]
-	for i, at := range d.times[from:to] {
-		if at < watermark {
-			d.late = append(d.late, lateRow{int32(from + i), watermark})
-		} else {
-			watermark = max(watermark, implied[i])
-		}
-	}
+	first.floors.divide(d, func(from, to int, l limits) { d.holdAbove(from, to, l.low) })
 	return watermark
 }

@@ -37,7 +37,9 @@ type Binder struct {
 	AcceptParameters bool
 	// standing names the kind of object being defined, if the query is to be kept fresh.
 	standing catalog.Kind
-	ctes     *cte
+	// generating is set within the expression of a generated column.
+	generating bool
+	ctes       *cte
 	// outer is the clause that encloses the query being bound, whose names that query can also see.
 	outer      *site
 	subqueries []*logical.Subquery

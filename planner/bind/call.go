@@ -108,6 +108,9 @@ func (b *Binder) function(name string, args ...*expr.Expr) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
+	if f.Name == "proctime" {
+		return b.proctime(f)
+	}
 	return b.apply(f, args)
 }
 

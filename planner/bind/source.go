@@ -7,6 +7,7 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
@@ -37,6 +38,11 @@ func (b *Binder) Source(stmt *parser.CreateSource, offered []types.Column, sourc
 		if i < len(stmt.Columns) && stmt.Columns[i].Generated != nil {
 			if err := b.generate(&source.Columns[i], stmt.Columns[i], scope{columns: read}); err != nil {
 				return err
+			}
+			if e := source.Columns[i].Generated; e.Contains(catalog.IsProctime) && !catalog.IsProctime(e) {
+				return pgerr.Unsupported("a cast or an expression over proctime() in a source").
+					At(locationOf(stmt.Columns[i].Generated)).
+					Hintf("Write %s timestamptz AS proctime(), and compute from that in the view.", source.Columns[i].Name)
 			}
 		}
 		all = append(all, logical.Column{ID: i, Column: source.Columns[i].Column})
@@ -78,6 +84,8 @@ func includeColumn(source *catalog.Object, include parser.Include, offered []typ
 }
 
 func (b *Binder) generate(column *catalog.Column, definition parser.SourceColumn, read scope) (err error) {
+	b.generating = true
+	defer func() { b.generating = false }()
 	s := b.standalone(read, "column generation expressions")
 	if definition.Type != nil {
 		column.Generated, err = s.assigned(definition.Generated, *column)
@@ -90,6 +98,15 @@ func (b *Binder) generate(column *catalog.Column, definition parser.SourceColumn
 		column.Type = column.Generated.Type
 	}
 	return err
+}
+
+// proctime binds a call of proctime(), which has a meaning only where rows arrive.
+func (b *Binder) proctime(f *functions.Resolved) (*expr.Expr, error) {
+	if !b.generating {
+		return nil, pgerr.Unsupported("proctime() outside a generated column").
+			Hintf("Give the source or table a column such as: at timestamptz AS proctime(). In a query, use now().")
+	}
+	return expr.Apply(f), nil
 }
 
 func (b *Binder) watermark(source *catalog.Object, clause *parser.Watermark, all scope) error {

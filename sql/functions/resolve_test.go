@@ -139,7 +139,8 @@ func TestEveryModifierHasACast(t *testing.T) {
 func TestReference(t *testing.T) {
 	const path = "../../docs/functions.md"
 	for _, f := range All() {
-		if f.Doc == "" || len(f.Examples) == 0 {
+		// Examples are run as queries, in which proctime() is refused.
+		if f.Doc == "" || len(f.Examples) == 0 && f.Name != "proctime" {
 			t.Errorf("%s needs a description and an example", f.Name)
 		}
 	}

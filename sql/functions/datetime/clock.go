@@ -11,6 +11,11 @@ var clockFuncs = []kernel.Func{
 	startTime("statement_timestamp", "When the statement began.",
 		func(env *kernel.Env) types.Timestamptz { return env.StatementTime }),
 	{
+		Name: "proctime", Volatility: kernel.Stable,
+		Doc:       "When a row arrived. Only a generated column of a source or an append-only table can call it.",
+		Overloads: readsEnv(transactionTime),
+	},
+	{
 		Name: "clock_timestamp", Volatility: kernel.Volatile, Doc: "The time at the moment of the call.",
 		Examples: []kernel.Example{{SQL: "isfinite(clock_timestamp())", Result: "t"}},
 		Overloads: []kernel.Overload{kernel.PerCall(func(call kernel.Call) kernel.Overload {
@@ -40,11 +45,15 @@ func transactionTime(env *kernel.Env) types.Timestamptz { return env.Transaction
 func startTime(name, doc string, read func(*kernel.Env) types.Timestamptz) kernel.Func {
 	return kernel.Func{
 		Name: name, Volatility: kernel.Stable, Doc: doc,
-		Examples: []kernel.Example{{SQL: name + "() > TIMESTAMPTZ 'epoch'", Result: "t"}},
-		Overloads: []kernel.Overload{kernel.PerCall(func(call kernel.Call) kernel.Overload {
-			return kernel.Nullary(func() (types.Timestamptz, error) { return read(call.Env), nil }).AsTotal()
-		})},
+		Examples:  []kernel.Example{{SQL: name + "() > TIMESTAMPTZ 'epoch'", Result: "t"}},
+		Overloads: readsEnv(read),
 	}
+}
+
+func readsEnv(read func(*kernel.Env) types.Timestamptz) []kernel.Overload {
+	return []kernel.Overload{kernel.PerCall(func(call kernel.Call) kernel.Overload {
+		return kernel.Nullary(func() (types.Timestamptz, error) { return read(call.Env), nil }).AsTotal()
+	})}
 }
 
 func ageToday[T moment](local func(*types.WallClock, T) types.Timestamp) kernel.Overload {

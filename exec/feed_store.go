@@ -1,0 +1,57 @@
+package exec
+
+import (
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/exec/source"
+	"github.com/millrace-db/millrace/storage"
+)
+
+// A source's positions are stored under the ids of their splits, and its frontier under the empty key.
+
+// StoredPositions returns how far a source has been read.
+func StoredPositions(from *storage.Snapshot, id catalog.ID) (source.Positions, error) {
+	positions := source.Positions{}
+	entries := from.Read(relation.Collection(id, catalog.PositionsSlot)).Scan([]byte{0}, nil)
+	for entries.Next() {
+		position, err := source.ParsePosition(entries.Value())
+		if err != nil {
+			return nil, err
+		}
+		positions[string(entries.Key())] = position
+	}
+	return positions, entries.Err()
+}
+
+// StoredFrontier returns how far time has come in a source.
+func StoredFrontier(from *storage.Snapshot, id catalog.ID) (source.Frontier, error) {
+	stored, found, err := from.Read(relation.Collection(id, catalog.PositionsSlot)).Get(nil, 0)
+	if !found {
+		return source.Frontier{Watermark: source.NoWatermark}, err
+	}
+	return source.ParseFrontier(stored)
+}
+
+// StoredWatermark returns a source's watermark, or source.NoWatermark.
+func StoredWatermark(from *storage.Snapshot, id catalog.ID) (int64, error) {
+	frontier, err := StoredFrontier(from, id)
+	return frontier.Watermark, err
+}
+
+func (f *feed) seal(base *storage.Snapshot, changes *storage.Changes) error {
+	if !f.dirty {
+		return nil
+	}
+	draft := storage.NewDraft(relation.Collection(f.object.ID, catalog.PositionsSlot))
+	draft.Put(nil, 0, f.progress.Append(nil))
+	for split := range f.moved {
+		if position, known := f.progress.Positions[split]; known {
+			draft.Put([]byte(split), len(split), position.Append(nil))
+		} else {
+			draft.Delete([]byte(split), len(split))
+		}
+	}
+	clear(f.moved)
+	f.dirty, changes.Pieces = false, append(changes.Pieces, draft.Seal())
+	return f.rejected.Seal(base, changes)
+}
