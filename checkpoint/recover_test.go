@@ -57,6 +57,21 @@ func TestFailingViewIsStopped(t *testing.T) {
 	expectRollbacks(t, log, 0)
 }
 
+func TestResubmittedWritesAreJudgedOnce(t *testing.T) {
+	dir := t.TempDir()
+	run(t, dir, func(s session) {
+		s.expect(`CREATE TABLE click (n int, at timestamp, WATERMARK FOR at AS at) APPEND ONLY;
+			CREATE MATERIALIZED VIEW broken AS SELECT n, count(*) FROM click GROUP BY n`, "")
+	})
+	breakPlan(t, dir, "broken")
+	log := run(t, dir, func(s session) {
+		// A watermark that outlived the roll-back would make the first row late.
+		s.expect("INSERT INTO click VALUES (1, '2020-01-02'), (2, '2020-01-03'), (3, '2020-01-01')", "")
+		s.expect("SELECT n FROM click ORDER BY n; SELECT * FROM mr_catalog.rejected_counts", "1 2 click late 1")
+	})
+	expectRollbacks(t, log, 3)
+}
+
 func expectRollbacks(t *testing.T, log string, want int) {
 	t.Helper()
 	if got := strings.Count(log, "going back to the last commit"); got != want {
