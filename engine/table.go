@@ -81,7 +81,8 @@ func (x *execution) generator(table *catalog.Object) (func(*batch.Batch) (*batch
 	if err != nil {
 		return nil, err
 	}
-	env.Zone = zone
+	// proctime() is when the statement brought the row, however old its transaction.
+	env.Zone, env.TransactionTime = zone, env.StatementTime
 	program, err := expr.Compile(&env, formulas...)
 	return func(rows *batch.Batch) (*batch.Batch, error) {
 		generated, err := program.Project(rows)

@@ -230,7 +230,7 @@ func (f *feed) deal(delivery *source.Delivery, c *client) {
 }
 
 func (f *feed) reject(rejection source.Rejection) {
-	f.rejected.Add(rejection)
+	f.rejected.Add(rejection, f.flow.Clock.Now())
 	f.flow.noteRejection(f.object, rejection)
 	f.dirty = true
 }

@@ -82,13 +82,13 @@ type Verdict struct {
 
 // admit returns the rows that the table takes.
 func (in *intake) admit(rows *batch.Batch, v *Verdict) *batch.Batch {
-	d := in.job.flow
+	d, now := in.job.flow, in.job.flow.Clock.Now()
 	in.touch()
-	taken := in.judge.Judge(rows, v.Rows+1, d.Clock.Now(), &in.watermark, func(r source.Rejection) {
+	taken := in.judge.Judge(rows, v.Rows+1, now, &in.watermark, func(r source.Rejection) {
 		if v.Rejected++; v.Rejected == 1 {
 			v.First = r
 		}
-		in.rejected.Add(r)
+		in.rejected.Add(r, now)
 		d.noteRejection(in.job.object, r)
 	})
 	v.Rows += rows.Len()

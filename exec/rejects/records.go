@@ -46,12 +46,12 @@ func OpenLog(from *storage.Snapshot, owner catalog.ID) (*Log, error) {
 	return l, err
 }
 
-// Add counts a rejection and keeps it among the latest.
-func (l *Log) Add(r source.Rejection) {
+// Add counts a rejection and keeps it among the latest, with the time on the wall clock.
+func (l *Log) Add(r source.Rejection, now int64) {
 	if len(l.recent) == 2*Kept {
 		l.recent = append(l.recent[:0], l.recent[Kept:]...)
 	}
-	l.recent = append(l.recent, Record{r.Reason, r.Position, r.Message, r.Payload, time.Now()})
+	l.recent = append(l.recent, Record{r.Reason, r.Position, r.Message, r.Payload, time.UnixMicro(now)})
 	l.counts[r.Reason]++
 	l.total, l.changed = l.total+1, true
 }
