@@ -45,6 +45,8 @@ type Dataflow struct {
 	step  operator.Step
 	jobs  map[catalog.ID]*job
 	feeds []*feed
+	// clocked lists the tables whose watermarks follow the wall clock.
+	clocked []*intake
 	// backfills bring hidden jobs the existing rows of tables and views.
 	backfills []*backfill
 	arrivals  uint64

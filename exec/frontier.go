@@ -1,9 +1,6 @@
 package exec
 
-import (
-	"github.com/millrace-db/millrace/catalog"
-	"github.com/millrace-db/millrace/exec/wall"
-)
+import "github.com/millrace-db/millrace/catalog"
 
 // timeline is how far event time has come in a job.
 type timeline struct{}
@@ -22,7 +19,7 @@ func (d *Dataflow) RaiseWatermark(id catalog.ID, to int64) {
 
 // Due returns the moment on the wall clock at which a step is needed although nothing has arrived.
 func (d *Dataflow) Due() int64 {
-	due := int64(wall.Never)
+	due := d.tablesDue()
 	for _, f := range d.feeds {
 		due = min(due, f.due())
 	}

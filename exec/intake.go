@@ -11,8 +11,8 @@ import (
 	"github.com/millrace-db/millrace/storage"
 )
 
-// intake is where the writes to a table enter the dataflow. They do so in the order of their commits, which is the order
-// in which lateness is judged.
+// intake is where the writes to a table enter the dataflow. They do so in the order of their commits, in which
+// lateness is judged.
 type intake struct {
 	job *job
 	// judge and rejected are nil unless the table has a watermark.
@@ -20,6 +20,8 @@ type intake struct {
 	rejected *rejects.Log
 	// watermark is the table's, and sealed what the store has of it.
 	watermark, sealed int64
+	// ticked is when a watermark that follows proctime() was last brought up to the clock.
+	ticked int64
 }
 
 func (in *intake) open(j *job) (err error) {
@@ -32,6 +34,9 @@ func (in *intake) open(j *job) (err error) {
 	}
 	if in.rejected, err = rejects.OpenLog(j.flow.step.Base, j.object.ID); err != nil {
 		return err
+	}
+	if j.object.TimedOnArrival() {
+		j.flow.clocked = append(j.flow.clocked, in)
 	}
 	in.sealed, err = StoredTableWatermark(j.flow.step.Base, j.object.ID)
 	in.watermark = in.sealed

@@ -19,30 +19,47 @@ type TableJudge struct {
 	*catalog.Watermark
 	env *expr.Env
 	// implied computes the watermark that each row implies.
-	implied   *expr.Program
-	onArrival bool
-	payload   func(dst []byte, b *batch.Batch, row int) []byte
-	scratch   []byte
+	implied *expr.Program
+	// arrival, if the column holds a time of arrival, computes that.
+	arrival *expr.Expr
+	payload func(dst []byte, b *batch.Batch, row int) []byte
+	scratch []byte
 }
 
 // NewTableJudge returns the judge of a table that has a watermark.
 func NewTableJudge(table *catalog.Object, env *expr.Env) (*TableJudge, error) {
 	implied, err := expr.Compile(env, table.Watermark.Expr)
-	return &TableJudge{
-		Watermark: table.Watermark, env: env, implied: implied, onArrival: table.TimedOnArrival(),
-		payload: encode.JSONObject(table.Visible(), env.Zone),
-	}, err
+	j := &TableJudge{
+		Watermark: table.Watermark, env: env, implied: implied, payload: encode.JSONObject(table.Visible(), env.Zone),
+	}
+	if table.TimedOnArrival() {
+		j.arrival = table.Columns[j.Column].Generated
+	}
+	return j, err
+}
+
+// Trail returns the watermark that a row arriving at a moment would imply, in a table that is timed on arrival.
+func (j *TableJudge) Trail(now int64) int64 {
+	env := *j.env
+	env.TransactionTime = types.Timestamptz(now)
+	implied, err := expr.Scalar(&env, j.Expr.ReplaceColumns(func(int) *expr.Expr { return j.arrival }))
+	if err != nil {
+		return NoWatermark
+	}
+	return watermarksOf(implied)[0]
 }
 
 // Judge takes rows in order, at a moment on the wall clock, raising the watermark by each that it accepts. It returns
 // those. The first row is number first of its transaction.
-func (j *TableJudge) Judge(b *batch.Batch, first int, now int64, watermark *int64, reject func(Rejection)) *batch.Batch {
-	if j.onArrival {
+func (j *TableJudge) Judge(
+	b *batch.Batch, first int, now int64, watermark *int64, reject func(Rejection),
+) *batch.Batch {
+	if j.arrival != nil {
 		b = j.lift(b, *watermark)
 	}
 	column, latest := b.Columns[j.Column], j.latest(b.Columns[j.Column].Kind, now)
 	results, failures := j.implied.Eval(b)
-	implied, kept := batch.Fixed[int64](results[0]), make([]int32, 0, b.Len())
+	implied, kept := watermarksOf(results[0]), make([]int32, 0, b.Len())
 	for row, at := range batch.Fixed[int64](column)[:b.Len()] {
 		var failure kernel.Failure
 		if len(failures) > 0 && int(failures[0].Row) == row {
@@ -56,12 +73,10 @@ func (j *TableJudge) Judge(b *batch.Batch, first int, now int64, watermark *int6
 			message = failure.Err.Error()
 		case at > latest:
 			message = explainPremature(column.Kind, at)
-		case at < *watermark && !j.onArrival:
+		case at < *watermark && j.arrival == nil:
 			reason, message = ReasonLate, explainLate(column.Kind, at, *watermark, now)
 		default:
-			if kept = append(kept, int32(row)); !results[0].IsNull(row) {
-				*watermark = max(*watermark, implied[row])
-			}
+			kept, *watermark = append(kept, int32(row)), max(*watermark, implied[row])
 			continue
 		}
 		j.scratch = j.payload(j.scratch[:0], b, row)

@@ -39,8 +39,9 @@ func (b *Binder) constrain(table *catalog.Object, c constraint) error {
 		return addPrimaryKey(table, c)
 	case pg.ConstrType_CONSTR_CHECK:
 		return b.addCheck(table, c)
-	case pg.ConstrType_CONSTR_NULL, pg.ConstrType_CONSTR_NOTNULL, pg.ConstrType_CONSTR_DEFAULT, pg.ConstrType_CONSTR_GENERATED,
-		pg.ConstrType_CONSTR_UNIQUE, pg.ConstrType_CONSTR_ATTR_NOT_DEFERRABLE, pg.ConstrType_CONSTR_ATTR_IMMEDIATE:
+	case pg.ConstrType_CONSTR_NULL, pg.ConstrType_CONSTR_NOTNULL, pg.ConstrType_CONSTR_DEFAULT,
+		pg.ConstrType_CONSTR_GENERATED, pg.ConstrType_CONSTR_UNIQUE,
+		pg.ConstrType_CONSTR_ATTR_NOT_DEFERRABLE, pg.ConstrType_CONSTR_ATTR_IMMEDIATE:
 		// These belong to a column or to an index, or say what always holds.
 		return nil
 	}

@@ -39,7 +39,7 @@ var timeFuncs = []kernel.Func{
 }
 
 // advanceWatermark passes the time on as text, which converts to the column's type as a cast would.
-func advanceWatermark[T string | types.Timestamp | types.Timestamptz](text func(kernel.Call, T) string) kernel.Overload {
+func advanceWatermark[T types.Value](text func(kernel.Call, T) string) kernel.Overload {
 	return kernel.PerCall(func(call kernel.Call) kernel.Overload {
 		return kernel.Strict2(func(relation string, to T) (string, error) {
 			return "", call.Session.AdvanceWatermark(relation, text(call, to))
