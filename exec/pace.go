@@ -58,8 +58,7 @@ func (d *Dataflow) runners() (runners []runner) {
 
 // readersAhead returns the readers that should wait, because their rows meet those of one that is further back in
 // event time, and would only fill the state where they do. They go on decoding until their queues are full.
-func (d *Dataflow) readersAhead() map[*pace]bool {
-	runners := d.runners()
+func readersAhead(runners []runner) map[*pace]bool {
 	if len(runners) < 2 {
 		return nil
 	}

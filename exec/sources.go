@@ -9,7 +9,7 @@ import (
 // Feed deals what the sources have ready, a delivery from each at most, and reports whether any had one.
 func (d *Dataflow) Feed() (fed bool) {
 	d.tickTables()
-	ahead := d.readersAhead()
+	ahead := readersAhead(d.runners())
 	for _, f := range d.feeds {
 		f.tick()
 		fed = !ahead[&f.pace] && f.pull() || fed
