@@ -11,6 +11,9 @@ type Timing struct {
 	// Beat is the same for columns in which a row falls behind the frontiers at one moment, as it does in the two ends
 	// of a window.
 	Beat string `json:"beat"`
+	// Lead is how many microseconds the column is ahead of a time common to its beat, or about that if it is Uneven.
+	Lead   int64 `json:"lead,omitempty"`
+	Uneven bool  `json:"uneven,omitempty"`
 	// Grain is about how many microseconds apart the values are, or 0 if they are not those of windows.
 	Grain int64 `json:"grain,omitempty"`
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/sink"
 	"github.com/millrace-db/millrace/planner/logical"
-	"github.com/millrace-db/millrace/planner/optimize"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -31,11 +30,10 @@ func (p *planning) defineSink(stmt *parser.CreateSink, o *catalog.Object) (*phys
 	if spec.NewSink == nil && !spec.Discards {
 		return nil, pgerr.Unsupported("a sink with the connector %s", spec.Name).At(stmt.Name.Location)
 	}
-	q, err := p.Standing(stmt.Query, nil, o)
+	q, err := p.standing(stmt.Query, nil, stmt.OnClose, o)
 	if err != nil {
 		return nil, err
 	}
-	q = optimize.Query(q, p.Zone())
 	o.Keys, o.AppendOnly, o.SkipErrors = physical.UniqueKeys(q), logical.AppendOnly(q.Root), true
 	o.Connector, err = newConnector(spec, slices.Concat(spec.SinkOptions, sinkOptions), stmt.Options, stmt.Format)
 	if err == nil {

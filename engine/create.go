@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -123,13 +124,13 @@ func (p *planning) defineView(stmt *parser.CreateView, view *catalog.Object) (*p
 	if err != nil {
 		return nil, atOption(err, stmt.Options)
 	}
-	q, err := p.Standing(stmt.Query, stmt.Columns, view)
+	q, err := p.standing(stmt.Query, stmt.Columns, stmt.OnClose, view)
 	if err != nil {
 		return nil, err
 	}
-	q = optimize.Query(q, p.Zone())
 	root, layout := physical.View(q)
 	view.Layout, view.Keys, view.AppendOnly = layout, physical.UniqueKeys(q), logical.AppendOnly(q.Root)
+	view.Timings, view.Historic = physical.Timings(q), physical.IsHistoric(root)
 	// A failing row in a table can be corrected, but one from a source would fail the view for ever.
 	fromSource := slices.ContainsFunc(
 		p.catalog.Upstream(view),
@@ -137,4 +138,22 @@ func (p *planning) defineView(stmt *parser.CreateView, view *catalog.Object) (*p
 	)
 	view.SkipErrors = options["on_error"] == "skip" || options["on_error"] == "" && fromSource
 	return root, nil
+}
+
+// standing plans the query of a view or sink. If it has EMIT ON WINDOW CLOSE, onClose says where.
+func (p *planning) standing(
+	stmt *pg.SelectStmt,
+	names []parser.Name,
+	onClose *int32,
+	o *catalog.Object,
+) (logical.Query, error) {
+	q, err := p.Standing(stmt, names, o)
+	if q.OnClose = onClose != nil; err != nil {
+		return q, err
+	}
+	q, err = optimize.Standing(q, p.Zone())
+	if refusal, ok := errors.AsType[optimize.NeverCloses](err); ok {
+		return q, refusal.Reason.At(*onClose)
+	}
+	return q, err
 }

@@ -98,7 +98,7 @@ func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
 	if o == nil {
 		o = r.catalog.Object(scan.Relation)
 	}
-	outdated := o.Kind == catalog.View && r.txn.Outdates(r.now, o)
+	outdated := o.Kind == catalog.View && r.txn.Outdates(r.now, o) && (!o.Historic || r.txn.Precedes(o))
 	switch {
 	case outdated && len(scan.Order.Key) > 0, scan.Index != nil && !r.txn.CanUse(r.now, scan.Index):
 		return exec.Query{Env: r.env, Scan: r.scan}.Run(r.ctx, scan.Unaided(), emit)
@@ -169,6 +169,7 @@ func (r *reading) recompute(view *catalog.Object, emit operator.Emit) error {
 	if q.Env, err = exec.EnvOf(view); err != nil {
 		return err
 	}
+	q.Watermark = exec.StoredWatermarks(r.now.Snapshot, r.catalog, int64(r.env.TransactionTime))
 	if view.SkipErrors {
 		q.Skip = func(cause error) { r.warnSkipped(view, cause) }
 	}

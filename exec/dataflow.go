@@ -47,6 +47,9 @@ type Dataflow struct {
 	feeds []*feed
 	// clocked lists the tables whose watermarks follow the wall clock.
 	clocked []*intake
+	// timed lists the jobs that have frontiers, each after its inputs. They last read the wall clock at ticked.
+	timed  []*job
+	ticked int64
 	// backfills bring hidden jobs the existing rows of tables and views.
 	backfills []*backfill
 	arrivals  uint64
@@ -100,6 +103,7 @@ func (d *Dataflow) touch(t *task) {
 // After an error, which is a *Failure, the dataflow is inconsistent and must be closed.
 func (d *Dataflow) Barrier() error {
 	var failed error
+	d.advanceTime()
 	for level := range d.touched {
 		d.mu.Lock()
 		tasks := d.touched[level]

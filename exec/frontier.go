@@ -1,27 +1,143 @@
 package exec
 
-import "github.com/millrace-db/millrace/catalog"
+import (
+	"math"
+	"slices"
+	"sort"
 
-// timeline is how far event time has come in a job.
-type timeline struct{}
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec/operator"
+	"github.com/millrace-db/millrace/exec/wall"
+	"github.com/millrace-db/millrace/planner/physical"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/types"
+	"github.com/millrace-db/millrace/storage"
+)
 
-// watermark returns a time that no change still to come from a table or view has, in a column, a value below.
-func (j *job) watermark(int) int64 { return j.intake.watermark }
-
-// RaiseWatermark moves the watermark of a source or table up to a time, between steps.
-func (d *Dataflow) RaiseWatermark(id catalog.ID, to int64) {
-	if f := d.feed(id); f != nil {
-		f.raise(to)
-	} else if j := d.jobs[id]; j != nil {
-		j.intake.raise(to)
-	}
+// frontier computes a time from watermarks.
+type frontier struct {
+	inputs  []catalog.Input
+	kinds   []types.Kind
+	program *expr.Program
+	// inclusive moves the result on by the least step, so that a time equal to it is below it.
+	inclusive bool
+	// reached is the greatest result that advance has had, and seen what it read last.
+	reached int64
+	seen    []int64
 }
 
-// Due returns the moment on the wall clock at which a step is needed although nothing has arrived.
-func (d *Dataflow) Due() int64 {
-	due := d.tablesDue()
-	for _, f := range d.feeds {
-		due = min(due, f.due())
+// watermarks gives the value of each input to a frontier.
+type watermarks func(catalog.Input) int64
+
+func newFrontier(env *expr.Env, e *expr.Expr) (f *frontier, err error) {
+	f = &frontier{reached: operator.Beginning}
+	f.program, err = expr.Compile(env, e.Replace(func(node *expr.Expr) *expr.Expr {
+		if node.Op != expr.Column {
+			return nil
+		}
+		if !slices.Contains(f.inputs, catalog.Input(node.Index)) {
+			f.inputs, f.kinds = append(f.inputs, catalog.Input(node.Index)), append(f.kinds, node.Type.Kind)
+		}
+		return expr.Ref(slices.Index(f.inputs, catalog.Input(node.Index)), node.Type)
+	}))
+	f.seen = slices.Repeat([]int64{operator.Beginning}, len(f.inputs))
+	return f, err
+}
+
+func frontierOf(env *expr.Env, n *physical.Node) (*frontier, error) {
+	f, err := newFrontier(env, n.Frontier)
+	if gate, ok := n.Op.(*physical.Gate); ok {
+		f.inclusive = gate.Inclusive
 	}
-	return due
+	return f, err
+}
+
+// at returns the frontier for some watermarks. One that is out of range promises nothing.
+func (f *frontier) at(read watermarks) int64 {
+	row := batch.New(1)
+	for i, input := range f.inputs {
+		row.Columns = append(row.Columns, batch.TimeVector(f.kinds[i], read(input)))
+	}
+	result, err := f.program.Project(row)
+	if err != nil || result.Columns[0].IsNull(0) {
+		return operator.Beginning
+	}
+	time := batch.Times(result.Columns[0])[0]
+	if f.inclusive && time < math.MaxInt64 {
+		time++
+	}
+	return time
+}
+
+// advance follows the watermarks, but never back, and reports whether that moved the frontier.
+func (f *frontier) advance(read watermarks) bool {
+	changed := false
+	for i, input := range f.inputs {
+		now := read(input)
+		changed, f.seen[i] = changed || now != f.seen[i], now
+	}
+	before := f.reached
+	if changed {
+		f.reached = max(before, f.at(read))
+	}
+	return f.reached > before
+}
+
+// longestWait, about 18,000 years, is as far as firstMoment looks.
+const longestWait = 1 << 59
+
+// firstMoment returns the first time after one at which a test, which stays true once it is, holds.
+func firstMoment(after int64, holds func(int64) bool) (moment int64, found bool) {
+	for wait := int64(1); wait <= longestWait && after < math.MaxInt64-wait; wait *= 2 {
+		if holds(after + wait) {
+			return after + 1 + int64(sort.Search(int(wait-1), func(i int) bool { return holds(after + 1 + int64(i)) })), true
+		}
+	}
+	return wall.Never, false
+}
+
+// StoredWatermarks returns the watermarks as of a snapshot, and now for the wall clock. One that cannot be read
+// promises
+// nothing.
+func StoredWatermarks(from *storage.Snapshot, c *catalog.Catalog, now int64) func(catalog.Input) int64 {
+	var read watermarks
+	read = func(input catalog.Input) int64 {
+		if input == catalog.WallClock {
+			return now
+		}
+		watermark, err := storedWatermark(from, c.Object(input.Relation()), input.Column(), read)
+		if err != nil {
+			return operator.Beginning
+		}
+		return watermark
+	}
+	return read
+}
+
+func storedWatermark(from *storage.Snapshot, o *catalog.Object, column int, read watermarks) (int64, error) {
+	switch o.Kind {
+	case catalog.Source:
+		return StoredWatermark(from, o.ID)
+	case catalog.Table:
+		return StoredTableWatermark(from, o.ID)
+	}
+	env, err := EnvOf(o)
+	if err != nil {
+		return 0, err
+	}
+	published, err := publishedBy(o, env)
+	if err != nil {
+		return 0, err
+	}
+	return published[column].at(read), nil
+}
+
+// publishedBy returns the frontiers of a view's own columns.
+func publishedBy(view *catalog.Object, env *expr.Env) (published map[int]*frontier, err error) {
+	published = map[int]*frontier{}
+	for i := 0; i < len(view.Timings) && err == nil; i++ {
+		published[view.Timings[i].Column], err = newFrontier(env, view.Timings[i].Frontier)
+	}
+	return published, err
 }

@@ -88,7 +88,7 @@ func newJob(d *Dataflow, o *catalog.Object, hidden bool) (*job, error) {
 		return nil, err
 	}
 	j.env.Clock = d.Clock.Now
-	if err := j.intake.open(j); err != nil {
+	if err := cmp.Or(j.intake.open(j), j.timeline.open(j, root)); err != nil {
 		return nil, err
 	}
 	j.level, err = j.fragment(root, j.publisher)
@@ -109,6 +109,7 @@ func (j *job) fragment(root *physical.Node, output func(*task) operator.Emit) (l
 			Workers:     len(tasks),
 			Env:         j.env,
 			Hidden:      j.hidden,
+			Frontiers:   j.timeline.values,
 			Reject:      t.reject,
 			Interrupted: j.interrupted,
 		}
@@ -229,6 +230,7 @@ func (j *job) seal(base *storage.Snapshot, changes *storage.Changes) error {
 		j.halt(err)
 	}
 	changes.Pieces = append(changes.Pieces, j.errors.Seal())
+	j.timeline.seal(j, changes)
 	return j.fatal()
 }
 

@@ -39,7 +39,9 @@ func (d *Dataflow) add(o *catalog.Object, hidden bool) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	d.jobs[o.ID] = j
+	if d.jobs[o.ID] = j; !j.timeline.isEmpty() {
+		d.timed = append(d.timed, j)
+	}
 	d.touched = append(d.touched, make([][]*task, max(j.level+1-len(d.touched), 0))...)
 	for _, t := range j.tasks {
 		go t.run()
@@ -129,6 +131,7 @@ func (d *Dataflow) Remove(id catalog.ID) {
 	}
 	d.detach(j)
 	delete(d.jobs, id)
+	d.timed = slices.DeleteFunc(d.timed, func(other *job) bool { return other == j })
 	for _, t := range j.tasks {
 		close(t.inbox)
 		d.held -= t.bytes

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/operator"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/batch"
@@ -19,6 +20,8 @@ type Query struct {
 	Scan func(*physical.Scan, operator.Emit) error
 	// Skip, if set, is told of each row on which an expression fails. Otherwise the first is an error.
 	Skip func(error)
+	// Watermark is needed by a view's own plan.
+	Watermark func(catalog.Input) int64
 }
 
 // Run emits the result, whose weights are all positive.
@@ -63,6 +66,13 @@ func (r *queryRun) run(n *physical.Node, emit operator.Emit) error {
 		return r.recurse(n, op, emit)
 	case *physical.Working:
 		return replay(r.working[op.Table], emit)
+	}
+	if n.Frontier != nil {
+		f, err := frontierOf(r.Env, n)
+		if err != nil {
+			return err
+		}
+		r.shared.Frontiers = map[*physical.Node]*int64{n: new(f.at(r.Watermark))}
 	}
 	op, err := operator.New(r.shared, n, emit)
 	if err != nil {

@@ -91,6 +91,7 @@ func (t *task) wire(n *physical.Node, emit operator.Emit, leaves []*physical.Nod
 		}, leaves)
 	}
 	t.operators = append(t.operators, op)
+	t.job.timeline.attach(n, t, op)
 	return leaves, err
 }
 

@@ -92,7 +92,7 @@ func (t *Txn) Rows(from *storage.Snapshot, o *catalog.Object) storage.Reader {
 // Outdates reports whether a view's stored rows are not what this transaction should see, because the
 // view is not built yet or the transaction has written to a table under it.
 func (t *Txn) Outdates(now checkpoint.Moment, view *catalog.Object) bool {
-	if t.precedes(view) {
+	if t.Precedes(view) {
 		return true
 	}
 	return len(t.tables) > 0 &&
@@ -101,10 +101,10 @@ func (t *Txn) Outdates(now checkpoint.Moment, view *catalog.Object) bool {
 
 // CanUse reports whether Rows gives the same rows for an index as for its relation.
 func (t *Txn) CanUse(now checkpoint.Moment, index *catalog.Object) bool {
-	return !t.precedes(index) && now.Catalog.Object(index.ID) != nil && rejects.Stopped(now.Snapshot, index) == nil
+	return !t.Precedes(index) && now.Catalog.Object(index.ID) != nil && rejects.Stopped(now.Snapshot, index) == nil
 }
 
-// precedes reports whether the transaction reads an epoch from before an object was built.
-func (t *Txn) precedes(o *catalog.Object) bool {
+// Precedes reports whether the transaction reads an epoch from before an object was built.
+func (t *Txn) Precedes(o *catalog.Object) bool {
 	return t.Creates(o) || t.pinned != nil && t.pinned.Catalog.Object(o.ID) == nil
 }

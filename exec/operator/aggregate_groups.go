@@ -11,6 +11,7 @@ import (
 	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/functions/aggregate"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 // groups is the hash table of an aggregation, in either phase: a number for each key, and under that
@@ -20,7 +21,8 @@ type groups struct {
 	node *physical.Node
 	spec *physical.Aggregate
 
-	keys state.Keys
+	expiry *expiry
+	keys   state.Keys
 	// spellings holds each key as an encoded row, since a sortable key cannot be read back.
 	spellings []state.Ref
 	arena     state.Arena
@@ -37,7 +39,7 @@ type groups struct {
 }
 
 func newGroups(ctx *Context, n *physical.Node, op *physical.Aggregate) (*groups, error) {
-	g := &groups{ctx: ctx, node: n, spec: op}
+	g := &groups{ctx: ctx, node: n, spec: op, expiry: newExpiry(ctx, n)}
 	for i, call := range op.Calls {
 		f, ok := functions.LookupAggregate(call.Func)
 		if !ok {
@@ -59,8 +61,8 @@ func (g *groups) site(call int) kernel.Call {
 	for _, arg := range g.spec.Calls[call].Args {
 		site.Args = append(site.Args, g.node.Inputs[0].Columns[arg].Type)
 	}
-	if g.spec.Phase != physical.Partial {
-		site.Result = g.node.Columns[len(g.spec.Key)+call].Type
+	if g.spec.GivesResults() {
+		site.Result = g.node.Columns[len(g.node.Columns)-len(g.spec.Calls)+call].Type
 	}
 	return site
 }
@@ -79,20 +81,52 @@ func (g *groups) assign(b *batch.Batch) []int32 {
 	if len(g.added) > 0 {
 		g.packed.EncodeRows(key.Keep(g.added).Columns, len(g.added))
 		for i := range g.added {
-			g.spellings, g.counts = append(g.spellings, g.arena.Add(g.packed.At(i))), append(g.counts, 0)
+			g.spellings = append(g.spellings, g.arena.Add(g.packed.At(i)))
 		}
-		for _, call := range g.calls {
-			call.Resize(g.keys.Len())
-		}
+		g.resize(g.keys.Len())
 	}
 	return g.numbers
+}
+
+// resize adds empty accumulators, to make that many.
+func (g *groups) resize(count int) {
+	g.counts = grown(g.counts, count)
+	for _, call := range g.calls {
+		call.Resize(count)
+	}
+}
+
+// results returns a column for each call, or in a phase that gives no results, one of states.
+func (g *groups) results(numbers []int32, failures *kernel.Failures) (columns []*batch.Vector) {
+	if g.spec.GivesResults() {
+		for _, call := range g.calls {
+			columns = append(columns, call.Results(numbers, failures))
+		}
+		return columns
+	}
+	states := batch.NewBuilder(types.Opaque, len(numbers))
+	for _, group := range numbers {
+		states.Commit(g.appendState(states.Buffer(), group))
+	}
+	return append(columns, states.Finish())
+}
+
+// rows returns the key and the results of each of some groups, and the failures by their place among those.
+func (g *groups) rows(numbers []int32) (*batch.Batch, kernel.Failures) {
+	var failures kernel.Failures
+	spellings := make([][]byte, len(numbers))
+	for i, group := range numbers {
+		spellings[i] = g.spelling(group)
+	}
+	keys := batch.DecodeRows(spellings, g.node.Kinds()[:len(g.spec.Key)], nil)
+	return batch.New(len(numbers), append(keys, g.results(numbers, &failures)...)...), failures
 }
 
 func (g *groups) spelling(group int32) []byte { return g.arena.At(g.spellings[group]) }
 
 // add adds rows, or in the final phase partial states, to their groups.
 func (g *groups) add(b *batch.Batch, numbers []int32) {
-	if g.spec.Phase == physical.Final {
+	if !g.spec.TakesRows() {
 		for i, group := range numbers {
 			g.merge(group, b.Columns[len(g.spec.Key)].At(i))
 		}

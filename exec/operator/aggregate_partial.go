@@ -1,8 +1,9 @@
 package operator
 
 import (
+	"slices"
+
 	"github.com/millrace-db/millrace/sql/batch"
-	"github.com/millrace-db/millrace/sql/types"
 )
 
 // maxPartialGroups keeps a partial aggregation's table within the processor's caches.
@@ -23,17 +24,9 @@ func (p *partialAggregation) Push(_ int, b *batch.Batch) error {
 }
 
 func (p *partialAggregation) Flush() error {
-	keyKinds := p.node.Kinds()[:len(p.spec.Key)]
-	for start := 0; start < p.keys.Len(); start += batch.Size {
-		spellings := make([][]byte, min(batch.Size, p.keys.Len()-start))
-		states := batch.NewBuilder(types.Opaque, len(spellings))
-		for i := range spellings {
-			group := int32(start + i)
-			spellings[i] = p.spelling(group)
-			states.Commit(p.appendState(states.Buffer(), group))
-		}
-		columns := append(batch.DecodeRows(spellings, keyKinds, nil), states.Finish())
-		if err := p.emit(batch.New(len(spellings), columns...)); err != nil {
+	for numbers := range slices.Chunk(batch.AllRows(p.keys.Len()), batch.Size) {
+		states, _ := p.rows(numbers) // only results can fail
+		if err := p.emit(states); err != nil {
 			return err
 		}
 	}

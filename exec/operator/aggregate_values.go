@@ -25,7 +25,7 @@ type valueSet interface {
 
 // groupValues counts each group's values in the store:
 //
-//	call, partition, key, sort key, arguments → count
+//	partition, key, call, sort key, arguments → count
 //
 // It is given the arguments and then the columns of the call's ORDER BY. Without one, the arguments are the
 // sort key, and a row with a NULL among them is left out.
@@ -60,7 +60,7 @@ func newValueSet(g *groups, number int, f *functions.ResolvedAggregate) valueSet
 }
 
 func (v *groupValues) prefix(group int32) []byte {
-	v.key = state.AppendStored(binary.BigEndian.AppendUint16(v.key[:0], v.call), v.keys.At(group))
+	v.key = binary.BigEndian.AppendUint16(v.expiry.filing.Append(v.key[:0], v.keys.At(group)), v.call)
 	return v.key
 }
 

@@ -17,26 +17,43 @@ type arrangement interface {
 	// each yields the rows of a loaded key, with their weights and, if they are counted, their entries.
 	each(key int32, yield func(row []byte, weight int64, entry int32) bool)
 	seal() *storage.Piece
+	// renumber keeps the rows of the keys that have a new number, and drops those with −1.
+	renumber(numbers []int32)
 	evict()
 	bytes() int
 }
 
 // storedSide is what both kinds of arrangement know of the store.
 type storedSide struct {
-	ctx  *Context
-	slot catalog.Slot
-	keys *state.Keys
+	ctx    *Context
+	slot   catalog.Slot
+	keys   *state.Keys
+	expiry *expiry
 	coverage
 	// loaded marks the keys whose stored rows are in memory.
 	loaded  []bool
 	scratch []byte
 }
 
-func (s *storedSide) emptied() storedSide { return storedSide{ctx: s.ctx, slot: s.slot, keys: s.keys} }
+func (s *storedSide) emptied() storedSide {
+	return storedSide{ctx: s.ctx, slot: s.slot, keys: s.keys, expiry: s.expiry}
+}
+
+// renumbered returns the same side for when the keys have been given new numbers.
+func (s *storedSide) renumbered(numbers []int32) storedSide {
+	kept := s.emptied()
+	kept.coverage, kept.loaded = s.coverage, make([]bool, s.keys.Len())
+	for key, loaded := range s.loaded {
+		if numbers[key] >= 0 {
+			kept.loaded[numbers[key]] = loaded
+		}
+	}
+	return kept
+}
 
 // storedKey returns the start of a key's entries, good until scratch is next used.
 func (s *storedSide) storedKey(key int32) []byte {
-	s.scratch = state.AppendStored(s.scratch[:0], s.keys.At(key))
+	s.scratch = s.expiry.filing.Append(s.scratch[:0], s.keys.At(key))
 	return s.scratch
 }
 

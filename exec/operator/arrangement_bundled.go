@@ -88,7 +88,8 @@ func (a *bundledRows) each(key int32, yield func([]byte, int64, int32) bool) {
 
 func (a *bundledRows) seal() *storage.Piece {
 	writer := storage.NewWriter(a.ctx.collection(a.slot))
-	for _, key := range a.keys.InStoredOrder(a.dirty) {
+	a.dirty = slices.DeleteFunc(a.dirty, func(key int32) bool { return a.expiry.isPast(a.keys.At(key)) })
+	for _, key := range a.expiry.filing.Sort(a.keys, a.dirty) {
 		c, group := &a.chains[key], len(a.storedKey(key))
 		for number := uint32(0); c.fresh != 0; {
 			link, b := c.fresh, &a.bundles[c.fresh-1]
@@ -104,6 +105,24 @@ func (a *bundledRows) seal() *storage.Piece {
 	}
 	a.dirty = a.dirty[:0]
 	return writer.Finish()
+}
+
+func (a *bundledRows) renumber(numbers []int32) {
+	kept := bundledRows{storedSide: a.renumbered(numbers), chains: make([]bundleChain, a.keys.Len())}
+	relink := func(link int32) (head int32) {
+		for ; link != 0; link = a.bundles[link-1].next {
+			head = kept.link(a.arena.At(a.bundles[link-1].rows), head)
+		}
+		return head
+	}
+	for old, c := range a.chains {
+		if key := numbers[old]; key >= 0 {
+			if kept.chains[key] = (bundleChain{fresh: relink(c.fresh), sealed: relink(c.sealed)}); c.fresh != 0 {
+				kept.dirty = append(kept.dirty, key)
+			}
+		}
+	}
+	*a = kept
 }
 
 func (a *bundledRows) evict() { *a = bundledRows{storedSide: a.emptied()} }

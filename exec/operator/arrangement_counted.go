@@ -116,8 +116,11 @@ func (a *countedRows) seal() *storage.Piece {
 	var value []byte
 	for _, index := range a.dirty {
 		e := &a.entries[index]
+		if e.dirty = false; a.expiry.isPast(a.keys.At(e.key)) {
+			continue
+		}
 		group := a.storedKey(e.key)
-		e.dirty, a.scratch = false, append(group, a.row(index)...)
+		a.scratch = append(group, a.row(index)...)
 		if value = binary.AppendVarint(binary.AppendVarint(value[:0], e.count), e.degree); e.count == 0 {
 			draft.Delete(a.scratch, len(group))
 		} else {
@@ -126,6 +129,20 @@ func (a *countedRows) seal() *storage.Piece {
 	}
 	a.dirty = a.dirty[:0]
 	return draft.Seal()
+}
+
+func (a *countedRows) renumber(numbers []int32) {
+	kept := countedRows{storedSide: a.renumbered(numbers), heads: make([]int32, a.keys.Len())}
+	for old, e := range a.entries {
+		if key := numbers[e.key]; key >= 0 && (e.count != 0 || e.dirty) {
+			index, _ := kept.identify(key, a.row(int32(old)))
+			kept.add(index, e.count)
+			if kept.entries[index].degree = e.degree; e.dirty {
+				kept.touch(index)
+			}
+		}
+	}
+	*a = kept
 }
 
 func (a *countedRows) evict() { *a = countedRows{storedSide: a.emptied()} }

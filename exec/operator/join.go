@@ -25,11 +25,15 @@ import (
 // A side that retracts or is tracked waits for the end of the step, so that its changes cancel first.
 // Otherwise a row padded, retracted and then matched would be three to the next join, and nine to the one after.
 //
+// In a lookup the left side waits too, and is not kept: Δout = ΔL ⋈ R, once R += ΔR.
+//
 // State: each side's rows by key. Cost: one hash lookup for each row, and one step for each row of its key
 // on the other side.
 type Join struct {
-	ctx  *Context
-	spec *physical.Join
+	ctx    *Context
+	spec   *physical.Join
+	slot   catalog.Slot
+	expiry *expiry
 	// keys numbers the join keys of both sides, so one lookup finds where to insert and where to probe.
 	keys       state.Keys
 	sides      [2]arrangement
@@ -44,6 +48,7 @@ type Join struct {
 
 	// waiting holds the encoded rows of each input that are to be matched at Flush.
 	waiting [2]state.Deltas
+	lookups []*batch.Batch
 	inputs  []*physical.Node
 
 	packed  batch.Packed
@@ -51,9 +56,18 @@ type Join struct {
 }
 
 func newJoin(ctx *Context, n *physical.Node, op *physical.Join, emit Emit) (_ Operator, err error) {
-	j := &Join{ctx: ctx, spec: op, inputs: n.Inputs, carried: op.Carried(n), emit: emit}
+	j := &Join{
+		ctx:     ctx,
+		spec:    op,
+		slot:    n.Slot,
+		expiry:  newExpiry(ctx, n),
+		inputs:  n.Inputs,
+		carried: op.Carried(n),
+		emit:    emit,
+	}
 	for i, side := range op.Sides {
-		if stored := (storedSide{ctx: ctx, slot: n.Slot + catalog.Slot(i), keys: &j.keys}); side.AppendOnly && !op.Tracks(i) {
+		stored := storedSide{ctx: ctx, slot: n.Slot + catalog.Slot(i), keys: &j.keys, expiry: j.expiry}
+		if side.AppendOnly && !op.Tracks(i) {
 			j.sides[i] = &bundledRows{storedSide: stored}
 		} else {
 			j.sides[i] = &countedRows{storedSide: stored}
@@ -77,6 +91,10 @@ func (j *Join) BuildThenProbe() { j.probeOnly = true }
 
 // Push implements Operator.
 func (j *Join) Push(input int, b *batch.Batch) error {
+	if j.spec.Lookup && !j.probeOnly && input == 0 {
+		j.lookups = append(j.lookups, b)
+		return nil
+	}
 	if j.probeOnly || j.spec.Sides[input].AppendOnly && !j.spec.Tracks(input) {
 		return j.match(input, b)
 	}
@@ -97,14 +115,7 @@ func (j *Join) matchWaiting(input int) error {
 	if j.waiting[input].Empty() {
 		return nil
 	}
-	rows := output{kinds: j.inputs[input].Kinds(), emit: func(b *batch.Batch) error { return j.match(input, b) }}
-	for change := range j.waiting[input].All {
-		if err := rows.add(change.Key, change.Weight); err != nil {
-			return err
-		}
-	}
-	j.waiting[input] = state.Deltas{}
-	return rows.flush()
+	return drain(&j.waiting[input], j.inputs[input].Kinds(), func(b *batch.Batch) error { return j.match(input, b) })
 }
 
 func (j *Join) match(input int, b *batch.Batch) error {
@@ -126,12 +137,15 @@ func (j *Join) match(input int, b *batch.Batch) error {
 		key := j.packed.At(i)
 		j.numbers[i], _ = j.keys.Number(key, state.Hash(key))
 	}
+	j.expiry.note(b, side.Key)
 	p := &probe{Join: j, input: input, rows: b.Pick(side.Carry)}
 	if tracked {
 		p.degrees = make([]int64, b.Len())
 	}
-	if err := p.run(); err != nil || j.probeOnly && input == 0 {
-		return err
+	if !j.spec.Lookup || input == 0 {
+		if err := p.run(); err != nil || (j.probeOnly || j.spec.Lookup) && input == 0 {
+			return err
+		}
 	}
 	j.packed.EncodeRows(p.rows.Columns, b.Len())
 	return j.sides[input].insert(j.numbers, &j.packed, b.Weights, p.degrees)
@@ -168,10 +182,31 @@ func (j *Join) Flush() error {
 	if err := j.matchWaiting(1); err != nil {
 		return err
 	}
-	if err := j.matchWaiting(0); err != nil || !j.probeOnly || !j.spec.Tracks(1) {
+	if err := j.matchWaiting(0); err != nil {
 		return err
 	}
-	// Only now is it known which right rows match nothing.
+	for _, b := range j.lookups {
+		if err := j.match(0, b); err != nil {
+			return err
+		}
+	}
+	if j.lookups = nil; j.probeOnly && j.spec.Tracks(1) {
+		return j.emitUnmatchedRight()
+	}
+	j.expiry.sweep(j.Bytes, j.dropExpired)
+	return nil
+}
+
+func (j *Join) dropExpired() {
+	var numbers []int32
+	j.keys, numbers = j.keys.From(j.expiry.floor)
+	for _, side := range j.sides {
+		side.renumber(numbers)
+	}
+}
+
+// emitUnmatchedRight ends a full join that was built and then probed. Only now is it known which rows match nothing.
+func (j *Join) emitUnmatchedRight() error {
 	right := j.sides[1].(*countedRows)
 	out := output{kinds: j.kinds[1], emit: func(b *batch.Batch) error { return j.emitAlone(1, b, false) }}
 	for index, e := range right.entries {
@@ -187,7 +222,7 @@ func (j *Join) Flush() error {
 
 // Seal implements Stateful.
 func (j *Join) Seal() ([]*storage.Piece, error) {
-	return []*storage.Piece{j.sides[0].seal(), j.sides[1].seal()}, nil
+	return append(j.expiry.trim(j.ctx, j.slot, j.slot+1), j.sides[0].seal(), j.sides[1].seal()), nil
 }
 
 // Evict implements Stateful.

@@ -36,6 +36,12 @@ type Stateful interface {
 	Bytes() int
 }
 
+// Holder is an operator that keeps rows back until its node's frontier passes them.
+type Holder interface {
+	// Latest returns a time that the frontier must pass for all of them to be let go, or Beginning if there are none.
+	Latest() int64
+}
+
 // Emit takes an operator's output, at least one row at a time.
 type Emit func(*batch.Batch) error
 
@@ -58,6 +64,8 @@ type Context struct {
 	Arrival uint64
 	// Hidden is set until the owner's CREATE commits.
 	Hidden bool
+	// Frontiers has that of each node with one. They move only just before Flush.
+	Frontiers map[*physical.Node]*int64
 	// Interrupted returns an error once the work is no longer wanted.
 	Interrupted func() error
 	// Reject takes a row on which an expression failed, or with a negative weight takes it back.
@@ -75,9 +83,9 @@ func (c *Context) sealed(slot catalog.Slot) storage.Reader {
 }
 
 // ownsEmptyKey reports whether this is the one worker to which an exchange with no key sends every row.
-func (c *Context) ownsEmptyKey() bool {
-	return state.Owner(state.Partition(state.Hash(nil)), c.Workers) == c.Worker
-}
+func (c *Context) ownsEmptyKey() bool { return c.owns(state.Partition(state.Hash(nil))) }
+
+func (c *Context) owns(partition byte) bool { return state.Owner(partition, c.Workers) == c.Worker }
 
 // New returns the operator for a node. Scans and exchanges, which only carry rows, are the caller's.
 func New(ctx *Context, n *physical.Node, emit Emit) (Operator, error) {
@@ -102,6 +110,14 @@ func New(ctx *Context, n *physical.Node, emit Emit) (Operator, error) {
 		return newTopN(ctx, n, op, emit)
 	case *physical.Window:
 		return newWindow(ctx, n, op, emit)
+	case *physical.Hop:
+		return newHop(ctx, n, op, emit), nil
+	case *physical.Session:
+		return newSessionLabels(ctx, n, op, emit), nil
+	case *physical.SessionAggregate:
+		return newSessionAggregate(ctx, n, op, emit)
+	case *physical.Gate:
+		return newGate(ctx, n, op, emit), nil
 	case *physical.Store:
 		return newStore(ctx, op, emit), nil
 	case *physical.Log:

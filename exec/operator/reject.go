@@ -5,6 +5,7 @@ import (
 
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/codec"
+	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -34,4 +35,13 @@ func (c *Context) rejectRows(columns []types.Column, b *batch.Batch, failures ke
 		}
 	}
 	return nil
+}
+
+// emitSurviving emits the rows of b on which no aggregate failed, and rejects the others under their first columns.
+func (c *Context) emitSurviving(shown []types.Column, b *batch.Batch, failures kernel.Failures, emit Emit) error {
+	failures = failures.Firsts()
+	if err := c.rejectRows(shown, b, failures); err != nil || len(failures) == b.Len() {
+		return err
+	}
+	return emit(b.Keep(expr.Surviving(batch.AllRows(b.Len()), failures)))
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/exec/state"
 	"github.com/millrace-db/millrace/planner/physical"
@@ -19,10 +20,12 @@ import (
 // State: partition, group, sort key, row → count, for every row or, if none is ever retracted, those up to
 // the quota's end. Cost: OFFSET plus LIMIT entries of a group, in each step that changes a row that far up.
 type topN struct {
-	ctx   *Context
-	spec  *physical.TopN
-	quota quota
-	out   output
+	ctx    *Context
+	spec   *physical.TopN
+	slot   catalog.Slot
+	expiry *expiry
+	quota  quota
+	out    output
 
 	rows *state.Tally
 	// groups numbers the stored prefixes of the groups, and ends says for each where its quota is known
@@ -37,7 +40,14 @@ type topN struct {
 
 func newTopN(ctx *Context, n *physical.Node, op *physical.TopN, emit Emit) (Operator, error) {
 	q, err := newQuota(ctx.Env, op.Limit, op.Offset)
-	t := &topN{ctx: ctx, spec: op, quota: q, out: output{kinds: n.Kinds(), emit: emit}}
+	t := &topN{
+		ctx:    ctx,
+		spec:   op,
+		slot:   n.Slot,
+		expiry: newExpiry(ctx, n),
+		quota:  q,
+		out:    output{kinds: n.Kinds(), emit: emit},
+	}
 	t.rows = state.NewTally(ctx.collection(n.Slot))
 	t.rows.Group = func(change state.Delta) int { return len(t.groups.At(change.Tag)) }
 	return t, err
@@ -61,9 +71,10 @@ func (t *topN) Push(_ int, b *batch.Batch) error {
 	}
 	t.groupKeys.EncodeKeys(b.Pick(t.spec.Partition).Columns, nil, b.Len())
 	t.encoder.Encode(b, t.spec.Key, t.spec.Orders)
+	t.expiry.note(b, t.spec.Partition)
 	var entry []byte
 	for i, weight := range b.Weights {
-		entry = state.AppendStored(entry[:0], t.groupKeys.At(i))
+		entry = t.expiry.filing.Append(entry[:0], t.groupKeys.At(i))
 		group, added := t.groups.Number(entry, state.Hash(entry))
 		if added {
 			t.ends = append(t.ends, state.Ref{})
@@ -76,6 +87,7 @@ func (t *topN) Push(_ int, b *batch.Batch) error {
 }
 
 func (t *topN) Flush() error {
+	defer t.expiry.sweep(t.cached, t.Evict)
 	if t.rows.Empty() {
 		return nil
 	}
@@ -211,10 +223,12 @@ func (p *quotaPass) compare(other *quotaPass) int {
 	return bytes.Compare(p.entry, other.entry)
 }
 
-func (t *topN) Seal() ([]*storage.Piece, error) { return []*storage.Piece{t.rows.Seal()}, nil }
+func (t *topN) Seal() ([]*storage.Piece, error) {
+	return append(t.expiry.trim(t.ctx, t.slot), t.rows.Seal()), nil
+}
 
 func (t *topN) Evict() { t.groups, t.ends, t.arena = state.Keys{}, nil, state.Arena{} }
 
-func (t *topN) Bytes() int {
-	return t.rows.Bytes() + t.groups.Bytes() + sizeOf(t.ends) + t.arena.Bytes()
-}
+func (t *topN) cached() int { return t.groups.Bytes() + sizeOf(t.ends) + t.arena.Bytes() }
+
+func (t *topN) Bytes() int { return t.rows.Bytes() + t.cached() }

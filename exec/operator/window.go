@@ -24,6 +24,7 @@ type windowing struct {
 	uncached
 	ctx       *Context
 	node      *physical.Node
+	expiry    *expiry
 	evaluator *window.Evaluator
 	changes   windowChanges
 	draft     *storage.Draft
@@ -46,8 +47,9 @@ const (
 const firstMargin = 4
 
 func newWindow(ctx *Context, n *physical.Node, op *physical.Window, emit Emit) (Operator, error) {
+	e := newExpiry(ctx, n)
 	w := &windowing{
-		ctx: ctx, node: n, changes: windowChanges{spec: op},
+		ctx: ctx, node: n, expiry: e, changes: windowChanges{spec: op, filing: e.filing},
 		draft: storage.NewDraft(ctx.collection(n.Slot)), out: output{kinds: n.Kinds(), emit: emit},
 	}
 	return w, w.reset()
@@ -59,9 +61,10 @@ func (w *windowing) Push(_ int, b *batch.Batch) error {
 }
 
 func (w *windowing) Flush() error {
+	w.expiry.advance()
 	stored := w.draft.Read(w.ctx.Base)
 	for key, changes := range w.changes.drain {
-		w.stretch.group = state.AppendStored(w.stretch.group[:0], key)
+		w.stretch.group = w.changes.filing.Append(w.stretch.group[:0], key)
 		for {
 			applied, err := w.apply(stored, changes)
 			if err != nil {
@@ -194,6 +197,8 @@ func (w *windowing) show(e windowEntry, outcome []byte, weight int64) error {
 	return w.out.add(w.shown.At(w.shown.Add(w.value)), weight)
 }
 
-func (w *windowing) Seal() ([]*storage.Piece, error) { return []*storage.Piece{w.draft.Seal()}, nil }
+func (w *windowing) Seal() ([]*storage.Piece, error) {
+	return append(w.expiry.trim(w.ctx, w.node.Slot), w.draft.Seal()), nil
+}
 
 func (w *windowing) Bytes() int { return w.changes.bytes() + w.draft.Bytes() }

@@ -14,6 +14,7 @@ import (
 // windowChanges gathers a step's rows, and sorts them by partition and then in the window's order.
 type windowChanges struct {
 	spec       *physical.Window
+	filing     state.Filing
 	partitions state.Keys
 	items      []sortItem
 	// owners has the partition of each item.
@@ -48,12 +49,12 @@ func (c *windowChanges) add(b *batch.Batch) {
 
 // drain yields the key and the net changes of each partition that has any, in order, and then forgets them all.
 func (c *windowChanges) drain(yield func(key []byte, changes []windowChange) bool) {
-	defer func() { *c = windowChanges{spec: c.spec, keys: c.keys, encoder: c.encoder} }()
+	defer func() { *c = windowChanges{spec: c.spec, filing: c.filing, keys: c.keys, encoder: c.encoder} }()
 	order := slices.Clone(batch.AllRows(c.partitions.Len()))
 	if c.spec.ByArrival {
 		slices.SortFunc(order, func(a, b int32) int { return bytes.Compare(c.partitions.At(a), c.partitions.At(b)) })
 	} else {
-		c.partitions.InStoredOrder(order)
+		c.filing.Sort(&c.partitions, order)
 	}
 	starts := c.bucket()
 	var changes []windowChange

@@ -6,9 +6,6 @@ package state
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/binary"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 )
@@ -84,35 +81,14 @@ func (k *Keys) grow() {
 	}
 }
 
-// AppendStored appends a key as it is stored: behind its partition.
-func AppendStored(dst, key []byte) []byte {
-	return append(append(dst, Partition(Hash(key))), key...)
-}
-
-// InStoredOrder sorts the numbers of keys by partition and then key, in place.
-func (k *Keys) InStoredOrder(numbers []int32) []int32 {
-	// The first bytes decide most comparisons without a visit to the arena.
-	type item struct {
-		lead   [2]uint64
-		number int32
-	}
-	items := make([]item, len(numbers))
-	for i, number := range numbers {
-		lead := [16]byte{Partition(Hash(k.At(number)))}
-		copy(lead[1:], k.At(number))
-		items[i] = item{[2]uint64{binary.BigEndian.Uint64(lead[:]), binary.BigEndian.Uint64(lead[8:])}, number}
-	}
-	slices.SortFunc(items, func(a, b item) int {
-		switch {
-		case a.lead[0] != b.lead[0]:
-			return cmp.Compare(a.lead[0], b.lead[0])
-		case a.lead[1] != b.lead[1]:
-			return cmp.Compare(a.lead[1], b.lead[1])
+// From returns a table of the keys from floor on, and the new number of each old one, or −1.
+func (k *Keys) From(floor []byte) (kept Keys, renumbered []int32) {
+	renumbered = make([]int32, k.Len())
+	for number := range renumbered {
+		renumbered[number] = -1
+		if key := k.At(int32(number)); bytes.Compare(key, floor) >= 0 {
+			renumbered[number], _ = kept.Number(key, Hash(key))
 		}
-		return bytes.Compare(k.At(a.number), k.At(b.number))
-	})
-	for i, item := range items {
-		numbers[i] = item.number
 	}
-	return numbers
+	return kept, renumbered
 }

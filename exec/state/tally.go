@@ -3,6 +3,7 @@ package state
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 
 	"github.com/millrace-db/millrace/storage"
 )
@@ -28,6 +29,28 @@ func (d *Deltas) Add(key []byte, weight int64, tag int32) {
 		d.weights, d.tags = append(d.weights, 0), append(d.tags, tag)
 	}
 	d.weights[number] += weight
+}
+
+// Take returns a key's weight, which then is zero.
+func (d *Deltas) Take(key []byte) (weight int64) {
+	if hash := Hash(key); d.keys.Has(key, hash) {
+		number, _ := d.keys.Number(key, hash)
+		weight, d.weights[number] = d.weights[number], 0
+	}
+	return weight
+}
+
+// TakeBelow is All for the keys below a floor, whose weights then are zero.
+func (d *Deltas) TakeBelow(floor []byte) iter.Seq[Delta] {
+	return func(yield func(Delta) bool) {
+		for i, weight := range d.weights {
+			if key := d.keys.At(int32(i)); weight != 0 && bytes.Compare(key, floor) < 0 {
+				if d.weights[i] = 0; !yield(Delta{key, weight, d.tags[i]}) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // All yields the keys whose weights do not sum to zero.

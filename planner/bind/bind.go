@@ -40,6 +40,8 @@ type Binder struct {
 	// generating is set within the expression of a generated column.
 	generating bool
 	ctes       *cte
+	// comparing counts the comparisons around the expression being bound.
+	comparing int
 	// outer is the clause that encloses the query being bound, whose names that query can also see.
 	outer      *site
 	subqueries []*logical.Subquery

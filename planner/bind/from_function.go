@@ -26,6 +26,9 @@ func (s *site) functionItem(item *pg.RangeFunction) (input, error) {
 		return input{}, err
 	}
 	if len(calls) == 1 {
+		if in, windows, err := s.windowItem(item, calls[0].GetFuncCall()); windows || err != nil {
+			return in, err
+		}
 		if in, defined, err := s.definedItem(item, calls[0].GetFuncCall()); defined || err != nil {
 			return in, err
 		}

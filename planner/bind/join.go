@@ -18,7 +18,7 @@ func (b *Binder) join(j *pg.JoinExpr, before scope) (input, error) {
 	}
 	visible := scope{slices.Concat(before.tables, left.tables), slices.Concat(before.columns, left.columns)}
 	right, err := b.fromItem(j.Rarg, visible)
-	if err != nil {
+	if err = cmp.Or(err, checkLookup(j, right.node)); err != nil {
 		return right, err
 	}
 	joined, err := b.joinOn(j, left, right)
@@ -58,9 +58,15 @@ func (b *Binder) joinOn(j *pg.JoinExpr, left, right input) (input, error) {
 	if err != nil {
 		return joined, err
 	}
-	if j.Jointype == pg.JoinType_JOIN_INNER {
+	switch {
+	case b.isTimeJoin(j):
+		joined.node, err = timeJoin(j, left.node, right.node, conditions)
+	case j.Jointype == pg.JoinType_JOIN_INNER:
 		joined.node = logical.Where(joined.node, conditions...)
-	} else if joined.node, err = outerJoin(j.Jointype, left.node, right.node, conditions); err != nil {
+	default:
+		joined.node, err = outerJoin(j.Jointype, left.node, right.node, conditions)
+	}
+	if err != nil {
 		return joined, err
 	}
 	// The columns of USING are shown once, before all the others.

@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
@@ -23,6 +24,10 @@ func (s *site) operation(n *pg.A_Expr) (*expr.Expr, error) {
 	symbol, err := builtinName(n.Name, n.Location)
 	if err != nil {
 		return nil, err
+	}
+	if n.Kind != pg.A_Expr_Kind_AEXPR_OP || logical.IsComparison(symbol) {
+		s.comparing++
+		defer func() { s.comparing-- }()
 	}
 	operands := []*pg.Node{n.Rexpr}
 	if list := n.Rexpr.GetList(); list != nil {

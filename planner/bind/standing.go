@@ -20,7 +20,7 @@ import (
 func (b *Binder) Standing(stmt *pg.SelectStmt, names []parser.Name, relation *catalog.Object) (logical.Query, error) {
 	b.standing, b.AcceptParameters = relation.Kind, false
 	q, err := b.Query(stmt)
-	if err != nil {
+	if q.Standing = true; err != nil {
 		return q, err
 	}
 	if len(names) > len(q.Columns) {
@@ -42,6 +42,13 @@ func (b *Binder) Standing(stmt *pg.SelectStmt, names []parser.Name, relation *ca
 
 // checkVolatility refuses a function whose result the relation being defined could not keep true.
 func (b *Binder) checkVolatility(f *functions.Resolved) error {
+	if (b.standing == catalog.View || b.standing == catalog.Sink) && logical.IsClock(expr.Apply(f)) {
+		// The optimizer has the last word on a comparison, but knows no position to point at.
+		if b.comparing == 0 {
+			return logical.ErrClock
+		}
+		return nil
+	}
 	if b.standing != "" && f.Volatility == kernel.Stable ||
 		b.standing == catalog.Source && f.Volatility == kernel.Volatile {
 		return pgerr.Unsupported("%s() in a %s", f.Name, b.standing).Hintf(

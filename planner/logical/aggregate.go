@@ -14,6 +14,8 @@ type Aggregate struct {
 	Input Node
 	Keys  []Column
 	Calls []Call
+	// Closes holds a group back until the watermark of a key has passed it.
+	Closes bool
 }
 
 // Call is an aggregate function applied to a group.
@@ -45,11 +47,15 @@ func (n *Aggregate) Columns() []Column {
 }
 
 func (n *Aggregate) Rebuild(inputs []Node, f rewriter) Node {
-	calls := make([]Call, len(n.Calls))
-	for i, call := range n.Calls {
-		calls[i] = call.Rewrite(f)
+	return with(n, func(n *Aggregate) { n.Input, n.Calls = inputs[0], rewriteCalls(n.Calls, f) })
+}
+
+func rewriteCalls(calls []Call, f rewriter) []Call {
+	rewritten := make([]Call, len(calls))
+	for i, call := range calls {
+		rewritten[i] = call.Rewrite(f)
 	}
-	return &Aggregate{inputs[0], n.Keys, calls}
+	return rewritten
 }
 
 // Rewrite returns the call with each expression passed through f.

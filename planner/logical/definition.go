@@ -15,6 +15,7 @@ type definitionProperties struct {
 	appendOnly bool
 	keys       [][]int
 	free       []Column
+	timings    []Timing
 }
 
 // SetRoot replaces the plan with one that means the same.
@@ -22,7 +23,7 @@ func (d *Definition) SetRoot(root Node) { d.Root, d.cached = root, nil }
 
 func (d *Definition) properties() *definitionProperties {
 	if d.cached == nil {
-		d.cached = &definitionProperties{AppendOnly(d.Root), Keys(d.Root), Free(d.Root)}
+		d.cached = &definitionProperties{AppendOnly(d.Root), Keys(d.Root), Free(d.Root), Timings(d.Root)}
 	}
 	return d.cached
 }

@@ -1,6 +1,7 @@
 package logical
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -55,10 +56,19 @@ func (f *formatter) describe(n Node) string {
 			text += " and " + f.exprs(n.Conditions)
 		}
 		return text
+	case *Hop:
+		return fmt.Sprintf("Hop %s %s", n.Time.Name, n.Grid)
+	case *Gate:
+		return fmt.Sprintf("Gate %s %s", n.Mode, n.Time.Name)
+	case *TimeJoin:
+		return f.describe(&n.Join) + " " + cmp.Or(n.Nearest, "lookup")
 	case *Ref:
 		return fmt.Sprintf("Ref #%d %s", slices.Index(f.definitions, n.Definition)+1, f.columns(n.Output))
 	case *Aggregate:
 		text := "Aggregate " + f.columns(n.Keys)
+		if n.Closes {
+			text += " on close"
+		}
 		for _, call := range n.Calls {
 			text += " " + call.Func.Name + f.exprs(call.Args)
 		}

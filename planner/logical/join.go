@@ -36,6 +36,10 @@ type Join struct {
 	Conditions []*expr.Expr
 	// Matched is the column that a Mark join adds.
 	Matched Column
+	// Limits are what the conditions, here or above, say of how far apart the times of a pair are.
+	Limits []Limit
+	// Banded says that the first key is not the query's, but a stretch of time in which Limits make a pair meet.
+	Banded bool
 }
 
 // AddKey adds a pair of keys to a join that is being built.
@@ -57,6 +61,11 @@ func (n *Join) Columns() []Column {
 }
 
 func (n *Join) Rebuild(inputs []Node, f rewriter) Node {
-	leftKeys, rightKeys := MapExprs(n.LeftKeys, f), MapExprs(n.RightKeys, f)
-	return &Join{n.Kind, inputs[0], inputs[1], leftKeys, rightKeys, n.NullSafe, MapExprs(n.Conditions, f), n.Matched}
+	return with(n, func(n *Join) {
+		n.Left, n.Right, n.Conditions = inputs[0], inputs[1], MapExprs(n.Conditions, f)
+		n.LeftKeys, n.RightKeys = MapExprs(n.LeftKeys, f), MapExprs(n.RightKeys, f)
+	})
 }
+
+// Keys returns the keys of the left or right side.
+func (n *Join) Keys(side int) []*expr.Expr { return [...][]*expr.Expr{n.LeftKeys, n.RightKeys}[side] }

@@ -52,6 +52,8 @@ type Query struct {
 	IDs     *IDs
 	// Subqueries is what the expr.Subquery nodes of a plan that is not yet optimized refer to.
 	Subqueries []*Subquery
+	// Standing is set for the query of a view or sink, and OnClose if that has EMIT ON WINDOW CLOSE.
+	Standing, OnClose bool
 }
 
 // Node is an operator of the algebra.

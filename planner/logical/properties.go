@@ -12,6 +12,9 @@ const maxKeys = 8
 
 // AppendOnly reports whether n, kept as a view, never retracts a row.
 func AppendOnly(n Node) bool {
+	if Closes(n) {
+		return true
+	}
 	switch n := n.(type) {
 	case *Scan:
 		return n.Relation.AppendOnly
@@ -22,6 +25,14 @@ func AppendOnly(n Node) bool {
 		if len(n.Calls) > 0 || slices.ContainsFunc(n.Keys, Column.NeedsElection) {
 			return false
 		}
+	case *Session, *SessionAggregate:
+		return false
+	case *CountWindow:
+		return n.Last != nil
+	case *Gate:
+		return n.Mode == Release && AppendOnly(n.Input)
+	case *TimeJoin:
+		return n.Nearest == "" && AppendOnly(n.Left)
 	case *Join:
 		if n.Kind != Inner && n.Kind != Semi {
 			return false
@@ -31,9 +42,9 @@ func AppendOnly(n Node) bool {
 			return false
 		}
 	case *Window:
-		return false
+		return n.Settles
 	}
-	return !HasExpr(n, (*expr.Expr).HasSubquery) &&
+	return !HasExpr(n, func(e *expr.Expr) bool { return e.HasSubquery() || e.Contains(IsClock) }) &&
 		!slices.ContainsFunc(n.Inputs(), func(input Node) bool { return !AppendOnly(input) })
 }
 
@@ -87,8 +98,20 @@ func Keys(n Node) [][]int {
 			return append([][]int{IDsOf(n.Partition)}, Keys(n.Input)...)
 		}
 		return Keys(n.Input)
-	case *Filter, *Window:
+	case *Filter, *Window, *Gate, *Session, *CountWindow:
 		return Keys(n.Inputs()[0])
+	case *Hop:
+		keys := slices.Clone(Keys(n.Input))
+		for i := 0; i < len(keys) && n.Grid.Overlap() > 1; i++ {
+			keys[i] = append(slices.Clip(keys[i]), n.Start.ID)
+		}
+		return keys
+	case *SessionAggregate:
+		return [][]int{append(IDsOf(n.Keys), n.Start.ID), append(IDsOf(n.Keys), n.End.ID)}
+	case *TimeJoin:
+		if n.Nearest != "" {
+			return Keys(n.Left)
+		}
 	case *Project:
 		return Translate(Keys(n.Input), PlainColumns(n.Exprs), IDsOf(n.Output))
 	case *Aggregate:
@@ -155,4 +178,26 @@ func Translate(keys [][]int, from, to []int) [][]int {
 		}
 	}
 	return translated
+}
+
+// Reads reports whether any expression of n itself reads one of the columns.
+func Reads(n Node, columns ColumnSet) bool {
+	return HasExpr(n, func(e *expr.Expr) bool {
+		return e.Contains(func(node *expr.Expr) bool { return node.Op == expr.Column && columns[node.Index] })
+	})
+}
+
+// Closes reports whether n itself holds rows back until a watermark has passed them.
+func Closes(n Node) bool {
+	switch n := n.(type) {
+	case *Aggregate:
+		return n.Closes
+	case *Session:
+		return n.Closes
+	case *SessionAggregate:
+		return n.Closes
+	case *Gate:
+		return n.Bound == nil
+	}
+	return false
 }

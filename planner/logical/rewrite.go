@@ -65,6 +65,11 @@ func MapInputs(n Node, f func(Node) Node) Node {
 	for i, input := range inputs {
 		inputs[i] = f(input)
 	}
+	return WithInputs(n, inputs...)
+}
+
+// WithInputs returns n with other inputs.
+func WithInputs(n Node, inputs ...Node) Node {
 	return n.Rebuild(inputs, func(e *expr.Expr) *expr.Expr { return e })
 }
 

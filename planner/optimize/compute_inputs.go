@@ -14,11 +14,9 @@ func computeInputs(q logical.Query, _ *time.Location) logical.Node {
 	return logical.Transform(q.Root, func(n logical.Node) logical.Node {
 		switch n := n.(type) {
 		case *logical.Join:
-			left, right := logical.Extend(n.Left, q.IDs), logical.Extend(n.Right, q.IDs)
-			join := *n
-			join.LeftKeys, join.RightKeys = asColumns(left, "key", n.LeftKeys), asColumns(right, "key", n.RightKeys)
-			join.Left, join.Right = left.Node(), right.Node()
-			return &join
+			return withKeyColumns(*n, q.IDs)
+		case *logical.TimeJoin:
+			return &logical.TimeJoin{Join: *withKeyColumns(n.Join, q.IDs), Nearest: n.Nearest}
 		case *logical.Aggregate:
 			input, calls := logical.Extend(n.Input, q.IDs), slices.Clone(n.Calls)
 			for i, call := range calls {
@@ -37,6 +35,13 @@ func computeInputs(q logical.Query, _ *time.Location) logical.Node {
 		}
 		return n
 	})
+}
+
+func withKeyColumns(join logical.Join, ids *logical.IDs) *logical.Join {
+	left, right := logical.Extend(join.Left, ids), logical.Extend(join.Right, ids)
+	join.LeftKeys, join.RightKeys = asColumns(left, "key", join.LeftKeys), asColumns(right, "key", join.RightKeys)
+	join.Left, join.Right = left.Node(), right.Node()
+	return &join
 }
 
 func asColumns(input *logical.Extension, name string, exprs []*expr.Expr) []*expr.Expr {

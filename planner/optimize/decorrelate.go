@@ -102,6 +102,15 @@ func (d *decorrelator) apply(n logical.Node, dom *domain) applied {
 		return in
 	case *logical.Join:
 		return d.join(n, dom)
+	case *logical.TimeJoin:
+		left, right := d.apply(n.Left, dom), d.apply(n.Right, dom)
+		own := n.Rebuild(n.Inputs(), func(e *expr.Expr) *expr.Expr { return dom.bind(e, left) }).(*logical.TimeJoin)
+		join := joinOnTags(n.Kind, left, right)
+		for i := range n.LeftKeys {
+			join.AddKey(own.LeftKeys[i], own.RightKeys[i], n.NullSafe[i])
+		}
+		join.Conditions = own.Conditions
+		return applied{&logical.TimeJoin{Join: *join, Nearest: n.Nearest}, left.tags}
 	case *logical.Union:
 		union := &logical.Union{}
 		var tags []logical.Column
@@ -187,6 +196,10 @@ func (d *decorrelator) unary(n logical.Node, dom *domain) applied {
 		}
 	case *logical.Window:
 		n.Partition = slices.Concat(in.tags, n.Partition)
+	case *logical.Session:
+		n.Keys = slices.Concat(in.tags, n.Keys)
+	case *logical.CountWindow:
+		n.Keys = slices.Concat(in.tags, n.Keys)
 	case *logical.Aggregate:
 		if n.Keys = slices.Concat(in.tags, n.Keys); dom != nil && len(n.Keys) == len(in.tags) {
 			return d.forEveryValue(n, dom)
@@ -226,7 +239,7 @@ func (d *decorrelator) join(n *logical.Join, dom *domain) applied {
 	right, conditions := n.Right, n.Conditions
 	if slices.ContainsFunc(conditions, (*expr.Expr).HasSubquery) {
 		if n.Kind == logical.Full {
-			return d.apply(d.splitFullJoin(n), dom)
+			return d.apply(splitFullJoin(n, d.IDs), dom)
 		}
 		// To a left or anti join, a condition in ON is the same as a filter on a lateral right side.
 		right, conditions = logical.Where(right, conditions...), nil
@@ -257,26 +270,6 @@ func (d *decorrelator) join(n *logical.Join, dom *domain) applied {
 		return d.mergeTags(join, dom)
 	}
 	return applied{join, tagged.tags}
-}
-
-// splitFullJoin returns the left join, and the right rows that match none.
-func (d *decorrelator) splitFullJoin(n *logical.Join) logical.Node {
-	left, right := logical.Share(n.Left), logical.Share(n.Right)
-	unmatched := &logical.Project{
-		Input:  &logical.Join{Kind: logical.Anti, Left: right, Right: left, Conditions: n.Conditions},
-		Output: d.IDs.Copy(n.Columns()),
-	}
-	for _, c := range left.Output {
-		unmatched.Exprs = append(unmatched.Exprs, expr.Null(c.Type))
-	}
-	unmatched.Exprs = append(unmatched.Exprs, logical.Refs(right.Output)...)
-	join := &logical.Join{Kind: logical.Left, Left: left, Right: right, Conditions: n.Conditions}
-	matched := logical.Rename(join, n.Columns(), d.IDs.Copy(n.Columns()))
-	return &logical.Union{
-		Branches: []logical.Node{matched, unmatched},
-		Sources:  [][]logical.Column{matched.Output, unmatched.Output},
-		Output:   n.Columns(),
-	}
 }
 
 // mergeTags takes a full join's tags from whichever side a row has.

@@ -16,7 +16,7 @@ func withoutIdleSorts(n logical.Node, orderShows bool) logical.Node {
 			return withoutIdleSorts(n.Input, false)
 		}
 		orderShows = len(n.Keys) == 0
-	case *logical.Join, *logical.Aggregate, *logical.Recursive:
+	case *logical.Join, *logical.TimeJoin, *logical.Aggregate, *logical.Recursive, *logical.Session, *logical.CountWindow:
 		orderShows = false
 	}
 	return logical.MapInputs(n, func(input logical.Node) logical.Node { return withoutIdleSorts(input, orderShows) })

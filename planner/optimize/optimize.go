@@ -25,11 +25,15 @@ var Rules = []Rule{
 	{"followSorts", everywhere(followSorts)},
 	{"dropSorts", everywhere(dropSorts)},
 	{"pushFilters", everywhere(pushFilters)},
+	{"gateClocks", everywhere(gateClocks)},
 	{"limitRanks", everywhere(limitRanks)},
 	{"dropDistinct", everywhere(dropDistinct)},
 	{"electKeys", everywhere(electKeys)},
 	{"computeInputs", everywhere(computeInputs)},
 	{"dedupeMatches", everywhere(dedupeMatches)},
+	{"bandJoins", everywhere(bandJoins)},
+	{"raiseLabels", everywhere(raiseLabels)},
+	{"emitOnClose", emitOnClose},
 	{"pruneColumns", pruneColumns},
 }
 
@@ -39,7 +43,7 @@ func everywhere(
 ) func(logical.Query, *time.Location) logical.Node {
 	return func(q logical.Query, zone *time.Location) logical.Node {
 		for _, d := range logical.Definitions(q.Root) {
-			d.SetRoot(rewrite(logical.Query{Root: d.Root, IDs: q.IDs}, zone))
+			d.SetRoot(rewrite(logical.Query{Root: d.Root, IDs: q.IDs, Standing: q.Standing}, zone))
 		}
 		return rewrite(q, zone)
 	}

@@ -15,16 +15,19 @@ import (
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/planner/optimize"
 	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 var schema = []string{
 	"CREATE TABLE customer (id int PRIMARY KEY, name text, region text)",
 	"CREATE TABLE sale (sale_id int PRIMARY KEY, buyer int, item int, quantity int, amount numeric, tax numeric(6, 2))",
 	"CREATE TABLE product (sku int, stock int, weight float8)",
+	"CREATE TABLE click (who int, page text, at timestamptz)",
+	"CREATE TABLE payment (payer int, paid numeric, paid_at timestamptz)",
 }
 
 // TestRules runs the file in testdata that is named after each rule. Regenerate them with -rewrite.
-// The command opt takes a query through the earlier rules, and shows its plan before and after this one.
+// The command opt takes a query or a view through the earlier rules, and shows its plan before and after this one.
 func TestRules(t *testing.T) {
 	names := createTables(t)
 	for i, rule := range optimize.Rules {
@@ -33,7 +36,7 @@ func TestRules(t *testing.T) {
 				if d.Cmd != "opt" {
 					d.Fatalf(t, "unknown command %s", d.Cmd)
 				}
-				q, err := bind.New(names, time.UTC).Query(parse[*pg.SelectStmt](t, d.Input))
+				q, err := bindQuery(t, names, d.Input)
 				if err != nil {
 					d.Fatalf(t, "%v", err)
 				}
@@ -49,6 +52,16 @@ func TestRules(t *testing.T) {
 			})
 		})
 	}
+}
+
+func bindQuery(t *testing.T, names tables, sql string) (logical.Query, error) {
+	if !strings.HasPrefix(sql, "CREATE") {
+		return bind.New(names, time.UTC).Query(parse[*pg.SelectStmt](t, sql))
+	}
+	view := parse[*parser.CreateView](t, sql)
+	q, err := bind.New(names, time.UTC).Standing(view.Query, nil, &catalog.Object{Kind: catalog.View})
+	q.OnClose = view.OnClose != nil
+	return q, err
 }
 
 func section(title, plan string) string {
@@ -74,6 +87,9 @@ func createTables(t *testing.T) tables {
 		table := &catalog.Object{ID: catalog.FirstID + catalog.ID(i), Kind: catalog.Table, Name: stmt.Relation.Relname}
 		if err := bind.New(ts, time.UTC).Table(stmt, table); err != nil {
 			t.Fatal(err)
+		}
+		if at := len(table.Visible()) - 1; table.Columns[at].Type.Kind == types.TimestamptzKind {
+			table.AppendOnly, table.Watermark = true, &catalog.Watermark{Column: at}
 		}
 		ts[table.Name] = table
 	}

@@ -92,7 +92,7 @@ func (g *joinGraph) choose(tree logical.Node, candidates []logical.Node) int {
 		right := logical.SetOf(candidate.Columns())
 		both := logical.SetOf(slices.Concat(tree.Columns(), candidate.Columns()))
 		for _, c := range g.pending {
-			if l, _ := equatedSides(c, left, right); l != nil {
+			if l, _ := logical.Equated(c, left, right); l != nil {
 				return i
 			}
 			if connected < 0 && both.Covers(c) {

@@ -41,3 +41,23 @@ func rejectsNulls(c *expr.Expr, columns logical.ColumnSet) bool {
 		return operand.Op == expr.Column && columns[operand.Index]
 	})
 }
+
+// splitFullJoin returns the left join, and the right rows that match none.
+func splitFullJoin(n *logical.Join, ids *logical.IDs) logical.Node {
+	left, right := logical.Share(n.Left), logical.Share(n.Right)
+	join, mirror := *n, *n
+	join.Kind, join.Left, join.Right = logical.Left, left, right
+	mirror.Kind, mirror.Left, mirror.Right = logical.Anti, right, left
+	mirror.LeftKeys, mirror.RightKeys = n.RightKeys, n.LeftKeys
+	unmatched := &logical.Project{Input: &mirror, Output: ids.Copy(n.Columns())}
+	for _, c := range left.Output {
+		unmatched.Exprs = append(unmatched.Exprs, expr.Null(c.Type))
+	}
+	unmatched.Exprs = append(unmatched.Exprs, logical.Refs(right.Output)...)
+	matched := logical.Rename(&join, n.Columns(), ids.Copy(n.Columns()))
+	return &logical.Union{
+		Branches: []logical.Node{matched, unmatched},
+		Sources:  [][]logical.Column{matched.Output, unmatched.Output},
+		Output:   n.Columns(),
+	}
+}

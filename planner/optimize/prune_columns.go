@@ -58,7 +58,11 @@ func trimOutput(n logical.Node, needed logical.ColumnSet) logical.Node {
 			Exprs:  keep(n.Exprs, n.Output, needed),
 		}
 	case *logical.Aggregate:
-		return &logical.Aggregate{Input: n.Input, Keys: n.Keys, Calls: keep(n.Calls, n.Columns()[len(n.Keys):], needed)}
+		trimmed := *n
+		trimmed.Calls = neededCalls(n.Calls, needed)
+		return &trimmed
+	case *logical.SessionAggregate:
+		return &logical.SessionAggregate{Session: n.Session, Calls: neededCalls(n.Calls, needed)}
 	case *logical.Ref:
 		return &logical.Ref{
 			Definition: n.Definition,
@@ -81,14 +85,24 @@ func trimOutput(n logical.Node, needed logical.ColumnSet) logical.Node {
 	return n
 }
 
+func neededCalls(calls []logical.Call, needed logical.ColumnSet) []logical.Call {
+	return slices.DeleteFunc(slices.Clone(calls), func(c logical.Call) bool { return !needed.Has(c.Output) })
+}
+
 // columnsRead returns what n needs of its inputs.
 func columnsRead(n logical.Node, needed logical.ColumnSet) logical.ColumnSet {
 	read := logical.ColumnSet{}
 	switch n := n.(type) {
 	case *logical.Scan, *logical.Values:
 		return nil
-	case *logical.Filter, *logical.Join, *logical.Expand:
+	case *logical.Filter, *logical.Join, *logical.TimeJoin, *logical.Expand:
 		maps.Copy(read, needed)
+	case *logical.SessionAggregate:
+		read = logical.SetOf(n.Reads())
+	case logical.Labeller:
+		read = orderColumns(needed, n.Reads(), nil)
+	case *logical.Gate:
+		read = orderColumns(needed, []logical.Column{n.Time}, nil)
 	case *logical.Sort:
 		read = orderColumns(needed, n.Partition, n.Keys)
 	case *logical.Window:

@@ -23,6 +23,10 @@ func push(n logical.Node, conditions []*expr.Expr) logical.Node {
 			return pushThroughOuterJoin(n, conditions)
 		}
 		return orderJoins(n, conditions)
+	case *logical.TimeJoin:
+		left := logical.SetOf(n.Left.Columns())
+		below, above := split(conditions, func(c *expr.Expr) bool { return left.Covers(c) && movable(c) && !readsClock(c) })
+		return logical.Where(logical.WithInputs(n, push(n.Left, below), push(n.Right, nil)), above...)
 	case *logical.Project:
 		return pushThroughProject(n, conditions)
 	case *logical.Union:
@@ -44,6 +48,12 @@ func passingColumns(n logical.Node) []logical.Column {
 	switch n := n.(type) {
 	case *logical.Expand:
 		return n.Input.Columns()
+	case *logical.Hop:
+		return n.Input.Columns()
+	case *logical.Session:
+		groups = n.Keys
+	case *logical.CountWindow:
+		groups = n.Keys
 	case *logical.Sort:
 		if groups = n.Partition; !n.Cuts() {
 			return n.Columns()

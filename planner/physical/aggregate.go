@@ -16,6 +16,8 @@ type Aggregate struct {
 	Key        []int  `json:"key"`
 	Calls      []Call `json:"calls"`
 	AppendOnly bool   `json:"append_only,omitempty"`
+	// Closes gives each group once, when the node's frontier has passed it.
+	Closes bool `json:"closes,omitempty"`
 }
 
 // Phase says which part of an aggregation a node does.
@@ -28,6 +30,8 @@ const (
 	Partial Phase = "partial"
 	// Final goes from those to results.
 	Final Phase = "final"
+	// Combine goes from those to one state for each group.
+	Combine Phase = "combine"
 )
 
 // Call is an aggregate function over columns of the input.
@@ -49,9 +53,12 @@ func (op *Aggregate) describe(n *Node, _ *catalog.Catalog) (settings, state stri
 		parts = append(parts, "by "+n.Inputs[0].names(op.Key))
 	}
 	for _, call := range op.Calls {
-		if op.Phase != Final {
+		if op.TakesRows() {
 			parts = append(parts, call.format(n.Inputs[0]))
 		}
+	}
+	if op.Closes {
+		parts = append(parts, "on close")
 	}
 	if state = "a row for each group"; op.Phase == Partial {
 		state = ""
@@ -60,6 +67,12 @@ func (op *Aggregate) describe(n *Node, _ *catalog.Catalog) (settings, state stri
 	}
 	return strings.Join(parts, " "), state
 }
+
+// TakesRows reports whether the input is rows, and not states.
+func (op *Aggregate) TakesRows() bool { return op.Phase == Whole || op.Phase == Partial }
+
+// GivesResults reports whether the output is results, and not states.
+func (op *Aggregate) GivesResults() bool { return op.Phase == Whole || op.Phase == Final }
 
 // KeepsValues reports whether a call must remember every value of its group.
 func (op *Aggregate) KeepsValues(call Call) bool {

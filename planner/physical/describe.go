@@ -66,6 +66,9 @@ func (op *Join) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
 		settings += " where " + pair.format(expr.Test(expr.And, op.Conditions...))
 	}
 	state = fmt.Sprintf("every left row %s; every right row %s", states[0], states[1])
+	if op.Lookup {
+		settings, state = "lookup "+settings, "every right row "+states[1]
+	}
 	return strings.TrimSpace(string(op.Kind) + " " + settings), state
 }
 

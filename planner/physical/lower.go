@@ -95,6 +95,18 @@ func (l *lowering) lower(n logical.Node) lowered {
 		return l.window(n)
 	case *logical.Expand:
 		return l.expand(n, n.Columns())
+	case *logical.Hop:
+		return l.hop(l.lower(n.Input), n, n.Columns())
+	case *logical.Session:
+		return l.session(n)
+	case *logical.SessionAggregate:
+		return l.sessionAggregate(n)
+	case *logical.CountWindow:
+		return l.countWindow(n)
+	case *logical.Gate:
+		return l.gate(n)
+	case *logical.TimeJoin:
+		return l.timeJoin(n, n.Columns())
 	case *logical.Ref:
 		return l.ref(n)
 	case *logical.Recursive:
@@ -139,6 +151,10 @@ func (l *lowering) project(n *logical.Project) lowered {
 			return l.filter(input, n.Output)
 		case *logical.Join:
 			return l.join(input, n.Output)
+		case *logical.TimeJoin:
+			return l.timeJoin(input, n.Output)
+		case *logical.Hop:
+			return l.arrange(l.hop(l.lower(input.Input), input, n.Output), n.Output)
 		case *logical.Expand:
 			return l.arrange(l.expand(input, n.Output), n.Output)
 		}
@@ -206,29 +222,6 @@ func (in lowered) among(set logical.ColumnSet) (positions []int, columns []logic
 	return positions, columns
 }
 
-func (l *lowering) join(n *logical.Join, wanted []logical.Column) lowered {
-	op, read := &Join{Kind: n.Kind, NullSafe: n.NullSafe}, logical.SetOf(wanted)
-	for _, c := range n.Conditions {
-		read.AddRead(c)
-	}
-	var inputs []lowered
-	var pair lowered
-	for side, keys := range [][]*expr.Expr{n.LeftKeys, n.RightKeys} {
-		key := logical.PlainColumns(keys)
-		in := l.exchange(l.lower(n.Inputs()[side]), key)
-		carry, carried := in.among(read)
-		op.Sides[side] = JoinSide{Key: in.positions(key), Carry: carry, AppendOnly: l.appendOnly(n.Inputs()[side])}
-		inputs, pair.columns = append(inputs, in), append(pair.columns, carried...)
-		// A padded row is not where its NULL key would put it.
-		if !op.Tracks(1 - side) {
-			pair.hashed = append(pair.hashed, key)
-		}
-	}
-	op.Conditions, pair.columns = pair.positional(n.Conditions), append(pair.columns, n.Matched)
-	op.Columns = pair.positions(logical.IDsOf(wanted))
-	return l.withState(newLowered(op, wanted, inputs...), 2).placedAs(pair.hashed)
-}
-
 func (l *lowering) sort(n *logical.Sort) lowered {
 	in := l.lower(n.Input)
 	if !l.streaming && len(n.Partition) == 0 && !n.WithTies {
@@ -237,13 +230,14 @@ func (l *lowering) sort(n *logical.Sort) lowered {
 	if !n.Cuts() {
 		return in
 	}
-	partition := logical.IDsOf(n.Partition)
+	keys, frontier := l.timeFirst(n.Input, n.Partition)
+	partition := logical.IDsOf(keys)
 	in = l.exchange(in, partition)
 	op := &TopN{
 		Partition: in.positions(partition), Ordering: in.ordering(n.Keys),
 		Limit: n.Limit, Offset: n.Offset, WithTies: n.WithTies, AppendOnly: l.appendOnly(n.Input),
 	}
-	return l.withState(newLowered(op, in.columns, in), 1).placedAs(in.hashed)
+	return l.withState(newLowered(op, in.columns, in), 1).placedAs(in.hashed).expiring(frontier)
 }
 
 func (in lowered) ordering(keys []logical.SortKey) (o Ordering) {

@@ -5,29 +5,72 @@ import (
 
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/functions/aggregate"
 	"github.com/millrace-db/millrace/sql/types"
 )
+
+// stateColumn carries a group's accumulators from one phase of an aggregation to the next.
+var stateColumn = logical.Column{ID: -1, Column: types.Column{Name: "state", Type: types.Opaque.Type()}}
 
 // aggregate splits the work around the exchange where it can. Real keys are skewed, and a partial
 // aggregate turns a hot key's rows into one state for each worker and step.
 func (l *lowering) aggregate(n *logical.Aggregate) lowered {
-	in, key, appendOnly := l.lower(n.Input), logical.IDsOf(n.Keys), l.appendOnly(n.Input)
-	whole := Aggregate{Phase: Whole, Key: in.positions(key), AppendOnly: appendOnly}
-	for _, call := range n.Calls {
-		whole.Calls = append(whole.Calls, in.call(call, l.streaming))
-	}
-	if l.streaming && !slices.ContainsFunc(whole.Calls, whole.KeepsValues) && !in.isHashedBy(key) {
-		partial := whole
-		partial.Phase = Partial
-		state := logical.Column{ID: -1, Column: types.Column{Name: "state", Type: types.Opaque.Type()}}
-		in = newLowered(&partial, append(slices.Clone(n.Keys), state), in)
-		whole.Phase, whole.Key, whole.Calls = Final, in.positions(key), nil
-		for _, call := range partial.Calls {
-			whole.Calls = append(whole.Calls, Call{Func: call.Func})
+	keys, frontier := l.timeFirst(n.Input, n.Keys)
+	key, hop, appendOnly := logical.IDsOf(keys), hopUnder(n), l.appendOnly(n.Input)
+	splits := !slices.ContainsFunc(n.Calls, func(c logical.Call) bool { return keepsValues(c, appendOnly) })
+	var in lowered
+	switch {
+	case hop != nil && splits:
+		in = l.hoppingSums(n, hop, keys)
+	case hop != nil:
+		in = l.hoppingRows(n, hop)
+	default:
+		if in = l.lower(n.Input); splits && l.streaming && !in.isHashedBy(key) {
+			in = l.partial(in, keys, n.Calls)
 		}
 	}
-	out := l.withState(newLowered(&whole, n.Columns(), l.exchange(in, key)), 2)
-	return out.placedAs(append(logical.Keys(n), key))
+	op := finalOf(Final, len(keys), n.Calls)
+	if logical.IndexOf(in.columns, stateColumn.ID) < 0 {
+		op = &Aggregate{Phase: Whole, Key: in.positions(key), Calls: in.calls(n.Calls, l.streaming)}
+	}
+	op.AppendOnly, op.Closes = appendOnly, n.Closes
+	out := l.withState(newLowered(op, slices.Concat(keys, n.Columns()[len(keys):]), l.exchange(in, key)), 2)
+	return out.expiring(frontier).placedAs(append(logical.Keys(&logical.Aggregate{Keys: keys, Calls: n.Calls}), key))
+}
+
+// keepsValues reports whether a call needs more than a state that can be added to another.
+func keepsValues(c logical.Call, appendOnly bool) bool {
+	return c.Distinct || len(c.Order) > 0 || c.Func.Gathers || c.Func.Extreme != aggregate.NotExtreme && !appendOnly
+}
+
+// partial gives the keys and a state for each group of a step.
+func (l *lowering) partial(in lowered, keys []logical.Column, calls []logical.Call) lowered {
+	op := &Aggregate{
+		Phase:      Partial,
+		Key:        in.positions(logical.IDsOf(keys)),
+		Calls:      in.calls(calls, l.streaming),
+		AppendOnly: true,
+	}
+	return newLowered(op, append(slices.Clip(keys), stateColumn), in)
+}
+
+// finalOf returns an aggregation of rows that are some keys and then a state.
+func finalOf(phase Phase, keys int, calls []logical.Call) *Aggregate {
+	op := &Aggregate{Phase: phase, Key: make([]int, keys), AppendOnly: true}
+	for i := range op.Key {
+		op.Key[i] = i
+	}
+	for _, call := range calls {
+		op.Calls = append(op.Calls, Call{Func: call.Func.Signature})
+	}
+	return op
+}
+
+func (in lowered) calls(calls []logical.Call, streaming bool) (lowered []Call) {
+	for _, call := range calls {
+		lowered = append(lowered, in.call(call, streaming))
+	}
+	return lowered
 }
 
 func (in lowered) call(c logical.Call, streaming bool) Call {

@@ -16,12 +16,15 @@ type Operator interface {
 var storedOperators = []Operator{
 	&Scan{}, &Writes{}, &Values{}, &Filter{}, &Project{}, &Union{}, &Exchange{}, &Join{}, &Aggregate{}, &TopN{},
 	&Share{}, &Expand{}, &Window{}, &Store{}, &Log{}, &Discard{},
+	&Hop{}, &Session{}, &SessionAggregate{}, &CountWindow{}, &Gate{}, &Asof{},
 }
 
 // Scan gives the chosen columns of a relation: its rows and then, in a view, its changes.
 type Scan struct {
 	Relation catalog.ID `json:"relation"`
 	Columns  []int      `json:"columns"`
+	// First has a new view read all that the relation holds before any of its other inputs.
+	First bool `json:"first,omitempty"`
 	// Object and Access belong to one-shot plans.
 	Object *catalog.Object `json:"-"`
 	Access `json:"-"`
@@ -75,6 +78,8 @@ type Join struct {
 	NullSafe   []bool       `json:"null_safe,omitempty"`
 	Conditions []*expr.Expr `json:"conditions,omitempty"`
 	Columns    []int        `json:"columns"`
+	// Lookup matches a left row with the right side as it is at the end of the step, and then forgets the row.
+	Lookup bool `json:"lookup,omitempty"`
 }
 
 // JoinSide is an input of a Join. Its state is in the node's slot plus its index.

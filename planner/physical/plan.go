@@ -13,6 +13,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -27,6 +28,9 @@ type Node struct {
 	Columns []types.Column
 	// Slot is the first of the collections that hold the operator's state.
 	Slot catalog.Slot
+	// Frontier, if there is one, is a time that no change still to come is below, in the first key column unless the
+	// operator says otherwise. What it has passed is forgotten. Its columns are of the type catalog.Input.
+	Frontier *expr.Expr
 }
 
 // Kinds returns the kinds of the output columns.
@@ -52,7 +56,7 @@ func (n *Node) walk(visit func(*Node), shared map[*Node]bool) {
 func (n *Node) Fingerprints() map[*Node]uint64 {
 	prints := map[*Node]uint64{}
 	n.Walk(func(n *Node) {
-		settings, _ := json.Marshal(n.Op) // plain data always marshals
+		settings, _ := json.Marshal([]any{n.Op, n.Frontier}) // plain data always marshals
 		text := fmt.Appendf(settings, "%s%v", nameOf(n.Op), n.Kinds())
 		for _, input := range n.Inputs {
 			text = fmt.Appendf(text, ",%x", prints[input])
@@ -76,13 +80,14 @@ type storedNode struct {
 	Inputs   []int           `json:"inputs,omitempty"`
 	Columns  []types.Column  `json:"columns"`
 	Slot     catalog.Slot    `json:"slot,omitempty"`
+	Frontier *expr.Expr      `json:"frontier,omitempty"`
 }
 
 // Encode returns the stored form of a plan.
 func Encode(root *Node) ([]byte, error) {
 	plan, numbers := storedPlan{Version: Version}, map[*Node]int{}
 	root.Walk(func(n *Node) {
-		stored := storedNode{Op: nameOf(n.Op), Columns: n.Columns, Slot: n.Slot}
+		stored := storedNode{Op: nameOf(n.Op), Columns: n.Columns, Slot: n.Slot, Frontier: n.Frontier}
 		stored.Settings, _ = json.Marshal(n.Op) // plain data always marshals
 		for _, input := range n.Inputs {
 			stored.Inputs = append(stored.Inputs, numbers[input])
@@ -107,7 +112,7 @@ func Decode(data []byte) (*Node, error) {
 		if err != nil {
 			return nil, err
 		}
-		nodes[i] = &Node{Op: op, Columns: stored.Columns, Slot: stored.Slot}
+		nodes[i] = &Node{Op: op, Columns: stored.Columns, Slot: stored.Slot, Frontier: stored.Frontier}
 		for _, input := range stored.Inputs {
 			nodes[i].Inputs = append(nodes[i].Inputs, nodes[input])
 		}

@@ -33,14 +33,15 @@ func (op *Window) Spec(n *Node) window.Spec {
 }
 
 func (l *lowering) window(n *logical.Window) lowered {
-	partition := logical.IDsOf(n.Partition)
+	keys, frontier := l.timeFirst(n.Input, n.Partition)
+	partition := logical.IDsOf(keys)
 	in := l.exchange(l.lower(n.Input), partition)
 	op := &Window{Partition: in.positions(partition), Ordering: in.ordering(n.Order), ByArrival: !l.streaming}
 	columns := slices.Clone(in.columns)
 	for _, call := range n.Calls {
 		op.Calls, columns = append(op.Calls, in.windowCall(call)), append(columns, call.Output)
 	}
-	return l.withState(newLowered(op, columns, in), 1).placedAs(in.hashed)
+	return l.withState(newLowered(op, columns, in), 1).placedAs(in.hashed).expiring(frontier)
 }
 
 func (in lowered) windowCall(call logical.WindowCall) window.Call {

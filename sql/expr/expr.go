@@ -170,6 +170,12 @@ func (e *Expr) ReadsRow() bool {
 		e.Volatility() == kernel.Volatile
 }
 
+// IsFixed reports whether e has one value, which is known before the statement runs.
+func (e *Expr) IsFixed() bool {
+	return !e.ReadsRow() && e.Volatility() == kernel.Immutable &&
+		!e.Contains(func(node *Expr) bool { return node.Op == Parameter })
+}
+
 // HasSubquery reports whether e holds a subquery.
 func (e *Expr) HasSubquery() bool {
 	return e.Contains(func(node *Expr) bool { return node.Op == Subquery })

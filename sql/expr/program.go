@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/millrace-db/millrace/sql/batch"
@@ -34,7 +33,7 @@ func (p *Program) Eval(b *batch.Batch) ([]*batch.Vector, kernel.Failures) {
 	for i, evaluate := range p.evaluators {
 		columns[i] = in.spread(evaluate(in))
 	}
-	return columns, in.firstFailures()
+	return columns, in.failures.Firsts()
 }
 
 // Select returns the rows for which every expression is true, and those that failed, both in ascending
@@ -48,7 +47,7 @@ func (p *Program) Select(b *batch.Batch) ([]int32, kernel.Failures) {
 		}
 		chosen = batch.AppendTrue(nil, chosen, in.only(chosen).eval(evaluate))
 	}
-	failures := in.firstFailures()
+	failures := in.failures.Firsts()
 	return Surviving(chosen, failures), failures
 }
 
@@ -133,9 +132,4 @@ func (r *rows) fail(row int32, err error) {
 		row = r.chosen[row]
 	}
 	r.failures.Add(int(row), err)
-}
-
-func (r *rows) firstFailures() kernel.Failures {
-	slices.SortStableFunc(r.failures, func(a, b kernel.Failure) int { return cmp.Compare(a.Row, b.Row) })
-	return slices.CompactFunc(r.failures, func(a, b kernel.Failure) bool { return a.Row == b.Row })
 }

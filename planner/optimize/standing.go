@@ -1,0 +1,96 @@
+package optimize
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+// Standing is Query for a view or sink. It refuses what the rules could not make fit to be kept fresh.
+func Standing(q logical.Query, zone *time.Location) (logical.Query, error) {
+	q = Query(q, zone)
+	if logical.Contains(q.Root, func(n logical.Node) bool { return logical.HasExpr(n, readsClock) }) {
+		return q, logical.ErrClock
+	}
+	if logical.Contains(q.Root, looksUpRetractions) {
+		return q, pgerr.Unsupported("a lookup join whose left rows can change or go").
+			Detailf("What such a row matched when it came is not kept, and so could not be taken back.").
+			Hintf("Read a source, an APPEND ONLY table or a view with EMIT ON WINDOW CLOSE, or use a plain join.")
+	}
+	if !q.OnClose {
+		return q, nil
+	}
+	if !logical.AppendOnly(q.Root) {
+		return q, whyNeverFinal(q.Root)
+	}
+	if !waits(q.Root) {
+		return q, neverCloses(q.Root, "no column of the result has a watermark", windowHint)
+	}
+	return q, nil
+}
+
+func looksUpRetractions(n logical.Node) bool {
+	join, ok := n.(*logical.TimeJoin)
+	return ok && join.Nearest == "" && !logical.AppendOnly(join.Left)
+}
+
+const windowHint = "Group by window_start or window_end of TUMBLE, HOP or SESSION, or by date_trunc, " +
+	"on the column that has the watermark."
+
+// whyNeverFinal blames the lowest node that can retract a row.
+func whyNeverFinal(n logical.Node) error {
+	if ref, ok := n.(*logical.Ref); ok {
+		return whyNeverFinal(ref.Definition.Root)
+	}
+	for side, input := range n.Inputs() {
+		if join, ok := n.(*logical.TimeJoin); !logical.AppendOnly(input) && (!ok || join.Nearest != "" || side == 0) {
+			return whyNeverFinal(input)
+		}
+	}
+	switch n := n.(type) {
+	case *logical.Scan:
+		return refusal(fmt.Sprintf("any row of %s can change at any time", n.Relation),
+			"Read a source, or an APPEND ONLY table with a WATERMARK. To add columns from a table that changes, "+
+				"join it FOR SYSTEM_TIME AS OF PROCTIME().")
+	case *logical.Aggregate:
+		return neverCloses(n, "a group can get more rows at any time, since none of its keys has a watermark", windowHint)
+	case *logical.Join:
+		return neverCloses(n, "a row that has no match can get one at any time",
+			"Join on a window, or limit how far apart the times of the two sides may be.")
+	case *logical.TimeJoin:
+		return neverCloses(n, "a nearer row can come at any time",
+			"Compare two columns that have watermarks, with the right side's time the earlier.")
+	case *logical.Sort:
+		return neverCloses(n, "a row that ranks higher can come at any time",
+			"Partition by a window, or order by the column that has the watermark, ascending.")
+	case *logical.Window:
+		return neverCloses(n, "a window function's result can change at any time",
+			"Partition by a window, or order by the column that has the watermark, ascending, with a frame that ends.")
+	case *logical.Gate:
+		return refusal("a comparison with now() changes as time passes", "Use a window, such as HOP, in its place.")
+	}
+	return neverCloses(n, "the windows are cut from a column that has no watermark",
+		"Use the column that is named in WATERMARK FOR.")
+}
+
+// neverCloses gives a reason, unless there is the plainer one that no input has a watermark.
+func neverCloses(n logical.Node, reason, hint string) error {
+	if !logical.Contains(n, func(n logical.Node) bool { return len(n.Inputs()) == 0 && len(logical.Timings(n)) > 0 }) {
+		return refusal("nothing that it reads has a watermark",
+			"Add WATERMARK FOR to the source or APPEND ONLY table, and select that column in any view between.")
+	}
+	return refusal(reason, hint)
+}
+
+func refusal(reason, hint string) error {
+	return NeverCloses{
+		pgerr.New(pgerr.FeatureNotSupported, "EMIT ON WINDOW CLOSE would never emit: %s", reason).Hintf("%s", hint),
+	}
+}
+
+// NeverCloses is the error of a query that cannot have EMIT ON WINDOW CLOSE.
+type NeverCloses struct{ Reason *pgerr.Error }
+
+func (e NeverCloses) Error() string { return e.Reason.Error() }
