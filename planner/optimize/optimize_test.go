@@ -15,15 +15,14 @@ import (
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/planner/optimize"
 	"github.com/millrace-db/millrace/sql/parser"
-	"github.com/millrace-db/millrace/sql/types"
 )
 
 var schema = []string{
 	"CREATE TABLE customer (id int PRIMARY KEY, name text, region text)",
 	"CREATE TABLE sale (sale_id int PRIMARY KEY, buyer int, item int, quantity int, amount numeric, tax numeric(6, 2))",
 	"CREATE TABLE product (sku int, stock int, weight float8)",
-	"CREATE TABLE click (who int, page text, at timestamptz)",
-	"CREATE TABLE payment (payer int, paid numeric, paid_at timestamptz)",
+	"CREATE TABLE click (who int, page text, at timestamptz, WATERMARK FOR at AS at) APPEND ONLY",
+	"CREATE TABLE payment (payer int, paid numeric, paid_at timestamptz, WATERMARK FOR paid_at AS paid_at) APPEND ONLY",
 }
 
 // TestRules runs the file in testdata that is named after each rule. Regenerate them with -rewrite.
@@ -83,13 +82,10 @@ func (ts tables) Relation(name *pg.RangeVar) (*catalog.Object, string, error) {
 func createTables(t *testing.T) tables {
 	ts := tables{}
 	for i, sql := range schema {
-		stmt := parse[*pg.CreateStmt](t, sql)
-		table := &catalog.Object{ID: catalog.FirstID + catalog.ID(i), Kind: catalog.Table, Name: stmt.Relation.Relname}
+		stmt := parse[*parser.CreateTable](t, sql)
+		table := &catalog.Object{ID: catalog.FirstID + catalog.ID(i), Kind: catalog.Table, Name: stmt.Definition.Relation.Relname}
 		if err := bind.New(ts, time.UTC).Table(stmt, table); err != nil {
 			t.Fatal(err)
-		}
-		if at := len(table.Visible()) - 1; table.Columns[at].Type.Kind == types.TimestamptzKind {
-			table.AppendOnly, table.Watermark = true, &catalog.Watermark{Column: at}
 		}
 		ts[table.Name] = table
 	}
