@@ -25,7 +25,8 @@ func (x *execution) createRelation(node any) (string, error) {
 		return tag, err
 	}
 	p := x.planning(x.catalog, x.statement)
-	if _, err := p.define(node, o); err != nil {
+	root, err := p.define(node, o)
+	if err != nil {
 		return "", err
 	}
 	if err := p.NoteUses(o); err != nil {
@@ -34,6 +35,7 @@ func (x *execution) createRelation(node any) (string, error) {
 	if err := x.connect(o); err != nil {
 		return "", err
 	}
+	x.noticeGrowth(o, root)
 	if stmt, ok := node.(*parser.CreateTable); ok {
 		return tag, x.addTable(stmt, o)
 	}

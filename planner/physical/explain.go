@@ -1,6 +1,7 @@
 package physical
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strconv"
@@ -14,11 +15,14 @@ type Explanation struct {
 	Operator string `json:"operator"`
 	Settings string `json:"settings,omitempty"`
 	// Fragment numbers the part of a streaming plan between exchanges that the node is in, from 1.
-	Fragment    int            `json:"fragment,omitempty"`
-	State       string         `json:"state,omitempty"`
-	Fingerprint string         `json:"fingerprint,omitempty"`
-	Columns     []string       `json:"columns"`
-	Inputs      []*Explanation `json:"inputs,omitempty"`
+	Fragment int    `json:"fragment,omitempty"`
+	State    string `json:"state,omitempty"`
+	// Bound says what limits the state. If nothing does, GrowsWith is the source or table that feeds it.
+	Bound       string          `json:"bound,omitempty"`
+	GrowsWith   *catalog.Object `json:"-"`
+	Fingerprint string          `json:"fingerprint,omitempty"`
+	Columns     []string        `json:"columns"`
+	Inputs      []*Explanation  `json:"inputs,omitempty"`
 }
 
 // Explain describes a plan. Only a streaming plan has fragments and state.
@@ -28,7 +32,7 @@ func Explain(root *Node, c *catalog.Catalog) *Explanation {
 	case *Store, *Log, *Discard:
 		fragments = 1
 	}
-	prints, shares := root.Fingerprints(), map[*Node]int{}
+	prints, shares, limits := root.Fingerprints(), map[*Node]int{}, newBounds(c)
 	var explain func(n *Node, fragment int) *Explanation
 	explain = func(n *Node, fragment int) *Explanation {
 		if number, seen := shares[n]; seen {
@@ -53,6 +57,9 @@ func Explain(root *Node, c *catalog.Catalog) *Explanation {
 		if e.Settings = settings; fragment > 0 {
 			e.State, e.Fingerprint = state, fmt.Sprintf("%016x", prints[n])
 		}
+		if e.State != "" {
+			e.Bound, e.GrowsWith = limits.of(n)
+		}
 		for _, column := range n.Columns {
 			e.Columns = append(e.Columns, column.Name+" "+column.Type.String())
 		}
@@ -66,6 +73,18 @@ func Explain(root *Node, c *catalog.Catalog) *Explanation {
 
 func (e *Explanation) title() string { return strings.TrimSpace(e.Operator + " " + e.Settings) }
 
+// Growth returns a line for each operator whose state grows for ever, and the first relation that any grows with.
+func (e *Explanation) Growth() (lines []string, stream *catalog.Object) {
+	for _, input := range e.Inputs {
+		more, other := input.Growth()
+		lines, stream = append(lines, more...), cmp.Or(stream, other)
+	}
+	if e.GrowsWith != nil {
+		lines = append(lines, fmt.Sprintf("%s keeps %s.", e.title(), e.State))
+	}
+	return lines, cmp.Or(stream, e.GrowsWith)
+}
+
 // Text returns the lines of an indented tree, in which rows flow upwards.
 func (e *Explanation) Text() []string { return e.appendText(nil, "", 0) }
 
@@ -76,7 +95,7 @@ func (e *Explanation) appendText(lines []string, indent string, fragment int) []
 	}
 	lines = append(lines, indent+e.title())
 	if e.State != "" {
-		lines = append(lines, indent+"| state: "+e.State)
+		lines = append(lines, indent+"| state: "+e.State, indent+"| "+e.Bound)
 	}
 	for _, input := range e.Inputs {
 		lines = input.appendText(lines, indent+"  ", e.Fragment)
@@ -99,7 +118,7 @@ func (e *Explanation) DOT() string {
 		nodes++
 		id, label := nodes, e.title()
 		if e.State != "" {
-			label += "\nstate: " + e.State
+			label += "\nstate: " + e.State + "\n" + e.Bound
 		}
 		fmt.Fprintf(&graph, "  n%d [label=%s];\n", id, strconv.Quote(label))
 		for _, input := range e.Inputs {

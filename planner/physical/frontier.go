@@ -81,14 +81,10 @@ func IsHistoric(root *Node) (historic bool) {
 	return historic
 }
 
-// formatFrontier writes a frontier with its watermarks named after their columns.
-func formatFrontier(frontier *expr.Expr, c *catalog.Catalog) string {
-	return frontier.Format(func(index int) string {
-		input := catalog.Input(index)
-		if input == catalog.WallClock {
-			return "now()"
-		}
-		o := c.Object(input.Relation())
-		return o.Name + "." + o.Columns[input.Column()].Name
-	})
+func inputName(input catalog.Input, c *catalog.Catalog) string {
+	if input == catalog.WallClock {
+		return "now()"
+	}
+	o := c.Object(input.Relation())
+	return o.Name + "." + o.Columns[input.Column()].Name
 }

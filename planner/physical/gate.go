@@ -35,7 +35,7 @@ func (l *lowering) gate(n *logical.Gate) lowered {
 func (op *Gate) describe(n *Node, c *catalog.Catalog) (settings, state string) {
 	bound, below := "its watermark", "<"
 	if n.FollowsClock() {
-		bound = formatFrontier(n.Frontier, c)
+		bound = n.Frontier.Format(func(input int) string { return inputName(catalog.Input(input), c) })
 	}
 	if op.Inclusive {
 		below = "<="
