@@ -119,13 +119,8 @@ func (c *Clock) Commit(ctx context.Context, change catalog.Change, writes []Writ
 // CatchUp returns when everything that the sources have now is in the views.
 func (c *Clock) CatchUp(ctx context.Context) error { return c.submit(ctx, catchUp()) }
 
-// Flush is CatchUp, and then waits for the sinks to deliver.
-func (c *Clock) Flush(ctx context.Context) error {
-	if err := c.CatchUp(ctx); err != nil {
-		return err
-	}
-	return c.sinks.flush(ctx)
-}
+// Deliver returns when the sinks have delivered everything that has committed.
+func (c *Clock) Deliver(ctx context.Context) error { return c.sinks.flush(ctx) }
 
 // SinkError returns why a sink is failing, or nil.
 func (c *Clock) SinkError(id catalog.ID) error { return c.sinks.err(id) }

@@ -41,6 +41,8 @@ type Options struct {
 	Logger *slog.Logger
 	// Bounded makes each source end where its data ends now, and be read by each query and FLUSH.
 	Bounded bool
+	// KeepWindowsOpen stops the end of a Bounded source from closing windows, since a later run will bring more.
+	KeepWindowsOpen bool
 	// Clock gives the time of day. If it is nil, the system does.
 	Clock *wall.Clock
 }

@@ -50,12 +50,17 @@ func columnsOf(q logical.Query) []types.Column {
 	return columns
 }
 
-func (x *execution) flush(*parser.Flush) (string, error) { return "FLUSH", x.engine.clock.Flush(x.ctx) }
+func (x *execution) flush(*parser.Flush) (string, error) {
+	if err := x.engine.catchUp(x.ctx); err != nil {
+		return "", err
+	}
+	return "FLUSH", x.engine.clock.Deliver(x.ctx)
+}
 
 // query runs a one-shot plan, reading every relation at one epoch.
 func (x *execution) query(root *physical.Node, emit operator.Emit) error {
 	if x.engine.options.Bounded {
-		if err := x.engine.clock.CatchUp(x.ctx); err != nil {
+		if err := x.engine.catchUp(x.ctx); err != nil {
 			return err
 		}
 		if err := x.advance(root); err != nil {

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"context"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -8,6 +10,19 @@ import (
 )
 
 func (e *Engine) timeOfDay() types.Timestamptz { return types.Timestamptz(e.options.Clock.Now()) }
+
+// catchUp brings the views what the sources have now. A table's windows stay open for the statements to come.
+func (e *Engine) catchUp(ctx context.Context) error { return e.catchUpAndClose(ctx, false) }
+
+// CloseWindows ends a Bounded run: unless KeepWindowsOpen is set, it emits all that EMIT ON WINDOW CLOSE still holds.
+func (e *Engine) CloseWindows(ctx context.Context) error { return e.catchUpAndClose(ctx, true) }
+
+func (e *Engine) catchUpAndClose(ctx context.Context, tables bool) error {
+	if err := e.clock.CatchUp(ctx); err != nil || !e.options.Bounded || e.options.KeepWindowsOpen {
+		return err
+	}
+	return e.clock.CloseWindows(ctx, tables)
+}
 
 func (s sessionInfo) AdvanceClock(by types.Interval) (types.Timestamptz, error) {
 	if err := s.mayWrite("advance_clock()"); err != nil {

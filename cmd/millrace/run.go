@@ -11,9 +11,6 @@ import (
 	"github.com/millrace-db/millrace/engine"
 )
 
-// finalFlush reads what is left in the sources, and delivers it.
-var finalFlush = script{sql: "FLUSH"}
-
 func runCommand(std streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run FILE...",
@@ -29,6 +26,7 @@ func runCommand(std streams) *cobra.Command {
 	flags.StringVar(&s.Dir, "data", "", "keep the store in `DIR`, so that another run resumes (default: temporary)")
 	addFlag(flags, &r.format, parseFormat, "format", "table", "print rows as `FORMAT`: table, csv or json")
 	allowRejects := flags.Bool("allow-rejects", false, "succeed even if records could not be decoded")
+	flags.BoolVar(&s.KeepWindowsOpen, "keep-windows-open", false, "leave the last windows for a later run to close")
 	vars := addVariablesFlag(flags)
 	command.RunE = func(command *cobra.Command, files []string) error {
 		scripts, err := r.load(command.Context(), files, vars)
@@ -36,7 +34,10 @@ func runCommand(std streams) *cobra.Command {
 			return err
 		}
 		return s.use(func(e *engine.Engine) error {
-			err := r.run(command.Context(), e, append(scripts, finalFlush))
+			err := r.run(command.Context(), e, scripts)
+			if err == nil {
+				err = r.finish(command.Context(), e)
+			}
 			if undecoded := printRejections(std.err, e.Rejections()); undecoded && !*allowRejects && err == nil {
 				return errors.New("some records could not be decoded; --allow-rejects makes that no error")
 			}

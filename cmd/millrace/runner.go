@@ -95,6 +95,15 @@ func (r *runner) run(ctx context.Context, e *engine.Engine, scripts []script) (e
 	return nil
 }
 
+// finish reads what is left in the sources, closes the last windows, and delivers the results.
+func (r *runner) finish(ctx context.Context, e *engine.Engine) error {
+	r.script, r.offset = script{sql: "FLUSH"}, 0
+	if err := e.CloseWindows(ctx); err != nil {
+		return r.diagnose("ERROR", pgerr.From(err))
+	}
+	return r.run(ctx, e, []script{r.script})
+}
+
 func (r *runner) runScript() error {
 	r.offset = 0
 	statements, err := r.session.Parse(r.script.sql)
