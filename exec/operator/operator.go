@@ -100,6 +100,8 @@ func New(ctx *Context, n *physical.Node, emit Emit) (Operator, error) {
 		return union{emit: emit}, nil
 	case *physical.Join:
 		return newJoin(ctx, n, op, emit)
+	case *physical.Asof:
+		return newAsofJoin(ctx, n, op, emit), nil
 	case *physical.Expand:
 		return newExpand(ctx, n, op, emit)
 	case *physical.Aggregate:

@@ -2,6 +2,7 @@ package physical
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/planner/logical"
@@ -33,5 +34,8 @@ func (op *Asof) describe(n *Node, c *catalog.Catalog) (settings, state string) {
 	if settings, state = equal.describe(n, c); n.Frontier != nil {
 		state = "the rows that the watermark has not passed, and each key's last right row before it"
 	}
-	return fmt.Sprintf("%s nearest %s %s %s", settings, compared[0], op.Nearest, compared[1]), state
+	if len(equal.Sides[0].Key) == 0 {
+		settings = string(op.Kind)
+	}
+	return strings.TrimSpace(fmt.Sprintf("%s nearest %s %s %s", settings, compared[0], op.Nearest, compared[1])), state
 }
