@@ -118,6 +118,8 @@ func New(ctx *Context, n *physical.Node, emit Emit) (Operator, error) {
 		return newSessionLabels(ctx, n, op, emit), nil
 	case *physical.SessionAggregate:
 		return newSessionAggregate(ctx, n, op, emit)
+	case *physical.CountWindow:
+		return newCountWindow(ctx, n, op, emit), nil
 	case *physical.Gate:
 		return newGate(ctx, n, op, emit), nil
 	case *physical.Store:

@@ -18,13 +18,15 @@ import (
 //
 //	Δout = Σ f(r, I + Δin) − f(r, I)    over the rows r that the change reaches, or whose carry it alters
 //
-// State: partition, key, sort key, row, number of the copy → the row's carry and its outcome.
+// State: partition, key, sort key, row, number of the copy → the row's carry and its outcome. A windowTrimmer may
+// put a summary in place of a partition's first rows.
 // Cost: two seeks for each cluster of changes, and a visit to each row affected and those within its reach.
 type windowing struct {
 	uncached
 	ctx       *Context
 	node      *physical.Node
 	expiry    *expiry
+	trimmer   *windowTrimmer
 	evaluator *window.Evaluator
 	changes   windowChanges
 	draft     *storage.Draft
@@ -37,21 +39,27 @@ type windowing struct {
 	carry, value []byte
 }
 
-// An outcome is one of these bytes, and then the results as an encoded row, or a SQLSTATE and a message.
+// An outcome is one of these bytes, and then the results as an encoded row, or a SQLSTATE and a message. It
+// is empty while a row awaits later ones.
 const (
 	outcomeResults = iota
 	outcomeFailure
+	outcomeSummary
 )
 
 // firstMargin is how many rows are first read on each side of a change, which is enough for lag and lead.
 const firstMargin = 4
 
 func newWindow(ctx *Context, n *physical.Node, op *physical.Window, emit Emit) (Operator, error) {
-	e := newExpiry(ctx, n)
 	w := &windowing{
-		ctx: ctx, node: n, expiry: e, changes: windowChanges{spec: op, filing: e.filing},
+		ctx: ctx, node: n, expiry: newExpiry(ctx, n),
 		draft: storage.NewDraft(ctx.collection(n.Slot)), out: output{kinds: n.Kinds(), emit: emit},
 	}
+	if op.Trims() {
+		// The frontier is not that of the stored keys, so no partition expires as a whole.
+		w.expiry, w.trimmer = &expiry{}, &windowTrimmer{w: w, alarms: newAlarms(ctx, n, n.Slot+1)}
+	}
+	w.changes = windowChanges{spec: op, filing: w.expiry.filing}
 	return w, w.reset()
 }
 
@@ -65,6 +73,9 @@ func (w *windowing) Flush() error {
 	stored := w.draft.Read(w.ctx.Base)
 	for key, changes := range w.changes.drain {
 		w.stretch.group = w.changes.filing.Append(w.stretch.group[:0], key)
+		if w.trimmer != nil {
+			w.trimmer.remind(w.stretch.group, changes[len(changes)-1].place)
+		}
 		for {
 			applied, err := w.apply(stored, changes)
 			if err != nil {
@@ -74,6 +85,11 @@ func (w *windowing) Flush() error {
 				break
 			}
 			stored = w.draft.Read(w.ctx.Base)
+		}
+	}
+	if w.trimmer != nil {
+		if err := w.trimmer.trimDue(); err != nil {
+			return err
 		}
 	}
 	if err := w.out.flush(); err != nil || cap(w.stretch.entries) <= 4*batch.Size {
@@ -158,6 +174,9 @@ func (w *windowing) update(from, to int) error {
 		} else {
 			outcome = append(append(outcome[:0], outcomeResults), w.results.At(i)...)
 		}
+		if int64(len(w.stretch.entries)-(from+i)) <= w.changes.spec.Awaits {
+			outcome = outcome[:0]
+		}
 		if _, old := splitWindowValue(e.value); !bytes.Equal(old, outcome) {
 			if err := w.show(e, old, -1); err != nil {
 				return err
@@ -198,7 +217,16 @@ func (w *windowing) show(e windowEntry, outcome []byte, weight int64) error {
 }
 
 func (w *windowing) Seal() ([]*storage.Piece, error) {
+	if w.trimmer != nil {
+		return append(w.trimmer.alarms.seal(), w.draft.Seal()), nil
+	}
 	return append(w.expiry.trim(w.ctx, w.node.Slot), w.draft.Seal()), nil
 }
 
-func (w *windowing) Bytes() int { return w.changes.bytes() + w.draft.Bytes() }
+func (w *windowing) Bytes() int {
+	held := w.changes.bytes() + w.draft.Bytes()
+	if w.trimmer != nil {
+		held += w.trimmer.alarms.bytes()
+	}
+	return held
+}

@@ -94,9 +94,13 @@ func (s *stretch) read(stored storage.Reader, changes []windowChange, before, af
 	}
 }
 
+// readBefore starts the stretch with some rows, or all that come after the partition's summary.
 func (s *stretch) readBefore(earlier *storage.Iterator, rows int64) error {
+	s.entries, s.Carry, s.Final = s.entries[:0], nil, 0
 	for s.AtStart = false; int64(len(s.entries)) < rows && !s.AtStart; {
-		if s.AtStart = !earlier.Next(); !s.AtStart {
+		if !earlier.Next() {
+			s.AtStart = true
+		} else if s.Carry, s.Final, s.AtStart = asSummary(earlier.Value()); !s.AtStart {
 			s.entries = append(s.entries, s.entryAt(earlier))
 		}
 	}

@@ -107,6 +107,8 @@ type windowRig struct {
 	store *storage.Store
 	step  Step
 	op    Operator
+	// frontier is the plan's, if it has one.
+	frontier int64
 	// shown is nil if the output is to be dropped.
 	shown   map[string]int64
 	emitted int
@@ -128,6 +130,9 @@ func (r *windowRig) start() {
 		r.step.Base = r.store.Staged()
 	}
 	ctx := &Context{Step: &r.step, Owner: 1, Workers: 1, Env: &expr.Env{Env: kernel.Env{Zone: zone}}}
+	if r.plan.Frontier != nil {
+		ctx.Frontiers = map[*physical.Node]*int64{r.plan: &r.frontier}
+	}
 	ctx.Reject = func(cause error, row string, weight int64) error {
 		r.count(cause.Error()+row, weight)
 		return nil

@@ -63,37 +63,88 @@ type Lookahead struct {
 func (n *Window) Lookahead() (ahead Lookahead) {
 	for _, call := range n.Calls {
 		switch frame := call.Frame; {
-		case call.Name == window.Lag || call.Name == window.Lead:
-			rows, known := int64(1), len(call.Args) == 1 || call.Offset != nil
-			if call.Offset != nil {
-				rows, known = constantInteger(call.Offset)
-			}
-			if call.Name == window.Lag {
-				rows = -rows
-			}
+		case call.readsAll():
+			ahead.Endless = true
+		case frame == nil && !call.isRanking():
+			rows, known := call.rowsAhead()
 			ahead.Rows, ahead.Endless = max(ahead.Rows, rows), ahead.Endless || !known
-		case frame == nil:
-			ahead.Endless = ahead.Endless ||
-				call.Name != window.RowNumber && call.Name != window.Rank && call.Name != window.DenseRank
+		case frame == nil || frame.End.Offset == nil:
+			// The row's peers have its own time.
+		case frame.Unit == window.Range:
+			ahead.extendInTime(frame.End, n.Order[0].Column.Type.Kind)
 		case frame.End.Side == window.Following:
-			ahead.extend(frame)
+			count, known := constantInteger(frame.End.Offset)
+			ahead.Rows = max(ahead.Rows, count)
+			ahead.Endless = ahead.Endless || !known || frame.Unit == window.Groups && count > 0
 		}
 	}
 	return ahead
 }
 
-func (a *Lookahead) extend(frame *window.Frame) {
-	rows, inRows := constantInteger(frame.End.Offset)
-	span, inTime := ConstantInterval(frame.End.Offset)
-	switch {
-	case frame.Unit == window.Rows && inRows:
-		a.Rows = max(a.Rows, rows)
-	case frame.Unit == window.Range && inTime:
-		_, longest := Stretch(span, types.TimestamptzKind)
-		a.Span = max(a.Span, longest)
+// maxMonths is longer than anybody waits for a frame to end, and short enough to count in microseconds.
+const maxMonths = 12_000
+
+// extendInTime takes in the end of a RANGE frame. Even one that precedes can lie ahead, as '1 month -30 days' does.
+func (a *Lookahead) extendInTime(end window.Bound, order types.Kind) {
+	offset, known := ConstantInterval(end.Offset)
+	known = known && max(offset.Months, -offset.Months) < maxMonths &&
+		offset.Compare(types.Interval{Months: maxMonths}) < 0
+	switch least, most := Stretch(offset, order); {
+	case !known:
+		a.Endless = a.Endless || end.Side == window.Following
+	case end.Side == window.Following:
+		a.Span = max(a.Span, most)
 	default:
-		a.Endless = true
+		a.Span = max(a.Span, -least)
 	}
+}
+
+// IsLocal reports whether each result follows from the rows near its own and a summary of all those before them.
+func (n *Window) IsLocal() bool {
+	return !slices.ContainsFunc(n.Calls, func(call WindowCall) bool { return call.readsAll() || call.readsFromStart() })
+}
+
+func (c WindowCall) isRanking() bool {
+	return c.Name == window.RowNumber || c.Name == window.Rank || c.Name == window.DenseRank
+}
+
+// readsAll reports whether a result can depend on the last row of its partition, however far off that is.
+func (c WindowCall) readsAll() bool {
+	switch {
+	case c.Frame != nil:
+		return c.Frame.End.IsUnbounded()
+	case c.Name == window.Lag || c.Name == window.Lead:
+		return len(c.Args) > 1 && c.Offset == nil
+	}
+	return !c.isRanking()
+}
+
+// readsFromStart reports whether a frame starts with the partition, and no summary can stand for its early rows.
+func (c WindowCall) readsFromStart() bool {
+	switch {
+	case c.Frame == nil || !c.Frame.Start.IsUnbounded() || c.Name == window.LastValue:
+		return false
+	case c.Aggregate != nil:
+		return c.Aggregate.Gathers
+	}
+	nth, _ := constantInteger(c.Offset)
+	return c.Frame.Exclude != "" || c.Name == window.NthValue && nth <= 0
+}
+
+// rowsAhead returns how far on the row lies that lag or lead reads, if the offset is a constant.
+func (c WindowCall) rowsAhead() (rows int64, known bool) {
+	switch {
+	case c.Offset == nil:
+		rows, known = 1, true
+	case c.Offset.IsFixed():
+		// An offset that is NULL reads no row.
+		rows, _ = constantInteger(c.Offset)
+		known = true
+	}
+	if c.Name == window.Lag {
+		return -rows, known
+	}
+	return rows, known
 }
 
 // constantInteger returns the value of an expression, which may be nil, if that is an integer and reads nothing.

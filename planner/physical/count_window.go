@@ -13,8 +13,7 @@ import (
 )
 
 // CountWindow takes append-only rows whose times never fall from one step to the next. Once Size more rows of a key
-// have
-// come, it gives each with the number of their window and the time of the last. It has two slots.
+// have come, it gives each with the number of their window and the time of the last. It has two slots.
 type CountWindow struct {
 	Key  []int `json:"key"`
 	Time int   `json:"time"`

@@ -1,6 +1,7 @@
 package physical
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -17,7 +18,16 @@ type Window struct {
 	// ByArrival keeps rows that tie in the order in which they came, which only a one-shot query has. Otherwise their
 	// bytes decide.
 	ByArrival bool `json:"by_arrival,omitempty"`
+	// Awaits is how many later rows of its partition must have come before a row is shown.
+	Awaits int64 `json:"awaits,omitempty"`
+	// InTime says that the node's frontier is that of the first sort key, and not of the first partition column. There
+	// is then a second slot.
+	InTime bool `json:"in_time,omitempty"`
 }
+
+// Trims reports whether the node forgets the early rows of each partition as its frontier moves. It never forgets a
+// partition that a later row could still need something of.
+func (op *Window) Trims() bool { return op.InTime }
 
 // Spec returns what the node evaluates.
 func (op *Window) Spec(n *Node) window.Spec {
@@ -41,7 +51,16 @@ func (l *lowering) window(n *logical.Window) lowered {
 	for _, call := range n.Calls {
 		op.Calls, columns = append(op.Calls, in.windowCall(call)), append(columns, call.Output)
 	}
-	return l.withState(newLowered(op, columns, in), 1).placedAs(in.hashed).expiring(frontier)
+	if n.Settles {
+		op.Awaits = n.Lookahead().Rows
+	}
+	slots := catalog.Slot(1)
+	if frontier == nil && len(n.Order) > 0 && !n.Order[0].Descending && n.IsLocal() {
+		if frontier = l.frontierOf(n.Input, n.Order[0].Column); frontier != nil {
+			op.InTime, slots = true, 2
+		}
+	}
+	return l.withState(newLowered(op, columns, in), slots).placedAs(in.hashed).expiring(frontier)
 }
 
 func (in lowered) windowCall(call logical.WindowCall) window.Call {
@@ -76,6 +95,12 @@ func (op *Window) describe(n *Node, _ *catalog.Catalog) (settings, state string)
 	}
 	if len(op.Partition) > 0 {
 		settings += " for each " + n.Inputs[0].names(op.Partition)
+	}
+	if op.Awaits > 0 {
+		settings += fmt.Sprintf(", after %d more", op.Awaits)
+	}
+	if op.Trims() {
+		return settings, "the rows within reach of the watermark, for each partition"
 	}
 	return settings, "every row and its results, in order"
 }

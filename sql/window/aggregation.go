@@ -42,9 +42,9 @@ func newAggregation(at site) (function, error) {
 	}
 	a := &aggregation{
 		framer: frames, ResolvedAggregate: f, args: at.Args, filter: at.Filter, result: at.result.Kind,
-		fromStart: at.Frame.Start.isUnbounded() && frames.exclude == "", totals: f.New(call), parts: f.New(call),
+		fromStart: at.Frame.Start.IsUnbounded() && frames.exclude == "", totals: f.New(call), parts: f.New(call),
 	}
-	if at.Frame.Start.isUnbounded() && !at.Frame.End.isUnbounded() && !f.Gathers {
+	if at.Frame.Start.IsUnbounded() && !at.Frame.End.IsUnbounded() && !f.Gathers {
 		return &runningAggregation{aggregation: a, prefixes: f.New(call)}, err
 	}
 	return a, err

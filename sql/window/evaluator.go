@@ -27,10 +27,12 @@ type Spec struct {
 type Stretch struct {
 	// Keys and Rows are each row's sort key and bytes.
 	Keys, Rows [][]byte
-	// AtStart and AtEnd say whether the partition starts and ends with the stretch.
+	// AtStart and AtEnd say whether all that is kept of the partition starts and ends with the stretch.
 	AtStart, AtEnd bool
-	// Carry is that of the first row, unless the partition starts there.
+	// Carry is that of the first row, or nil if no row ever came before it.
 	Carry []byte
+	// Final counts the first rows, whose results can no longer change. What they reach may have been forgotten.
+	Final int
 }
 
 // function is the code of one call.
@@ -56,6 +58,7 @@ type Evaluator struct {
 	carriers  []carrier
 	bounds    []bound
 	stretch   stretch
+	retention retention
 }
 
 // NewEvaluator prepares the calls. It fails if the offset of a frame is NULL or negative.
@@ -74,6 +77,7 @@ func NewEvaluator(env *expr.Env, spec Spec) (*Evaluator, error) {
 		if c, ok := f.(carrier); ok {
 			e.carriers = append(e.carriers, c)
 		}
+		e.retention.include(f)
 		for _, column := range spec.columnsRead(call) {
 			e.stretch.wanted[column] = true
 		}
@@ -126,9 +130,6 @@ func newFunction(at site) (function, error) {
 func (e *Evaluator) Load(rows Stretch) {
 	e.stretch.load(rows)
 	carry := rows.Carry
-	if rows.AtStart {
-		carry = nil
-	}
 	for _, c := range e.carriers {
 		carry = c.resume(&e.stretch, carry)
 	}
@@ -157,7 +158,7 @@ func (e *Evaluator) Affected(from, to int) Effect {
 	last := to - 1 + sort.Search(s.len()-to, func(i int) bool { start, _ := e.reachOf(to + i); return start > to })
 	start, _ := e.reachOf(first)
 	_, end := e.reachOf(last)
-	return Effect{first, last + 1, start == 0 && !s.AtStart, end == s.len() && !s.AtEnd}
+	return Effect{max(first, s.Final), last + 1, start == 0 && !s.AtStart, end == s.len() && !s.AtEnd}
 }
 
 func (e *Evaluator) reachOf(row int) (start, end int) {

@@ -45,9 +45,11 @@ type edge struct {
 	locate bound
 	// reach is locate itself, unless a later row can have an earlier bound.
 	reach []bound
+	// micros is how far from a row the reach can be, if it is measured between timestamps.
+	micros float64
 }
 
-func steady(b bound) edge { return edge{b, []bound{b}} }
+func steady(b bound) edge { return edge{locate: b, reach: []bound{b}} }
 
 // frame is what an exclusion leaves: the rows before it, the current row, and the rows after it. From one row to the
 // next, neither end of any of them moves back.
@@ -79,7 +81,7 @@ func newEdge(at site, b Bound, isEnd bool) (edge, error) {
 	}
 	var distance int64
 	switch {
-	case b.isUnbounded():
+	case b.IsUnbounded():
 		distance = far
 	case b.Offset != nil:
 		offset, err := expr.Scalar(at.env, b.Offset)
@@ -114,6 +116,8 @@ func (f *framer) reachOfEnd() []bound {
 }
 
 func (f *framer) reach() []bound { return slices.Concat(f.reachOfEnd(), f.start.reach) }
+
+func (f *framer) micros() float64 { return max(f.start.micros, f.end.micros) }
 
 // framesOf returns the frames of the rows [from, to), good until the next call. As in PostgreSQL, a bound that would
 // move back, as one a month away can, stays where an earlier row put it.

@@ -204,11 +204,13 @@ func overCalendar[T types.Timestamp | types.Timestamptz](
 		}
 		return T(int64(r.sign) * (math.MaxInt64 - 1)), 0
 	})
-	if offset.Months != 0 {
+	months := float64(offset.Months)
+	days := 30*months + float64(offset.Days) + float64(offset.Micros)/types.MicrosPerDay
+	if months != 0 {
 		slack = monthSlack
 	}
 	if slack == 0 {
-		return steady(locate)
+		return edge{locate, []bound{locate}, math.Abs(days) * types.MicrosPerDay}
 	}
 	daysAway := func(days float64) bound {
 		const limit = 1 << 62
@@ -221,9 +223,8 @@ func overCalendar[T types.Timestamp | types.Timestamptz](
 	if r.order.Descending {
 		earlier = slack
 	}
-	months := float64(offset.Months)
-	days := 30*months + float64(offset.Days) + float64(offset.Micros)/types.MicrosPerDay
 	slack += math.Abs(months)
 	// No offset moves an infinite time, whose bounds are those of its peers.
-	return edge{locate, append(peerBounds(), daysAway(days-slack), daysAway(days+slack), daysAway(earlier))}
+	reach := append(peerBounds(), daysAway(days-slack), daysAway(days+slack), daysAway(earlier))
+	return edge{locate, reach, (math.Abs(days) + slack) * types.MicrosPerDay}
 }

@@ -102,7 +102,7 @@ func newFrameValue(at site) (function, error) {
 	if err != nil {
 		return nil, err
 	}
-	fromStart := at.Frame.Start.isUnbounded()
+	fromStart := at.Frame.Start.IsUnbounded()
 	if at.Func == LastValue {
 		return &lastValue{frames, at.Args[0], fromStart}, nil
 	}

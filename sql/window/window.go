@@ -5,6 +5,7 @@
 // go. The other is its carry, a few bytes that sum up all the rows before it: a row number, or the state of a running
 // sum. A caller that keeps each row's carry can therefore resume anywhere in a partition. It loads a stretch around a
 // change, finds how far the carries now differ, asks which rows that affects, and evaluates only those.
+// One that knows a time before which nothing will change can also ask which rows it may forget.
 //
 // An Evaluator belongs to one goroutine.
 package window
@@ -92,7 +93,8 @@ const (
 // DefaultFrame is the frame of a window that names none: all rows up to the current one's last peer.
 var DefaultFrame = Frame{Unit: Range, Start: Bound{Side: Preceding}, End: Bound{Side: Current}}
 
-func (b Bound) isUnbounded() bool { return b.Side != Current && b.Offset == nil }
+// IsUnbounded reports whether the bound is an edge of the partition.
+func (b Bound) IsUnbounded() bool { return b.Side != Current && b.Offset == nil }
 
 // Equal reports whether two frames, which may be nil, are written alike.
 func (f *Frame) Equal(other *Frame) bool {
