@@ -39,7 +39,12 @@ type name struct {
 }
 
 // Object returns the object with an identifier, or nil.
-func (c *Catalog) Object(id ID) *Object { return c.objects[id] }
+func (c *Catalog) Object(id ID) *Object {
+	if id == Rejections.ID {
+		return Rejections
+	}
+	return c.objects[id]
+}
 
 // Find returns the child of parent that has a name, or nil.
 func (c *Catalog) Find(parent ID, text string) *Object {

@@ -15,6 +15,12 @@ const (
 	// RejectedSlot holds a source's latest rejected records, and RejectedCountsSlot counts them all.
 	RejectedSlot
 	RejectedCountsSlot
+	// AnnouncedSlot holds the rejections that dead-letter sinks have had from a reading which may be repeated.
+	AnnouncedSlot
+	// MarksSlot holds how early the rows of an append-only relation are, from some of its keys on.
+	MarksSlot
+	// RowNumberSlot holds the last row number of a table that forgets rows.
+	RowNumberSlot
 
 	// FirstOperatorSlot starts the slots that a plan gives to its operators.
 	FirstOperatorSlot Slot = 16

@@ -119,10 +119,13 @@ func (p *planning) define(node any, o *catalog.Object) (root *physical.Node, err
 	return root, err
 }
 
-var viewOptions = []connectors.Option{{Name: "on_error", OneOf: []string{"fail", "skip"}}}
+var viewOptions = []connectors.Option{{Name: "on_error", OneOf: []string{"fail", "skip"}}, {Name: retentionOption}}
 
 func (p *planning) defineView(stmt *parser.CreateView, view *catalog.Object) (*physical.Node, error) {
 	options, err := connectors.Resolve(viewOptions, optionValues(stmt.Options))
+	if retention, given := options[retentionOption]; given && err == nil {
+		view.Retention, err = intervalOption(retentionOption, retention)
+	}
 	if err != nil {
 		return nil, atOption(err, stmt.Options)
 	}
@@ -130,14 +133,20 @@ func (p *planning) defineView(stmt *parser.CreateView, view *catalog.Object) (*p
 	if err != nil {
 		return nil, err
 	}
-	root, layout := physical.View(q)
-	view.Layout, view.Keys, view.AppendOnly = layout, physical.UniqueKeys(q), logical.AppendOnly(q.Root)
-	view.Timings, view.Historic = physical.Timings(q), physical.IsHistoric(root)
+	root := physical.View(q, view, p.catalog)
+	if root == nil {
+		return nil, atOption(errNothingToRetainBy, stmt.Options)
+	}
+	listens := false
+	root.Walk(func(n *physical.Node) {
+		scan, ok := n.Op.(*physical.Scan)
+		listens = listens || ok && scan.Relation == catalog.Rejections.ID
+	})
+	forgets := func(id catalog.ID) bool { return p.catalog.Object(id).Forgets() }
+	view.Historic = physical.IsHistoric(root) || listens || view.Forgets() || slices.ContainsFunc(view.Inputs, forgets)
 	// A failing row in a table can be corrected, but one from a source would fail the view for ever.
-	fromSource := slices.ContainsFunc(
-		p.catalog.Upstream(view),
-		func(o *catalog.Object) bool { return o.Kind == catalog.Source },
-	)
+	isSource := func(o *catalog.Object) bool { return o.Kind == catalog.Source }
+	fromSource := listens || slices.ContainsFunc(p.catalog.Upstream(view), isSource)
 	view.SkipErrors = options["on_error"] == "skip" || options["on_error"] == "" && fromSource
 	return root, nil
 }

@@ -26,7 +26,7 @@ func (p *planning) defineTable(stmt *parser.CreateTable, table *catalog.Object) 
 	return physical.Table(table), nil
 }
 
-var tableOptions = []connectors.Option{{Name: "retention"}, {Name: "max_future"}}
+var tableOptions = []connectors.Option{{Name: retentionOption}, {Name: "max_future"}}
 
 func setTableOptions(table *catalog.Object, given map[string]string) error {
 	options, err := connectors.Resolve(tableOptions, given)
@@ -34,15 +34,14 @@ func setTableOptions(table *catalog.Object, given map[string]string) error {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(options)) {
-		length, err := types.ParseInterval(options[name], types.IntervalKind.Type())
-		isZero := length == types.Interval{}
+		length, err := intervalOption(name, options[name])
 		switch {
 		case table.Watermark == nil:
 			missing := pgerr.New(pgerr.InvalidTableDefinition, "option %q needs a watermark", name)
 			return &connectors.OptionError{Name: name, Err: missing.Hintf("Add WATERMARK FOR and APPEND ONLY.")}
-		case err != nil || length.Months < 0 || length.Days < 0 || length.Micros < 0 || isZero && name == "retention":
-			return connectors.InvalidOption(name, options[name], "Use a positive interval, such as '1 day'.")
-		case name == "retention":
+		case err != nil:
+			return err
+		case name == retentionOption:
 			table.Retention = length
 		default:
 			table.Watermark.MaxFuture = &length
@@ -55,6 +54,7 @@ func setTableOptions(table *catalog.Object, given map[string]string) error {
 func (x *execution) addTable(stmt *parser.CreateTable, table *catalog.Object) error {
 	indexes, err := bind.UniqueConstraints(stmt.Definition, table)
 	if err == nil {
+		indexes = append(indexPrimaryKey(table), indexes...)
 		err = x.add(table)
 	}
 	for i := 0; err == nil && i < len(indexes); i++ {

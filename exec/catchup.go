@@ -74,7 +74,7 @@ func (c *catchUp) accept(delivery *source.Delivery) {
 	c.feed.deal(delivery, c.client)
 	for _, rejection := range delivery.Rejections {
 		if rejection.Columns != nil && !c.feed.schema.Affects(rejection, c.reported) {
-			c.feed.reject(rejection)
+			c.feed.reject(rejection, true)
 		}
 	}
 }

@@ -45,6 +45,9 @@ type Dataflow struct {
 	step  operator.Step
 	jobs  map[catalog.ID]*job
 	feeds []*feed
+	// listeners are the scans of rejected records, whose relations have their names and databases from schemas.
+	listeners []*listener
+	schemas   map[catalog.ID]*catalog.Object
 	// clocked lists the tables whose watermarks follow the wall clock.
 	clocked []*intake
 	// timed lists the jobs that have frontiers, each after its inputs. They last read the wall clock at ticked.
@@ -52,7 +55,9 @@ type Dataflow struct {
 	ticked int64
 	// backfills bring hidden jobs the existing rows of tables and views.
 	backfills []*backfill
-	arrivals  uint64
+	// waiting lists the hidden jobs with scans that have not started.
+	waiting  []*job
+	arrivals uint64
 
 	// touched lists, by level, the tasks that have been sent rows in this step.
 	mu      sync.Mutex
@@ -64,7 +69,9 @@ type Dataflow struct {
 }
 
 // NewDataflow returns a dataflow with nothing in it.
-func NewDataflow(c Config) *Dataflow { return &Dataflow{Config: c, jobs: map[catalog.ID]*job{}} }
+func NewDataflow(c Config) *Dataflow {
+	return &Dataflow{Config: c, jobs: map[catalog.ID]*job{}, schemas: map[catalog.ID]*catalog.Object{}}
+}
 
 // Begin starts a step.
 func (d *Dataflow) Begin() {
@@ -103,6 +110,9 @@ func (d *Dataflow) touch(t *task) {
 // After an error, which is a *Failure, the dataflow is inconsistent and must be closed.
 func (d *Dataflow) Barrier() error {
 	var failed error
+	for _, l := range d.listeners {
+		d.dealLetters(l)
+	}
 	d.advanceTime()
 	for level := range d.touched {
 		d.mu.Lock()
@@ -118,6 +128,7 @@ func (d *Dataflow) Barrier() error {
 			}
 		}
 	}
+	d.startWaiting()
 	return failed
 }
 
@@ -150,7 +161,8 @@ func (d *Dataflow) Seal() (storage.Changes, error) {
 	d.Begin()
 	defer d.Rest()
 	changes := storage.Changes{Trim: map[storage.ID][]byte{}}
-	err := d.visit(d.dirty, (*task).seal)
+	forgetting, err := d.forget()
+	err = cmp.Or(err, d.visit(d.dirty, (*task).seal))
 	for _, t := range d.dirty {
 		changes.Pieces = append(changes.Pieces, t.pieces...)
 		if t.job.dirty {
@@ -158,6 +170,7 @@ func (d *Dataflow) Seal() (storage.Changes, error) {
 		}
 		t.pieces, t.dirty = nil, false
 	}
+	changes.Pieces = append(changes.Pieces, forgetting...)
 	for _, f := range d.feeds {
 		err = cmp.Or(err, f.seal(d.step.Base, &changes))
 	}

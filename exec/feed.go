@@ -27,7 +27,9 @@ type feed struct {
 	moves    uint64
 	moved    map[string]bool
 	rejected *rejects.Log
-	dirty    bool
+	// announced has the rejections that listeners have been given from tentative readings.
+	announced *rejects.Set
+	dirty     bool
 
 	// asked is the last token given to Sync, and answered the last that has been reached, or has failed.
 	asked, answered uint64
@@ -43,7 +45,7 @@ type client struct {
 }
 
 func newFeed(d *Dataflow, o *catalog.Object) (*feed, error) {
-	f := &feed{flow: d, object: o, moved: map[string]bool{}}
+	f := &feed{flow: d, object: o, moved: map[string]bool{}, announced: rejects.NewSet(o.ID)}
 	env, err := EnvOf(o)
 	if err != nil {
 		return nil, err
@@ -74,8 +76,8 @@ func (d *Dataflow) feed(id catalog.ID) *feed {
 }
 
 // serve adds a job. A new one must first be given what the others have had.
-func (f *feed) serve(j *job) {
-	c := &client{job: j, scans: j.scansOf(f.object.ID)}
+func (f *feed) serve(c *client) {
+	j := c.job
 	if j.hidden && len(f.clients)+len(f.joining) == 0 {
 		f.rewind()
 	}
@@ -115,10 +117,16 @@ func (f *feed) dismiss(j *job) {
 }
 
 func (f *feed) hasServed(j *job) (bool, error) {
-	if i := slices.IndexFunc(f.clients, func(c *client) bool { return c.job == j }); i >= 0 && f.clients[i].built > 0 {
-		return f.reached(f.clients[i].built)
+	if slices.ContainsFunc(f.joining, func(c *catchUp) bool { return c.job == j }) {
+		return false, nil
 	}
-	return !slices.ContainsFunc(f.joining, func(c *catchUp) bool { return c.job == j }), nil
+	// A job that also looks in the source is its client twice.
+	for _, c := range slices.Backward(f.clients) {
+		if c.job == j && c.built > 0 {
+			return f.reached(c.built)
+		}
+	}
+	return true, nil
 }
 
 // sync returns a token that is reached once all that the source has now has been dealt.
@@ -204,7 +212,7 @@ func (f *feed) accept(delivery *source.Delivery) {
 		f.deal(delivery, c)
 	}
 	for _, rejection := range delivery.Rejections {
-		f.reject(rejection)
+		f.reject(rejection, f.isTentative())
 	}
 	if delivery.Split != "" {
 		f.moved[delivery.Split], f.moves, f.dirty = true, f.moves+1, true
@@ -227,12 +235,6 @@ func (f *feed) deal(delivery *source.Delivery, c *client) {
 			f.flow.deal(s.inlet, rows)
 		}
 	}
-}
-
-func (f *feed) reject(rejection source.Rejection) {
-	f.rejected.Add(rejection, f.flow.Clock.Now())
-	f.flow.noteRejection(f.object, rejection)
-	f.dirty = true
 }
 
 func (f *feed) close() {

@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"cmp"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/exec/source"
@@ -53,5 +55,5 @@ func (f *feed) seal(base *storage.Snapshot, changes *storage.Changes) error {
 	}
 	clear(f.moved)
 	f.dirty, changes.Pieces = false, append(changes.Pieces, draft.Seal())
-	return f.rejected.Seal(base, changes)
+	return cmp.Or(f.rejected.Seal(base, changes), f.announced.Seal(changes))
 }

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"encoding/binary"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -22,6 +23,8 @@ type intake struct {
 	watermark, sealed int64
 	// ticked is when a watermark that follows proctime() was last brought up to the clock.
 	ticked int64
+	// numbered is the greatest row number that has to be sealed, or zero.
+	numbered int64
 }
 
 func (in *intake) open(j *job) (err error) {
@@ -76,7 +79,7 @@ func (in *intake) seal(base *storage.Snapshot, changes *storage.Changes) error {
 		stored.Put(nil, 0, binary.AppendVarint(nil, in.watermark))
 		changes.Pieces, in.sealed = append(changes.Pieces, stored.Finish()), in.watermark
 	}
-	return in.rejected.Seal(base, changes)
+	return cmp.Or(in.rejected.Seal(base, changes), in.sealRowNumber(base, changes))
 }
 
 // Verdict is what a table with a watermark has made of the rows of one transaction.
@@ -93,8 +96,7 @@ func (in *intake) admit(rows *batch.Batch, v *Verdict) *batch.Batch {
 		if v.Rejected++; v.Rejected == 1 {
 			v.First = r
 		}
-		in.rejected.Add(r, now)
-		d.noteRejection(in.job.object, r)
+		d.announce(in.job.object, d.noteRejection(in.job.object, in.rejected, r))
 	})
 	v.Rows += rows.Len()
 	return taken
@@ -107,6 +109,7 @@ func (d *Dataflow) Write(table catalog.ID, changes *batch.Batch, v *Verdict) {
 		changes = j.intake.admit(changes, v)
 	}
 	if changes.Len() > 0 {
+		j.intake.noteRowNumbers(changes)
 		d.arrivals++
 		j.writes.send(j.intake.worker(), d.arrivals, changes)
 	}

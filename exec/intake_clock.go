@@ -29,7 +29,7 @@ func (d *Dataflow) tablesDue() int64 {
 
 func (in *intake) due() int64 {
 	switch {
-	case len(in.job.readers) == 0:
+	case len(in.job.readers) == 0 && !in.job.object.Forgets():
 		// Each move is a commit, which nothing would gain from.
 		return wall.Never
 	case in.job.flow.Clock.IsManual():

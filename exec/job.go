@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -38,6 +37,11 @@ type job struct {
 	readers []*scan
 	// hidden is set until the object's CREATE commits. A hidden job that fails harms no other.
 	hidden bool
+	// waiting lists the scans that have not started. The job is prepared once it has what its lookup joins look in,
+	// for which it may have to await a mark in the sources, and complete once it has everything.
+	waiting            []*scan
+	lookups            Mark
+	prepared, complete bool
 	// uninterrupt stops the context of CREATE from halting the job, and reports whether it was in time.
 	uninterrupt func() bool
 
@@ -45,6 +49,8 @@ type job struct {
 	// tasks cannot keep it themselves.
 	errors *state.Tally
 	dirty  bool
+	// forgotten is the key below which a relation with a retention was last cut.
+	forgotten []byte
 
 	halted atomic.Bool
 	once   sync.Once
@@ -144,7 +150,7 @@ func (j *job) connect(leaf *physical.Node, in *inlet) (level int, err error) {
 		if upstream := j.flow.jobs[op.Relation]; upstream != nil {
 			return upstream.level, nil
 		}
-		if j.flow.feed(op.Relation) == nil {
+		if j.flow.feed(op.Relation) == nil && op.Relation != catalog.Rejections.ID {
 			return 0, catalog.Conflict("something that %s reads was dropped or stopped", j.object)
 		}
 	default:
@@ -182,11 +188,13 @@ func (j *job) publisher(from *task) operator.Emit {
 	var encoder relation.Encoder
 	return func(b *batch.Batch) error {
 		for _, reader := range j.readers {
-			changes := b.Pick(reader.Columns)
+			var changes *batch.Batch
 			if reader.backfill != nil {
-				changes = changes.Keep(reader.backfill.passed(b, &encoder))
+				changes = reader.backfill.admit(b, &encoder)
+			} else {
+				changes = b.Pick(reader.Columns)
 			}
-			if changes.Len() > 0 {
+			if changes != nil && changes.Len() > 0 {
 				reader.send(from.ctx.Worker, from.ctx.Arrival, changes)
 			}
 		}
@@ -232,9 +240,4 @@ func (j *job) seal(base *storage.Snapshot, changes *storage.Changes) error {
 	changes.Pieces = append(changes.Pieces, j.errors.Seal())
 	j.timeline.seal(j, changes)
 	return j.fatal()
-}
-
-// scansOf returns the leaves that read a relation.
-func (j *job) scansOf(id catalog.ID) []*scan {
-	return slices.DeleteFunc(slices.Clone(j.scans), func(s *scan) bool { return s.Relation != id })
 }

@@ -25,6 +25,9 @@ func (d *Dataflow) Build(ctx context.Context, o *catalog.Object) error {
 
 func (d *Dataflow) add(o *catalog.Object, hidden bool) (*job, error) {
 	d.Begin()
+	if o.Kind == catalog.Schema {
+		d.schemas[o.ID] = o
+	}
 	if o.Kind == catalog.Source {
 		f, err := newFeed(d, o)
 		if err == nil {
@@ -45,29 +48,12 @@ func (d *Dataflow) add(o *catalog.Object, hidden bool) (*job, error) {
 	d.touched = append(d.touched, make([][]*task, max(j.level+1-len(d.touched), 0))...)
 	for _, t := range j.tasks {
 		go t.run()
-		if hidden {
-			// Some operators have rows to emit with no input at all.
-			d.touch(t)
-		}
 	}
-	for _, input := range o.Inputs {
-		if upstream := d.jobs[input]; upstream != nil {
-			d.follow(upstream, j.scansOf(input))
-		} else {
-			d.feed(input).serve(j)
-		}
+	j.waiting = slices.Clone(j.scans)
+	if d.startScans(j); j.isWaiting() {
+		d.waiting = append(d.waiting, j)
 	}
 	return j, nil
-}
-
-func (d *Dataflow) follow(upstream *job, scans []*scan) {
-	for _, s := range scans {
-		upstream.readers = append(upstream.readers, s)
-		if s.job.hidden {
-			s.backfill = newBackfill(upstream, s)
-			d.backfills = append(d.backfills, s.backfill)
-		}
-	}
 }
 
 // Built reports whether a hidden object holds all that its inputs had when Build was called, or has failed.
@@ -79,19 +65,17 @@ func (d *Dataflow) Built(id catalog.ID) (bool, error) {
 	if j.halted.Load() {
 		return true, j.cause
 	}
-	built := !slices.ContainsFunc(j.scans, func(s *scan) bool { return s.backfill != nil })
 	for _, f := range d.feeds {
-		served, err := f.hasServed(j)
-		if err != nil {
+		if _, err := f.hasServed(j); err != nil {
 			return true, Blame(f.object, err)
 		}
-		built = built && served
 	}
-	return built, nil
+	return d.isComplete(j), nil
 }
 
 // Reveal makes built objects ordinary ones, all of them or none.
 func (d *Dataflow) Reveal(objects []*catalog.Object) error {
+	d.Begin()
 	var jobs []*job
 	for _, o := range objects {
 		switch j := d.jobs[o.ID]; {
@@ -109,12 +93,16 @@ func (d *Dataflow) Reveal(objects []*catalog.Object) error {
 		for _, t := range j.tasks {
 			t.ctx.Hidden = false
 		}
+		for _, f := range d.feeds {
+			f.confirm(j)
+		}
 	}
 	return nil
 }
 
 // Remove stops an object, if it is running. Any hidden job that still reads it fails.
 func (d *Dataflow) Remove(id catalog.ID) {
+	delete(d.schemas, id)
 	for _, j := range d.jobs {
 		if j.hidden && slices.Contains(j.object.Inputs, id) {
 			j.halt(catalog.Conflict("something that %s reads was dropped", j.object))
@@ -152,5 +140,7 @@ func (d *Dataflow) detach(j *job) {
 			f.dismiss(j)
 		}
 	}
-	d.backfills = slices.DeleteFunc(d.backfills, func(b *backfill) bool { return b.scan.job == j })
+	d.waiting = slices.DeleteFunc(d.waiting, func(other *job) bool { return other == j })
+	d.listeners = slices.DeleteFunc(d.listeners, func(l *listener) bool { return l.job == j })
+	d.endBackfills(func(b *backfill) bool { return b.scan.job == j })
 }

@@ -82,6 +82,9 @@ func (j *job) advance(now int64) {
 
 // watermarkOf returns a time that no row still to come to the job from a relation is below, in a column.
 func (j *job) watermarkOf(input catalog.Input) int64 {
+	if j.awaits(input.Relation()) {
+		return operator.Beginning
+	}
 	if f := j.flow.feed(input.Relation()); f != nil {
 		return f.watermarkFor(j)
 	}

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"math"
 	"slices"
 	"sync/atomic"
 )
@@ -52,10 +53,15 @@ func (s *Snapshot) Owners() []uint64 {
 }
 
 // Bytes returns the stored size of an owner's collections, including what is dead and not yet merged away.
-func (s *Snapshot) Bytes(owner uint64) int64 {
+func (s *Snapshot) Bytes(owner uint64) int64 { return s.SlotBytes(owner, 0, math.MaxUint32) }
+
+// SlotBytes is Bytes for the collections whose slots are in [from, to).
+func (s *Snapshot) SlotBytes(owner uint64, from, to uint32) int64 {
 	var total int64
 	for _, c := range s.tree.owned(owner) {
-		total += int64(c.runs.stats().Bytes)
+		if from <= c.id.Slot && c.id.Slot < to {
+			total += int64(c.runs.stats().Bytes)
+		}
 	}
 	return total
 }

@@ -14,19 +14,19 @@ import (
 
 var rejecting = []catalog.Kind{catalog.Source, catalog.Table, catalog.View, catalog.Sink}
 
+// rejections is rejected_rows without the rows on which expressions fail, which only views and sinks have.
+var rejections = definition{
+	kinds: []catalog.Kind{catalog.Source, catalog.Table}, rows: rejectedRows, columns: catalog.Rejections.Visible(),
+}
+
 var definitions = []definition{
-	{
-		name: "rejected_rows", kinds: rejecting, rows: rejectedRows,
-		columns: []types.Column{
-			column("relation", types.Text), column("reason", types.Text), column("position", types.Text),
-			column("message", types.Text), column("payload", types.Text), column("at", types.TimestamptzKind),
-		},
-	},
+	{name: catalog.Rejections.Name, kinds: rejecting, rows: rejectedRows, columns: rejections.columns},
 	{
 		name: "rejected_counts", kinds: rejecting, rows: rejectedCounts,
 		columns: []types.Column{column("relation", types.Text), column("reason", types.Text), column("count", types.Int8)},
 	},
 	sources,
+	operators,
 	{
 		name: "views", kinds: []catalog.Kind{catalog.View}, rows: viewRow,
 		columns: statusColumns(column("state_bytes", types.Int8)),

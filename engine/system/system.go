@@ -51,9 +51,12 @@ func Find(name string) *catalog.Object {
 	return nil
 }
 
-// Rows returns all the rows of a relation that Find returned.
+// Rows returns all the rows of a relation that Find returned, or of catalog.Rejections.
 func Rows(relation *catalog.Object, s Subject) (*batch.Batch, error) {
-	d := definitions[relation.ID-1]
+	d := rejections
+	if relation != catalog.Rejections {
+		d = definitions[relation.ID-1]
+	}
 	var all [][]any
 	for _, o := range s.relations(d.kinds) {
 		rows, err := d.rows(s, o)
@@ -93,10 +96,4 @@ func (s Subject) relations(kinds []catalog.Kind) (found []*catalog.Object) {
 
 func (s Subject) schemaOf(o *catalog.Object) string { return s.Catalog.Object(o.Parent).Name }
 
-// nameOf qualifies the name of a relation that is not in the schema public.
-func (s Subject) nameOf(o *catalog.Object) string {
-	if schema := s.schemaOf(o); schema != catalog.PublicSchema {
-		return schema + "." + o.Name
-	}
-	return o.Name
-}
+func (s Subject) nameOf(o *catalog.Object) string { return o.NameIn(s.Catalog.Object(o.Parent)) }

@@ -30,7 +30,9 @@ func (t *Txn) Upsert(ctx context.Context, c Change, on OnConflict) (written []*b
 	if err != nil {
 		return nil, err
 	}
-	c.Added = t.number(c.Table, c.Added)
+	if c.Added, err = t.number(c.Table, c.Added); err != nil {
+		return nil, err
+	}
 	if err := c.checkRows(); err != nil {
 		return nil, err
 	}

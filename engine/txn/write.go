@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -41,7 +42,9 @@ func (t *Txn) Write(ctx context.Context, c Change) error {
 		return err
 	}
 	// A row number is new to everyone, so it needs neither a lock nor a check.
-	c.Added = t.number(c.Table, c.Added)
+	if c.Added, err = t.number(c.Table, c.Added); err != nil {
+		return err
+	}
 	if err := c.checkRows(); err != nil {
 		return err
 	}
@@ -119,33 +122,37 @@ func (t *Txn) checkUnchanged(table storage.Reader, batches []*keyed) error {
 }
 
 // number gives row numbers to the rows that lack them.
-func (t *Txn) number(table *catalog.Object, batches []*batch.Batch) []*batch.Batch {
+func (t *Txn) number(table *catalog.Object, batches []*batch.Batch) ([]*batch.Batch, error) {
 	numbered := slices.Clone(batches)
 	for i, b := range batches {
 		if len(b.Columns) < len(table.Columns) {
-			first, numbers := t.manager.takeRowNumbers(table, b.Len()), make([]int64, b.Len())
+			first, err := t.manager.takeRowNumbers(table, b.Len())
+			if err != nil {
+				return nil, err
+			}
+			numbers := make([]int64, b.Len())
 			for row := range numbers {
 				numbers[row] = first + int64(row)
 			}
 			numbered[i] = batch.New(b.Len(), append(slices.Clip(b.Columns), batch.Of(numbers...))...)
 		}
 	}
-	return numbered
+	return numbered, nil
 }
 
-func (m *Manager) takeRowNumbers(table *catalog.Object, count int) (first int64) {
+func (m *Manager) takeRowNumbers(table *catalog.Object, count int) (first int64, err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	last, known := m.rowNumbers[table.ID]
 	if !known {
 		now := m.clock.Now()
 		defer now.Release()
-		if key := now.Read(rowsOf(table)).LastKey(); key != nil {
-			last = batch.Int8FromKey(key)
+		if last, err = exec.LastRowNumber(now.Snapshot, table); err != nil {
+			return 0, err
 		}
 	}
 	m.rowNumbers[table.ID] = last + int64(count)
-	return last + 1
+	return last + 1, nil
 }
 
 // RowSet is a set of rows of one table. The zero value is empty.

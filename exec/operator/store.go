@@ -15,29 +15,39 @@ import (
 // reads. It emits its input unchanged, for the views and sinks downstream.
 func newStore(ctx *Context, op *physical.Store, emit Emit) Operator {
 	rows := ctx.collection(catalog.RowsSlot)
+	marker := relation.NewMarker(ctx.collection(catalog.MarksSlot), op.Marked)
 	switch op.Layout.Form {
 	case catalog.Keyed:
-		return &keyedStore{layout: op.Layout, emit: emit, draft: storage.NewDraft(rows)}
+		return &keyedStore{ctx: ctx, layout: op.Layout, emit: emit, draft: storage.NewDraft(rows), marker: marker}
 	case catalog.Counted:
 		return &countedStore{ctx: ctx, layout: op.Layout, emit: emit, rows: state.NewTally(rows)}
 	}
-	return &appendedStore{ctx: ctx, emit: emit, draft: storage.NewDraft(rows)}
+	return &markedStore{appendedStore{ctx: ctx, draft: storage.NewDraft(rows)}, emit, marker}
+}
+
+// Sorted is a store that keeps rows in the order of a key.
+type Sorted interface {
+	// Unsealed reads, between steps, the entries that the next Seal will add.
+	Unsealed() (storage.Reader, error)
 }
 
 // keyedStore never reads what it has stored: once a step's changes have cancelled, a key has at most one
 // row going and one coming.
 type keyedStore struct {
 	uncached
+	ctx     *Context
 	layout  catalog.Layout
 	emit    Emit
 	encoder relation.Encoder
 	changes state.Deltas
+	marker  *relation.Marker
 	draft   *storage.Draft
 }
 
 func (s *keyedStore) Push(_ int, b *batch.Batch) error {
 	s.encoder.Encode(b, s.layout.Key, s.layout.Orders)
 	addCounted(&s.changes, nil, &s.encoder, b.Weights)
+	s.marker.AddKeyed(b, &s.encoder.Keys, s.ctx.Epoch)
 	return s.emit(b)
 }
 
@@ -64,7 +74,11 @@ func (s *keyedStore) Flush() error {
 	return nil
 }
 
-func (s *keyedStore) Seal() ([]*storage.Piece, error) { return []*storage.Piece{s.draft.Seal()}, nil }
+func (s *keyedStore) Unsealed() (storage.Reader, error) { return s.draft.Read(nil), nil }
+
+func (s *keyedStore) Seal() ([]*storage.Piece, error) {
+	return []*storage.Piece{s.draft.Seal(), s.marker.Seal()}, nil
+}
 
 func (s *keyedStore) Bytes() int { return s.draft.Bytes() }
 
@@ -89,6 +103,11 @@ func (s *countedStore) add(prefix []byte, b *batch.Batch) {
 	addCounted(&s.rows.Deltas, prefix, &s.encoder, b.Weights)
 }
 
+func (s *countedStore) Unsealed() (storage.Reader, error) {
+	err := s.rows.Settle(s.ctx.Base, nil)
+	return s.rows.Read(nil), err
+}
+
 func (s *countedStore) Seal() ([]*storage.Piece, error) {
 	err := s.rows.Settle(s.ctx.Base, nil)
 	return []*storage.Piece{s.rows.Seal()}, err
@@ -102,28 +121,24 @@ type appendedStore struct {
 	linear
 	uncached
 	ctx     *Context
-	emit    Emit
 	rows    batch.Packed
 	bundle  state.Bundle
 	bundles uint32
 	draft   *storage.Draft
 }
 
-func (s *appendedStore) Push(_ int, b *batch.Batch) error {
-	s.add(b)
-	return s.emit(b)
-}
-
-func (s *appendedStore) add(b *batch.Batch) {
+// add returns the key of the last bundle.
+func (s *appendedStore) add(b *batch.Batch) (key []byte) {
 	s.rows.EncodeRows(b.Columns, b.Len())
 	for i, weight := range b.Weights {
 		if s.bundle = s.bundle.Add(s.rows.At(i), weight); len(s.bundle) >= state.BundleSize || i == b.Len()-1 {
-			key := binary.BigEndian.AppendUint64(relation.EpochKey(s.ctx.Epoch), s.ctx.Arrival)
+			key = binary.BigEndian.AppendUint64(relation.EpochKey(s.ctx.Epoch), s.ctx.Arrival)
 			key = binary.BigEndian.AppendUint32(append(key, byte(s.ctx.Worker)), s.bundles)
 			s.draft.Put(key, len(key), s.bundle)
 			s.bundle, s.bundles = s.bundle[:0], s.bundles+1
 		}
 	}
+	return key
 }
 
 func (s *appendedStore) Seal() ([]*storage.Piece, error) {
@@ -132,3 +147,20 @@ func (s *appendedStore) Seal() ([]*storage.Piece, error) {
 }
 
 func (s *appendedStore) Bytes() int { return s.draft.Bytes() }
+
+// markedStore is the appended store of a view, which later views can replay.
+type markedStore struct {
+	appendedStore
+	emit   Emit
+	marker *relation.Marker
+}
+
+func (s *markedStore) Push(_ int, b *batch.Batch) error {
+	s.marker.Add(b, s.add(b), s.ctx.Epoch)
+	return s.emit(b)
+}
+
+func (s *markedStore) Seal() ([]*storage.Piece, error) {
+	pieces, err := s.appendedStore.Seal()
+	return append(pieces, s.marker.Seal()), err
+}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/exec/source"
 	"github.com/millrace-db/millrace/exec/state"
@@ -46,14 +47,25 @@ func OpenLog(from *storage.Snapshot, owner catalog.ID) (*Log, error) {
 	return l, err
 }
 
-// Add counts a rejection and keeps it among the latest, with the time on the wall clock.
-func (l *Log) Add(r source.Rejection, now int64) {
+// Add counts a rejection and keeps it among the latest, with the time on the wall clock. It returns what it keeps.
+func (l *Log) Add(r source.Rejection, now int64) Record {
 	if len(l.recent) == 2*Kept {
 		l.recent = append(l.recent[:0], l.recent[Kept:]...)
 	}
-	l.recent = append(l.recent, Record{r.Reason, r.Position, r.Message, r.Payload, time.UnixMicro(now)})
+	record := Record{r.Reason, connectors.ValidText(r.Position), r.Message, r.Payload, time.UnixMicro(now)}
+	l.recent = append(l.recent, record)
 	l.counts[r.Reason]++
 	l.total, l.changed = l.total+1, true
+	return record
+}
+
+// Kept returns what Records will, once the log has been sealed after a snapshot.
+func (l *Log) Kept(base *storage.Snapshot) (records []Record, err error) {
+	if !l.reset {
+		records, err = Records(base, l.owner)
+	}
+	records = append(records, l.recent...)
+	return records[max(len(records)-Kept, 0):], err
 }
 
 // Reset forgets everything, for a source that starts again from its beginning.
@@ -61,7 +73,7 @@ func (l *Log) Reset() {
 	for reason := range l.counts {
 		l.counts[reason] = 0
 	}
-	l.recent, l.total, l.changed, l.reset = nil, 0, len(l.counts) > 0, true
+	l.recent, l.total, l.changed, l.reset = nil, 0, len(l.counts) > 0, len(l.counts) > 0
 }
 
 // Seal adds what has changed to an epoch that follows the snapshot.
@@ -83,13 +95,8 @@ func (l *Log) Seal(base *storage.Snapshot, changes *storage.Changes) error {
 	for reason, count := range l.counts {
 		counts.Put([]byte(reason), len(reason), binary.AppendVarint(nil, count))
 	}
-	changes.Pieces, changes.Trim[id] = append(
-		changes.Pieces,
-		records.Seal(),
-		counts.Seal(),
-	), numberKey(
-		max(l.total-Kept, 0),
-	)
+	changes.Pieces = append(changes.Pieces, records.Seal(), counts.Seal())
+	changes.Trim[id] = numberKey(max(l.total-Kept, 0))
 	l.recent, l.changed, l.reset = nil, false, false
 	return old.Err()
 }

@@ -8,6 +8,7 @@ package relation
 
 import (
 	"encoding/binary"
+	"iter"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/state"
@@ -35,6 +36,24 @@ func (e *Encoder) Encode(b *batch.Batch, key []int, orders []batch.Order) {
 // AppendCounted appends a row's key in the counted form.
 func (e *Encoder) AppendCounted(dst []byte, row int) []byte {
 	return state.AppendRow(append(dst, e.Keys.At(row)...), e.Rows.At(row))
+}
+
+// EntryKeys yields the rows of a keyed or counted relation with the keys of their entries, each valid until the next.
+func (e *Encoder) EntryKeys(b *batch.Batch, layout catalog.Layout) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		e.Encode(b, layout.Key, layout.Orders)
+		var counted []byte
+		for row := range b.Len() {
+			key := e.Keys.At(row)
+			if layout.Form == catalog.Counted {
+				counted = e.AppendCounted(counted[:0], row)
+				key = counted
+			}
+			if !yield(row, key) {
+				return
+			}
+		}
+	}
 }
 
 // maxBatchBytes cuts a batch of wide rows short.

@@ -31,24 +31,34 @@ func Scan(
 	if scan.Backward {
 		slices.Reverse(all)
 	}
+	return s.readAll(all)
+}
+
+func (s *scanner) readAll(all []span) error {
 	for _, keys := range all {
 		if err := s.read(keys); err != nil {
 			return err
 		}
 	}
 	if b := s.cursor.Rest(); b != nil {
-		return emit(b)
+		return s.emit(b)
 	}
 	return nil
 }
 
 // ScanAll emits every row and column of a relation.
 func ScanAll(rows storage.Reader, relation *catalog.Object, emit func(*batch.Batch) error) error {
-	scan := &physical.Scan{}
-	for i := range relation.Columns {
-		scan.Columns = append(scan.Columns, i)
+	return ScanBelow(rows, relation, nil, emit)
+}
+
+// ScanBelow is ScanAll for the entries before a key, unless that is nil.
+func ScanBelow(rows storage.Reader, relation *catalog.Object, key []byte, emit func(*batch.Batch) error) error {
+	columns := make([]int, len(relation.Columns))
+	for i := range columns {
+		columns[i] = i
 	}
-	return Scan(rows, relation, scan, nil, emit)
+	s := scanner{rows: rows, cursor: NewCursor(relation, columns), size: batch.Size, emit: emit}
+	return s.readAll([]span{{to: key}})
 }
 
 // span is the keys from one to another, or just the first if it is exact.

@@ -83,6 +83,8 @@ func (b *Binder) namedRelation(name *pg.RangeVar) (input, error) {
 	case err != nil:
 	case object.Kind == catalog.Sink:
 		err = pgerr.New(pgerr.WrongObjectType, "%q is a sink, which cannot be read", object.Name)
+	case object.Kind == catalog.System && b.standing != "" && object.Name == catalog.Rejections.Name:
+		return b.scan(catalog.Rejections, schema, name.Alias)
 	case object.Kind == catalog.System && b.standing != "":
 		err = pgerr.Unsupported("a %s over the system relation %s", b.standing, object.Name)
 	case object.Kind == catalog.PlainView:

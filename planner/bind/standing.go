@@ -62,7 +62,8 @@ func (b *Binder) checkVolatility(f *functions.Resolved) error {
 // be found again to be retracted.
 func examine(root logical.Node, relation *catalog.Object, nested bool) (err error) {
 	logical.WalkAll(root, func(n logical.Node) {
-		if scan, ok := n.(*logical.Scan); ok && !slices.Contains(relation.Inputs, scan.Relation.ID) {
+		if scan, ok := n.(*logical.Scan); ok && scan.Relation != catalog.Rejections &&
+			!slices.Contains(relation.Inputs, scan.Relation.ID) {
 			relation.Inputs = append(relation.Inputs, scan.Relation.ID)
 		}
 		if !logical.HasExpr(n, func(e *expr.Expr) bool { return e.Volatility() == kernel.Volatile }) {

@@ -131,6 +131,9 @@ func keepsEveryKey(op Operator) bool {
 }
 
 func (b *bounds) ofResult(store *Node) string {
+	if store.Frontier != nil {
+		return "bounded by its retention"
+	}
 	if stream := b.stream(store); stream != nil {
 		return fmt.Sprintf("kept for ever, so it grows with %s", stream)
 	}

@@ -24,7 +24,7 @@ func Index(index, relation *catalog.Object) *Node {
 		q.Columns = append(q.Columns, ids.New(c.Name, c.Type))
 	}
 	l := &lowering{streaming: true}
-	return l.store(newLowered(&Scan{Relation: relation.ID, Columns: allPositions(q)}, q.Columns), q, *layout)
+	return l.store(newLowered(&Scan{Relation: relation.ID, Columns: allPositions(q)}, q.Columns), q, index).Node
 }
 
 // Access is how a one-shot scan reads its relation. The zero value reads all of it in stored order.

@@ -151,9 +151,12 @@ type TopN struct {
 	AppendOnly bool       `json:"append_only,omitempty"`
 }
 
-// Store keeps the rows of a table or view, and passes its changes to those that read it.
+// Store keeps the rows of a table or view, and passes its changes to those that read it. Its node has a frontier if
+// the relation has a retention.
 type Store struct {
 	Layout catalog.Layout `json:"layout"`
+	// Marked lists the columns for which it stores marks.
+	Marked []int `json:"marked,omitempty"`
 }
 
 // Log keeps each epoch's net changes until a sink has delivered them.

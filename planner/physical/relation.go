@@ -6,34 +6,70 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-// Table returns the plan that stores what is written to a table.
+// Table returns the plan that stores what is written to a table. If that has a retention, it puts the time first in
+// its layout.
 func Table(table *catalog.Object) *Node {
 	columns := make([]types.Column, len(table.Columns))
 	for i, c := range table.Columns {
 		columns[i] = c.Column
 	}
-	return &Node{Op: &Store{table.Layout}, Columns: columns, Inputs: []*Node{{Op: &Writes{}, Columns: columns}}}
+	root := &Node{Columns: columns, Inputs: []*Node{{Op: &Writes{}, Columns: columns}}}
+	if table.Forgets() {
+		time := table.Watermark.Column
+		watermark := expr.Ref(int(catalog.InputOf(table.ID, time)), columns[time].Type.Kind.Type())
+		table.Layout = ledBy(time, table.Layout)
+		root.Frontier = logical.Horizon(watermark, table.Retention, &catalog.Catalog{})
+	}
+	root.Op = &Store{table.Layout, table.Marked()}
+	return root
 }
 
-// View returns the plan that keeps the result of an optimized query, and how it lays the rows out.
-func View(q logical.Query) (*Node, catalog.Layout) {
+// View returns the plan that keeps the result of an optimized query, and gives the view what follows from it. It
+// returns nil if the view has a retention and no time to count it by.
+func View(q logical.Query, view *catalog.Object, c *catalog.Catalog) *Node {
+	view.Keys, view.AppendOnly, view.Timings = UniqueKeys(q), logical.AppendOnly(q.Root), Timings(q)
+	view.Layout = layoutOf(q)
+	var horizon *expr.Expr
+	if view.Forgets() {
+		if t, timed := logical.ClosingAmong(q.Root, q.Columns); timed {
+			view.Layout = ledBy(logical.IndexOf(q.Columns, t.Column), view.Layout)
+			horizon = logical.Horizon(t.Frontier, view.Retention, c)
+		}
+		if horizon == nil {
+			return nil
+		}
+	}
 	l := &lowering{streaming: true}
-	layout := layoutOf(q)
-	return l.store(l.arrange(l.lower(q.Root), q.Columns), q, layout), layout
+	return l.store(l.arrange(l.lower(q.Root), q.Columns), q, view).expiring(horizon).Node
 }
 
-// store ends a plan whose columns are those of q.
-func (l *lowering) store(in lowered, q logical.Query, layout catalog.Layout) *Node {
-	switch layout.Form {
+// ledBy returns a layout that is sorted first by a time, ascending, and then as another is.
+func ledBy(time int, old catalog.Layout) catalog.Layout {
+	layout := catalog.Layout{Form: old.Form, Key: []int{time}, Orders: []batch.Order{{}}}
+	if old.Form == catalog.Appended {
+		layout.Form = catalog.Counted
+	}
+	for place, position := range old.Key {
+		if position != time {
+			layout.Key, layout.Orders = append(layout.Key, position), append(layout.Orders, old.Order(place))
+		}
+	}
+	return layout
+}
+
+// store ends the plan of a view or index whose columns are those of q.
+func (l *lowering) store(in lowered, q logical.Query, o *catalog.Object) lowered {
+	switch o.Layout.Form {
 	case catalog.Keyed:
-		in = l.gather(in, layout.Key)
+		in = l.gather(in, o.Layout.Key)
 	case catalog.Counted:
 		in = l.gather(in, allPositions(q))
 	}
-	return newLowered(&Store{layout}, in.columns, in).Node
+	return newLowered(&Store{o.Layout, o.Marked()}, in.columns, in)
 }
 
 // Sink returns the plan that logs the changes to an optimized query or, if log is nil, discards them.
@@ -83,13 +119,26 @@ func layoutOf(q logical.Query) catalog.Layout {
 	switch keys := UniqueKeys(q); {
 	case len(keys) > 0:
 		layout.Form = catalog.Keyed
-		extendKey(&layout, keys[0])
+		extendKey(&layout, replayOrder(q, keys[0]))
 	case len(layout.Key) == 0 && logical.AppendOnly(q.Root):
 		layout.Form = catalog.Appended
 	default:
 		layout.Form = catalog.Counted
 	}
 	return layout
+}
+
+// replayOrder puts the time first in the key of an append-only result, if it is there, so that a later view is given
+// the rows in about the order in which they came.
+func replayOrder(q logical.Query, key []int) []int {
+	columns := make([]logical.Column, len(key))
+	for i, position := range key {
+		columns[i] = q.Columns[position]
+	}
+	if t, timed := logical.ClosingAmong(q.Root, columns); timed && logical.AppendOnly(q.Root) {
+		return toFront(key, logical.IndexOf(columns, t.Column))
+	}
+	return key
 }
 
 // extendKey sorts a layout further, by those of the columns that it lacks.
