@@ -51,7 +51,9 @@ func joinTimings(n *Join) (out []Timing) {
 			}
 		}
 	}
-	for _, limit := range n.Limits {
+	// The left side's times come first, so that the order of the conditions does not decide when a pair closes.
+	bySide := func(a, b Limit) int { return a.Side - b.Side }
+	for _, limit := range slices.SortedStableFunc(slices.Values(n.Limits), bySide) {
 		later, laterTimed := TimingOf(in[limit.Side], limit.Later.ID)
 		earlier, earlierTimed := TimingOf(in[1-limit.Side], limit.Earlier.ID)
 		if laterTimed && earlierTimed && limit.Side < shown && n.Kind != Full {
@@ -60,7 +62,19 @@ func joinTimings(n *Join) (out []Timing) {
 			out = merged(out, following(in[limit.Side], later, either(later, earlier)))
 		}
 	}
+	if n.Banded {
+		// Rows are to close by the query's own times. A band would make them wait for its end, and hide those times.
+		out = slices.DeleteFunc(out, func(t Timing) bool { return n.isBand(t.Column) })
+	}
 	return out
+}
+
+// isBand reports whether a column is an edge of the bands of a banded join.
+func (n *Join) isBand(column int) bool {
+	return slices.ContainsFunc(n.Inputs(), func(side Node) bool {
+		hop, ok := side.(*Hop)
+		return ok && IndexOf(hop.Labels(), column) >= 0
+	})
 }
 
 func timeJoinTimings(n *TimeJoin) []Timing {
