@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"time"
+
+	"github.com/millrace-db/millrace/tests/program"
 )
 
 // account is a row of the table. Its version tells the outcome of one transaction from any other's.
@@ -16,7 +18,7 @@ type accounts map[int]account
 
 func (all accounts) rows() (rows []string) {
 	for id, a := range all {
-		rows = append(rows, row(id, a.region, a.version))
+		rows = append(rows, program.Row(id, a.region, a.version))
 	}
 	return rows
 }
@@ -32,7 +34,7 @@ type writer struct {
 }
 
 // work writes until something fails.
-func (w *writer) work(c *client) error {
+func (w *writer) work(c *program.Client) error {
 	err := w.settle(c)
 	for ; err == nil; time.Sleep(2 * time.Millisecond) {
 		err = w.transact(c)
@@ -41,19 +43,19 @@ func (w *writer) work(c *client) error {
 }
 
 // settle checks that no acknowledged write is missing, and that a doubtful one is whole or absent.
-func (w *writer) settle(c *client) error {
-	got, err := c.query("SELECT * FROM account WHERE " + idRange(w.first, w.first+accountsPerWriter))
+func (w *writer) settle(c *program.Client) error {
+	got, err := c.Query("SELECT * FROM account WHERE " + idRange(w.first, w.first+accountsPerWriter))
 	if err != nil {
 		return err
 	}
-	if w.doubtful != nil && compare("", got, w.doubtful.rows()) == nil {
+	if w.doubtful != nil && program.Compare("", got, w.doubtful.rows()) == nil {
 		w.stored = w.doubtful
 	}
 	w.doubtful = nil
-	return compare("the table", got, w.stored.rows())
+	return program.Compare("the table", got, w.stored.rows())
 }
 
-func (w *writer) transact(c *client) error {
+func (w *writer) transact(c *program.Client) error {
 	next := maps.Clone(w.stored)
 	// last is the statement that commits.
 	last := w.change(next)
@@ -62,14 +64,14 @@ func (w *writer) transact(c *client) error {
 		for range 1 + w.random.IntN(5) {
 			statements = append(statements, w.change(next))
 		}
-		if err := c.exec(statements...); err != nil {
+		if err := c.Exec(statements...); err != nil {
 			return err
 		}
 		if last = "COMMIT"; w.random.IntN(10) == 0 {
-			return c.exec("ROLLBACK")
+			return c.Exec("ROLLBACK")
 		}
 	}
-	if err := c.exec(last); err != nil {
+	if err := c.Exec(last); err != nil {
 		w.doubtful = next
 		return err
 	}
@@ -111,7 +113,7 @@ type builder struct {
 }
 
 // work builds until something fails.
-func (b *builder) work(c *client) error {
+func (b *builder) work(c *program.Client) error {
 	err := b.settle(c)
 	for ; err == nil; time.Sleep(time.Duration(b.random.IntN(100)) * time.Millisecond) {
 		if len(b.views) < 3 {
@@ -123,11 +125,11 @@ func (b *builder) work(c *client) error {
 	return err
 }
 
-func (b *builder) create(c *client) error {
+func (b *builder) create(c *program.Client) error {
 	b.doubtful = fmt.Sprint("copy_", b.built+b.interrupted)
 	// The first back-fills from a source and a table, and the second from a view.
 	query := []string{totalsQuery, "SELECT * FROM totals"}[b.random.IntN(2)]
-	if err := c.exec("CREATE MATERIALIZED VIEW " + b.doubtful + " AS " + query); err != nil {
+	if err := c.Exec("CREATE MATERIALIZED VIEW " + b.doubtful + " AS " + query); err != nil {
 		b.interrupted++
 		return err
 	}
@@ -135,9 +137,9 @@ func (b *builder) create(c *client) error {
 	return b.settle(c)
 }
 
-func (b *builder) drop(c *client) error {
+func (b *builder) drop(c *program.Client) error {
 	b.doubtful, b.views = b.views[0], b.views[1:]
-	if err := c.exec("DROP MATERIALIZED VIEW " + b.doubtful); err != nil {
+	if err := c.Exec("DROP MATERIALIZED VIEW " + b.doubtful); err != nil {
 		return err
 	}
 	b.doubtful = ""
@@ -145,8 +147,8 @@ func (b *builder) drop(c *client) error {
 }
 
 // settle checks that the acknowledged views are there, that no dropped one is, and that all are right.
-func (b *builder) settle(c *client) error {
-	present, err := c.query("SELECT name FROM mr_catalog.views WHERE name LIKE 'copy%'")
+func (b *builder) settle(c *program.Client) error {
+	present, err := c.Query("SELECT name FROM mr_catalog.views WHERE name LIKE 'copy%'")
 	if err != nil {
 		return err
 	}
@@ -154,9 +156,9 @@ func (b *builder) settle(c *client) error {
 		b.views = append(b.views, b.doubtful)
 	}
 	b.doubtful = ""
-	err = compare("the views", present, b.views)
+	err = program.Compare("the views", present, b.views)
 	for _, view := range b.views {
-		err = errors.Join(err, c.verifySame("totals", view, totalsColumns))
+		err = errors.Join(err, c.VerifySame("totals", view, totalsColumns))
 	}
 	return err
 }

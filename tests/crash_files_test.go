@@ -14,11 +14,13 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/millrace-db/millrace/tests/program"
 )
 
 type event struct{ ID, Account, Amount int }
 
-func (e event) String() string { return row(e.ID, e.Account, e.Amount) }
+func (e event) String() string { return program.Row(e.ID, e.Account, e.Amount) }
 
 // eventFile writes a log as a careless program would, and remembers what a reader should make of it.
 type eventFile struct {
@@ -84,25 +86,16 @@ func appendLine(lines []byte, id, account int, amount any, at time.Time) []byte 
 	return fmt.Appendf(lines, layout, id, account, amount, at.Format(time.DateTime))
 }
 
-func (f *eventFile) append(data []byte) error { return appendFile(f.path, data) }
-
-func appendFile(path string, data []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	return errors.Join(err, file.Close())
-}
+func (f *eventFile) append(data []byte) error { return program.AppendFile(f.path, data) }
 
 // readSink returns the records in a sink's files, in order.
 func readSink[T any](t *testing.T, folder, sink string) (records []T) {
 	t.Helper()
 	paths, err := filepath.Glob(filepath.Join(folder, sink+"-*"))
-	check(t, err)
+	program.Check(t, err)
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
-		check(t, err)
+		program.Check(t, err)
 		for line := range bytes.Lines(data) {
 			var record T
 			if err := json.Unmarshal(line, &record); err != nil {

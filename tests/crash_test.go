@@ -3,7 +3,6 @@ package tests
 import (
 	"cmp"
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -16,6 +15,8 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace-db/millrace/tests/program"
 )
 
 var kills = flag.Int("kills", 0, "how often the crash test kills the server (default 50, or 8 with -short)")
@@ -45,7 +46,7 @@ func TestCrash(t *testing.T) {
 // TestTerminate is the same with SIGTERM, after which the server must exit 0.
 func TestTerminate(t *testing.T) {
 	w := newWorkload(t)
-	w.run(4, func() { w.work(w.serve(), (*server).terminate) })
+	w.run(4, func() { w.work(w.serve(), (*program.Server).Terminate) })
 }
 
 // workload is all that goes on around a server that keeps being stopped, and what it should lead to.
@@ -77,7 +78,7 @@ func (w *workload) run(lives int, live func()) {
 	var growing errgroup.Group
 	growing.Go(func() error { return w.events.grow(ctx) })
 	finish := func() error { stop(); return growing.Wait() }
-	defer func() { check(w.t, finish()) }()
+	defer func() { program.Check(w.t, finish()) }()
 	for life := range lives {
 		if life == lives/3 || life == 2*lives/3 {
 			w.events.rotate.Store(true)
@@ -86,7 +87,7 @@ func (w *workload) run(lives int, live func()) {
 			w.t.Fatalf("in life %d", life)
 		}
 	}
-	check(w.t, finish())
+	program.Check(w.t, finish())
 	w.verify()
 }
 
@@ -95,9 +96,9 @@ func (w *workload) define() {
 		return fmt.Sprintf(`CREATE SINK %s %s WITH (connector = 'file', path = '%s', max_file_size = '200KB')
 			FORMAT %s ENCODE JSON`, name, from, w.output, format)
 	}
-	check(w.t, w.events.append(nil))
+	program.Check(w.t, w.events.append(nil))
 	s := w.serve()
-	s.connect().must(
+	s.Connect().Must(
 		`CREATE SOURCE event (id bigint, account int, amount int, at timestamp,
 				WATERMARK FOR at AS at - INTERVAL '1' SECOND)
 			WITH (connector = 'file', path = '`+w.events.path+`*') FORMAT PLAIN ENCODE JSON`,
@@ -109,7 +110,7 @@ func (w *workload) define() {
 		sink("upsert", "FROM totals", "UPSERT"),
 		sink("debezium", "FROM totals", "DEBEZIUM"),
 	)
-	s.kill()
+	s.Kill()
 }
 
 func (w *workload) flags() []string {
@@ -117,9 +118,9 @@ func (w *workload) flags() []string {
 	return []string{"--workers", strconv.Itoa(1 + w.random.IntN(5)), "--memory", memory}
 }
 
-func (w *workload) serve() *server {
+func (w *workload) serve() *program.Server {
 	began := time.Now()
-	s := serve(w.t, w.data, w.flags()...)
+	s := program.Serve(w.t, w.data, w.flags()...)
 	w.startUp = min(time.Since(began), time.Second)
 	return s
 }
@@ -127,26 +128,26 @@ func (w *workload) serve() *server {
 // crash starts the server and kills it, one time in five about when it is recovering.
 func (w *workload) crash() {
 	if w.random.IntN(5) > 0 {
-		w.work(w.serve(), (*server).kill)
+		w.work(w.serve(), (*program.Server).Kill)
 		return
 	}
-	s := launch(w.t, w.data, w.flags()...)
+	s := program.Launch(w.t, w.data, w.flags()...)
 	time.Sleep(time.Duration(w.random.Float64() * 1.2 * float64(w.startUp)))
-	s.kill()
+	s.Kill()
 }
 
 // work keeps every client busy for a while, and then stops the server under them.
-func (w *workload) work(s *server, stop func(*server)) {
-	actors := []func(*client) error{w.builder.work}
+func (w *workload) work(s *program.Server, stop func(*program.Server)) {
+	actors := []func(*program.Client) error{w.builder.work}
 	for _, writer := range w.writers {
 		actors = append(actors, writer.work)
 	}
 	var working sync.WaitGroup
 	defer working.Wait()
 	for _, act := range actors {
-		c := s.connect()
+		c := s.Connect()
 		working.Go(func() {
-			if err := act(c); !isDisconnection(err) {
+			if err := act(c); !program.IsDisconnection(err) {
 				w.t.Error(err)
 			}
 		})
@@ -155,18 +156,13 @@ func (w *workload) work(s *server, stop func(*server)) {
 	stop(s)
 }
 
-func isDisconnection(err error) bool {
-	const adminShutdown = "57P01"
-	return !errors.Is(err, errMismatch) && (sqlState(err) == "" || sqlState(err) == adminShutdown)
-}
-
 func (w *workload) verify() {
 	t, s := w.t, w.serve()
-	c := s.connect()
-	c.must("FLUSH")
+	c := s.Connect()
+	c.Must("FLUSH")
 	all, commits := accounts{}, 0
 	for _, writer := range w.writers {
-		check(t, writer.settle(c))
+		program.Check(t, writer.settle(c))
 		maps.Copy(all, writer.stored)
 		commits += writer.commits
 	}
@@ -174,22 +170,24 @@ func (w *workload) verify() {
 		len(w.events.good), commits, w.builder.built, w.builder.interrupted)
 
 	totals := recompute(w.events.good, all)
-	c.expect("SELECT * FROM totals", rowsOf(totals)...)
-	c.expect("SELECT * FROM leaders", rowsOf(totals[:min(leaders, len(totals))])...)
-	check(t, w.builder.settle(c))
-	c.expect("SELECT relation, reason, count FROM mr_catalog.rejected_counts",
+	c.Expect("SELECT * FROM totals", rowsOf(totals)...)
+	c.Expect("SELECT * FROM leaders", rowsOf(totals[:min(leaders, len(totals))])...)
+	program.Check(t, w.builder.settle(c))
+	c.Expect("SELECT relation, reason, count FROM mr_catalog.rejected_counts",
 		fmt.Sprint("event|decode|", w.events.undecodable), fmt.Sprint("event|late|", w.events.late))
 
-	check(t, compare("the PLAIN sink", rowsOf(readSink[event](t, w.output, "plain")), rowsOf(w.events.good)))
-	check(t, compare("the UPSERT sink", rowsOf(replayUpserts(t, w.output, "upsert")), rowsOf(totals)))
-	check(t, compare("the DEBEZIUM sink", rowsOf(replayDebezium(t, w.output, "debezium")), rowsOf(totals)))
-	s.terminate()
+	program.Check(t, program.Compare("the PLAIN sink", rowsOf(readSink[event](t, w.output, "plain")), rowsOf(w.events.good)))
+	program.Check(t, program.Compare("the UPSERT sink", rowsOf(replayUpserts(t, w.output, "upsert")), rowsOf(totals)))
+	program.Check(t, program.Compare("the DEBEZIUM sink", rowsOf(replayDebezium(t, w.output, "debezium")), rowsOf(totals)))
+	s.Terminate()
 }
 
 // total is a row of the view totals.
 type total struct{ Region, Events, Amount, Low, High, Accounts int }
 
-func (t total) String() string { return row(t.Region, t.Events, t.Amount, t.Low, t.High, t.Accounts) }
+func (t total) String() string {
+	return program.Row(t.Region, t.Events, t.Amount, t.Low, t.High, t.Accounts)
+}
 
 // recompute answers totalsQuery, in the order of the view leaders.
 func recompute(events []event, all accounts) []total {

@@ -6,25 +6,27 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/millrace-db/millrace/tests/program"
 )
 
 // withTally connects, and creates a table and a view that counts its rows.
-func withTally(s *server) *client {
-	c := s.connect()
-	c.must("CREATE TABLE note (id int PRIMARY KEY)", "CREATE MATERIALIZED VIEW tally AS SELECT count(*) FROM note")
+func withTally(s *program.Server) *program.Client {
+	c := s.Connect()
+	c.Must("CREATE TABLE note (id int PRIMARY KEY)", "CREATE MATERIALIZED VIEW tally AS SELECT count(*) FROM note")
 	return c
 }
 
 // addNote writes the nth note, which must be in the view when the write returns.
-func addNote(c *client, n int) {
-	c.t.Helper()
-	c.must(fmt.Sprintf("INSERT INTO note VALUES (%d)", n))
-	c.expect("SELECT * FROM tally", row(n))
+func addNote(c *program.Client, n int) {
+	c.T.Helper()
+	c.Must(fmt.Sprintf("INSERT INTO note VALUES (%d)", n))
+	c.Expect("SELECT * FROM tally", program.Row(n))
 }
 
-func loadNumbers(c *client, n int) {
-	c.must("CREATE TABLE number (n int PRIMARY KEY)")
-	c.load("number", []string{"n"}, n, func(i int) []any { return []any{i} })
+func loadNumbers(c *program.Client, n int) {
+	c.Must("CREATE TABLE number (n int PRIMARY KEY)")
+	c.Load("number", []string{"n"}, n, func(i int) []any { return []any{i} })
 }
 
 // endlessView would take hours to build from 200,000 numbers.
@@ -35,83 +37,85 @@ const headStart = 200 * time.Millisecond
 
 func TestTerminateWaitsForNoClient(t *testing.T) {
 	data := t.TempDir()
-	s := serve(t, data)
+	s := program.Serve(t, data)
 	c := withTally(s)
 	addNote(c, 1)
 	loadNumbers(c, 200_000)
-	c.must("BEGIN", "INSERT INTO note VALUES (2)")
-	blocked, building := s.connect(), s.connect().start(endlessView)
-	blocked.must("BEGIN")
-	waiting := blocked.start("INSERT INTO note VALUES (2)")
+	c.Must("BEGIN", "INSERT INTO note VALUES (2)")
+	blocked, building := s.Connect(), s.Connect().Start(endlessView)
+	blocked.Must("BEGIN")
+	waiting := blocked.Start("INSERT INTO note VALUES (2)")
 	time.Sleep(headStart)
-	s.terminate()
-	if err := <-waiting; !isDisconnection(err) {
+	s.Terminate()
+	if err := <-waiting; !program.IsDisconnection(err) {
 		t.Errorf("the write that waited for a lock: %v", err)
 	}
 	if <-building == nil {
 		t.Error("the interrupted CREATE was acknowledged")
 	}
 
-	c = serve(t, data).connect()
-	c.expect("SELECT name FROM mr_catalog.views", "tally")
+	c = program.Serve(t, data).Connect()
+	c.Expect("SELECT name FROM mr_catalog.views", "tally")
 	addNote(c, 2)
 }
 
 func TestSecondServerIsRefused(t *testing.T) {
 	data := t.TempDir()
-	c := withTally(serve(t, data))
-	second := launch(t, data)
-	if code := second.wait(); code != 1 || !strings.Contains(second.log.String(), "in use") {
-		t.Errorf("the second server exited with code %d, saying:\n%s", code, &second.log)
+	c := withTally(program.Serve(t, data))
+	second := program.Launch(t, data)
+	if code := second.Wait(); code != 1 || !strings.Contains(second.Log(), "in use") {
+		t.Errorf("the second server exited with code %d, saying:\n%s", code, second.Log())
 	}
 	addNote(c, 1)
 }
 
 func TestAppendedRowsShowUp(t *testing.T) {
 	folder := t.TempDir()
-	write := func(name, lines string) { check(t, appendFile(filepath.Join(folder, name), []byte(lines))) }
+	write := func(name, lines string) {
+		program.Check(t, program.AppendFile(filepath.Join(folder, name), []byte(lines)))
+	}
 	write("a.jsonl", `{"n": 1}`+"\n")
-	c := serve(t, t.TempDir()).connect()
-	c.must(
+	c := program.Serve(t, t.TempDir()).Connect()
+	c.Must(
 		"CREATE SOURCE line (n int) WITH (connector = 'file', path = '"+folder+"') FORMAT PLAIN ENCODE JSON",
 		"CREATE MATERIALIZED VIEW lines AS SELECT n FROM line",
 	)
-	c.expect("SELECT * FROM lines", "1")
+	c.Expect("SELECT * FROM lines", "1")
 	write("a.jsonl", `{"n": 2}`+"\n")
-	c.await("SELECT * FROM lines", "1", "2")
+	c.Await("SELECT * FROM lines", "1", "2")
 	write("b.jsonl", `{"n": 3}`+"\n")
-	c.await("SELECT * FROM lines", "1", "2", "3")
+	c.Await("SELECT * FROM lines", "1", "2", "3")
 }
 
 func TestCancelCreate(t *testing.T) {
 	const queryCanceled = "57014"
 	data := t.TempDir()
-	s := serve(t, data)
-	c, creator := withTally(s), s.connect()
+	s := program.Serve(t, data)
+	c, creator := withTally(s), s.Connect()
 	loadNumbers(c, 200_000)
-	building := creator.start(endlessView)
+	building := creator.Start(endlessView)
 	time.Sleep(headStart)
-	writing := c.start("INSERT INTO note VALUES (1)")
-	if err := cancel(creator, building); sqlState(err) != queryCanceled {
+	writing := c.Start("INSERT INTO note VALUES (1)")
+	if err := cancel(creator, building); program.SQLState(err) != queryCanceled {
 		t.Fatalf("the CREATE ended with %v", err)
 	}
-	check(t, <-writing)
+	program.Check(t, <-writing)
 	addNote(c, 2)
-	creator.expect("SELECT name FROM mr_catalog.views", "tally")
+	creator.Expect("SELECT name FROM mr_catalog.views", "tally")
 	// A view left running would keep this write waiting, and its input from being dropped.
-	creator.must("UPDATE number SET n = -1 - n", "DROP TABLE number")
-	creator.must("CREATE MATERIALIZED VIEW pairs AS SELECT count(*) FROM note a CROSS JOIN note b")
+	creator.Must("UPDATE number SET n = -1 - n", "DROP TABLE number")
+	creator.Must("CREATE MATERIALIZED VIEW pairs AS SELECT count(*) FROM note a CROSS JOIN note b")
 
-	s.kill()
-	c = serve(t, data).connect()
+	s.Kill()
+	c = program.Serve(t, data).Connect()
 	addNote(c, 3)
-	c.expect("SELECT * FROM pairs", "9")
+	c.Expect("SELECT * FROM pairs", "9")
 }
 
 // cancel asks until the statement ends, since a request that overtakes its statement does nothing.
-func cancel(c *client, done <-chan error) error {
+func cancel(c *program.Client, done <-chan error) error {
 	for {
-		check(c.t, c.conn.PgConn().CancelRequest(c.t.Context()))
+		program.Check(c.T, c.Conn.PgConn().CancelRequest(c.T.Context()))
 		select {
 		case err := <-done:
 			return err
@@ -122,19 +126,19 @@ func cancel(c *client, done <-chan error) error {
 
 func TestViewsStayFreshDuringBackfill(t *testing.T) {
 	const numbers = 300_000
-	s := serve(t, t.TempDir(), "--workers", "1")
+	s := program.Serve(t, t.TempDir(), "--workers", "1")
 	c := withTally(s)
 	loadNumbers(c, numbers)
-	building := s.connect().start(`CREATE MATERIALIZED VIEW spread AS
+	building := s.Connect().Start(`CREATE MATERIALIZED VIEW spread AS
 		SELECT count(DISTINCT a.n), max(b.n) FROM number a JOIN number b ON a.n = b.n`)
 	notes := 0
 	for ; len(building) == 0; notes++ {
 		addNote(c, notes+1)
 	}
-	check(t, <-building)
+	program.Check(t, <-building)
 	// A write or two may get in before the back-fill begins, and one waits for its end.
 	if t.Logf("%d writes during the back-fill", notes); notes < 5 {
 		t.Error("the back-fill held up the writes")
 	}
-	c.expect("SELECT * FROM spread", row(numbers, numbers-1))
+	c.Expect("SELECT * FROM spread", program.Row(numbers, numbers-1))
 }

@@ -1,7 +1,8 @@
-package tests
+package program
 
 import (
 	"bufio"
+	"errors"
 	"os"
 	"os/exec"
 	"regexp"
@@ -11,16 +12,16 @@ import (
 	"time"
 )
 
-// patience bounds every wait, so that a hang fails with a message. Nothing comes near it otherwise.
-const patience = time.Minute
+// Patience bounds every wait, so that a hang fails with a message. Nothing comes near it otherwise.
+const Patience = time.Minute
 
 var (
 	listening = regexp.MustCompile(`listening for SQL clients.* address=(\S+)`)
 	alarming  = regexp.MustCompile(`level=ERROR|DATA RACE|panic|fatal error`)
 )
 
-// server is one run of millrace serve.
-type server struct {
+// Server is one run of millrace serve.
+type Server struct {
 	t       *testing.T
 	command *exec.Cmd
 	// address is set once ready is closed. The log and the process's state are complete once exited is.
@@ -29,19 +30,19 @@ type server struct {
 	ready, exited chan struct{}
 }
 
-// launch starts a server on a folder and returns at once. The test's end kills it and checks its log.
-func launch(t *testing.T, data string, flags ...string) *server {
+// Launch starts a server on a folder and returns at once. The test's end kills it and checks its log.
+func Launch(t *testing.T, data string, flags ...string) *Server {
 	t.Helper()
 	program, err := build()
-	check(t, err)
-	s := &server{t: t, ready: make(chan struct{}), exited: make(chan struct{})}
+	Check(t, err)
+	s := &Server{t: t, ready: make(chan struct{}), exited: make(chan struct{})}
 	s.command = exec.Command(program, "serve", "--data", data, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0")
 	s.command.Args = append(s.command.Args, flags...)
 	// A tiny --memory is meant to make operators evict, not to keep the garbage collector running.
 	s.command.Env = append(os.Environ(), "GOMEMLIMIT=1GiB")
 	stderr, err := s.command.StderrPipe()
-	check(t, err)
-	check(t, s.command.Start())
+	Check(t, err)
+	Check(t, s.command.Start())
 	go s.watch(bufio.NewReader(stderr))
 	t.Cleanup(func() {
 		_ = s.command.Process.Kill() // it may be gone
@@ -53,21 +54,21 @@ func launch(t *testing.T, data string, flags ...string) *server {
 	return s
 }
 
-// serve starts a server and waits until it takes clients.
-func serve(t *testing.T, data string, flags ...string) *server {
+// Serve starts a server and waits until it takes clients.
+func Serve(t *testing.T, data string, flags ...string) *Server {
 	t.Helper()
-	s := launch(t, data, flags...)
+	s := Launch(t, data, flags...)
 	select {
 	case <-s.ready:
 	case <-s.exited:
 		t.Fatalf("the server did not start: %v\n%s", s.command.ProcessState, &s.log)
-	case <-time.After(patience):
-		s.abort("the server is still starting")
+	case <-time.After(Patience):
+		s.Abort("the server is still starting")
 	}
 	return s
 }
 
-func (s *server) watch(log *bufio.Reader) {
+func (s *Server) watch(log *bufio.Reader) {
 	for {
 		line, err := log.ReadString('\n')
 		s.log.WriteString(line)
@@ -83,39 +84,57 @@ func (s *server) watch(log *bufio.Reader) {
 	close(s.exited)
 }
 
-// wait returns the server's exit code, which is −1 if a signal ended it.
-func (s *server) wait() int {
+// Wait returns the server's exit code, which is −1 if a signal ended it.
+func (s *Server) Wait() int {
 	s.t.Helper()
 	select {
 	case <-s.exited:
-	case <-time.After(patience):
-		s.abort("the server has not exited")
+	case <-time.After(Patience):
+		s.Abort("the server has not exited")
 	}
 	return s.command.ProcessState.ExitCode()
 }
 
-// abort fails the test with the stacks of the server's goroutines.
-func (s *server) abort(why string) {
+// Abort fails the test with the stacks of the server's goroutines.
+func (s *Server) Abort(why string) {
 	s.t.Helper()
 	_ = s.command.Process.Signal(syscall.SIGQUIT) // it may be gone
 	<-s.exited
 	s.t.Fatalf("%s\n%s", why, &s.log)
 }
 
-func (s *server) stop(signal os.Signal, wantCode int) {
+// Stop sends a signal, and fails the test unless the server exits with this code.
+func (s *Server) Stop(signal os.Signal, wantCode int) {
 	s.t.Helper()
 	_ = s.command.Process.Signal(signal) // if it is gone, the exit code says so
-	if code := s.wait(); code != wantCode {
+	if code := s.Wait(); code != wantCode {
 		s.t.Fatalf("after the signal %q the exit code is %d, want %d\n%s", signal, code, wantCode, &s.log)
 	}
 }
 
-func (s *server) kill()      { s.stop(syscall.SIGKILL, -1) }
-func (s *server) terminate() { s.stop(syscall.SIGTERM, 0) }
+// Kill is kill -9.
+func (s *Server) Kill() { s.Stop(syscall.SIGKILL, -1) }
 
-func check(t *testing.T, err error) {
+// Terminate sends SIGTERM, after which the server must exit 0.
+func (s *Server) Terminate() { s.Stop(syscall.SIGTERM, 0) }
+
+// Check fails the test if there is an error.
+func Check(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
+
+// AppendFile adds to a file, which it creates if need be.
+func AppendFile(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
+}
+
+// Log returns what a server that has exited wrote to standard error.
+func (s *Server) Log() string { return s.log.String() }
