@@ -59,7 +59,7 @@ func (x *execution) flush(*parser.Flush) (string, error) {
 
 // query runs a one-shot plan, reading every relation at one epoch.
 func (x *execution) query(root *physical.Node, emit operator.Emit) error {
-	if x.engine.options.Bounded {
+	if x.engine.options.Bounded && x.readsViews(root) {
 		if err := x.engine.catchUp(x.ctx); err != nil {
 			return err
 		}
@@ -71,6 +71,16 @@ func (x *execution) query(root *physical.Node, emit operator.Emit) error {
 	x.block.Pin(&x.now)
 	r := &reading{execution: x, txn: x.block.Txn}
 	return exec.Query{Env: x.env, Scan: r.scan}.Run(x.ctx, root, emit)
+}
+
+// readsViews is false for a write that looks at none, which so can fill a table before the sources are read.
+func (x *execution) readsViews(root *physical.Node) bool {
+	_, reads := x.statement.Node.(*pg.SelectStmt)
+	root.Walk(func(n *physical.Node) {
+		scan, ok := n.Op.(*physical.Scan)
+		reads = reads || ok && (scan.Object.Kind == catalog.View || scan.Object.Kind == catalog.System)
+	})
+	return reads
 }
 
 // advance moves the statement to the latest epoch, provided that the relations it reads still exist.

@@ -77,7 +77,10 @@ func whyNeverFinal(n logical.Node) error {
 
 // neverCloses gives a reason, unless there is the plainer one that no input has a watermark.
 func neverCloses(n logical.Node, reason, hint string) error {
-	if !logical.Contains(n, func(n logical.Node) bool { return len(n.Inputs()) == 0 && len(logical.Timings(n)) > 0 }) {
+	if !logical.Contains(n, func(n logical.Node) bool {
+		scan, ok := n.(*logical.Scan)
+		return ok && (scan.Relation.Watermark != nil || len(scan.Relation.Timings) > 0)
+	}) {
 		return refusal("nothing that it reads has a watermark",
 			"Add WATERMARK FOR to the source or APPEND ONLY table, and select that column in any view between.")
 	}
