@@ -55,7 +55,7 @@ func newWindow(ctx *Context, n *physical.Node, op *physical.Window, emit Emit) (
 		ctx: ctx, node: n, expiry: newExpiry(ctx, n),
 		draft: storage.NewDraft(ctx.collection(n.Slot)), out: output{kinds: n.Kinds(), emit: emit},
 	}
-	if op.Trims() {
+	if op.InTime {
 		// The frontier is not that of the stored keys, so no partition expires as a whole.
 		w.expiry, w.trimmer = &expiry{}, &windowTrimmer{w: w, alarms: newAlarms(ctx, n, n.Slot+1)}
 	}

@@ -67,7 +67,7 @@ func whyNeverFinal(n logical.Node) error {
 			"Partition by a window, or order by the column that has the watermark, ascending.")
 	case *logical.Window:
 		return neverCloses(n, "a window function's result can change at any time",
-			"Partition by a window, or order by the column that has the watermark, ascending, with a frame that ends.")
+			"Partition by a window, or order by the column that has the watermark, ascending, and look ahead by ROWS or RANGE.")
 	case *logical.Gate:
 		return refusal("a comparison with now() changes as time passes", "Use a window, such as HOP, in its place.")
 	}

@@ -86,7 +86,8 @@ func (b *bounds) streamOf(o *catalog.Object) *catalog.Object {
 
 // of says what bounds the state of a node that has some. If nothing does, it also returns what the state grows with.
 func (b *bounds) of(n *Node) (bound string, stream *catalog.Object) {
-	stream, perKey := b.firstStream(n.Inputs), false
+	// perKey says that the state of one key is bounded, and expires that a frontier drops whole keys.
+	stream, perKey, expires := b.firstStream(n.Inputs), false, n.Frontier != nil
 	switch op := n.Op.(type) {
 	case *Log:
 		return "bounded by what the sink has yet to deliver", nil
@@ -109,12 +110,14 @@ func (b *bounds) of(n *Node) (bound string, stream *catalog.Object) {
 			return "bounded by the size of a window", nil
 		}
 	case *Asof:
-		perKey = n.Frontier != nil && len(op.Sides[0].Key) > 1
+		perKey, expires = expires, expires && len(op.Sides[0].Key) == 1
+	case *Window:
+		perKey, expires = op.InTime, expires && !op.keepsEveryPartition()
 	}
 	switch {
 	case n.FollowsClock():
 		return "bounded by the clock", nil
-	case n.Frontier != nil && (!perKey || !keepsEveryKey(n.Op)):
+	case expires:
 		return "bounded by the watermark of " + watermarksIn(n.Frontier, b.catalog), nil
 	case stream == nil:
 		return "bounded by the rows that its input has at one time", nil
@@ -122,12 +125,6 @@ func (b *bounds) of(n *Node) (bound string, stream *catalog.Object) {
 		return fmt.Sprintf("unbounded: it grows with each new key from %s", stream), stream
 	}
 	return fmt.Sprintf("unbounded: it grows with %s", stream), stream
-}
-
-// keepsEveryKey reports whether an operator with a frontier still remembers something of a key that it has passed.
-func keepsEveryKey(op Operator) bool {
-	_, asof := op.(*Asof)
-	return asof
 }
 
 func (b *bounds) ofResult(store *Node) string {

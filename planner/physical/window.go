@@ -25,9 +25,14 @@ type Window struct {
 	InTime bool `json:"in_time,omitempty"`
 }
 
-// Trims reports whether the node forgets the early rows of each partition as its frontier moves. It never forgets a
-// partition that a later row could still need something of.
-func (op *Window) Trims() bool { return op.InTime }
+// keepsEveryPartition reports whether a node that forgets a partition's early rows must still remember something of
+// it, however long it stays quiet.
+func (op *Window) keepsEveryPartition() bool {
+	return op.InTime && len(op.Partition) > 0 && slices.ContainsFunc(op.Calls, func(call window.Call) bool {
+		return call.Frame == nil || call.Frame.Unit != window.Range ||
+			call.Frame.Start == window.Bound{Side: window.Preceding}
+	})
+}
 
 // Spec returns what the node evaluates.
 func (op *Window) Spec(n *Node) window.Spec {
@@ -99,7 +104,7 @@ func (op *Window) describe(n *Node, _ *catalog.Catalog) (settings, state string)
 	if op.Awaits > 0 {
 		settings += fmt.Sprintf(", after %d more", op.Awaits)
 	}
-	if op.Trims() {
+	if op.InTime {
 		return settings, "the rows within reach of the watermark, for each partition"
 	}
 	return settings, "every row and its results, in order"

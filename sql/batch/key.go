@@ -191,4 +191,3 @@ func writeKeys(data []byte, cursors []int, v *Vector, order Order) {
 
 // Int8FromKey returns the value of an ascending key of one bigint that is not NULL.
 func Int8FromKey(key []byte) int64 { return int64(binary.BigEndian.Uint64(key[1:]) ^ 1<<63) }
-

@@ -87,7 +87,7 @@ func (m *joinMarks) add(c *cursor, style JoinStyle, join int, phrase string) {
 // endsOperand reports whether a token can end a table or a join condition. After any other, such as
 // FROM, AS or =, the word asof is a name.
 func endsOperand(t *pg.ScanToken) bool {
-	return nesting(t.Token) < 0 || t.Token == pg.Token_END_P || t.Token != '.' && !mayBeOperator(t)
+	return nesting(t.Token) < 0 || t.Token == pg.Token_END_P || isColumnName(t) || t.Token != '.' && !mayBeOperator(t)
 }
 
 // joinAhead returns the word JOIN of a join that begins after the next token, or −1.
