@@ -54,6 +54,8 @@ type Object struct {
 	// Inlined lists the plain views and functions that went into Plan. None may have been replaced by the
 	// time the object is committed.
 	Inlined []*Object `json:"-"`
+	// LooksUp lists the inputs that a new relation reads to their end before the others.
+	LooksUp []ID `json:"-"`
 	// Plan is the physical plan of a table, view, index or sink.
 	Plan []byte `json:"plan,omitempty"`
 	// SkipErrors serves a view's other rows while an expression fails on some.

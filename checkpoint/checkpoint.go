@@ -102,8 +102,13 @@ func (c *Clock) Now() Moment {
 // hidden, which the context can cancel; then the writes and all changes of definitions go in one epoch.
 func (c *Clock) Commit(ctx context.Context, change catalog.Change, writes []Write) error {
 	var err error
+	for i := range writes {
+		writes[i].Verdict = &exec.Verdict{}
+	}
 	if len(change.Added) > 0 {
-		err = c.submit(ctx, build(ctx, change.Added))
+		var early []Write
+		early, writes = writesToLookUp(change.Added, writes)
+		err = c.submit(ctx, build(ctx, change.Added, early))
 	}
 	if err == nil {
 		// From here the outcome must be awaited, or the caller could not know it.

@@ -163,10 +163,6 @@ func (l *loop) step() error {
 	l.flow.Begin()
 	hurried := len(l.writes) > 0
 	for _, w := range l.writes {
-		// A later transaction in this very step may have dropped the table.
-		if l.catalog.Object(w.Table.ID) == nil {
-			continue
-		}
 		for _, changes := range w.Changes {
 			l.flow.Write(w.Table.ID, changes, w.Verdict)
 		}

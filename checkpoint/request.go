@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"context"
+	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec"
@@ -20,8 +21,27 @@ type request struct {
 	done    chan error
 }
 
-// build adds new objects, hidden, and waits until they have caught up with their inputs.
-func build(ctx context.Context, objects []*catalog.Object) *request {
+// writesToLookUp takes out the writes to new tables that a new lookup join reads, which must be there before its other
+// input is. Nobody else can see them until the table commits.
+func writesToLookUp(added []*catalog.Object, writes []Write) (early, rest []Write) {
+	lookedUp := map[catalog.ID]bool{}
+	for _, o := range slices.Backward(added) {
+		for _, input := range o.Inputs {
+			lookedUp[input] = lookedUp[input] || lookedUp[o.ID] || slices.Contains(o.LooksUp, input)
+		}
+	}
+	for _, w := range writes {
+		if lookedUp[w.Table.ID] && slices.Contains(added, w.Table) {
+			early = append(early, w)
+		} else {
+			rest = append(rest, w)
+		}
+	}
+	return early, rest
+}
+
+// build adds new objects, hidden, makes some writes to them, and waits until they have caught up with their inputs.
+func build(ctx context.Context, objects []*catalog.Object, writes []Write) *request {
 	begun := false
 	return &request{
 		begin: func(l *loop) error {
@@ -34,6 +54,7 @@ func build(ctx context.Context, objects []*catalog.Object) *request {
 					return err
 				}
 			}
+			l.writes = append(l.writes, writes...)
 			return nil
 		},
 		ready: func(l *loop) (bool, error) {
@@ -65,11 +86,11 @@ func commit(change catalog.Change, writes []Write) *request {
 		if err != nil {
 			return err
 		}
-		for i, w := range writes {
+		for _, w := range writes {
 			if next.Object(w.Table.ID) == nil {
 				return catalog.Conflict("%s was dropped", w.Table)
 			}
-			writes[i].Verdict = &exec.Verdict{}
+			*w.Verdict = exec.Verdict{}
 		}
 		if err := l.flow.Reveal(change.Added); err != nil {
 			return err

@@ -114,6 +114,7 @@ func (p *planning) define(node any, o *catalog.Object) (root *physical.Node, err
 		root, err = p.defineSink(stmt, o)
 	}
 	if err == nil {
+		o.LooksUp = physical.LookedUp(root)
 		o.Plan, err = physical.Encode(root)
 	}
 	return root, err

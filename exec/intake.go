@@ -105,6 +105,9 @@ func (in *intake) admit(rows *batch.Batch, v *Verdict) *batch.Batch {
 // Write feeds committed changes to a table, and adds what becomes of them to a verdict.
 func (d *Dataflow) Write(table catalog.ID, changes *batch.Batch, v *Verdict) {
 	j := d.jobs[table]
+	if j == nil { // a later transaction in this very step has dropped it
+		return
+	}
 	if j.intake.judge != nil {
 		changes = j.intake.admit(changes, v)
 	}

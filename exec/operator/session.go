@@ -31,7 +31,6 @@ type sessionLabels struct {
 
 	key, entry, labels []byte
 	run                []sessionRow
-	packed             batch.Packed
 }
 
 // sessionRow is a row with its copies before and after the step's changes.

@@ -1,6 +1,7 @@
 package physical
 
 import (
+	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/expr"
 )
@@ -61,4 +62,14 @@ func (l *lowering) timeJoin(n *logical.TimeJoin, wanted []logical.Column) lowere
 		}
 	})
 	return l.withState(out, 2)
+}
+
+// LookedUp returns the relations that a plan's lookup joins read.
+func LookedUp(root *Node) (relations []catalog.ID) {
+	root.Walk(func(n *Node) {
+		if scan, ok := n.Op.(*Scan); ok && scan.First {
+			relations = append(relations, scan.Relation)
+		}
+	})
+	return relations
 }
