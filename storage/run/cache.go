@@ -3,6 +3,7 @@ package run
 import (
 	"sync"
 	"sync/atomic"
+	"weak"
 
 	"github.com/millrace-db/millrace/storage/disk"
 )
@@ -16,7 +17,14 @@ type Cache struct {
 
 	mu    sync.Mutex
 	bytes int64
-	queue []*slot // those that hold a page, the next to be judged first
+	queue []admission // the next to be judged first
+}
+
+// admission is a slot that was given a page. The pointer is weak, so that the pages of a run that has expired or been
+// merged are freed with it, and not only when the cache is full.
+type admission struct {
+	slot  weak.Pointer[slot]
+	bytes int64
 }
 
 // slot is a block's place in the cache.
@@ -28,7 +36,7 @@ type slot struct {
 // NewCache returns a cache of db's blocks.
 func NewCache(db *disk.DB, capacity int64) *Cache { return &Cache{db: db, capacity: capacity} }
 
-// Bytes returns how much the cache holds.
+// Bytes returns the most that the cache may be holding.
 func (c *Cache) Bytes() int64 {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -66,11 +74,14 @@ func (c *Cache) admit(s *slot, p *page) {
 	for chances := len(c.queue); c.bytes > c.capacity; chances-- {
 		oldest := c.queue[0]
 		c.queue = c.queue[1:]
-		if oldest.used.Swap(false) && chances > 0 {
+		s := oldest.slot.Value()
+		if s != nil && s.used.Swap(false) && chances > 0 {
 			c.queue = append(c.queue, oldest)
-		} else {
-			c.bytes -= oldest.page.Swap(nil).bytes()
+			continue
+		}
+		if c.bytes -= oldest.bytes; s != nil {
+			s.page.Store(nil)
 		}
 	}
-	c.queue = append(c.queue, s)
+	c.queue = append(c.queue, admission{weak.Make(s), p.bytes()})
 }
