@@ -55,7 +55,7 @@ func checkSink(o *catalog.Object) error {
 	c := o.Connector
 	if c.Envelope == "plain" && !o.AppendOnly {
 		return pgerr.Unsupported("FORMAT PLAIN for a result whose rows can change or go").
-			Hintf("Use FORMAT UPSERT or FORMAT DEBEZIUM, which carry updates and deletes.")
+			Hintf("Use FORMAT UPSERT or FORMAT DEBEZIUM, which carry updates and deletes, or EMIT ON WINDOW CLOSE.")
 	}
 	if names, named := c.Options["primary_key"]; named {
 		for name := range strings.SplitSeq(names, ",") {

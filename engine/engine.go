@@ -84,13 +84,14 @@ func Open(o Options) (*Engine, error) {
 	e.lastID.Store(slices.Max(append(committed.Owners(), catalog.FirstID-1)))
 	committed.Release()
 	e.clock, err = checkpoint.Start(exec.Config{
-		Store:    store,
-		Workers:  o.Workers,
-		Memory:   o.Memory * 3 / 8,
-		Bounded:  o.Bounded,
-		Logger:   o.Logger,
-		Activity: &e.activity,
-		Clock:    o.Clock,
+		Store:           store,
+		Workers:         o.Workers,
+		Memory:          o.Memory * 3 / 8,
+		Bounded:         o.Bounded,
+		KeepWindowsOpen: o.KeepWindowsOpen,
+		Logger:          o.Logger,
+		Activity:        &e.activity,
+		Clock:           o.Clock,
 	})
 	if err != nil {
 		return nil, errors.Join(err, store.Close())

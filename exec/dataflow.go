@@ -32,6 +32,8 @@ type Config struct {
 	Memory int64
 	// Bounded makes each source end where its data ends, and be read only when Sync asks.
 	Bounded bool
+	// KeepWindowsOpen says that a later run will bring more.
+	KeepWindowsOpen bool
 	// Wake is called, from any goroutine, when a source has something to feed. It must not block.
 	Wake     func()
 	Logger   *slog.Logger

@@ -168,7 +168,7 @@ func (f *feed) startReader() {
 		return
 	}
 	config := f.readerConfig(columnsOf(f.clients), f.progress.Positions)
-	config.Once = f.flow.Bounded
+	config.Once, config.Unfinished = f.flow.Bounded, f.flow.KeepWindowsOpen
 	f.reader, f.pace, f.err = source.Start(config), newPace(f.asked > f.answered), nil
 	if f.pace.behind {
 		f.reader.Sync(f.asked)

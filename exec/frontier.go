@@ -98,8 +98,7 @@ func firstMoment(after int64, holds func(int64) bool) (moment int64, found bool)
 }
 
 // StoredWatermarks returns the watermarks as of a snapshot, and now for the wall clock. One that cannot be read
-// promises
-// nothing.
+// promises nothing.
 func StoredWatermarks(from *storage.Snapshot, c *catalog.Catalog, now int64) func(catalog.Input) int64 {
 	var read watermarks
 	read = func(input catalog.Input) int64 {

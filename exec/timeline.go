@@ -160,8 +160,8 @@ func (g *gauge) nextCrossing(now int64) int64 {
 	return g.due
 }
 
-// A gate on now() stores how far it has come. What it has let go must stay gone, although the clock may be set back,
-// and a month ago is earlier on the morning of March 31 than it was the evening before.
+// collection is where a gate on now() stores how far it has come. What it has let go must stay gone, although the clock
+// may be set back, and a month ago is earlier on the morning of March 31 than it was the evening before.
 func (g *gauge) collection(j *job) storage.ID { return relation.Collection(j.object.ID, g.node.Slot+1) }
 
 func (g *gauge) resume(j *job) error {

@@ -16,9 +16,8 @@ import (
 // Beginning is the frontier before anything is known: no time is below it.
 const Beginning = math.MinInt64
 
-// expiry follows the frontier of a node whose stored keys start with a time. Forgetting all that has expired is then
-// one
-// cut in the store, which reads and writes nothing. For a node with no frontier, nothing ever expires.
+// expiry follows the frontier of a node whose stored keys start with a time. Forgetting all that has expired is
+// then one cut in the store, which reads and writes nothing. For a node with no frontier, nothing ever expires.
 type expiry struct {
 	filing   state.Filing
 	kind     types.Kind

@@ -20,9 +20,8 @@ import (
 //
 //	Δout = f(S₁ + … + Sₙ + Δin) − f(S₁) − … − f(Sₙ)    for the sessions Sᵢ that new rows join
 //
-// or, on close, f(S) once the frontier has passed the end of S. A step's rows are first added up in slices one gap
-// long,
-// whose rows are sure to share a session.
+// or, on close, f(S) once the frontier has passed the end of S. A step's rows are first added up in slices one
+// gap long, whose rows are sure to share a session.
 //
 // State: partition, key, end → start, the key's spelling and the accumulators; and an alarm at each end.
 // Cost: one hash lookup for each row, and one seek for each key of a step.

@@ -68,7 +68,7 @@ func newScheduler(c Config, syncs *syncRequests, work, ordered chan<- *job) *sch
 	s := &scheduler{source: c.Source, splits: map[string]*split{}, syncs: syncs, work: work, ordered: ordered}
 	s.scope = connectors.Scope{Wanted: c.Wanted, From: c.From.offsets(), Until: c.Until.offsets(), Once: c.Once}
 	now := c.Clock.Now()
-	s.watch = watch{Timing: c.Timing, single: c.Once || c.Until != nil, heard: now, counted: now}
+	s.watch = watch{Timing: c.Timing, final: c.Once && !c.Unfinished || c.Until != nil, heard: now, counted: now}
 	for id, position := range c.From {
 		s.splits[id] = newSplit(id, position, now)
 	}
@@ -80,7 +80,7 @@ func (s *scheduler) run(ctx context.Context) {
 	defer close(s.work)
 	s.scanner = s.source.Scan(s.scope)
 	defer s.scanner.Close()
-	if s.watch.single {
+	if s.scope.Once || s.scope.Until != nil {
 		s.readOnce(ctx)
 	} else {
 		s.follow(ctx)

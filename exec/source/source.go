@@ -32,8 +32,9 @@ type Config struct {
 	// Until, unless it is nil, makes this a second reader for back-fill. It reads exactly the records
 	// before these positions, decides about them as the first reader did, and ends.
 	Until Positions
-	// Once makes the reader end where the source's data ends now.
-	Once bool
+	// Once makes the reader end where the source's data ends now. Unfinished says that a later one will go on
+	// from there, so the splits still hold the watermark.
+	Once, Unfinished bool
 	// Workers is the number of chunks decoded at a time.
 	Workers int
 	// NewExtender, if set, is called once for each decoding goroutine.

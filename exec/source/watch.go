@@ -6,8 +6,8 @@ import "github.com/millrace-db/millrace/connectors"
 // Silence counts only between polls that succeed and find nothing, so neither an outage nor a backlog adds to it.
 type watch struct {
 	Timing
-	// single says that there will be no second poll, so a split that has been read has no more to give.
-	single bool
+	// final says that no later poll or pass will follow, so a split that has been read has no more to give.
+	final bool
 	// changes have not been announced yet.
 	changes []change
 	// blind says that the last poll or read failed.
@@ -39,7 +39,7 @@ func (w *watch) review(f *split, status connectors.SplitStatus, now int64) {
 	switch {
 	case f.ready:
 		next.grip = unread
-	case w.single, status.Outlook == connectors.Finished:
+	case w.final, status.Outlook == connectors.Finished:
 		next.grip = released
 	case status.Outlook == connectors.Obscured:
 		next.grip = unread

@@ -104,7 +104,7 @@ func (b *Binder) generate(column *catalog.Column, definition parser.SourceColumn
 func (b *Binder) proctime(f *functions.Resolved) (*expr.Expr, error) {
 	if !b.generating {
 		return nil, pgerr.Unsupported("proctime() outside a generated column").
-			Hintf("Give the source or table a column such as: at timestamptz AS proctime(). In a query, use now().")
+			Hintf("Give the source or table a column such as: at timestamptz AS proctime().")
 	}
 	return expr.Apply(f), nil
 }

@@ -64,7 +64,8 @@ func MappingOf(e *expr.Expr) (m Mapping, ok bool) {
 	case "date_bin", "window_start", "window_end":
 		width, ok := ConstantInterval(e.Args[1-min(m.place, 1)])
 		m.Grain = timegrid.Micros(width)
-		return m, ok
+		// A later origin can give an earlier bin.
+		return m, ok && m.place < 2
 	}
 	return m, false
 }

@@ -3,6 +3,7 @@ package logical
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/zeebo/xxh3"
@@ -190,6 +191,8 @@ func derive(e *expr.Expr, in []Timing) (t Timing, ok bool) {
 			return Timing{Timing: in[i].Timing}, true
 		}
 		return derive(e.Args[0], in)
+	case expr.Greatest, expr.Least:
+		return deriveExtreme(e, in)
 	}
 	m, ok := MappingOf(e)
 	if ok {
@@ -205,6 +208,22 @@ func derive(e *expr.Expr, in []Timing) (t Timing, ok bool) {
 	}
 	t.Grain = max(t.Grain, m.Grain)
 	return t, true
+}
+
+// deriveExtreme is derive for greatest, which is at least any of its arguments, and least, which is one of them.
+func deriveExtreme(e *expr.Expr, in []Timing) (t Timing, ok bool) {
+	for _, arg := range e.Args {
+		switch next, timed := derive(arg, in); {
+		case timed && ok:
+			t = either(t, next)
+		case timed:
+			t, ok = next, true
+		case e.Op == expr.Least:
+			return t, false
+		}
+	}
+	t.Beat, t.Lead, t.Grain = fmt.Sprintf("(%x)", xxh3.HashString(e.Format(strconv.Itoa))), 0, 0
+	return t, ok
 }
 
 func unionTimings(n *Union) (out []Timing) {
@@ -227,7 +246,7 @@ func unionTimings(n *Union) (out []Timing) {
 // either returns the timing of a's column once it can also change wherever b's can.
 func either(a, b Timing) Timing {
 	a.Beat = fmt.Sprintf("(%x)", xxh3.HashString(fmt.Sprint(a.Beat, "|", b.Beat, "|", a.Lead-b.Lead)))
-	a.Frontier, a.Grain = least(a.Frontier, b.Frontier), min(a.Grain, b.Grain)
+	a.Frontier, a.Grain, a.Uneven = least(a.Frontier, b.Frontier), min(a.Grain, b.Grain), a.Uneven || b.Uneven
 	return a
 }
 
@@ -274,22 +293,16 @@ func hopTimings(n *Hop, time Timing) []Timing {
 	start := Timing{Timing: catalog.Timing{
 		Column: n.Start.ID, Frontier: WindowEdge("window_start", time.Frontier, n.Grid),
 		Beat: fmt.Sprint(time.Beat, "hop", n.Start.ID, "/"), Grain: timegrid.Micros(n.Grid.Slide),
+		Uneven: varies(n.Grid.Size, n.Time.Type.Kind),
 	}}
 	end := start
-	end.Column, end.Frontier, end.Lead = n.End.ID, WindowEdge(
-		"window_end",
-		time.Frontier,
-		n.Grid,
-	), timegrid.Micros(
-		n.Grid.Size,
-	)
-	start.Uneven = varies(n.Grid.Size, n.Time.Type.Kind)
-	end.Uneven = start.Uneven
+	end.Column, end.Frontier = n.End.ID, WindowEdge("window_end", time.Frontier, n.Grid)
+	end.Lead = timegrid.Micros(n.Grid.Size)
 	return []Timing{start, end}
 }
 
-// sessionTimings has none for the start. A session can go on for any time, and a row that comes at its very end joins
-// it.
+// sessionTimings has none for the start. A session can go on for any time, and a row that comes at its very end
+// joins it.
 func sessionTimings(n *Session, in []Timing) []Timing {
 	t, timed := TimingOf(in, n.Time.ID)
 	if !timed {

@@ -112,8 +112,8 @@ func limitBetween(later, earlier offsetTime, strict bool) (_ logical.Limit, ok b
 		return logical.Limit{}, false
 	}
 	shift, _ := earlier.shift.Sub(later.shift) // both are modest
-	if kind := later.column.Type.Kind; later.shift != (types.Interval{}) && earlier.shift != (types.Interval{}) {
-		// Months and days do not cancel exactly.
+	if kind := later.column.Type.Kind; unitsIn(later.shift) > 0 && unitsIn(later.shift)+unitsIn(earlier.shift) > 1 {
+		// Months, days and hours are added in that order, so taking them away again need not lead back.
 		least, _ := logical.Stretch(earlier.shift, kind)
 		_, most := logical.Stretch(later.shift, kind)
 		shift = types.Interval{Micros: least - most}
@@ -122,6 +122,15 @@ func limitBetween(later, earlier offsetTime, strict bool) (_ logical.Limit, ok b
 		shift.Micros++
 	}
 	return logical.Limit{Later: *later.column, Earlier: *earlier.column, Shift: shift}, true
+}
+
+func unitsIn(v types.Interval) (units int) {
+	for _, count := range []int64{int64(v.Months), int64(v.Days), v.Micros} {
+		if count != 0 {
+			units++
+		}
+	}
+	return units
 }
 
 // reach says that in a pair that matches, left − right is from low to high microseconds.
@@ -149,8 +158,8 @@ func narrowestReach(limits []logical.Limit, timings [2][]logical.Timing) (best r
 	return best, found
 }
 
-// distance returns the most that one column can be ahead of another in the same row, as the end of a window is of its
-// start.
+// distance returns the most that one column can be ahead of another in the same row, as the end of a window is
+// of its start.
 func distance(timings []logical.Timing, from, to logical.Column) (most int64, known bool) {
 	a, _ := logical.TimingOf(timings, from.ID)
 	b, _ := logical.TimingOf(timings, to.ID)

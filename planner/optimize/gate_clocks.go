@@ -34,8 +34,10 @@ func gateConditions(n *logical.Filter, ids *logical.IDs) logical.Node {
 	gated, rest := logical.Where(n.Input, plain...), []*expr.Expr(nil)
 	for _, c := range timed {
 		crossings := crossingsOf(c)
-		if crossings == nil && c.Op != expr.Lenient {
+		// A time that can fail must not overtake a condition that stays, which may be its guard.
+		if c.Op != expr.Lenient && (crossings == nil || rest != nil && crossings[0].time.CanFail()) {
 			rest = append(rest, c)
+			continue
 		}
 		for _, x := range crossings {
 			mode := logical.Expire
@@ -57,17 +59,31 @@ func flagComparisons(n logical.Node, ids *logical.IDs) logical.Node {
 		if crossings == nil || side < 0 {
 			return nil
 		}
-		tests := make([]*expr.Expr, len(crossings))
+		time, tests := crossings[0].time, make([]*expr.Expr, len(crossings))
 		for i, x := range crossings {
+			x.time = nullOnFailure(time)
 			gate := x.gate(inputs[side], logical.Flag, ids)
 			if inputs[side], tests[i] = gate, gate.Passed.Ref(); !x.wantsPassed {
 				tests[i] = expr.Test(expr.Not, tests[i])
 			}
 		}
-		return simplifyConnective(expr.Test(expr.And, tests...))
+		test := simplifyConnective(expr.Test(expr.And, tests...))
+		if !time.CanFail() {
+			return test
+		}
+		// The gate sees every row. The failure is raised here, for those that reach the comparison.
+		raise := expr.Choose(c.Type, expr.Test(expr.IsNull, time), expr.Null(c.Type), expr.Null(c.Type))
+		return &expr.Expr{Op: expr.Coalesce, Type: c.Type, Args: []*expr.Expr{test, raise}}
 	}
 	n = n.Rebuild(n.Inputs(), func(e *expr.Expr) *expr.Expr { return e.Replace(flag) })
 	return logical.WithInputs(n, inputs...)
+}
+
+func nullOnFailure(e *expr.Expr) *expr.Expr {
+	if !e.CanFail() {
+		return e
+	}
+	return expr.Choose(e.Type, expr.Test(expr.Lenient, expr.Test(expr.IsNull, e)), expr.Null(e.Type), e)
 }
 
 // crossing is a comparison that flips once, when the bound passes the time.

@@ -31,6 +31,7 @@ var Rules = []Rule{
 	{"electKeys", everywhere(electKeys)},
 	{"computeInputs", everywhere(computeInputs)},
 	{"dedupeMatches", everywhere(dedupeMatches)},
+	{"lookUpConstants", everywhere(lookUpConstants)},
 	{"bandJoins", everywhere(bandJoins)},
 	{"raiseLabels", everywhere(raiseLabels)},
 	{"emitOnClose", emitOnClose},
@@ -50,8 +51,10 @@ func everywhere(
 }
 
 // Query applies every rule, which uses up the definitions in q. Constants are folded in the given time zone.
-func Query(q logical.Query, zone *time.Location) logical.Query {
-	for _, rule := range Rules {
+func Query(q logical.Query, zone *time.Location) logical.Query { return apply(Rules, q, zone) }
+
+func apply(rules []Rule, q logical.Query, zone *time.Location) logical.Query {
+	for _, rule := range rules {
 		q.Root = rule.Apply(q, zone)
 	}
 	return q

@@ -33,14 +33,12 @@ func raiseLabels(q logical.Query, _ *time.Location) logical.Node {
 
 // mergesSessions reports whether each group is one session, and can be added to another when a row bridges them.
 func mergesSessions(a *logical.Aggregate, s *logical.Session) bool {
-	labels, keys := logical.SetOf(s.Labels()), logical.SetOf(a.Keys)
-	_, timed := logical.TimingOf(logical.Timings(s.Input), s.Time.ID)
-	return timed && logical.AppendOnly(s.Input) && slices.ContainsFunc(a.Keys, labels.Has) &&
-		keys.HasAll(
-			logical.IDsOf(s.Keys),
-		) && logical.SetOf(slices.Concat(s.Keys, s.Labels())).HasAll(logical.IDsOf(a.Keys)) &&
-		!slices.ContainsFunc(s.Keys, logical.Column.NeedsElection) && !logical.Reads(a, labels) &&
-		!slices.ContainsFunc(a.Calls, func(c logical.Call) bool { return c.Distinct || c.Func.Gathers || len(c.Order) > 0 })
+	labels, allowed := logical.SetOf(s.Labels()), logical.SetOf(slices.Concat(s.Keys, s.Labels()))
+	isSession := slices.ContainsFunc(a.Keys, labels.Has) && allowed.HasAll(logical.IDsOf(a.Keys)) &&
+		logical.SetOf(a.Keys).HasAll(logical.IDsOf(s.Keys)) && !slices.ContainsFunc(s.Keys, logical.Column.NeedsElection)
+	needsRows := func(c logical.Call) bool { return c.Distinct || c.Func.Gathers || len(c.Order) > 0 }
+	return isSession && !slices.ContainsFunc(a.Calls, needsRows) && !logical.Reads(a, labels) &&
+		isTimed(s.Input, s.Time) && logical.AppendOnly(s.Input)
 }
 
 // raise returns a node with all the columns of n and a Hop or Session on top, or nil.

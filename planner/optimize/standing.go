@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/millrace-db/millrace/planner/logical"
@@ -10,25 +11,34 @@ import (
 
 // Standing is Query for a view or sink. It refuses what the rules could not make fit to be kept fresh.
 func Standing(q logical.Query, zone *time.Location) (logical.Query, error) {
-	q = Query(q, zone)
+	// Columns are pruned last, since a reason is easier to find while the watermarks are all there.
+	last := len(Rules) - 1
+	q = apply(Rules[:last], q, zone)
+	if err := check(q); err != nil {
+		return q, err
+	}
+	return apply(Rules[last:], q, zone), nil
+}
+
+func check(q logical.Query) error {
 	if logical.Contains(q.Root, func(n logical.Node) bool { return logical.HasExpr(n, readsClock) }) {
-		return q, logical.ErrClock
+		return logical.ErrClock
 	}
 	if logical.Contains(q.Root, looksUpRetractions) {
-		return q, pgerr.Unsupported("a lookup join whose left rows can change or go").
+		return pgerr.Unsupported("a lookup join whose left rows can change or go").
 			Detailf("What such a row matched when it came is not kept, and so could not be taken back.").
 			Hintf("Read a source, an APPEND ONLY table or a view with EMIT ON WINDOW CLOSE, or use a plain join.")
 	}
 	if !q.OnClose {
-		return q, nil
+		return nil
 	}
 	if !logical.AppendOnly(q.Root) {
-		return q, whyNeverFinal(q.Root)
+		return whyNeverFinal(q.Root)
 	}
 	if !waits(q.Root) {
-		return q, neverCloses(q.Root, "no column of the result has a watermark", windowHint)
+		return neverCloses(q.Root, "no column of the result has a watermark", windowHint)
 	}
-	return q, nil
+	return nil
 }
 
 func looksUpRetractions(n logical.Node) bool {
@@ -60,7 +70,7 @@ func whyNeverFinal(n logical.Node) error {
 		return neverCloses(n, "a row that has no match can get one at any time",
 			"Join on a window, or limit how far apart the times of the two sides may be.")
 	case *logical.TimeJoin:
-		return neverCloses(n, "a nearer row can come at any time",
+		return neverCloses(n, "no watermark says when this ASOF join has found a row's match",
 			"Compare two columns that have watermarks, with the right side's time the earlier.")
 	case *logical.Sort:
 		return neverCloses(n, "a row that ranks higher can come at any time",
@@ -75,16 +85,36 @@ func whyNeverFinal(n logical.Node) error {
 		"Use the column that is named in WATERMARK FOR.")
 }
 
-// neverCloses gives a reason, unless there is the plainer one that no input has a watermark.
+// neverCloses gives a reason, unless there is the plainer one that no watermark gets as far as n.
 func neverCloses(n logical.Node, reason, hint string) error {
-	if !logical.Contains(n, func(n logical.Node) bool {
-		scan, ok := n.(*logical.Scan)
-		return ok && (scan.Relation.Watermark != nil || len(scan.Relation.Timings) > 0)
-	}) {
+	if isTimed := func(n logical.Node) bool { return len(logical.Timings(n)) > 0 }; !logical.Contains(n, isTimed) {
 		return refusal("nothing that it reads has a watermark",
 			"Add WATERMARK FOR to the source or APPEND ONLY table, and select that column in any view between.")
 	}
+	switch whereLost(n).(type) {
+	case *logical.Join:
+		return refusal("a join with no limit in time has no watermark",
+			"Join on a window, limit how far apart the times of the two sides may be, or use FOR SYSTEM_TIME AS OF PROCTIME().")
+	case *logical.Gate:
+		return refusal("a comparison with now() leaves no watermark", "To keep out rows from the future, use max_future.")
+	}
 	return refusal(reason, hint)
+}
+
+// whereLost returns the highest node that has no watermark although an input of its own has one.
+func whereLost(n logical.Node) logical.Node {
+	if ref, ok := n.(*logical.Ref); ok {
+		return whereLost(ref.Definition.Root)
+	}
+	if slices.ContainsFunc(n.Inputs(), func(input logical.Node) bool { return len(logical.Timings(input)) > 0 }) {
+		return n
+	}
+	for _, input := range n.Inputs() {
+		if lost := whereLost(input); lost != nil {
+			return lost
+		}
+	}
+	return nil
 }
 
 func refusal(reason, hint string) error {

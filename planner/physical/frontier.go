@@ -17,9 +17,8 @@ func (l *lowering) frontierOf(n logical.Node, column logical.Column) *expr.Expr 
 	return t.Frontier
 }
 
-// timeFirst returns keys over n with the one that closes them in front, if there is one, and its frontier. State is
-// then
-// stored in order of time, and all that has expired can be cut off at once.
+// timeFirst returns keys over n with the one that closes them in front, if there is one, and its frontier. State
+// is then stored in order of time, and all that has expired can be cut off at once.
 func (l *lowering) timeFirst(n logical.Node, keys []logical.Column) ([]logical.Column, *expr.Expr) {
 	if !l.streaming {
 		return keys, nil
@@ -74,11 +73,8 @@ func (n *Node) FollowsClock() bool {
 
 // IsHistoric reports whether what a plan holds depends on when its inputs changed, and not only on what they hold.
 func IsHistoric(root *Node) (historic bool) {
-	root.Walk(func(n *Node) {
-		join, joins := n.Op.(*Join)
-		historic = historic || n.Closes() || joins && join.Lookup
-	})
-	return historic
+	root.Walk(func(n *Node) { historic = historic || n.Closes() })
+	return historic || LookedUp(root) != nil
 }
 
 func inputName(input catalog.Input, c *catalog.Catalog) string {

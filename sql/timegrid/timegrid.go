@@ -1,9 +1,8 @@
 // Package timegrid is the arithmetic of tumbling and hopping windows.
 //
-// Window number i is [origin + i·Slide, origin + i·Slide + Size), where the origin is 1970-01-01 plus Offset. Windows
-// of
-// whole days or months on timestamptz are laid out on the clocks of a time zone, so a day can last 23 hours. All
-// others are laid out in UTC, and a day in them is 24 hours.
+// Window number i is [origin + i·Slide, origin + i·Slide + Size), where the origin is 1970-01-01 plus Offset.
+// Windows of whole days or months on timestamptz are laid out on the clocks of a time zone, so a day can last 23
+// hours. All others are laid out in UTC, and a day in them is 24 hours.
 package timegrid
 
 import (
