@@ -98,11 +98,15 @@ type Connector struct {
 	Encoding      string            `json:"encoding,omitempty"`
 	FormatOptions map[string]string `json:"format_options,omitempty"`
 
-	// Identity, Key and Start belong to a sink: a random name for its output, the columns that identify
-	// a row there, and the destination's state before anything was delivered.
+	// Identity is a random name for the other side to know it by. Key lists the columns that identify a row there.
+	// Start is the state of a sink's destination before anything was delivered, or a source's anchor.
 	Identity string `json:"identity,omitempty"`
 	Key      []int  `json:"key,omitzero"`
 	Start    []byte `json:"start,omitempty"`
+	// Paused is set between PAUSE and RESUME.
+	Paused bool `json:"paused,omitempty"`
+	// After is the sink that must have delivered an epoch before this one does.
+	After ID `json:"after,omitempty"`
 }
 
 // Watermark says how far the event time of a source or table has come once a row has been seen.

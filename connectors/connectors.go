@@ -14,12 +14,18 @@ type Spec struct {
 	Doc  string
 	// SourceOptions and SinkOptions are what WITH (...) may hold, besides the connector's name.
 	SourceOptions, SinkOptions []Option
+	// ConnectionOptions are for both, and can also be given once, in CREATE CONNECTION. CheckConnection reports why the
+	// other side does not answer to them, if it does not.
+	ConnectionOptions []Option
+	CheckConnection   func(options map[string]string) error
 	// Includes lists what INCLUDE can add to a source.
 	Includes []types.Column
 	// Formatted says that the connector carries bytes, and so needs FORMAT ... ENCODE ....
 	Formatted bool
 	// Discards says that the sink delivers nothing, and so needs no change log and no NewSink.
 	Discards bool
+	// Describe, which may be nil, finds the columns of a source that declares none.
+	Describe func(SourceConfig) ([]types.Column, error)
 	// NewSource and NewSink check the definition and touch nothing outside.
 	NewSource func(SourceConfig) (Source, error)
 	NewSink   func(SinkConfig) (Sink, error)
@@ -34,6 +40,10 @@ type Option struct {
 	OneOf    []string
 	// Path marks a file name, which is made absolute when the object is created.
 	Path bool
+	// Secret marks a value that is never shown.
+	Secret bool
+	// Fixed marks a value that ALTER cannot change, because stored positions depend on it.
+	Fixed bool
 }
 
 // Format is FORMAT envelope ENCODE encoding (options), in lower case.
@@ -48,6 +58,8 @@ type Field struct {
 	types.Column
 	// Include names the metadata that fills the field. If it is empty, the record does.
 	Include string `json:"include,omitempty"`
+	// Key marks the primary key of the table that the source feeds.
+	Key bool `json:"key,omitempty"`
 	// NotNull makes a NULL a bad value.
 	NotNull bool `json:"not_null,omitempty"`
 	// Default is the text form of the value to use when a record has no such field at all.
@@ -56,11 +68,28 @@ type Field struct {
 	Optional bool `json:"optional,omitempty"`
 }
 
+// What a source that feeds a table includes, besides what its connector offers.
+const (
+	// IncludeRetracts is a boolean that the decoder of FORMAT UPSERT or DEBEZIUM fills. Where it is true the row deletes
+	// its key, and its other fields are NULL and never bad.
+	IncludeRetracts = "mr_retracts"
+	// A source of snapshots fills these. Each reading of an export, such as a file, has a name and a greater version
+	// than the last. It ends with a row in which IncludeComplete is true, and the record's fields are NULL and never bad.
+	// An export that is gone has a version with only that row. A reading may be given up for a later one.
+	IncludeExport   = "mr_export"
+	IncludeVersion  = "mr_version"
+	IncludeComplete = "mr_complete"
+)
+
 // SourceConfig is a source's definition. Options have been checked against the manifest and defaulted.
 type SourceConfig struct {
-	Options map[string]string
-	Format  Format
-	Fields  []Field
+	Name string
+	// Identity is random and lasts as long as the source. Anchor is what an Anchored one said when it was created.
+	Identity string
+	Anchor   []byte
+	Options  map[string]string
+	Format   Format
+	Fields   []Field
 	// Zone is the time zone of a time that names none.
 	Zone *time.Location
 }

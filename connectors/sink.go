@@ -1,6 +1,16 @@
 package connectors
 
-import "github.com/millrace-db/millrace/sql/batch"
+import (
+	"time"
+
+	"github.com/millrace-db/millrace/sql/batch"
+)
+
+// Patient is a Sink whose commits are better few and large, as when each makes a file.
+type Patient interface {
+	// Patience is the least time between commits, unless FLUSH asks for one.
+	Patience() time.Duration
+}
 
 // Sink delivers committed changes to a destination. One goroutine uses it.
 type Sink interface {

@@ -16,6 +16,18 @@ type Source interface {
 	Scan(Scope) Scanner
 }
 
+// Anchored is a Source whose start depends on when it was created, as it does if that is its end.
+type Anchored interface {
+	// Anchor returns where every pass is to start. Its failure fails CREATE.
+	Anchor() ([]byte, error)
+}
+
+// Mirrored is a Source that shows the other side how far it has been read.
+type Mirrored interface {
+	// Mirror is told of offsets that have committed, by one goroutine. Nothing depends on its success.
+	Mirror(Offsets) error
+}
+
 // Offsets says where each split stands, by its id, in the connector's own bytes.
 type Offsets map[string][]byte
 
@@ -100,6 +112,8 @@ type Rows struct {
 	Bad []BadValue
 	// Broken lists the records that gave no row at all.
 	Broken []BrokenRecord
+	// Absent lists the wanted fields that no record has, in an encoding whose records name their own.
+	Absent []int
 }
 
 // BadValue is a value that could not be read or computed.

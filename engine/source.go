@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"crypto/rand"
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -18,18 +19,41 @@ func (p *planning) defineSource(stmt *parser.CreateSource, o *catalog.Object) er
 	if spec.NewSource == nil {
 		return pgerr.Unsupported("a source with the connector %s", spec.Name).At(stmt.Name.Location)
 	}
+	manifest := slices.Concat(spec.SourceOptions, spec.ConnectionOptions, source.Options)
+	if o.Connector, err = newConnector(spec, manifest, stmt.Options, stmt.Format); err == nil {
+		o.AppendOnly, o.Connector.Identity = true, rand.Text()
+		stmt, err = withFoundColumns(stmt, o)
+	}
+	if err != nil {
+		return atConnectorOption(err, stmt.Options, stmt.Format)
+	}
 	if len(stmt.Columns)+len(stmt.Includes) == 0 {
-		return pgerr.New(pgerr.InvalidTableDefinition, "a source needs a list of columns").At(stmt.Name.Location)
+		return pgerr.New(pgerr.InvalidTableDefinition, "a source needs a list of columns").At(stmt.Name.Location).
+			Hintf("Only AVRO, PROTOBUF and PARQUET have a schema to take them from.")
 	}
 	if err := p.Source(stmt, spec.Includes, o); err != nil {
 		return err
 	}
-	o.AppendOnly = true
-	manifest := slices.Concat(spec.SourceOptions, source.Options)
-	if o.Connector, err = newConnector(spec, manifest, stmt.Options, stmt.Format); err == nil {
-		_, err = sourceSchema(o)
-	}
+	_, err = sourceSchema(o)
 	return atConnectorOption(err, stmt.Options, stmt.Format)
+}
+
+// withFoundColumns puts the columns of the encoding's schema, if it has one, before those of a statement that declares
+// none to be read.
+func withFoundColumns(stmt *parser.CreateSource, o *catalog.Object) (*parser.CreateSource, error) {
+	env, err := exec.EnvOf(o)
+	if err != nil || slices.ContainsFunc(stmt.Columns, func(c parser.SourceColumn) bool { return c.Generated == nil }) {
+		return stmt, err
+	}
+	found, err := source.Describe(o, env)
+	completed := *stmt
+	completed.Columns = nil
+	for _, c := range found {
+		name := parser.Name{Text: c.Name, Location: stmt.Name.Location}
+		completed.Columns = append(completed.Columns, parser.SourceColumn{Name: name, Found: c.Type})
+	}
+	completed.Columns = append(completed.Columns, stmt.Columns...)
+	return &completed, err
 }
 
 func sourceSchema(o *catalog.Object) (*source.Schema, error) {
@@ -44,6 +68,9 @@ func sourceSchema(o *catalog.Object) (*source.Schema, error) {
 func (x *execution) trySource(o *catalog.Object) error {
 	schema, err := sourceSchema(o)
 	if err != nil {
+		return err
+	}
+	if o.Connector.Start, err = schema.Anchor(); err != nil {
 		return err
 	}
 	switch doubt := schema.Check(); {

@@ -17,6 +17,9 @@ import (
 )
 
 func (p *planning) defineTable(stmt *parser.CreateTable, table *catalog.Object) (*physical.Node, error) {
+	if stmt.Format != nil || stmt.Includes != nil {
+		return nil, pgerr.Unsupported("a table with a connector").At(stmt.Definition.Relation.Location)
+	}
 	if err := p.Table(stmt, table); err != nil {
 		return nil, err
 	}

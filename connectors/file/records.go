@@ -29,7 +29,7 @@ type lines struct {
 func (l *lines) Decode() connectors.Rows {
 	wanted := l.scanner.scope.Wanted
 	l.decoded = l.format.Decode(l.data, wanted)
-	rows := connectors.Rows{Columns: l.decoded.Columns, Len: l.decoded.Rows}
+	rows := connectors.Rows{Columns: l.decoded.Columns, Len: l.decoded.Rows, Absent: l.decoded.Absent}
 	for i, field := range l.scanner.fields {
 		if field.Include != "" && wanted[i] {
 			rows.Columns[i] = l.included(field.Include)

@@ -41,13 +41,16 @@ type Records interface {
 
 // Decoded is the content of one chunk.
 type Decoded struct {
-	// Columns is indexed like the source's fields. Those not wanted, and those with Include, are nil.
+	// Columns is indexed like the source's fields. Those not wanted, and those that the connector
+	// includes, are nil.
 	Columns []*batch.Vector
 	Rows    int
 	// Starts and Ends bound each row's record in the chunk, without its line ending.
 	Starts, Ends []int32
 	// Faults are in record order.
 	Faults []Fault
+	// Absent lists the wanted fields that no record has, in an encoding whose records name their own.
+	Absent []int
 }
 
 // Fault is a record that could not be read, or one bad value. The former has no row, and its Row and Field
@@ -59,6 +62,12 @@ type Fault struct {
 	// Message names the column, the value and the cause, with a hint where one helps. It is valid text.
 	Message string
 }
+
+// The encodings of text.
+var (
+	JSON = Encoding{Name: "json", Extension: ".jsonl", NewDecoder: NewDecoder}
+	CSV  = Encoding{Name: "csv", Extension: ".csv", NewDecoder: NewDecoder}
+)
 
 // NewDecoder checks a source's format and returns its decoder.
 func NewDecoder(c connectors.SourceConfig) (Decoder, error) {

@@ -11,6 +11,7 @@ import (
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/codec"
 	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 // Schema joins a source's definition to its connector. Its methods take columns by their position in the
@@ -32,9 +33,7 @@ func NewSchema(o *catalog.Object, env *expr.Env) (*Schema, error) {
 		return nil, err
 	}
 	s := &Schema{object: o, env: env, places: make([]int, len(o.Columns))}
-	config := connectors.SourceConfig{Options: o.Connector.Options, Zone: env.Zone, Format: connectors.Format{
-		Envelope: o.Connector.Envelope, Encoding: o.Connector.Encoding, Options: o.Connector.FormatOptions,
-	}}
+	config := definitionOf(o, env)
 	var generated []int
 	for i, c := range o.Columns {
 		if c.Generated != nil {
@@ -45,6 +44,7 @@ func NewSchema(o *catalog.Object, env *expr.Env) (*Schema, error) {
 		if err != nil {
 			return nil, err
 		}
+		field.Key = len(o.Keys) > 0 && slices.Contains(o.Keys[0], i)
 		s.places[i], config.Fields = len(config.Fields), append(config.Fields, field)
 	}
 	s.fields = len(config.Fields)
@@ -56,6 +56,32 @@ func NewSchema(o *catalog.Object, env *expr.Env) (*Schema, error) {
 	}
 	s.source, err = spec.NewSource(config)
 	return s, err
+}
+
+// definitionOf returns all that a connector is told of a source, but for its fields.
+func definitionOf(o *catalog.Object, env *expr.Env) connectors.SourceConfig {
+	c := o.Connector
+	return connectors.SourceConfig{
+		Name: o.Name, Identity: c.Identity, Anchor: c.Start, Options: c.Options, Zone: env.Zone,
+		Format: connectors.Format{Envelope: c.Envelope, Encoding: c.Encoding, Options: c.FormatOptions},
+	}
+}
+
+// Describe asks the connector for the columns of a source that declares none.
+func Describe(o *catalog.Object, env *expr.Env) ([]types.Column, error) {
+	spec, err := registry.Find(o.Connector.Name)
+	if err != nil || spec.Describe == nil {
+		return nil, err
+	}
+	return spec.Describe(definitionOf(o, env))
+}
+
+// Anchor returns where a new source is to start, if that depends on when it is created.
+func (s *Schema) Anchor() ([]byte, error) {
+	if anchored, ok := s.source.(connectors.Anchored); ok {
+		return anchored.Anchor()
+	}
+	return nil, nil
 }
 
 func fieldOf(c catalog.Column, env *expr.Env) (connectors.Field, error) {

@@ -54,7 +54,7 @@ func (b *Binder) Source(stmt *parser.CreateSource, offered []types.Column, sourc
 }
 
 func (b *Binder) sourceColumn(source *catalog.Object, definition parser.SourceColumn) (err error) {
-	column := catalog.Column{Column: types.Column{Name: definition.Name.Text}, NotNull: definition.NotNull}
+	column := catalog.Column{Column: types.Column{Name: definition.Name.Text, Type: definition.Found}, NotNull: definition.NotNull}
 	if definition.Generated != nil && (definition.NotNull || definition.Default != nil) {
 		return pgerr.Unsupported("NOT NULL or DEFAULT on a generated column")
 	}

@@ -1,6 +1,10 @@
 package parser
 
-import pg "github.com/pganalyze/pg_query_go/v6"
+import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/sql/types"
+)
 
 // Statement is one statement of a script. Every location in it, and in its errors, is a byte offset
 // into the whole text that was parsed.
@@ -19,7 +23,10 @@ type CreateTable struct {
 	Definition *pg.CreateStmt
 	Watermark  *Watermark
 	AppendOnly bool
-	Options    []Option
+	// Includes and Format belong to a table with a connector.
+	Includes []Include
+	Options  []Option
+	Format   *Format
 }
 
 // CreateSource is CREATE SOURCE.
@@ -37,7 +44,9 @@ type CreateSource struct {
 type SourceColumn struct {
 	Name Name
 	// Type may be nil for a generated column.
-	Type      *pg.TypeName
+	Type *pg.TypeName
+	// Found is the type of a column that was not declared, but found in a schema.
+	Found     types.Type
 	Generated *pg.Node
 	Default   *pg.Node
 	NotNull   bool

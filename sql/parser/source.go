@@ -14,16 +14,21 @@ func (c *cursor) createSource() *CreateSource {
 		}
 		c.expect(")")
 	}
+	source.Includes = c.includes()
+	c.refuse("APPEND ONLY on a source", "APPEND ONLY")
+	source.Options, source.Format = c.withOptions(), c.format()
+	return source
+}
+
+func (c *cursor) includes() (includes []Include) {
 	for c.accept("INCLUDE") {
 		include := Include{What: c.label()}
 		if c.accept("AS") {
 			include.As = c.name()
 		}
-		source.Includes = append(source.Includes, include)
+		includes = append(includes, include)
 	}
-	c.refuse("APPEND ONLY on a source", "APPEND ONLY")
-	source.Options, source.Format = c.withOptions(), c.format()
-	return source
+	return includes
 }
 
 func (c *cursor) sourceElement(source *CreateSource) {

@@ -48,6 +48,8 @@ func (c *cursor) command() any {
 		return c.createSink()
 	case c.at("DROP TABLE", "DROP SOURCE", "DROP MATERIALIZED VIEW", "DROP SINK", "DROP VIEW"):
 		return c.drop()
+	case c.atSubscribe():
+		return c.subscribe()
 	case c.accept("FLUSH"):
 		return &Flush{}
 	case c.accept("SHOW"):

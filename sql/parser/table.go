@@ -1,23 +1,19 @@
 package parser
 
-import (
-	pg "github.com/pganalyze/pg_query_go/v6"
-
-	"github.com/millrace-db/millrace/sql/pgerr"
-)
+import pg "github.com/pganalyze/pg_query_go/v6"
 
 // atTableDefinition reports whether CREATE TABLE name (columns) comes next, and not CREATE TABLE ... AS, a temporary or
 // typed table or a partition, which are PostgreSQL's to read.
 func (c *cursor) atTableDefinition() bool {
-	return c.at("CREATE TABLE") && c.find("AS") == c.last() && c.has(c.find("(", "OF"), "(")
+	fed := c.find("FORMAT _ ENCODE") < c.last()
+	return c.at("CREATE TABLE") && (fed || c.find("AS") == c.last() && c.has(c.find("(", "OF"), "("))
 }
 
 func (c *cursor) createTable() *CreateTable {
 	c.expect("CREATE TABLE")
 	definition := &pg.CreateStmt{IfNotExists: c.ifNotExists(), Relation: c.relation()}
 	table := &CreateTable{Definition: definition}
-	if !c.accept("( )") {
-		c.expect("(")
+	if !c.accept("( )") && c.accept("(") {
 		for more := true; more; more = c.accept(",") {
 			if c.at("WATERMARK FOR") {
 				table.Watermark = c.watermark(table.Watermark)
@@ -56,18 +52,13 @@ func (c *cursor) tableElement() *pg.Node {
 func (c *cursor) tableClauses(table *CreateTable) {
 	c.refuse("inheritance or partitioning", "INHERITS", "PARTITION BY")
 	table.AppendOnly = c.accept("APPEND ONLY")
-	c.refuse("INCLUDE on a table", "INCLUDE")
+	table.Includes = c.includes()
 	c.refuse("TABLESPACE or USING", "USING")
 	if !c.accept("WITHOUT OIDS") {
 		table.Options = c.withOptions()
 	}
-	for _, o := range table.Options {
-		if o.Name.Text == "connector" || o.Name.Text == "connection" {
-			c.fail(pgerr.Unsupported("a table with a connector").At(o.Name.Location))
-		}
-	}
 	table.AppendOnly = table.AppendOnly || c.accept("APPEND ONLY")
-	c.refuse("FORMAT on a table", "FORMAT")
+	table.Format = c.format()
 	c.refuse("ON COMMIT", "ON COMMIT")
 	c.refuse("TABLESPACE or USING", "TABLESPACE")
 }

@@ -6,24 +6,12 @@ var unbuiltCommands = []string{
 	"CREATE OR REPLACE MATERIALIZED VIEW", "CREATE OR REPLACE SINK", "CREATE OR REPLACE SOURCE",
 	"CREATE SECRET", "ALTER SECRET", "DROP SECRET", "SHOW SECRETS",
 	"CREATE CONNECTION", "ALTER CONNECTION", "DROP CONNECTION", "SHOW CONNECTIONS",
-	"ALTER SOURCE", "ALTER SINK", "SHOW JOBS", "SUBSCRIBE",
+	"ALTER SOURCE", "ALTER SINK", "SHOW JOBS",
 }
 
 // refuseUnbuiltCommands looks ahead, and moves only if it fails.
 func (c *cursor) refuseUnbuiltCommands() {
 	for _, command := range unbuiltCommands {
 		c.refuse(command, command)
-	}
-	ahead := *c
-	switch {
-	case ahead.accept("COPY ("):
-		ahead.refuse("SUBSCRIBE", "SUBSCRIBE")
-	case ahead.accept("DECLARE"):
-		ahead.next = ahead.find("FOR")
-		ahead.accept("FOR")
-		ahead.refuse("SUBSCRIBE", "SUBSCRIBE")
-	}
-	if ahead.err != nil {
-		c.fail(ahead.err)
 	}
 }

@@ -1,0 +1,40 @@
+// Package encodings lists what can follow ENCODE.
+package encodings
+
+import (
+	"strings"
+
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/format"
+	"github.com/millrace-db/millrace/connectors/format/avro"
+	"github.com/millrace-db/millrace/connectors/format/parquet"
+	"github.com/millrace-db/millrace/connectors/format/protobuf"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+var all = []*format.Encoding{&format.JSON, &format.CSV, &avro.Encoding, &protobuf.Encoding, &parquet.Encoding}
+
+// Find returns the encoding with a name.
+func Find(name string) (*format.Encoding, error) {
+	names := make([]string, len(all))
+	for i, e := range all {
+		if e.Name == name {
+			return e, nil
+		}
+		names[i] = strings.ToUpper(e.Name)
+	}
+	return nil, pgerr.Unsupported("ENCODE %s", strings.ToUpper(name)).
+		Hintf("The encodings are: %s.", strings.Join(names, ", "))
+}
+
+// Messages returns the decoder of a source whose records come one to a message.
+func Messages(c connectors.SourceConfig) (format.Messages, error) {
+	e, err := Find(c.Format.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	if e.NewMessages == nil {
+		return nil, pgerr.Unsupported("ENCODE %s for messages", strings.ToUpper(e.Name))
+	}
+	return e.NewMessages(c)
+}
