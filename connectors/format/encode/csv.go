@@ -7,7 +7,6 @@ import (
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/codec"
-	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -19,9 +18,6 @@ var csvOptions = []connectors.Option{
 		Doc: "Put a single quote before text that a spreadsheet would run as a formula.",
 	},
 }
-
-// opColumn leads a record of any envelope but PLAIN, and says what happened to the row.
-const opColumn = "op"
 
 // csvLine spells rows as RFC 4180 does, with an empty field for NULL and "" for the empty string.
 type csvLine struct {
@@ -47,13 +43,10 @@ func csvSpeller(config connectors.SinkConfig) (_ speller, header []byte, _ error
 			return nil, nil, err
 		}
 	}
-	switch config.Format.Envelope {
-	case upsert:
-		return line.appendUpsert, header, nil
-	case debezium:
-		return line.appendDebezium, header, nil
-	}
-	return func(dst []byte, c change) []byte { return line.appendRow(dst, "", c.rows, c.after) }, header, nil
+	return func(dst []byte, c change) []byte {
+		flatten(config.Format.Envelope, c, func(op string, row int) { dst = line.appendRow(dst, op, c.rows, row) })
+		return dst
+	}, header, nil
 }
 
 func newCSVLine(config connectors.SinkConfig, options map[string]string) (*csvLine, error) {
@@ -80,35 +73,15 @@ func newCSVLine(config connectors.SinkConfig, options map[string]string) (*csvLi
 }
 
 func (l *csvLine) header(config connectors.SinkConfig) ([]byte, error) {
-	var header []byte
-	if config.Format.Envelope != plain {
-		if slices.ContainsFunc(config.Columns, func(c types.Column) bool { return c.Name == opColumn }) {
-			return nil, pgerr.New(pgerr.DuplicateColumn, "column %q conflicts with the column that FORMAT %s adds",
-				opColumn, strings.ToUpper(config.Format.Envelope)).Hintf("Give it another name with AS.")
-		}
-		header = l.endField(append(header, opColumn...), 0)
+	columns, err := flatColumns(config)
+	if err != nil {
+		return nil, err
 	}
-	for _, column := range config.Columns {
+	var header []byte
+	for _, column := range columns {
 		header = l.endField(l.appendText(header, column.Name), len(header))
 	}
 	return endLine(header, 0), nil
-}
-
-func (l *csvLine) appendUpsert(dst []byte, c change) []byte {
-	if c.after == none {
-		return l.appendRow(dst, "delete", c.rows, c.before)
-	}
-	return l.appendRow(dst, "upsert", c.rows, c.after)
-}
-
-func (l *csvLine) appendDebezium(dst []byte, c change) []byte {
-	if c.before != none {
-		dst = l.appendRow(dst, "d", c.rows, c.before)
-	}
-	if c.after != none {
-		dst = l.appendRow(dst, "c", c.rows, c.after)
-	}
-	return dst
 }
 
 func (l *csvLine) appendRow(dst []byte, op string, rows *batch.Batch, row int) []byte {

@@ -22,11 +22,13 @@ func config(envelope, encoding string, o options) connectors.SinkConfig {
 	}
 }
 
+// changes are a delete, an update and an insert.
+var changes = &batch.Batch{
+	Columns: []*batch.Vector{batch.Of[int32](1, 2, 2, 3), batch.Of("a", "b", "c", "d")},
+	Weights: []int64{-1, -1, 1, 1},
+}
+
 func TestRecords(t *testing.T) {
-	changes := &batch.Batch{
-		Columns: []*batch.Vector{batch.Of[int32](1, 2, 2, 3), batch.Of("a", "b", "c", "d")},
-		Weights: []int64{-1, -1, 1, 1},
-	}
 	awkward := batch.New(4, batch.Of[int32](-1, 2, 3, 4),
 		batch.FromValues([]string{"=1,2", "", "", "\"\n"}, []byte{0b1011}))
 	for _, test := range []struct {
@@ -64,6 +66,26 @@ func TestRecords(t *testing.T) {
 		err = e.Encode(7, test.rows, func(record []byte) error { got += string(record); return nil })
 		if err != nil || got != test.want {
 			t.Errorf("%v: %v\n%s", test.config.Format, err, got)
+		}
+	}
+}
+
+func TestTable(t *testing.T) {
+	for envelope, want := range map[string]string{
+		upsert:   `{"op":"delete","id":1,"@v":"a"}{"op":"upsert","id":2,"@v":"c"}{"op":"upsert","id":3,"@v":"d"}`,
+		debezium: `{"op":"d","id":1,"@v":"a"}{"op":"d","id":2,"@v":"b"}{"op":"c","id":2,"@v":"c"}{"op":"c","id":3,"@v":"d"}`,
+	} {
+		table, err := NewTable(config(envelope, "parquet", nil))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []byte
+		rows := table.Rows(changes)
+		for row := range rows.Len() {
+			got = JSONObject(table.Columns, time.UTC)(got, rows, row)
+		}
+		if string(got) != want {
+			t.Errorf("%s: %s", envelope, got)
 		}
 	}
 }
