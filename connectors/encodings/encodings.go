@@ -12,7 +12,9 @@ import (
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-var all = []*format.Encoding{&format.JSON, &format.CSV, &avro.Encoding, &protobuf.Encoding, &parquet.Encoding}
+var all = []*format.Encoding{
+	&format.JSON, &format.CSV, &avro.Encoding, &protobuf.Encoding, &parquet.Encoding, &format.Bytes,
+}
 
 // Find returns the encoding with a name.
 func Find(name string) (*format.Encoding, error) {

@@ -65,15 +65,14 @@ type Fault struct {
 
 // The encodings of text.
 var (
-	JSON = Encoding{Name: "json", Extension: ".jsonl", NewDecoder: NewDecoder}
-	CSV  = Encoding{Name: "csv", Extension: ".csv", NewDecoder: NewDecoder}
+	JSON = Encoding{Name: "json", Extension: ".jsonl", NewDecoder: NewDecoder, NewMessages: newJSONMessages}
+	CSV  = Encoding{Name: "csv", Extension: ".csv", NewDecoder: NewDecoder, NewMessages: newCSVMessages}
 )
 
 // NewDecoder checks a source's format and returns its decoder.
 func NewDecoder(c connectors.SourceConfig) (Decoder, error) {
 	if c.Format.Envelope != "plain" {
-		return nil, pgerr.Unsupported("FORMAT %s for a source", strings.ToUpper(c.Format.Envelope)).
-			Hintf("Use FORMAT PLAIN.")
+		return nil, unsupportedEnvelope(c.Format)
 	}
 	fields, err := newFields(c)
 	if err != nil {
@@ -87,4 +86,8 @@ func NewDecoder(c connectors.SourceConfig) (Decoder, error) {
 	}
 	return nil, pgerr.Unsupported("ENCODE %s for a source", strings.ToUpper(c.Format.Encoding)).
 		Hintf("Use ENCODE JSON or ENCODE CSV.")
+}
+
+func unsupportedEnvelope(f connectors.Format) error {
+	return pgerr.Unsupported("FORMAT %s for a source", strings.ToUpper(f.Envelope)).Hintf("Use FORMAT PLAIN.")
 }

@@ -1,0 +1,52 @@
+package format
+
+import (
+	"cmp"
+
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// csvMessages reads messages that are one record each, with fields in declared order.
+type csvMessages struct {
+	selfContained
+	*csvRecords
+}
+
+func newCSVMessages(c connectors.SourceConfig) (Messages, error) {
+	decoder, err := NewDecoder(c)
+	if err != nil {
+		return nil, err
+	}
+	d := decoder.(*csvDecoder)
+	if d.header && cmp.Or(c.Format.Options["header"], c.Format.Options["without_header"]) != "" {
+		return nil, pgerr.Unsupported("a CSV header in messages").
+			Hintf("Remove the option, and declare the columns in the order of a message's fields.")
+	}
+	return csvMessages{csvRecords: d.inDeclaredOrder(dialect{delimiter: cmp.Or(d.delimiter, ','), newline: '\n'})}, nil
+}
+
+func (r csvMessages) Decode(messages []Message, wanted []bool) *Decoded {
+	j := joinValues(messages)
+	g := newGrid(j.data, r.fields, wanted)
+	valid := types.CheckText(borrow(j.data)) == nil
+	cells := make([]cell, 0, r.dialect.width)
+	var found record
+	for i := range messages {
+		start, end := j.bounds(i)
+		cells, found = r.dialect.split(j.data[:end], start, cells[:0])
+		switch {
+		case start == end:
+			g.reject(start, end, explainBlank(messages[i]))
+		case found.flaw == noFlaw && found.end < end:
+			g.reject(start, end, "the message has more than one line. Send each record as a message of its own.")
+		case found.flaw != noFlaw || len(cells) != r.dialect.width:
+			g.reject(start, end, r.explain(found.flaw, len(cells)))
+		default:
+			r.fillRow(g, cells, valid)
+			g.accept(start, end)
+		}
+	}
+	return j.finish(g.finish())
+}
