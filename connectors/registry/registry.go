@@ -8,6 +8,7 @@ import (
 	"github.com/millrace-db/millrace/connectors/blackhole"
 	"github.com/millrace-db/millrace/connectors/datagen"
 	"github.com/millrace-db/millrace/connectors/file"
+	"github.com/millrace-db/millrace/connectors/kafka"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -15,6 +16,7 @@ var specs = []*connectors.Spec{
 	&blackhole.Connector,
 	&datagen.Connector,
 	&file.Connector,
+	&kafka.Connector,
 }
 
 // Find returns the connector with a name, in any case.

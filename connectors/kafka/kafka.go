@@ -1,0 +1,30 @@
+// Package kafka reads and writes Kafka topics exactly once.
+//
+// It speaks the protocol over kafka-go's Transport, which dials, authenticates and pools connections. That library's
+// Reader and Writer are of no use here: the one returns aborted records, and the other has no producer id.
+package kafka
+
+import (
+	"context"
+
+	"github.com/millrace-db/millrace/connectors"
+)
+
+// Connector declares the kafka connector.
+var Connector = connectors.Spec{
+	Name:              "kafka",
+	Doc:               "A topic of an Apache Kafka cluster.",
+	Formatted:         true,
+	ConnectionOptions: connectionOptions,
+	CheckConnection:   checkConnection,
+}
+
+func checkConnection(options map[string]string) error {
+	c, err := newCluster(options)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	_, err = c.metadata(context.Background())
+	return err
+}
