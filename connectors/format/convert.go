@@ -1,9 +1,7 @@
 package format
 
 import (
-	"bytes"
 	"strings"
-	"unsafe"
 
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
@@ -28,6 +26,9 @@ type column struct {
 func (g *grid) convert(index int) *batch.Vector {
 	c := &column{grid: g, field: &g.fields[index], index: index}
 	c.parsed = batch.NewBuilder(c.Type.Kind, 0)
+	if c.nulls != nil && !isDocument(c.Type.Kind) {
+		c.markNulls()
+	}
 	switch c.Type {
 	case types.Int2.Type():
 		return convertFixed(c, plainInteger[int16])
@@ -36,7 +37,9 @@ func (g *grid) convert(index int) *batch.Vector {
 	case types.Int8.Type():
 		return convertFixed(c, shortInteger)
 	case types.TimestampKind.Type():
-		return convertFixed(c, plainTimestamps())
+		if c.times.timestamps.Layout == nil {
+			return convertFixed(c, plainTimestamps())
+		}
 	case types.Text.Type(), types.Varchar.Type():
 		return c.convertStrings()
 	}
@@ -51,6 +54,18 @@ func (c *column) values(yield func(int, *cell) bool) {
 			return
 		}
 		i += width
+	}
+}
+
+// markNulls applies the option null to JSON's strings and numbers. CSV has seen to it, because there quotes matter.
+func (c *column) markNulls() {
+	for _, value := range c.values {
+		if !value.quoted && value.form != number {
+			continue
+		}
+		if text, err := c.unescape(value); err == nil && c.spellsNull(c.Type.Kind, text) {
+			value.set(0, 0, null, false)
+		}
 	}
 }
 
@@ -86,8 +101,11 @@ func plainTimestamps() func([]byte, *cell) (types.Timestamp, bool) {
 			return 0, false
 		}
 		if text != borrow(data[lastStart:lastEnd]) {
+			if !startsISO(text) {
+				return 0, false
+			}
 			t, err := types.ParseTimestamp(text)
-			if err != nil || types.AmbiguousDate(text) {
+			if err != nil {
 				return 0, false
 			}
 			last, lastStart, lastEnd = t, value.start, value.end
@@ -124,7 +142,7 @@ func (c *column) convertStrings() *batch.Vector {
 	}
 	return &batch.Vector{
 		Kind: c.Type.Kind, Len: c.rows, Valid: c.validity(odd),
-		Offsets: offsets, Data: unsafe.Slice(unsafe.StringData(text.String()), text.Len()),
+		Offsets: offsets, Data: lend(text.String()),
 	}
 }
 
@@ -190,45 +208,61 @@ func (c *column) refuse(row int, message string) {
 
 // textForm returns a value as a column of the kind would be given it in SQL. It is good until the next call.
 func (c *column) textForm(kind types.Kind, value *cell) (text string, err error) {
-	spelt := c.data[value.start:value.end]
-	switch element, isArray := kind.Element(); {
-	case value.form == nested && isArray && spelt[0] == '[':
-		c.literal = c.literal[:0]
-		_, err = c.appendArrayLiteral(int(value.start), element, 1)
-		spelt = c.literal
+	switch {
 	case value.quoted && isDocument(kind):
-		spelt = c.data[value.start-1 : value.end+1]
-	case value.form == escaped:
-		c.scratch, err = appendUnescaped(c.scratch[:0], spelt)
-		spelt = c.scratch
-	case value.form == doubled:
-		c.scratch = appendUndoubled(c.scratch[:0], spelt)
-		spelt = c.scratch
-	case value.form == number && isInteger(kind):
-		c.scratch, err = appendWhole(c.scratch[:0], borrow(spelt))
-		spelt = c.scratch
-	case !value.quoted && value.form != nested && isInteger(kind):
-		spelt = trimZeroFraction(spelt)
-	case value.form == number && (isTime(kind) || kind == types.TimeKind):
-		err = errBareTime
-	case value.form == nested && !isDocument(kind) && !isText(kind):
-		err = errNested
+		return borrow(c.data[value.start-1 : value.end+1]), nil
+	case value.form == nested:
+		return c.nestedForm(kind, value)
+	case value.form == number:
+		return c.numberForm(kind, borrow(c.data[value.start:value.end]))
 	}
-	if err == nil && isTime(kind) && types.AmbiguousDate(borrow(spelt)) {
-		err = errAmbiguousDate
+	if text, err = c.unescape(value); err != nil {
+		return "", err
 	}
-	return borrow(spelt), err
+	return c.respell(&c.respelt, kind, text)
 }
 
-// trimZeroFraction turns a CSV field such as 12.0, which is how pandas writes integers among NULLs, into 12.
-// It leaves 12.000, which may be twelve thousand, and 1.2E+11, which is a spreadsheet's rounding.
-func trimZeroFraction(spelt []byte) []byte {
-	whole, fraction, _ := bytes.Cut(bytes.TrimSpace(spelt), []byte("."))
-	zeros := len(fraction) > 0 && len(bytes.TrimLeft(fraction, "0")) == 0
-	if zeros && len(fraction) != len("000") && len(whole) > 0 && isDigit(whole[len(whole)-1]) {
-		return whole
+func (c *column) unescape(value *cell) (_ string, err error) {
+	spelt := c.data[value.start:value.end]
+	switch value.form {
+	case escaped:
+		c.scratch, err = appendUnescaped(c.scratch[:0], spelt)
+	case doubled:
+		c.scratch = appendUndoubled(c.scratch[:0], spelt, c.data[value.end])
+	default:
+		return borrow(spelt), nil
 	}
-	return spelt
+	return borrow(c.scratch), err
+}
+
+func (c *column) nestedForm(kind types.Kind, value *cell) (string, error) {
+	if element, isArray := kind.Element(); isArray && c.data[value.start] == '[' {
+		c.literal = c.literal[:0]
+		_, err := c.appendArrayLiteral(int(value.start), element, 1)
+		return borrow(c.literal), err
+	}
+	if !isDocument(kind) && !isText(kind) {
+		return "", errNested
+	}
+	return borrow(c.data[value.start:value.end]), nil
+}
+
+// numberForm is for a JSON number, whose notation is JSON's whatever the options say.
+func (c *column) numberForm(kind types.Kind, text string) (_ string, err error) {
+	switch {
+	case isInteger(kind):
+		c.scratch, err = appendWhole(c.scratch[:0], text)
+		return borrow(c.scratch), err
+	case isTime(kind) && c.times.epoch != nil:
+		return c.times.respellCount(&c.respelt, kind, text)
+	case isTime(kind) && c.times.layoutOf(kind).Layout != nil:
+		return c.times.respell(&c.respelt, kind, text)
+	case isTime(kind):
+		return "", errBareTime
+	case kind == types.TimeKind:
+		return "", errBareClock
+	}
+	return text, nil
 }
 
 func isInteger(k types.Kind) bool { return k == types.Int2 || k == types.Int4 || k == types.Int8 }

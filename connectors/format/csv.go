@@ -10,42 +10,66 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-var csvOptions = []connectors.Option{
+var csvOptions = append([]connectors.Option{
 	{Name: "delimiter", Doc: "The character between fields. By default the header shows it, or it is a comma."},
 	{Name: "header", Doc: "Whether each file names its columns, as by default. If not, they are in declared order."},
 	{Name: "without_header", Doc: "The opposite of header."},
-	{Name: "null", Doc: "What stands for NULL, besides an empty field."},
-}
+	{Name: "quote", Doc: "The character around a field that holds others which are special. It may be empty."},
+	{Name: "trailing_delimiter", Doc: "Whether a record may end in a delimiter that the header lacks."},
+	{
+		Name: "total_rows", Doc: "What to do with a row that looks like a total of others.",
+		OneOf: []string{"reject", "skip", "read"}, Default: "reject",
+	},
+}, notationOptions...)
 
 // csvDecoder holds what all of a source's CSV files share.
 type csvDecoder struct {
 	fields []field
 	// delimiter is 0 if each file shows its own.
-	delimiter byte
-	header    bool
-	null      string
+	delimiter, quote          byte
+	header, trailingDelimiter bool
+	totalRows                 string
 }
 
 func newCSVDecoder(fields []field, given map[string]string) (Decoder, error) {
-	if _, err := connectors.Resolve(csvOptions, given); err != nil {
+	given, err := connectors.Resolve(csvOptions, given)
+	if err != nil {
 		return nil, err
 	}
-	d := &csvDecoder{fields: fields, null: given["null"]}
-	var err error
+	d := &csvDecoder{fields: fields, totalRows: given["total_rows"]}
 	if d.header, err = headerOption(given); err != nil {
+		return nil, err
+	}
+	if d.trailingDelimiter, err = boolOption(given, "trailing_delimiter", false); err != nil {
+		return nil, err
+	}
+	if d.quote, err = quoteOption(given); err != nil {
 		return nil, err
 	}
 	if text, ok := given["delimiter"]; ok {
 		if text == `\t` {
 			text = "\t"
 		}
-		if len(text) != 1 || !canDelimit(text[0]) {
+		if len(text) != 1 || !canDelimit(text[0]) || text[0] == d.quote {
 			return nil, connectors.InvalidOption("delimiter", text,
 				`Give one ASCII character other than a quote or a newline, or '\t' for a tab.`)
 		}
 		d.delimiter = text[0]
 	}
 	return d, nil
+}
+
+func quoteOption(given map[string]string) (byte, error) {
+	switch text, ok := given["quote"]; {
+	case !ok:
+		return '"', nil
+	case text == "":
+		return noQuote, nil
+	case len(text) == 1 && ' ' < text[0] && text[0] <= '~' && !strings.Contains(usualDelimiters, text):
+		return text[0], nil
+	default:
+		return 0, connectors.InvalidOption("quote", text, "Give one ASCII character that is no delimiter, or '' for none.")
+	}
 }
 
 func canDelimit(b byte) bool { return 0 < b && b < 0x80 && !strings.ContainsRune("\"\r\n", rune(b)) }
@@ -58,15 +82,20 @@ func headerOption(given map[string]string) (bool, error) {
 		}
 		name, inverted = "without_header", true
 	}
+	value, err := boolOption(given, name, true)
+	return value != inverted, err
+}
+
+func boolOption(given map[string]string, name string, unset bool) (bool, error) {
 	text, ok := given[name]
 	if !ok {
-		return true, nil
+		return unset, nil
 	}
 	value, err := types.ParseBool(text)
 	if err != nil {
 		return false, connectors.InvalidOption(name, text, "Valid values are: true, false.")
 	}
-	return value != inverted, nil
+	return value, nil
 }
 
 // csvRecords reads one CSV file.
@@ -75,6 +104,16 @@ type csvRecords struct {
 	dialect dialect
 	// places gives each field's position in a record, or -1.
 	places []int
+	// heading is the text of the header, and names are its fields. Both are empty if there is none.
+	heading string
+	names   []string
+}
+
+func (r *csvRecords) allowTrailingDelimiter() {
+	if r.trailingDelimiter {
+		r.dialect.width++
+		r.dialect.slack++
+	}
 }
 
 func (r *csvRecords) Cut(data []byte) int { return r.dialect.cut(data) }
@@ -90,27 +129,43 @@ func (r *csvRecords) Decode(data []byte, wanted []bool) *Decoded {
 		switch text := data[start:found.end]; {
 		// A line of nothing but delimiters is skipped. In a file of one column, a blank line is how COPY spells NULL.
 		case found.flaw == noFlaw && len(text) < len(cells) && (r.dialect.width != 1 || len(text) > 0):
-		case found.flaw == noFlaw && len(cells) == r.dialect.width:
+		case r.mayRepeatHeader(text) && r.repeatsHeader(text):
+		case found.flaw != noFlaw || !r.fits(cells):
+			if len(bytes.TrimSpace(text)) > 0 {
+				g.reject(start, found.end, r.explainLine(found.flaw, cells))
+			}
+		case r.mayRepeatHeader(text) && r.reordersHeader(data, cells):
+			g.reject(start, found.end, reorderedMessage)
+		case r.header && isTotal(data, cells) && r.totalRows != "read":
+			if r.totalRows == "reject" {
+				g.reject(start, found.end, totalsMessage)
+			}
+		default:
 			r.fillRow(g, cells, valid)
 			g.accept(start, found.end)
-		case len(bytes.TrimSpace(text)) > 0:
-			g.reject(start, found.end, r.explain(found.flaw, len(cells)))
 		}
 	}
-	return g.finish()
+	decoded := g.finish()
+	decoded.Absent = nil // the header has answered for that
+	return decoded
+}
+
+// fits reports whether a record has the right number of fields, and nothing after a trailing delimiter.
+func (r *csvRecords) fits(cells []cell) bool {
+	last := &cells[len(cells)-1]
+	return r.dialect.fits(len(cells)) && (!r.trailingDelimiter || len(cells) < r.dialect.width || last.start == last.end)
 }
 
 // fillRow copies a record's wanted cells into the grid's next row, and decides which are NULL.
 func (r *csvRecords) fillRow(g *grid, cells []cell, valid bool) {
 	row := g.nextRow()
 	for i, slot := range g.slots {
-		if slot == spare || r.places[i] < 0 {
+		if slot == spare || uint(r.places[i]) >= uint(len(cells)) {
 			continue
 		}
-		value := &cells[r.places[i]]
-		text := g.data[value.start:value.end]
-		switch marked := len(text) == 0 || string(text) == r.null; {
-		case marked && (!value.quoted || !isText(r.fields[i].Type.Kind)):
+		value, f := &cells[r.places[i]], &r.fields[i]
+		switch plain := value.start < value.end && !mayWrap[g.data[value.start]] && f.nulls == nil; {
+		case !plain && f.unwrapsToNull(g.data, value):
 			row[slot].form = null
 		case valid && value.form == raw:
 			row[slot].set(int(value.start), int(value.end), clean, false)
@@ -120,7 +175,29 @@ func (r *csvRecords) fillRow(g *grid, cells []cell, valid bool) {
 	}
 }
 
+// unwrapsToNull narrows a cell to its value, and reports whether that is NULL. Text in quotes never is.
+func (f *field) unwrapsToNull(data []byte, value *cell) bool {
+	if value.start < value.end && mayWrap[data[value.start]] {
+		unwrap(data, value, f.Type.Kind)
+	}
+	text := borrow(data[value.start:value.end])
+	return (text == "" || f.spellsNull(f.Type.Kind, text)) && (!value.quoted || !isText(f.Type.Kind))
+}
+
+// explainLine is explain for a line of a file, which may have been given a delimiter too many.
+func (r *csvRecords) explainLine(f flaw, cells []cell) string {
+	message, last := r.explain(f, len(cells)), cells[len(cells)-1]
+	if f == noFlaw && !r.trailingDelimiter && len(cells) == r.dialect.width+1 && last.start == last.end {
+		return message + " If every record ends in a delimiter, add the option trailing_delimiter = true."
+	}
+	return message
+}
+
 func (r *csvRecords) explain(f flaw, count int) string {
+	width := r.dialect.width
+	if r.trailingDelimiter {
+		width--
+	}
 	const quoteHint = "Within a quoted field, write each quote twice."
 	switch f {
 	case unclosedQuote:
@@ -128,9 +205,9 @@ func (r *csvRecords) explain(f flaw, count int) string {
 	case textAfterQuote:
 		return fmt.Sprintf("field %d goes on after its closing quote. %s", count, quoteHint)
 	}
-	message := fmt.Sprintf("wrong number of fields: expected %d, found %d", r.dialect.width, count)
+	message := fmt.Sprintf("wrong number of fields: expected %d, found %d", width, count)
 	switch {
-	case count < r.dialect.width:
+	case count < width:
 		return message
 	case r.dialect.delimiter == ',':
 		return message + ". Quote any value that has a comma, and write numbers without one."

@@ -27,7 +27,7 @@ func (d *csvDecoder) Begin(head []byte, atEnd bool) (Records, int, error) {
 	if len(head) >= maxCSVHead {
 		head, atEnd = head[:maxCSVHead], true
 	}
-	newline, known := newlineOf(head)
+	newline, known := newlineOf(head, d.quote)
 	if !known && !atEnd {
 		return nil, 0, ErrShort
 	}
@@ -47,13 +47,13 @@ func (d *csvDecoder) Begin(head []byte, atEnd bool) (Records, int, error) {
 }
 
 // newlineOf returns the byte that ends lines: a carriage return only if the first line ends with a bare one.
-func newlineOf(head []byte) (newline byte, known bool) {
+func newlineOf(head []byte, quote byte) (newline byte, known bool) {
 	i := bytes.IndexAny(head, "\r\n")
 	if i < 0 {
 		return '\n', false
 	}
 	rest := bytes.TrimLeft(head[i:], "\r")
-	if inQuotes := bytes.Count(head[:i], []byte(`"`))%2 == 1; len(rest) == 0 || rest[0] == '\n' || inQuotes {
+	if inQuotes := bytes.Count(head[:i], []byte{quote})%2 == 1; len(rest) == 0 || rest[0] == '\n' || inQuotes {
 		return '\n', len(rest) > 0
 	}
 	return '\r', true
@@ -70,6 +70,7 @@ func announcedDelimiter(text []byte) (delimiter byte, ok bool) {
 }
 
 func (d *csvDecoder) inDeclaredOrder(file dialect) *csvRecords {
+	file.quote = d.quote
 	r := &csvRecords{csvDecoder: d, dialect: file, places: slices.Repeat([]int{-1}, len(d.fields))}
 	for i := range d.fields {
 		if d.fields[i].inRecord() {
@@ -77,6 +78,7 @@ func (d *csvDecoder) inDeclaredOrder(file dialect) *csvRecords {
 			r.dialect.width++
 		}
 	}
+	r.allowTrailingDelimiter()
 	return r
 }
 
@@ -89,7 +91,7 @@ func (d *csvDecoder) findHeader(head []byte, start int, atEnd bool, delimiters [
 		var best header
 		unsettled := false
 		for _, delimiter := range delimiters {
-			h := d.readHeader(head, start, dialect{delimiter: delimiter, newline: newline})
+			h := d.readHeader(head, start, dialect{delimiter: delimiter, newline: newline, quote: d.quote})
 			if !h.terminated && !atEnd {
 				unsettled = true
 			} else if h.outranks(best) {
@@ -120,6 +122,7 @@ type header struct {
 }
 
 func (d *csvDecoder) readHeader(head []byte, start int, file dialect) header {
+	file.padded = isPadded(head[start:lineFrom(head, start, file.newline).end], file.delimiter)
 	cells, found := file.split(head, start, nil)
 	h := header{line: found.line}
 	if found.flaw != noFlaw || len(bytes.TrimSpace(head[start:found.end])) == 0 {
@@ -128,12 +131,19 @@ func (d *csvDecoder) readHeader(head []byte, start int, file dialect) header {
 	for _, c := range cells {
 		name := head[c.start:c.end]
 		if c.form == doubled {
-			name = appendUndoubled(nil, name)
+			name = appendUndoubled(nil, name, file.quote)
 		}
-		h.names = append(h.names, borrow(name))
+		h.names = append(h.names, string(name))
 	}
 	file.width = len(cells)
-	h.records = &csvRecords{csvDecoder: d, dialect: file, places: slices.Repeat([]int{-1}, len(d.fields))}
+	for file.slack < file.width-1 && strings.TrimSpace(h.names[file.width-1-file.slack]) == "" {
+		file.slack++
+	}
+	h.records = &csvRecords{
+		csvDecoder: d, dialect: file, places: slices.Repeat([]int{-1}, len(d.fields)),
+		heading: string(head[start:found.end]), names: h.names,
+	}
+	h.records.allowTrailingDelimiter()
 	h.place(true)
 	h.place(false)
 	for i, f := range d.fields {
@@ -142,6 +152,14 @@ func (d *csvDecoder) readHeader(head []byte, start int, file dialect) header {
 		}
 	}
 	return h
+}
+
+// isPadded reports whether a header has a space after each delimiter, and not just within some quoted name.
+func isPadded(text []byte, delimiter byte) bool {
+	text = bytes.TrimRight(text, string(delimiter))
+	spaced := bytes.Count(text, []byte{delimiter, ' '})
+	unquoted := bytes.Count(text[:bytes.IndexByte(text, delimiter)+1], []byte(`"`))%2 == 0
+	return delimiter != ' ' && spaced > 0 && spaced == bytes.Count(text, []byte{delimiter}) && unquoted
 }
 
 // place gives the fields that have no place yet those of the names that match them exactly, or else loosely.

@@ -7,10 +7,19 @@ const maxQuotedSpan = 1 << 20
 
 // dialect is the punctuation of one CSV file.
 type dialect struct {
-	delimiter, newline byte
+	delimiter, newline, quote byte
+	// padded says that spaces after a delimiter are not part of a field.
+	padded bool
 	// width is the number of fields in a record, or 0 while that is not known.
 	width int
+	// slack is how many fields at the end have no heading, and so may be left out.
+	slack int
 }
+
+// noQuote is the quote of a file that has none. UTF-8 never uses it.
+const noQuote = 0xff
+
+func (d *dialect) fits(fields int) bool { return d.width-d.slack <= fields && fields <= d.width }
 
 // flaw is what is wrong with a record's quotes.
 type flaw uint8
@@ -33,15 +42,18 @@ type record struct {
 // on only if it proves sound: its quotes close in time and at the ends of fields, and it has the right width.
 // Otherwise the first line alone is flawed, and the next line starts a record. Running out of data gives
 // that same verdict, so Decode agrees with Cut even though it cannot see as far.
-func (d dialect) split(data []byte, start int, cells []cell) ([]cell, record) {
+func (d *dialect) split(data []byte, start int, cells []cell) ([]cell, record) {
 	first := lineFrom(data, start, d.newline)
 	last, window := first, max(first.end, start+maxQuotedSpan)
 	for i := start; ; i++ {
 		cells = append(cells, cell{})
+		for d.padded && i < last.end && data[i] == ' ' {
+			i++
+		}
 		value, from := &cells[len(cells)-1], i
-		if i < last.end && data[i] == '"' {
+		if i < last.end && data[i] == d.quote {
 			var f form
-			if i, f = closingQuote(data, i+1, window); i == invalid {
+			if i, f = d.closingQuote(data, i+1, window); i == invalid {
 				return cells, unclosed(first, len(data) > window)
 			}
 			value.set(from+1, i, f, true)
@@ -61,7 +73,7 @@ func (d dialect) split(data []byte, start int, cells []cell) ([]cell, record) {
 		case last.next == first.next && more:
 		case last.next == first.next && i < last.end:
 			return cells, record{line: first, flaw: textAfterQuote}
-		case last.next == first.next, i == last.end && (d.width == 0 || len(cells) == d.width):
+		case last.next == first.next, i == last.end && (d.width == 0 || d.fits(len(cells))):
 			return cells, record{line: last}
 		case !more || d.width > 0 && len(cells) >= d.width:
 			return cells, unclosed(first, last.terminated)
@@ -76,23 +88,23 @@ func unclosed(first line, settled bool) record {
 }
 
 // closingQuote returns the offset of the first quote from i, and before limit, that is not doubled.
-func closingQuote(data []byte, i, limit int) (int, form) {
+func (d *dialect) closingQuote(data []byte, i, limit int) (int, form) {
 	f := raw
 	for limit = min(limit, len(data)); i < limit; i, f = i+2, doubled {
-		n := bytes.IndexByte(data[i:limit], '"')
+		n := bytes.IndexByte(data[i:limit], d.quote)
 		if n < 0 {
 			break
 		}
-		if i += n; i+1 == len(data) || data[i+1] != '"' {
+		if i += n; i+1 == len(data) || data[i+1] != d.quote {
 			return i, f
 		}
 	}
 	return invalid, f
 }
 
-func appendUndoubled(dst, spelt []byte) []byte {
+func appendUndoubled(dst, spelt []byte, quote byte) []byte {
 	for {
-		i := bytes.IndexByte(spelt, '"')
+		i := bytes.IndexByte(spelt, quote)
 		if i < 0 {
 			return append(dst, spelt...)
 		}
@@ -101,10 +113,10 @@ func appendUndoubled(dst, spelt []byte) []byte {
 }
 
 // cut leaps from quote to quote, and splits a record only if its first line may leave one open.
-func (d dialect) cut(data []byte) int {
+func (d *dialect) cut(data []byte) int {
 	var cells []cell
 	for start := 0; ; {
-		n := bytes.IndexByte(data[start:], '"')
+		n := bytes.IndexByte(data[start:], d.quote)
 		if n < 0 {
 			return start + bytes.LastIndexByte(data[start:], d.newline) + 1
 		}
@@ -122,17 +134,20 @@ func (d dialect) cut(data []byte) int {
 
 // mayLeaveOpen reports whether the last run of an odd number of quotes in text begins a field. Only such a
 // run opens a field and leaves it open, and any later odd run would close it.
-func (d dialect) mayLeaveOpen(text []byte) bool {
+func (d *dialect) mayLeaveOpen(text []byte) bool {
 	for {
-		end := bytes.LastIndexByte(text, '"') + 1
+		end := bytes.LastIndexByte(text, d.quote) + 1
 		if end == 0 {
 			return false
 		}
 		start := end - 1
-		for start > 0 && text[start-1] == '"' {
+		for start > 0 && text[start-1] == d.quote {
 			start--
 		}
 		if (end-start)%2 == 1 {
+			for d.padded && start > 0 && text[start-1] == ' ' {
+				start--
+			}
 			return start == 0 || text[start-1] == d.delimiter || text[start-1] == d.newline
 		}
 		text = text[:start]

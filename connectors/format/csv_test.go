@@ -19,7 +19,7 @@ func FuzzCSV(f *testing.F) {
 	} {
 		f.Add([]byte(seed))
 	}
-	for _, seed := range mixtures("a,b\n", "1", "x", ",", ",", `"`, `"`, `,"`, "\"\n", "\n", "\n", "\r", ";") {
+	for _, seed := range mixtures("a,b\n", "a, b\n", "1", "x", " ", "=", ",", ",", `"`, `"`, `,"`, "\"\n", "\n", "\n", "\r", ";") {
 		f.Add(seed)
 	}
 	fields := declare("a:int4 b:text")

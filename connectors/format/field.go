@@ -1,6 +1,7 @@
 package format
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -13,18 +14,24 @@ import (
 // field is a declared column, made ready for conversion.
 type field struct {
 	connectors.Field
+	*notation
 	parse codec.Parser
 	// fallback holds the default as its one row. It is nil if there is no default.
 	fallback *batch.Vector
 }
 
 func newFields(c connectors.SourceConfig) ([]field, error) {
+	written, err := newNotation(c.Format.Options)
+	if err != nil {
+		return nil, err
+	}
+	zone := cmp.Or(written.times.zone, c.Zone)
 	fields := make([]field, len(c.Fields))
 	for i, declared := range c.Fields {
-		f := field{Field: declared, parse: codec.TextParser(declared.Type, c.Zone)}
+		f := field{Field: declared, notation: written, parse: codec.TextParser(declared.Type, zone)}
 		if f.Default != nil {
 			value := batch.NewBuilder(f.Type.Kind, 1)
-			if err := f.parse(value, *f.Default); err != nil {
+			if err := codec.TextParser(f.Type, c.Zone)(value, *f.Default); err != nil {
 				return nil, pgerr.From(err).Wheref("the default of column %q", f.Name)
 			}
 			f.fallback = value.Finish()

@@ -23,7 +23,7 @@ import (
 // (see declare). Any other names an encoding, with options as arguments, and reads its input as a file, in
 // which <CR>, <TAB>, <BOM> and hexadecimal such as <ff> stand for bytes.
 func TestScripts(t *testing.T) {
-	for _, script := range []string{"json", "json_values", "csv", "csv_header"} {
+	for _, script := range []string{"json", "json_values", "csv", "csv_header", "csv_untidy", "numbers", "times"} {
 		var fields []connectors.Field
 		datadriven.RunTest(t, "testdata/"+script+".txt", func(t *testing.T, d *datadriven.TestData) string {
 			if d.Cmd == "columns" {
@@ -32,7 +32,7 @@ func TestScripts(t *testing.T) {
 			}
 			options := map[string]string{}
 			for _, arg := range d.CmdArgs {
-				options[arg.Key] = strings.Join(arg.Vals, ",")
+				options[arg.Key] = scriptBytes.Replace(strings.Join(arg.Vals, ","))
 			}
 			decoder, err := NewDecoder(config(d.Cmd, fields, options))
 			if err != nil {
@@ -44,7 +44,7 @@ func TestScripts(t *testing.T) {
 }
 
 var scriptBytes = strings.NewReplacer("<CR>", "\r", "<TAB>", "\t", "<BOM>", byteOrderMark, "<LF>", "\n",
-	"<gzip>", "\x1f\x8b\x08", "<00>", "\x00", "<c3>", "\xc3", "<fe>", "\xfe", "<ff>", "\xff")
+	"<NONE>", "", "<COMMA>", ",", "<SP>", " ", "<NBSP>", "\u00a0", "<gzip>", "\x1f\x8b\x08", "<00>", "\x00", "<c3>", "\xc3", "<fe>", "\xfe", "<ff>", "\xff")
 
 // declare reads fields written as name:kind, with any of :notnull, :include, :limit=N and :default=TEXT.
 func declare(list string) (fields []connectors.Field) {

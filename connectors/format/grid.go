@@ -59,8 +59,8 @@ type grid struct {
 	cells        []cell
 	starts, ends []int32
 	faults       []Fault
-	// scratch holds one value that had to be rewritten.
-	scratch []byte
+	// scratch holds one value without its escapes, and respelt holds it in SQL's notation.
+	scratch, respelt []byte
 }
 
 var grids = sync.Pool{New: func() any { return new(grid) }}
@@ -112,6 +112,9 @@ func (g *grid) finish() *Decoded {
 	for i, slot := range g.slots {
 		if slot != spare {
 			d.Columns[i] = g.convert(i)
+			if g.lacks(slot) {
+				d.Absent = append(d.Absent, i)
+			}
 		}
 	}
 	slices.SortFunc(g.faults, func(a, b Fault) int { return cmp.Or(int(a.Start-b.Start), a.Field-b.Field) })
@@ -119,6 +122,19 @@ func (g *grid) finish() *Decoded {
 	grids.Put(g)
 	return d
 }
+
+// lacks reports whether there are rows, and none has a value in the slot, not even a null.
+func (g *grid) lacks(slot int) bool {
+	for row := range g.rows {
+		if g.cells[row*g.width+slot].form != absent {
+			return false
+		}
+	}
+	return g.rows > 0
+}
+
+// lend views a string as bytes, which must not be changed.
+func lend(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
 // borrow views bytes as a string, which must not outlive them.
 func borrow(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

@@ -27,7 +27,7 @@ type jsonDecoder struct {
 }
 
 func newJSONDecoder(fields []field, options map[string]string) (Decoder, error) {
-	if _, err := connectors.Resolve(nil, options); err != nil {
+	if _, err := connectors.Resolve(notationOptions, options); err != nil {
 		return nil, err
 	}
 	return &jsonDecoder{fields: fields, scanners: sync.Pool{New: func() any { return newJSONScanner(fields) }}}, nil

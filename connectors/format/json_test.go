@@ -132,3 +132,12 @@ func TestLongArrayIsRefusedFromItsHead(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAbsentListsWantedFieldsThatNoRecordHas(t *testing.T) {
+	fields := declare("a:int8 b:int8 c:int8 d:int8")
+	data := []byte(`{"a":1}` + "\n" + `{"B":null}` + "\n" + `{"c":broken}`)
+	d := mustDecoder(t, "json", fields, nil).(Records).Decode(data, only(fields, "a", "b", "c"))
+	if len(d.Absent) != 1 || d.Absent[0] != 2 {
+		t.Errorf("got %v", d.Absent)
+	}
+}

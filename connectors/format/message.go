@@ -16,29 +16,35 @@ const (
 	maxShownCause = 200
 )
 
-const isoHint = "Write dates as YYYY-MM-DD, or declare the column as text and rearrange it in a view."
-
 var (
-	errBareTime = pgerr.New(pgerr.InvalidDatetimeFormat, "a bare number has no unit of time").
-			Hintf("Declare the column as bigint, and convert it with to_timestamp(), which takes seconds.")
 	errNested = pgerr.New(pgerr.DatatypeMismatch, "it is a JSON array or object").
 			Hintf("Declare the column as jsonb.")
-	errElement       = pgerr.New(pgerr.InvalidTextRepresentation, "an element is not valid JSON")
-	errAmbiguousDate = pgerr.New(pgerr.InvalidDatetimeFormat, "the date could be day-first or month-first").
-				Hintf(isoHint)
-	errDayFirst = pgerr.New(pgerr.DatetimeFieldOverflow, "day-first dates are not read").Hintf(isoHint)
-	errGrouped  = pgerr.New(pgerr.InvalidTextRepresentation, "it has a decimal comma or a thousands separator").
-			Hintf("Write it like 1234.5, or declare the column as text and clean it with replace() in a view.")
+	errElement = pgerr.New(pgerr.InvalidTextRepresentation, "an element is not valid JSON")
 )
 
-var (
-	bareTime = regexp.MustCompile(`^-?\d{9,}(\.\d+)?$`)
-	dayFirst = regexp.MustCompile(`^(1[3-9]|2\d|3[01])[-/.](0?[1-9]|1[0-2])[-/.]\d\d`)
-	grouped  = regexp.MustCompile(`^[-+]?(\d*,\d+|(\d{1,3}` + groupMark + `)+\d{3}([,.]\d+)?)$`)
-)
+// habits are the ways of writing a number that need an option. The first that matches is the one to name.
+var habits = []struct {
+	shape       *regexp.Regexp
+	cause, hint string
+}{
+	{numberShape(`[1-9]\d{0,2},\d{3}`), "the comma could separate decimals or thousands",
+		"Add the option decimal_separator = ',' or thousands_separator = ','."},
+	{numberShape(`\d*,\d+([eE][-+]?\d+)?`), "it has a decimal comma", "Add the option decimal_separator = ','."},
+	{groupedShape(`,`, `\.`), "it has commas between thousands", "Add the option thousands_separator = ','."},
+	{groupedShape(`\.`, `,`), "it has points between thousands", "Add the option thousands_separator = '.'."},
+	{groupedShape(`\pZ`, `[.,]`), "it has spaces between thousands", "Add the option thousands_separator = ' '."},
+	{groupedShape(`['’]`, `[.,]`), "it has apostrophes between thousands", "Add the option thousands_separator = ''''."},
+}
 
-// groupMark matches what some locale puts between thousands.
-const groupMark = `[,.'’ \x{a0}\x{202f}]`
+func numberShape(digits string) *regexp.Regexp {
+	return regexp.MustCompile(`^[-+−(]?` + digits + `[-)]?$`)
+}
+
+func groupedShape(mark, point string) *regexp.Regexp {
+	return numberShape(`\d{1,3}(` + mark + `\d{3})+(` + point + `\d+)?`)
+}
+
+var nullLike = regexp.MustCompile(`(?i)^(|-+|\?|n/?a|nan|nat|null|none|nil|\\N|#[a-z/0]+[!?]?)$`)
 
 // badValue words the fault for a value that its column's type refused.
 func badValue(column types.Column, value string, err error) string {
@@ -47,6 +53,9 @@ func badValue(column types.Column, value string, err error) string {
 		cause = diagnose(column.Type.Kind, strings.TrimSpace(value), cause)
 	}
 	reason := strings.TrimSuffix(cause.Message, `: "`+value+`"`)
+	if kind := column.Type.Kind; isTime(kind) || kind.Category() == types.Int8.Category() {
+		reason, _, _ = strings.Cut(reason, `: "`) // the parser may have seen another spelling
+	}
 	if cause.Code == pgerr.UntranslatableCharacter && cause.Detail != "" {
 		reason += ": " + strings.TrimSuffix(cause.Detail, ".")
 	}
@@ -60,14 +69,19 @@ func badValue(column types.Column, value string, err error) string {
 
 // diagnose replaces a parser's complaint with the habit that explains it, if the value shows one.
 func diagnose(kind types.Kind, value string, cause *pgerr.Error) *pgerr.Error {
-	switch {
-	case isTime(kind) && bareTime.MatchString(value):
-		return errBareTime
-	case isTime(kind) && dayFirst.MatchString(value):
-		return errDayFirst
-	case kind.Category() == types.Int8.Category() && cause.Code == pgerr.InvalidTextRepresentation &&
-		grouped.MatchString(value):
-		return errGrouped
+	if nullLike.MatchString(value) && !isText(kind) {
+		return pgerr.New(cause.Code, "it is not a value of type %s", kind).
+			Hintf("If it stands for NULL, add the option null = '%s'.", value)
+	}
+	if kind.Category() == types.Int8.Category() && cause.Code == pgerr.InvalidTextRepresentation && cause.Hint == "" {
+		for _, habit := range habits {
+			if habit.shape.MatchString(value) {
+				return pgerr.New(cause.Code, "%s", habit.cause).Hintf("%s", habit.hint)
+			}
+		}
+	}
+	if isTime(kind) && cause.Code == pgerr.InvalidDatetimeFormat && strings.HasPrefix(cause.Message, "invalid input") {
+		return pgerr.New(cause.Code, "%s", cause.Message).Hintf(patternHint)
 	}
 	return cause
 }
