@@ -38,5 +38,11 @@ func Messages(c connectors.SourceConfig) (format.Messages, error) {
 	if e.NewMessages == nil {
 		return nil, pgerr.Unsupported("ENCODE %s for messages", strings.ToUpper(e.Name))
 	}
+	if err := format.CheckEnvelope(c); err != nil {
+		return nil, err
+	}
+	if c.Format.Envelope == "upsert" {
+		return format.NewUpsert(e, c)
+	}
 	return e.NewMessages(c)
 }

@@ -28,7 +28,7 @@ type bytesDecoder struct {
 }
 
 func newBytesDecoder(c connectors.SourceConfig) (*bytesDecoder, error) {
-	if c.Format.Envelope != "plain" {
+	if c.Format.Envelope != plainEnvelope {
 		return nil, unsupportedEnvelope(c.Format)
 	}
 	if _, err := connectors.Resolve(nil, c.Format.Options); err != nil {

@@ -15,7 +15,10 @@ type csvMessages struct {
 }
 
 func newCSVMessages(c connectors.SourceConfig) (Messages, error) {
-	decoder, err := NewDecoder(c)
+	if c.Format.Envelope != plainEnvelope {
+		return nil, unsupportedEnvelope(c.Format)
+	}
+	decoder, err := newPlainDecoder(c)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +44,7 @@ func (r csvMessages) Decode(messages []Message, wanted []bool) *Decoded {
 			g.reject(start, end, explainBlank(messages[i]))
 		case found.flaw == noFlaw && found.end < end:
 			g.reject(start, end, "the message has more than one line. Send each record as a message of its own.")
-		case found.flaw != noFlaw || len(cells) != r.dialect.width:
+		case found.flaw != noFlaw || !r.fits(cells):
 			g.reject(start, end, r.explain(found.flaw, len(cells)))
 		default:
 			r.fillRow(g, cells, valid)

@@ -1,4 +1,5 @@
-// Package format turns the bytes of a source into columns. It reads JSON Lines and CSV.
+// Package format turns the bytes of a source into columns. It reads JSON, CSV and BYTES, from files and from messages,
+// and sets out what any other encoding provides (see Encoding).
 //
 // A reader calls Decoder.Begin once for each file, divides what follows into chunks with Records.Cut, and
 // passes the chunks to Records.Decode, in any order and from any goroutine. Which records exist, and which
@@ -7,6 +8,9 @@
 // Decoding takes two passes over a chunk. The first belongs to the encoding: it checks each record's framing
 // and notes where the wanted values lie (see grid). The second is shared: it converts those values a column
 // at a time, so that a type is looked at once for each chunk and not once for each row.
+//
+// The envelopes UPSERT and DEBEZIUM are built on the decoders of FORMAT PLAIN. Their rows store or delete a key, and
+// must be applied in order. One record can give two of them, or none.
 package format
 
 import (
@@ -71,9 +75,19 @@ var (
 
 // NewDecoder checks a source's format and returns its decoder.
 func NewDecoder(c connectors.SourceConfig) (Decoder, error) {
-	if c.Format.Envelope != "plain" {
-		return nil, unsupportedEnvelope(c.Format)
+	if err := CheckEnvelope(c); err != nil {
+		return nil, err
 	}
+	switch changes := c.Format.Envelope != plainEnvelope; {
+	case changes && c.Format.Encoding == "json":
+		return newJSONChanges(c)
+	case changes:
+		return newCSVChanges(c)
+	}
+	return newPlainDecoder(c)
+}
+
+func newPlainDecoder(c connectors.SourceConfig) (Decoder, error) {
 	fields, err := newFields(c)
 	if err != nil {
 		return nil, err
@@ -86,8 +100,4 @@ func NewDecoder(c connectors.SourceConfig) (Decoder, error) {
 	}
 	return nil, pgerr.Unsupported("ENCODE %s for a source", strings.ToUpper(c.Format.Encoding)).
 		Hintf("Use ENCODE JSON or ENCODE CSV.")
-}
-
-func unsupportedEnvelope(f connectors.Format) error {
-	return pgerr.Unsupported("FORMAT %s for a source", strings.ToUpper(f.Envelope)).Hintf("Use FORMAT PLAIN.")
 }

@@ -191,7 +191,7 @@ func mixtures(tokens ...string) [][]byte {
 	return files
 }
 
-func TestOnlyPlainIsRead(t *testing.T) {
+func TestOnlyTablesTakeChanges(t *testing.T) {
 	c := config("json", nil, nil)
 	c.Format.Envelope = "upsert"
 	if _, err := NewDecoder(c); !pgerr.Is(err, pgerr.FeatureNotSupported) {

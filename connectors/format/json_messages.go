@@ -17,11 +17,19 @@ type jsonMessages struct {
 }
 
 func newJSONMessages(c connectors.SourceConfig) (Messages, error) {
-	d, err := NewDecoder(c)
+	if c.Format.Envelope == debeziumEnvelope {
+		return newDebeziumMessages(c)
+	}
+	d, err := newPlainJSON(c)
+	return jsonMessages{jsonDecoder: d}, err
+}
+
+func newPlainJSON(c connectors.SourceConfig) (*jsonDecoder, error) {
+	d, err := newPlainDecoder(c)
 	if err != nil {
 		return nil, err
 	}
-	return jsonMessages{jsonDecoder: d.(*jsonDecoder)}, nil
+	return d.(*jsonDecoder), nil
 }
 
 func (d jsonMessages) Decode(messages []Message, wanted []bool) *Decoded {
@@ -50,7 +58,7 @@ func (s *jsonScanner) scanWhole(data []byte, start, end int, row []cell, slots [
 		clear(row)
 		i = s.scanObject(data, start, row, slots)
 	}
-	return i != invalid && skipSpace(data, i) == end
+	return i != invalid && skipSpace(data, i) >= end
 }
 
 // flatten turns the newlines between tokens into spaces, and reports whether there were any.
