@@ -43,7 +43,7 @@ func newBytesDecoder(c connectors.SourceConfig) (*bytesDecoder, error) {
 	i := slices.IndexFunc(fields, takesValue)
 	if i < 0 || slices.ContainsFunc(fields[i+1:], takesValue) ||
 		fields[i].Type.Kind != types.ByteaKind && !isText(fields[i].Type.Kind) {
-		return nil, pgerr.New(pgerr.InvalidTableDefinition, "ENCODE BYTES needs exactly one column, of type bytea or text").
+		return nil, pgerr.New(pgerr.InvalidTableDefinition, "ENCODE BYTES needs one column, of type bytea or text").
 			Hintf("Declare one such as (payload bytea). INCLUDE can add others.")
 	}
 	return &bytesDecoder{field: fields[i], index: i}, nil
@@ -77,7 +77,7 @@ func (b *bytesDecoder) Decode(messages []Message, wanted []bool) *Decoded {
 
 func (b *bytesDecoder) Open(file *io.SectionReader, from int64, wanted []bool) (Blocks, error) {
 	if file.Size() > maxWholeFile {
-		return nil, badFile("the file has %d bytes, and ENCODE BYTES reads at most %d MiB", file.Size(), maxWholeFile>>20)
+		return nil, badFile("the file has %d bytes, over the limit of %d MiB for BYTES", file.Size(), maxWholeFile>>20)
 	}
 	return &wholeFile{decoder: b, file: file, wanted: wanted, done: from > 0}, nil
 }

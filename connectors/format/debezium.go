@@ -44,7 +44,8 @@ func (d *debeziumMessages) Decode(messages []Message, wanted []bool) *Decoded {
 		}
 	}
 	r.message = Message{}
-	rows, c := r.end(), &changes{envelope: d.envelope}
+	rows := r.end()
+	c := d.newChanges(rows.Rows)
 	for _, f := range r.refused {
 		c.note(rows, f)
 	}

@@ -51,8 +51,8 @@ var placeholders = func() map[string]bool {
 		`"` + placeholder + `"`: true, `["` + placeholder + `"]`: true,
 		`"` + encoded + `"`: true, `["` + encoded + `"]`: true,
 		hstore: true, strconv.Quote(hstore): true,
-		strings.ReplaceAll(fmt.Sprint([]byte(placeholder)), " ", ","): true,
-		`["b68a35a7-17ad-35b3-af2a-ae46edb4545a"]`:                    true, // the UUID named by it
+		strings.ReplaceAll(fmt.Sprintf("%d", []byte(placeholder)), " ", ","): true,
+		`["b68a35a7-17ad-35b3-af2a-ae46edb4545a"]`:                           true, // the UUID named by it
 	}
 }()
 

@@ -8,6 +8,7 @@ import (
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 // The envelopes.
@@ -83,16 +84,25 @@ type place struct {
 	row int
 }
 
+func (p place) exists() bool { return p.in != nil }
+
 // change takes a key from one row and the other fields from another. Without a value it is a deletion.
 type change struct{ key, value place }
 
 // changes collects the rows of an envelope, in record order.
 type changes struct {
 	*envelope
-	list []change
-	out  Decoded
+	keyRows, valueRows []place
+	out                Decoded
 	// bad holds the faults of the rows that changes are taken from.
 	bad map[place][]Fault
+}
+
+func (e *envelope) newChanges(rows int) *changes {
+	return &changes{
+		envelope: e, keyRows: make([]place, 0, rows), valueRows: make([]place, 0, rows),
+		out: Decoded{Starts: make([]int32, 0, rows), Ends: make([]int32, 0, rows)},
+	}
 }
 
 // draw readies the rows of d for use in changes. Its broken records are broken in the result too.
@@ -135,51 +145,70 @@ func (c *changes) add(start, end int32, record ...change) {
 	for _, ch := range record {
 		for _, f := range c.bad[ch.value] {
 			if !slices.Contains(c.keys, f.Field) {
-				f.Row, f.Start, f.End = len(c.list), start, end
+				f.Row, f.Start, f.End = len(c.keyRows), start, end
 				c.out.Faults = append(c.out.Faults, f)
 			}
 		}
-		c.list, c.out.Starts, c.out.Ends = append(c.list, ch), append(c.out.Starts, start), append(c.out.Ends, end)
+		c.keyRows, c.valueRows = append(c.keyRows, ch.key), append(c.valueRows, ch.value)
+		c.out.Starts, c.out.Ends = append(c.out.Starts, start), append(c.out.Ends, end)
 	}
 }
 
 // finish builds the wanted columns.
 func (c *changes) finish(wanted []bool) *Decoded {
 	d := &c.out
-	d.Rows, d.Columns = len(c.list), make([]*batch.Vector, len(c.fields))
+	d.Rows, d.Columns = len(c.keyRows), make([]*batch.Vector, len(c.fields))
 	for i, f := range c.fields {
-		if wanted[i] && f.Include == "" {
-			d.Columns[i] = c.gather(i, f)
+		switch {
+		case !wanted[i] || f.Include != "":
+		case f.Key:
+			d.Columns[i] = gather(c.keyRows, i, f.Type.Kind)
+		default:
+			d.Columns[i] = gather(c.valueRows, i, f.Type.Kind)
 		}
 	}
 	if wanted[c.retracts] {
 		retracts := make([]bool, d.Rows)
-		for row, ch := range c.list {
-			retracts[row] = ch.value.in == nil
+		for row, value := range c.valueRows {
+			retracts[row] = !value.exists()
 		}
 		d.Columns[c.retracts] = batch.FromValues(retracts, nil)
 	}
-	if !slices.ContainsFunc(c.list, func(ch change) bool { return ch.value.in != nil }) {
+	if !slices.ContainsFunc(c.valueRows, place.exists) {
 		d.Absent = nil // deletions are not expected to have every field
 	}
 	sortFaults(d.Faults)
 	return d
 }
 
-func (c *changes) gather(index int, f connectors.Field) *batch.Vector {
-	column := batch.NewBuilder(f.Type.Kind, len(c.list))
-	for _, ch := range c.list {
-		from := ch.value
-		if f.Key {
-			from = ch.key
+// gather returns one field of some rows.
+func gather(rows []place, index int, kind types.Kind) *batch.Vector {
+	column := batch.NewBuilder(kind, len(rows))
+	if i := slices.IndexFunc(rows, place.exists); i >= 0 {
+		source := rows[i].in.Columns[index]
+		if isWhole(rows, rows[i].in) {
+			return source
 		}
-		if from.in == nil {
-			column.AppendNull()
-		} else {
+		column.Grow(len(source.Data))
+	}
+	for _, from := range rows {
+		if from.exists() {
 			column.AppendFrom(from.in.Columns[index], from.row)
+		} else {
+			column.AppendNull()
 		}
 	}
 	return column.Finish()
+}
+
+// isWhole reports whether rows are all those of d, in order.
+func isWhole(rows []place, d *Decoded) bool {
+	for i, from := range rows {
+		if from != (place{d, i}) {
+			return false
+		}
+	}
+	return len(rows) == d.Rows
 }
 
 func sortFaults(faults []Fault) {

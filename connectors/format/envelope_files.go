@@ -129,7 +129,7 @@ func (r csvChanges) decode(plain Records, data []byte, wanted []bool) *Decoded {
 	for i := range rows.Faults {
 		rows.Faults[i].Field--
 	}
-	c := &changes{envelope: r.envelope}
+	c := r.newChanges(rows.Rows)
 	c.draw(rows)
 	for row, start := range rows.Starts {
 		switch op, at, end := ops.StringAt(row), (place{rows, row}), rows.Ends[row]; {

@@ -22,3 +22,27 @@ func TestMessagesAreNotAllocatedFor(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkMessages(b *testing.B) {
+	const columns = "auction:int8:key bidder:int8 price:int8 channel:text url:text date_time:timestamp extra:text"
+	for _, c := range []struct{ envelope, before, after string }{
+		{plainEnvelope, "", ""},
+		{upsertEnvelope, "", ""},
+		{debeziumEnvelope, `{"before":null,"after":`, `,"source":{"connector":"postgresql"},"op":"c"}`},
+	} {
+		b.Run(c.envelope, func(b *testing.B) {
+			var messages []Message
+			chunk := bids(jsonBid)[0]
+			for line := range bytes.Lines(chunk) {
+				value := c.before + string(bytes.TrimSpace(line)) + c.after
+				messages = append(messages, Message{Key: []byte(`{"auction":1}`), Value: []byte(value)})
+			}
+			source := tableConfig(c.envelope, "json", columns)
+			decoder, err := newMessages(source)
+			if err != nil {
+				b.Fatal(err)
+			}
+			overChunks(b, [][]byte{chunk}, func([]byte) { decoder.Decode(messages, all(source.Fields)) })
+		})
+	}
+}

@@ -86,7 +86,7 @@ func explainMessage(m Message, text []byte) string {
 	case err == nil && text[0] == '[':
 		return "the message is a JSON array, not an object. Send each object as a message of its own."
 	case text[0] == 0:
-		return "the message starts with a zero byte, like those framed for a schema registry. Try ENCODE AVRO or PROTOBUF."
+		return "the message starts with a zero byte, as if framed for a schema registry. Try ENCODE AVRO or PROTOBUF."
 	case text[0] != '{':
 		return "the message is not a JSON object"
 	case errors.Is(err, io.ErrUnexpectedEOF):

@@ -41,7 +41,9 @@ func NewUpsert(e *Encoding, c connectors.SourceConfig) (Messages, error) {
 	switch e.Name {
 	case "json", "bytes":
 	case "csv":
-		u.isEncoded = func(key []byte) bool { return len(key) > 0 && key[0] != '{' && (len(u.keys) > 1 || key[0] == '"') }
+		u.isEncoded = func(key []byte) bool {
+			return len(key) > 0 && key[0] != '{' && (len(u.keys) > 1 || key[0] == '"')
+		}
 		u.encodedKeys, err = e.NewMessages(keys)
 	default:
 		u.isEncoded = func(key []byte) bool { return len(key) >= framingSize && key[0] == 0 }
@@ -72,7 +74,11 @@ type share struct {
 	origins  []int32
 }
 
-func (s *share) add(origin int, text []byte) {
+// add takes text from the message with a number, of a total.
+func (s *share) add(text []byte, origin, total int) {
+	if s.messages == nil {
+		s.messages, s.origins = make([]Message, 0, total-origin), make([]int32, 0, total-origin)
+	}
 	s.messages, s.origins = append(s.messages, Message{Value: text}), append(s.origins, int32(origin))
 }
 
@@ -110,12 +116,12 @@ func (u *upsertMessages) divide(messages []Message) (values, texts, encoded shar
 			continue
 		case len(u.keys) == 0:
 		case u.isEncoded(m.Key):
-			encoded.add(i, m.Key)
+			encoded.add(m.Key, i, len(messages))
 		default:
-			texts.add(i, m.Key)
+			texts.add(m.Key, i, len(messages))
 		}
 		if len(m.Value) > 0 {
-			values.add(i, m.Value)
+			values.add(m.Value, i, len(messages))
 		}
 	}
 	return values, texts, encoded
@@ -127,7 +133,7 @@ func (u *upsertMessages) Prepare(messages []Message) error {
 }
 
 func (u *upsertMessages) Decode(messages []Message, wanted []bool) *Decoded {
-	c := &changes{envelope: u.envelope}
+	c := u.newChanges(len(messages))
 	values, texts, encoded := u.divide(messages)
 	keyAt, valueAt := make([]place, len(messages)), make([]place, len(messages))
 	badKeys, badValues := map[int32]string{}, map[int32]string{}
