@@ -3,6 +3,7 @@ package encode
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/sql/batch"
@@ -10,8 +11,10 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
+var delimiterOption = connectors.Option{Name: "delimiter", Default: ",", Doc: "The character between fields."}
+
 var csvOptions = []connectors.Option{
-	{Name: "delimiter", Default: ",", Doc: "The character between fields."},
+	delimiterOption,
 	{Name: "header", OneOf: []string{"true", "false"}, Default: "true", Doc: "Begin each file with the column names."},
 	{
 		Name: "escape_formulas", OneOf: []string{"true", "false"}, Default: "true",
@@ -34,7 +37,7 @@ func csvSpeller(config connectors.SinkConfig) (_ speller, header []byte, _ error
 	if err != nil {
 		return nil, nil, err
 	}
-	line, err := newCSVLine(config, options)
+	line, err := newCSVLine(config.Columns, config.Zone, options)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -49,7 +52,7 @@ func csvSpeller(config connectors.SinkConfig) (_ speller, header []byte, _ error
 	}, header, nil
 }
 
-func newCSVLine(config connectors.SinkConfig, options map[string]string) (*csvLine, error) {
+func newCSVLine(columns []types.Column, zone *time.Location, options map[string]string) (*csvLine, error) {
 	delimiter := options["delimiter"]
 	if delimiter == `\t` {
 		delimiter = "\t"
@@ -62,8 +65,8 @@ func newCSVLine(config connectors.SinkConfig, options map[string]string) (*csvLi
 	for _, c := range []byte{l.delimiter, '"', '\r', '\n'} {
 		l.needsQuotes[c] = true
 	}
-	for _, column := range config.Columns {
-		printer := codec.TextPrinter(column.Type.Kind, config.Zone)
+	for _, column := range columns {
+		printer := codec.TextPrinter(column.Type.Kind, zone)
 		if kind := column.Type.Kind; kind.IsString() || kind == types.Char {
 			printer = func(dst []byte, v *batch.Vector, row int) []byte { return l.appendText(dst, v.StringAt(row)) }
 		}

@@ -1,5 +1,6 @@
 // Package encode turns a sink's changes into records. The envelope (PLAIN, UPSERT or DEBEZIUM) decides
-// which records the changes become, and the encoding (JSON or CSV) how each is spelled.
+// which records the changes become, and the encoding how each is spelled. An Encoder gives lines of JSON
+// or CSV, a Table gives rows for a container such as Parquet, and Messages gives keys and values.
 //
 // The records depend on nothing but the epoch and the rows, not on the clock or on where batches are
 // cut, so a sink that replays an epoch writes the same bytes again.

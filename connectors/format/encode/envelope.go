@@ -75,11 +75,14 @@ func (e *envelope) each(epoch uint64, rows *batch.Batch, visit func(change) erro
 
 // changeAt returns the change that begins at a row.
 func (e *envelope) changeAt(rows *batch.Batch, row int) change {
+	first := row
 	// Retractions come first, so a key's last row is its net effect.
 	for e.name == upsert && e.sharesKeyWithNext(row) {
 		row++
 	}
 	switch {
+	case rows.Weights[row] > 0 && rows.Weights[first] < 0:
+		return change{rows: rows, before: first, after: row}
 	case rows.Weights[row] > 0:
 		return change{rows: rows, before: none, after: row}
 	case e.sharesKeyWithNext(row) && rows.Weights[row+1] > 0:

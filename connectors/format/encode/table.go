@@ -40,16 +40,27 @@ func (t *Table) Rows(changes *batch.Batch) *batch.Batch {
 	if t.envelope.name == plain {
 		return changes
 	}
-	ops, kept := batch.NewBuilder(types.Text, changes.Len()), make([]int32, 0, changes.Len())
+	var table flattener
 	// Only PLAIN refuses a change.
 	_ = t.envelope.each(0, changes, func(c change) error {
-		flatten(t.envelope.name, c, func(op string, row int) {
-			ops.AppendString(op)
-			kept = append(kept, int32(row))
-		})
+		flatten(t.envelope.name, c, table.add)
 		return nil
 	})
-	return batch.New(len(kept), slices.Concat([]*batch.Vector{ops.Finish()}, changes.Keep(kept).Columns)...)
+	return table.take(changes)
+}
+
+// flattener gathers rows of a batch in ascending order, and puts an op before each.
+type flattener struct {
+	ops  []string
+	rows []int32
+}
+
+func (f *flattener) add(op string, row int) {
+	f.ops, f.rows = append(f.ops, op), append(f.rows, int32(row))
+}
+
+func (f *flattener) take(from *batch.Batch) *batch.Batch {
+	return batch.New(len(f.rows), slices.Concat([]*batch.Vector{batch.Of(f.ops...)}, from.Keep(f.rows).Columns)...)
 }
 
 func flatColumns(config connectors.SinkConfig) ([]types.Column, error) {
