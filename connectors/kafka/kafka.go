@@ -17,6 +17,8 @@ var Connector = connectors.Spec{
 	Formatted:         true,
 	ConnectionOptions: connectionOptions,
 	CheckConnection:   checkConnection,
+	SinkOptions:       sinkOptions,
+	NewSink:           newSink,
 }
 
 func checkConnection(options map[string]string) error {

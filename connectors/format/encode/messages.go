@@ -69,7 +69,8 @@ func (m *Messages) Open() error {
 	return m.valueWriter.Open()
 }
 
-// Encode passes emit the messages for changes ordered as connectors.Sink promises. A message is good until emit returns.
+// Encode passes emit the messages for changes ordered as connectors.Sink promises. A message is good until emit
+// returns.
 func (m *Messages) Encode(epoch uint64, rows *batch.Batch, emit func(format.Message) error) error {
 	keys := rows.Pick(m.keyColumns)
 	m.changes = m.changes[:0]
