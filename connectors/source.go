@@ -1,6 +1,7 @@
 package connectors
 
 import (
+	"context"
 	"strings"
 	"time"
 
@@ -42,6 +43,8 @@ type Scope struct {
 	Until Offsets
 	// Once says that there will be a single Poll, so nothing may be withheld for a later one.
 	Once bool
+	// Context, unless it is nil, ends when the pass is given up. A call that waits for another machine then fails.
+	Context context.Context
 }
 
 // Scanner cuts splits into chunks. One goroutine uses it, so it should leave what work it can to
@@ -59,6 +62,12 @@ type Scanner interface {
 	Withholds(at time.Time) bool
 	// Close releases the source. Chunks stay valid.
 	Close()
+}
+
+// Remote is a Scanner whose polls mostly wait for another machine, so that a slow one is no reason for fewer.
+type Remote interface {
+	// Insist makes the next Poll note all that there is. Others may leave something for a later one.
+	Insist()
 }
 
 // SplitStatus is what a connector knows of a split besides its records.
@@ -80,6 +89,8 @@ const (
 	Finished
 	// Obscured says that its end has not been seen, so its silence means nothing.
 	Obscured
+	// Expected is like Open, but says that rows are to be waited for even if the split has never had one.
+	Expected
 )
 
 // Chunk is a step along one split.

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"strings"
+	"sync"
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
@@ -28,6 +29,8 @@ type cluster struct {
 	bootstrap net.Addr
 	secure    bool
 	transport *kafkago.Transport
+	// offers has the *kmsg.ApiVersionsResponse of each broker that has been asked.
+	offers sync.Map
 	// open lasts until close.
 	open   context.Context
 	cancel context.CancelFunc
@@ -77,7 +80,10 @@ func (c *cluster) roundTrip(ctx context.Context, request protocol.Message) (prot
 
 // forget drops the connections, and with them what is known of leaders, which the transport otherwise keeps for seconds.
 // Requests under way go on.
-func (c *cluster) forget() { c.transport.CloseIdleConnections() }
+func (c *cluster) forget() {
+	c.transport.CloseIdleConnections()
+	c.offers.Clear()
+}
 
 // retry calls attempt until it succeeds, fails for good, or has been failing for longer than patience.
 func (c *cluster) retry(ctx context.Context, patience time.Duration, attempt func() error) error {
@@ -160,11 +166,11 @@ func (b *brokerConn) Read(p []byte) (int, error) {
 	if n == 0 || b.greeted {
 		return n, err
 	}
-	switch p[0] {
-	case 0:
-		b.greeted = true
+	if b.greeted = p[0] == 0; b.greeted {
 		return n, err
-	case tlsAlert:
+	}
+	b.Close() // or the transport would wait for the rest
+	if p[0] == tlsAlert {
 		return 0, errWantsTLS
 	}
 	return 0, errNotBroker

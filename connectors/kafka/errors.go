@@ -91,8 +91,7 @@ func retriable(err error) bool {
 		return pgerr.Is(err, pgerr.ConnectionFailure)
 	}
 	switch code {
-	case kafkago.BrokerNotAvailable, kafkago.ReplicaNotAvailable, kafkago.FencedLeaderEpoch, kafkago.UnknownLeaderEpoch,
-		kafkago.OffsetNotAvailable, kafkago.KafkaStorageError, kafkago.ConcurrentTransactions:
+	case kafkago.BrokerNotAvailable, kafkago.ReplicaNotAvailable, kafkago.ConcurrentTransactions:
 		return true
 	}
 	return code.Temporary()

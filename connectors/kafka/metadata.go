@@ -4,14 +4,17 @@ import (
 	"context"
 
 	kafkago "github.com/segmentio/kafka-go"
-	"github.com/segmentio/kafka-go/protocol/apiversions"
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"github.com/millrace-db/millrace/sql/pgerr"
+	"golang.org/x/sync/errgroup"
 )
 
 // topicID tells a topic from an earlier one of the same name. It is zero before Kafka 2.8.
 type topicID [16]byte
+
+// differs reports whether two ids are known to be those of different topics.
+func (id topicID) differs(other topicID) bool {
+	return id != other && id != topicID{} && other != topicID{}
+}
 
 // layout is a topic as the cluster has it now.
 type layout struct {
@@ -47,20 +50,55 @@ func (c *cluster) layout(ctx context.Context, topic string) (layout, error) {
 }
 
 func (c *cluster) metadata(ctx context.Context, topics ...kmsg.MetadataRequestTopic) (*kmsg.MetadataResponse, error) {
-	// The first can decline to create a topic, and came with transactions. The last has topic ids.
-	const oldest, newest = 4, 12
-	offer, err := c.roundTrip(ctx, new(apiversions.Request))
-	if err != nil {
-		return nil, err
+	request := &kmsg.MetadataRequest{Topics: append([]kmsg.MetadataRequestTopic{}, topics...)} // nil would mean all
+	return ask[*kmsg.MetadataResponse](ctx, c, &rawRequest{body: request, broker: anyBroker, oldest: 4, newest: 12})
+}
+
+// The times that stand for a partition's first offset, and for its last stable one, before which no transaction is open.
+const (
+	earliestTime = -2
+	latestTime   = -1
+)
+
+const readCommitted = 1
+
+// offsetsAt returns each partition's first offset at or after a time in milliseconds, or -1 where there is none.
+func (c *cluster) offsetsAt(ctx context.Context, topic string, l layout, millis int64) ([]int64, error) {
+	asked := map[int32][]kmsg.ListOffsetsRequestTopicPartition{}
+	for partition, leader := range l.leaders {
+		if leader < 0 {
+			return nil, c.explain(kafkago.LeaderNotAvailable)
+		}
+		asked[leader] = append(asked[leader],
+			kmsg.ListOffsetsRequestTopicPartition{Partition: int32(partition), CurrentLeaderEpoch: -1, Timestamp: millis})
 	}
-	request := &kmsg.MetadataRequest{Topics: append([]kmsg.MetadataRequestTopic{}, topics...)}
-	for _, api := range offer.(*apiversions.Response).ApiKeys {
-		if api.ApiKey == request.Key() {
-			request.Version = min(api.MaxVersion, newest)
+	offsets := make([]int64, len(l.leaders))
+	var requests errgroup.Group
+	for leader, partitions := range asked {
+		requests.Go(func() error {
+			return c.listOffsets(ctx, leader, kmsg.ListOffsetsRequestTopic{Topic: topic, Partitions: partitions}, offsets)
+		})
+	}
+	return offsets, requests.Wait()
+}
+
+func (c *cluster) listOffsets(ctx context.Context, leader int32, asked kmsg.ListOffsetsRequestTopic, to []int64) error {
+	request := kmsg.NewPtrListOffsetsRequest()
+	request.IsolationLevel, request.Topics = readCommitted, []kmsg.ListOffsetsRequestTopic{asked}
+	response, err := ask[*kmsg.ListOffsetsResponse](ctx, c, &rawRequest{body: request, broker: leader, oldest: 2, newest: 7})
+	if err != nil {
+		return err
+	}
+	if len(response.Topics) != 1 || len(response.Topics[0].Partitions) != len(asked.Partitions) {
+		return c.explain(kafkago.LeaderNotAvailable)
+	}
+	for _, p := range response.Topics[0].Partitions {
+		if p.ErrorCode != 0 {
+			return c.refusal(p.ErrorCode)
+		}
+		if p.Partition >= 0 && int(p.Partition) < len(to) {
+			to[p.Partition] = p.Offset
 		}
 	}
-	if request.Version < oldest {
-		return nil, pgerr.Unsupported("Kafka before version 0.11")
-	}
-	return ask[*kmsg.MetadataResponse](ctx, c, &rawRequest{body: request, broker: anyBroker})
+	return nil
 }

@@ -9,6 +9,8 @@ import (
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/segmentio/kafka-go/protocol"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
 // anyBroker addresses a request that every broker can answer.
@@ -22,8 +24,8 @@ const maxResponse = 1 << 30
 type rawRequest struct {
 	body   kmsg.Request
 	broker int32
-	// negotiated says to use the latest version that the broker and the transport share, and not the body's own.
-	negotiated bool
+	// oldest and newest bound the versions of the body that will do.
+	oldest, newest int16
 	// allocate, unless it is nil, provides the memory of the response, which its byte slices refer to.
 	allocate func(size int) []byte
 }
@@ -36,12 +38,6 @@ func (r *rawRequest) ApiKey() protocol.ApiKey { return protocol.ApiKey(r.body.Ke
 
 func (r *rawRequest) Broker(protocol.Cluster) (protocol.Broker, error) {
 	return protocol.Broker{ID: r.broker}, nil
-}
-
-func (r *rawRequest) Prepare(version int16) {
-	if r.negotiated {
-		r.body.SetVersion(version)
-	}
 }
 
 func (r *rawRequest) Required(map[protocol.ApiKey]int16) bool { return true }
@@ -84,12 +80,43 @@ func (e exchange) RawExchange(conn io.ReadWriter) (protocol.Message, error) {
 	return rawResponse{response}, response.ReadFrom(data)
 }
 
-// ask sends a raw request and returns its response, which is of type R.
+// ask sends a raw request in the latest version that its broker knows, and returns the response, which is of type R.
 func ask[R kmsg.Response](ctx context.Context, c *cluster, request *rawRequest) (response R, err error) {
-	formatter := kmsg.NewRequestFormatter(kmsg.FormatterClientID(c.transport.ClientID))
-	answer, err := c.roundTrip(ctx, exchange{request, formatter})
+	version, err := c.latestVersion(ctx, request.broker, request.body.Key())
 	if err != nil {
 		return response, err
 	}
-	return answer.(rawResponse).body.(R), nil
+	if version < request.oldest {
+		return response, pgerr.Unsupported("Kafka before version 0.11")
+	}
+	request.body.SetVersion(min(version, request.newest))
+	answer, err := c.exchange(ctx, request)
+	response, _ = answer.(R)
+	return response, err
+}
+
+func (c *cluster) latestVersion(ctx context.Context, broker int32, key int16) (int16, error) {
+	offer, known := c.offers.Load(broker)
+	if !known {
+		var err error
+		if offer, err = c.exchange(ctx, &rawRequest{body: new(kmsg.ApiVersionsRequest), broker: broker}); err != nil {
+			return 0, err
+		}
+		c.offers.Store(broker, offer)
+	}
+	for _, api := range offer.(*kmsg.ApiVersionsResponse).ApiKeys {
+		if api.ApiKey == key {
+			return api.MaxVersion, nil
+		}
+	}
+	return -1, nil
+}
+
+func (c *cluster) exchange(ctx context.Context, request *rawRequest) (kmsg.Response, error) {
+	formatter := kmsg.NewRequestFormatter(kmsg.FormatterClientID(c.transport.ClientID))
+	answer, err := c.roundTrip(ctx, exchange{request, formatter})
+	if err != nil {
+		return nil, err
+	}
+	return answer.(rawResponse).body, nil
 }

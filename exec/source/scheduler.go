@@ -78,6 +78,7 @@ func newScheduler(c Config, syncs *syncRequests, work, ordered chan<- *job) *sch
 func (s *scheduler) run(ctx context.Context) {
 	defer close(s.ordered)
 	defer close(s.work)
+	s.scope.Context = ctx
 	s.scanner = s.source.Scan(s.scope)
 	defer s.scanner.Close()
 	if s.scope.Once || s.scope.Until != nil {
@@ -159,6 +160,10 @@ func (s *scheduler) poll() (*readOrder, error) {
 	if fresh {
 		s.serving = s.syncs.after(s.answered)
 	}
+	remote, isRemote := s.scanner.(connectors.Remote)
+	if isRemote && s.serving != 0 {
+		remote.Insist()
+	}
 	s.surveyed = s.watch.Clock.Now()
 	start := time.Now()
 	ids, err := s.scanner.Poll()
@@ -166,7 +171,9 @@ func (s *scheduler) poll() (*readOrder, error) {
 	// The cheaper of two polls counts, so that one which was merely preempted adds no latency.
 	cost := s.polled.Sub(start)
 	s.interval = min(max(pollCostFactor*min(cost, s.pollCost), minPollInterval), maxPollInterval)
-	s.pollCost = cost
+	if !isRemote {
+		s.pollCost = cost
+	}
 	if fresh {
 		s.servingSince = s.polled
 	}

@@ -46,6 +46,8 @@ func (w *watch) review(f *split, status connectors.SplitStatus, now int64) {
 		w.hear(f)
 	case w.isIdle(f.heard, now):
 		next.grip = released
+	case status.Outlook == connectors.Expected:
+		next.grip = unread
 	}
 	if next != f.announced && w.Column >= 0 {
 		f.announced, w.changes = next, append(w.changes, next)

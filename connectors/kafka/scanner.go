@@ -1,0 +1,204 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"time"
+
+	kafkago "github.com/segmentio/kafka-go"
+
+	"github.com/millrace-db/millrace/connectors"
+)
+
+// layoutLifetime is how long new partitions may go unnoticed, unless the driver insists.
+const layoutLifetime = time.Second
+
+// pass is what a scanner shares with its loads and chunks. It never changes.
+type pass struct {
+	*source
+	ctx     context.Context
+	cluster *cluster
+	wanted  []bool
+	// fetching has an entry for each fetch under way.
+	fetching chan struct{}
+}
+
+func (p *pass) nameOf(partition int32) string { return p.topic + "/" + splitOf(partition) }
+
+// scanner is one pass over a topic.
+type scanner struct {
+	*pass
+	cancel context.CancelFunc
+	// until is nil unless this is a replay.
+	until      map[int32]bookmark
+	partitions map[string]*partition
+	layout     layout
+	// laidOut is when the layout was asked for. It is zero if that is in doubt.
+	laidOut  time.Time
+	insisted bool
+	// loadBytes is each partition's share of the read-ahead.
+	loadBytes int
+	// endurance is how long the next fault may last before it is reported.
+	endurance time.Duration
+	// stopped is an error that no later poll can mend.
+	stopped error
+}
+
+func (s *source) Scan(scope connectors.Scope) connectors.Scanner {
+	ctx, cancel := context.WithCancel(cmp.Or(scope.Context, context.Background()))
+	c, _ := newCluster(s.options) // newSource has tried them
+	sc := &scanner{
+		pass:   &pass{source: s, ctx: ctx, cluster: c, wanted: scope.Wanted, fetching: make(chan struct{}, maxFetches)},
+		cancel: cancel, partitions: map[string]*partition{}, endurance: s.patience,
+	}
+	from, err := parseBookmarks(scope.From)
+	if scope.Until != nil && err == nil {
+		sc.until, err = parseBookmarks(scope.Until)
+	}
+	sc.stopped = err
+	for number, at := range from {
+		if _, replayed := sc.until[number]; replayed || sc.until == nil {
+			sc.add(number, at).known = true
+		}
+	}
+	for number, until := range sc.until {
+		if _, begun := from[number]; !begun {
+			sc.add(number, bookmark{until.id, min(s.anchor.offset(until.id, number), until.offset), until.base})
+		}
+		sc.partitions[splitOf(number)].latest = until.offset
+	}
+	return sc
+}
+
+func (s *scanner) add(number int32, at bookmark) *partition {
+	p := &partition{number: number, at: at, end: at.offset}
+	s.partitions[splitOf(number)] = p
+	return p
+}
+
+func (s *scanner) Insist() { s.insisted = true }
+
+func (s *scanner) Poll() (splits []string, _ error) {
+	if s.stopped != nil {
+		return nil, s.stopped
+	}
+	if s.insisted || time.Since(s.laidOut) > layoutLifetime {
+		s.laidOut = time.Time{}
+	}
+	if err := s.endure(s.survey); err != nil {
+		return nil, err
+	}
+	// While a backlog lasts the ends stay, or a busy partition that is read first would starve the others.
+	backlog := false
+	for _, p := range s.partitions {
+		backlog = backlog || p.known && p.at.offset < p.end
+	}
+	var behind []*partition
+	for split, p := range s.partitions {
+		if s.insisted || !backlog || !p.known {
+			p.end = p.latest
+		}
+		if s.isOrphan(p) || !p.known || p.at.offset != p.end || len(p.chunks) > 0 {
+			splits, behind = append(splits, split), append(behind, p)
+		}
+	}
+	s.insisted = false
+	s.loadBytes = min(max(readAheadBytes/(len(behind)+1), minLoadBytes), s.fetchBytes)
+	s.readAhead(behind...)
+	return splits, nil
+}
+
+// endure retries through a short fault. Once one has been reported, it tries only once until it succeeds.
+func (s *scanner) endure(attempt func() error) error {
+	err := s.cluster.retry(s.ctx, s.endurance, func() error {
+		err := attempt()
+		if err != nil {
+			s.laidOut = time.Time{}
+		}
+		return err
+	})
+	if s.endurance = 0; err == nil {
+		s.endurance = s.patience
+	}
+	return err
+}
+
+// survey finds the partitions and where they end.
+func (s *scanner) survey() error {
+	if s.laidOut.IsZero() {
+		l, err := s.cluster.layout(s.ctx, s.topic)
+		if err != nil {
+			return err
+		}
+		if len(l.leaders) < len(s.layout.leaders) && l.id == s.layout.id && l.id != (topicID{}) {
+			return s.cluster.explain(kafkago.LeaderNotAvailable) // a topic never shrinks, so this broker is behind
+		}
+		s.layout, s.laidOut = l, time.Now()
+	}
+	if s.until != nil {
+		return nil
+	}
+	if err := s.discover(); err != nil {
+		return err
+	}
+	ends, err := s.offsetsAt(latestTime)
+	if err != nil {
+		return err
+	}
+	for _, p := range s.partitions {
+		if !s.isOrphan(p) {
+			p.latest = ends[p.number]
+		}
+	}
+	return nil
+}
+
+func (s *scanner) offsetsAt(millis int64) ([]int64, error) {
+	return s.cluster.offsetsAt(s.ctx, s.topic, s.layout, millis)
+}
+
+// discover adds the partitions that are new to the pass.
+func (s *scanner) discover() (err error) {
+	var starts []int64
+	for number := range int32(len(s.layout.leaders)) {
+		if s.partitions[splitOf(number)] != nil {
+			continue
+		}
+		if starts == nil {
+			if starts, err = s.offsetsAt(earliestTime); err != nil {
+				return err
+			}
+		}
+		s.add(number, bookmark{id: s.layout.id, offset: max(starts[number], s.anchor.offset(s.layout.id, number))})
+	}
+	return nil
+}
+
+func (s *scanner) Next(split string) (*connectors.Chunk, error) {
+	p := s.partitions[split]
+	if len(p.chunks) == 0 && (s.isOrphan(p) || p.at.offset != p.end) {
+		if err := s.endure(func() error { return s.refill(p) }); err != nil {
+			return nil, err
+		}
+	}
+	return s.handOut(p), nil
+}
+
+func (s *scanner) Status(split string) connectors.SplitStatus {
+	p := s.partitions[split]
+	if p == nil { // a replay leaves it out
+		return connectors.SplitStatus{Outlook: connectors.Finished}
+	}
+	status := connectors.SplitStatus{Name: s.nameOf(p.number), Unread: max(p.latest-p.at.offset, 0)}
+	if status.Outlook = connectors.Expected; status.Unread > 0 {
+		status.Outlook = connectors.Obscured
+	}
+	return status
+}
+
+func (s *scanner) Withholds(time.Time) bool { return false }
+
+func (s *scanner) Close() {
+	s.cancel()
+	s.cluster.close()
+}
