@@ -24,7 +24,9 @@ const maxResponse = 1 << 30
 type rawRequest struct {
 	body   kmsg.Request
 	broker int32
-	// oldest and newest bound the versions of the body that will do.
+	// The body keeps its own version, unless negotiated asks for the latest that the broker and the transport share, or
+	// newest, which can be beyond the transport's, for the broker's latest within a range.
+	negotiated     bool
 	oldest, newest int16
 	// allocate, unless it is nil, provides the memory of the response, which its byte slices refer to.
 	allocate func(size int) []byte
@@ -38,6 +40,12 @@ func (r *rawRequest) ApiKey() protocol.ApiKey { return protocol.ApiKey(r.body.Ke
 
 func (r *rawRequest) Broker(protocol.Cluster) (protocol.Broker, error) {
 	return protocol.Broker{ID: r.broker}, nil
+}
+
+func (r *rawRequest) Prepare(version int16) {
+	if r.negotiated {
+		r.body.SetVersion(version)
+	}
 }
 
 func (r *rawRequest) Required(map[protocol.ApiKey]int16) bool { return true }
@@ -80,16 +88,18 @@ func (e exchange) RawExchange(conn io.ReadWriter) (protocol.Message, error) {
 	return rawResponse{response}, response.ReadFrom(data)
 }
 
-// ask sends a raw request in the latest version that its broker knows, and returns the response, which is of type R.
+// ask sends a raw request and returns its response, which is of type R.
 func ask[R kmsg.Response](ctx context.Context, c *cluster, request *rawRequest) (response R, err error) {
-	version, err := c.latestVersion(ctx, request.broker, request.body.Key())
-	if err != nil {
-		return response, err
+	if request.newest > 0 {
+		version, err := c.latestVersion(ctx, request.broker, request.body.Key())
+		if err != nil {
+			return response, err
+		}
+		if version < request.oldest {
+			return response, pgerr.Unsupported("Kafka before version 0.11")
+		}
+		request.body.SetVersion(min(version, request.newest))
 	}
-	if version < request.oldest {
-		return response, pgerr.Unsupported("Kafka before version 0.11")
-	}
-	request.body.SetVersion(min(version, request.newest))
 	answer, err := c.exchange(ctx, request)
 	response, _ = answer.(R)
 	return response, err

@@ -2,6 +2,7 @@ package registry
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -20,12 +21,16 @@ func TestFind(t *testing.T) {
 }
 
 func TestSourceOptionsAreDocumented(t *testing.T) {
-	page, err := os.ReadFile("../../docs/sources.md")
-	if err != nil {
-		t.Fatal(err)
+	var page []byte
+	for _, name := range []string{"sources.md", "kafka.md"} {
+		text, err := os.ReadFile("../../docs/" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		page = append(page, text...)
 	}
 	for _, spec := range specs {
-		for _, option := range spec.SourceOptions {
+		for _, option := range slices.Concat(spec.SourceOptions, spec.ConnectionOptions) {
 			if name := strings.Replace(option.Name, "*", "COLUMN", 1); !strings.Contains(string(page), "`"+name+"`") {
 				t.Errorf("option %s of %s is not documented", name, spec.Name)
 			}
