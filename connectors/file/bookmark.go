@@ -2,6 +2,7 @@ package file
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"slices"
 
@@ -28,12 +29,14 @@ type whereabouts struct {
 
 // progress is how much of a file has been consumed.
 type progress struct {
-	// offset counts the bytes consumed, and lines the newlines among them.
+	route route
+	// offset counts what has been consumed, and lines the newlines in it, or the records of a container.
 	offset, lines int64
-	// head and tail are of the first and the last bytes consumed. In a rejected file, where none are,
-	// head is of the bytes that were refused.
-	head, tail fingerprint
-	rejected   bool
+	// extent is the bytes that were consumed or, if that took a pass, all that the pass had before it. If the file is
+	// rejected with nothing consumed, there is only a head, of the bytes that were refused.
+	extent
+	// exhausted says that a pass has found nothing more in the extent, and rejected that the rest cannot be read.
+	exhausted, rejected bool
 	// refused is the stamp that a rejected file had when that was last reported.
 	refused uint64
 	// shown is what the decoder saw when it accepted the file. It guesses at delimiters and the like, so a
@@ -46,6 +49,25 @@ type progress struct {
 	// seams lists, ascending, the offsets at which a record was ended although the format would not end it
 	// there. That depends on timing, so a replay has to be told.
 	seams []int64
+}
+
+// extent stands for the start of a file, by its length and its first and last bytes.
+type extent struct {
+	length     int64
+	head, tail fingerprint
+}
+
+// measure returns the extent of a whole file.
+func measure(e entry) (extent, error) {
+	file, err := e.open()
+	if err != nil {
+		return extent{}, err
+	}
+	defer file.release()
+	n := min(e.size, fingerprintBytes)
+	head, tail := make([]byte, n), make([]byte, n)
+	err = cmp.Or(file.fill(head, 0), file.fill(tail, e.size-n))
+	return extent{e.size, fingerprintOf(head), fingerprintOf(tail)}, err
 }
 
 // showing is the arguments of a call of format.Decoder.Begin.
@@ -81,24 +103,25 @@ func (p *progress) addSeam() {
 }
 
 // storedBookmark is the fixed part of the stored form, in little-endian order. The two paths follow it,
-// each ended by a NUL, and then the distances between seams as uvarints. A rejected file has no seams,
-// and its stamp takes their place.
+// each ended by a NUL, and then the distances between seams as uvarints.
 type storedBookmark struct {
 	Version                                   uint8
+	Route                                     route
+	Exhausted                                 bool
 	Missing, Rejected, Unterminated, Skipping bool
 	Device, Inode                             uint64
-	Birth, Offset, Lines                      int64
+	Birth, Offset, Lines, Length              int64
 	ShownLength                               uint32
 	ShownAtEnd                                bool
 	HeadLength, TailLength                    uint16
-	HeadHash, TailHash                        uint64
+	HeadHash, TailHash, Refused               uint64
 }
 
 const bookmarkVersion = 1
 
 func (b *bookmark) encode() []byte {
 	stored, _ := binary.Append(nil, binary.LittleEndian, storedBookmark{ // cannot fail, for the size is fixed
-		Version: bookmarkVersion,
+		Version: bookmarkVersion, Route: b.route, Exhausted: b.exhausted, Length: b.length, Refused: b.refused,
 		Missing: b.missing, Rejected: b.rejected, Unterminated: b.unterminated, Skipping: b.skipping,
 		Device: b.inode.device, Inode: b.inode.number, Birth: b.birth, Offset: b.offset, Lines: b.lines,
 		ShownLength: uint32(b.shown.length), ShownAtEnd: b.shown.atEnd,
@@ -106,9 +129,6 @@ func (b *bookmark) encode() []byte {
 		TailLength: uint16(b.tail.length), TailHash: b.tail.hash,
 	})
 	stored = append(stored, b.firstPath+"\x00"+b.path+"\x00"...)
-	if b.rejected {
-		return binary.AppendUvarint(stored, b.refused)
-	}
 	var previous int64
 	for _, seam := range b.seams {
 		stored, previous = binary.AppendUvarint(stored, uint64(seam-previous)), seam
@@ -123,7 +143,7 @@ func parseBookmark(stored []byte) (bookmark, error) {
 	n, err := binary.Decode(stored, binary.LittleEndian, &s)
 	parts := bytes.SplitN(stored[n:], []byte{0}, 3)
 	if err != nil || s.Version != bookmarkVersion || len(parts) != 3 ||
-		int64(s.TailLength) != min(s.Offset, fingerprintBytes) {
+		int64(s.TailLength) != min(s.Length, fingerprintBytes) || s.Route > reframed {
 		return bookmark{}, errBadBookmark
 	}
 	b := bookmark{
@@ -133,13 +153,12 @@ func parseBookmark(stored []byte) (bookmark, error) {
 		},
 		progress{
 			offset: s.Offset, lines: s.Lines, shown: showing{int64(s.ShownLength), s.ShownAtEnd},
-			head: fingerprint{int64(s.HeadLength), s.HeadHash}, tail: fingerprint{int64(s.TailLength), s.TailHash},
+			extent: extent{
+				s.Length, fingerprint{int64(s.HeadLength), s.HeadHash}, fingerprint{int64(s.TailLength), s.TailHash},
+			},
+			route: s.Route, exhausted: s.Exhausted, refused: s.Refused,
 			rejected: s.Rejected, unterminated: s.Unterminated, skipping: s.Skipping,
 		},
-	}
-	if b.rejected {
-		b.refused, _ = binary.Uvarint(parts[2]) // a lost stamp only repeats the rejection
-		return b, nil
 	}
 	var seam int64
 	for rest := parts[2]; len(rest) > 0; {

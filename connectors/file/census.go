@@ -110,7 +110,7 @@ func (c *census) claimByInode(f *split) (bool, error) {
 	if err != nil || !found {
 		return false, err
 	}
-	like, err := compare(e, f.known())
+	like, err := compare(e, f.known().extent)
 	if err != nil || !like.whole || like.birth != f.birth && like.birth != 0 && f.birth != 0 {
 		return false, err
 	}
@@ -153,7 +153,7 @@ func (c *census) claimByName(f *split) (bool, error) {
 // namesake compares the unclaimed file that has the split's name with what was read.
 func (c *census) namesake(f *split) (e entry, like likeness, found bool, err error) {
 	if e, found, err = c.unclaimedAt(f.path); found {
-		like, err = compare(e, f.known())
+		like, err = compare(e, f.known().extent)
 	}
 	return e, like, found && err == nil, err
 }
@@ -178,7 +178,7 @@ func (c *census) checkReplaced(f *split) (bool, error) {
 		verb = "rewritten in place"
 	}
 	return false, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "file %q was %s", f.path, verb).
-		Detailf("The source has read its first %d bytes, and the file no longer holds them.", f.known().offset).
+		Detailf("The source has read its first %d bytes, and the file no longer holds them.", f.known().length).
 		Hintf("Restore the file to go on, give it a new name to have it read from its start, " +
 			"or create the source again. Rotate logs by renaming them, not by truncating them.")
 }
@@ -190,7 +190,7 @@ func (s *scanner) adopt(c *census, listed []entry) error {
 		if c.claimed[e.inode] || e.size == 0 && c.vacated[e.path] {
 			continue
 		}
-		like, err := compare(e, &progress{})
+		like, err := compare(e, extent{})
 		if err != nil {
 			return err
 		}
@@ -209,7 +209,7 @@ type likeness struct {
 	birth       int64
 }
 
-func compare(e entry, read *progress) (like likeness, err error) {
+func compare(e entry, read extent) (like likeness, err error) {
 	f, err := e.open()
 	if err != nil {
 		return like, err
@@ -224,6 +224,6 @@ func compare(e entry, read *progress) (like likeness, err error) {
 		return fingerprintOf(data) == want
 	}
 	like = likeness{birth: f.birth(), head: holds(read.head, read.head.length)}
-	like.whole = like.head && holds(read.tail, read.offset)
+	like.whole = like.head && holds(read.tail, read.length)
 	return like, err
 }

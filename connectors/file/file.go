@@ -5,6 +5,9 @@
 // its file, checks that it is still the same, reads, and closes it (window.go), so no descriptor is held.
 // Where a record ends is decided in frame.go, and all that is needed to decide it alike after a restart
 // or in a replay is in the split's bookmark.
+//
+// A container, and text that must be decompressed, transcoded or set out in lines first, cannot be entered at any byte.
+// It is read by a pass from its start (pass.go), which lasts from chunk to chunk and is begun again if it is lost.
 package file
 
 import (
@@ -22,7 +25,7 @@ const (
 // Connector is the file source and sink.
 var Connector = connectors.Spec{
 	Name: "file",
-	Doc:  "Files of JSON Lines or CSV.",
+	Doc:  "Files on the server's disks.",
 	SourceOptions: []connectors.Option{
 		{Name: "path", Required: true, Path: true, Doc: "File, folder or glob to read and follow."},
 	},
@@ -33,6 +36,7 @@ var Connector = connectors.Spec{
 		{Name: includePayload, Type: types.Text.Type()},
 	},
 	Formatted: true,
+	Describe:  describe,
 	NewSource: newSource,
 	NewSink:   newSink,
 }

@@ -2,7 +2,9 @@ package file
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"github.com/dustin/go-humanize"
@@ -11,20 +13,29 @@ import (
 )
 
 // read returns the next chunk of a split that has unread bytes, or nil if they make no whole record.
-func (s *scanner) read(f *split) (*connectors.Chunk, error) {
-	file, err := f.seen.open()
-	if err != nil {
-		return nil, err
+func (s *scanner) read(f *split) (chunk *connectors.Chunk, err error) {
+	if f.withheld = false; f.known().offset == 0 {
+		f.route = s.firstRoute()
 	}
-	defer file.release()
+	if s.container != nil {
+		chunk, err = s.readBlock(f)
+	} else {
+		chunk, err = s.readText(f)
+	}
+	if err != nil || !f.hasUnread() {
+		s.endPass(f)
+	}
+	return chunk, err
+}
+
+func (s *scanner) readText(f *split) (*connectors.Chunk, error) {
 	if f.known().offset > 0 && f.records == nil {
-		if err := s.rereadHeader(f, file); err != nil {
+		if err := s.rereadHeader(f); err != nil {
 			return nil, err
 		}
 	}
-	f.withheld = false
-	for size := s.chunkBytes; ; size *= 2 {
-		w, err := s.load(f, file, min(size, s.maxRecordBytes))
+	for size, route := s.chunkBytes, f.route; ; size *= 2 {
+		w, err := s.load(f, min(size, s.maxRecordBytes))
 		if err != nil {
 			return nil, err
 		}
@@ -35,7 +46,14 @@ func (s *scanner) read(f *split) (*connectors.Chunk, error) {
 			return chunk, nil
 		}
 		w.release()
-		if w.atEnd || f.drained {
+		switch {
+		case f.route != route:
+			s.endPass(f)
+			return s.readText(f)
+		case w.cause != nil && !f.hushed:
+			f.withheld = errors.Is(w.cause, io.EOF) && len(w.data) > 0 && !w.final && !f.drained
+			return s.conclude(f, w.cause)
+		case w.atEnd || f.drained:
 			f.drained, f.withheld = true, !w.final && !f.drained
 			return nil, nil
 		}
@@ -43,7 +61,7 @@ func (s *scanner) read(f *split) (*connectors.Chunk, error) {
 }
 
 // frame takes what it can from the front of a window. It returns nil if it needs a longer one, or has set
-// drained because none would help.
+// drained because none would help, or has changed the route.
 func (s *scanner) frame(f *split, w *window) *connectors.Chunk {
 	// lead counts the bytes before the first record.
 	var lead int
@@ -53,6 +71,8 @@ func (s *scanner) frame(f *split, w *window) *connectors.Chunk {
 			return refused
 		}
 		lead = f.headerBytes
+	case len(w.data) == 0:
+		return nil
 	case f.skipping:
 		return f.skipLine(w, nil)
 	case f.unterminated:
@@ -64,7 +84,7 @@ func (s *scanner) frame(f *split, w *window) *connectors.Chunk {
 	case len(w.data) == s.maxRecordBytes:
 		message := fmt.Sprintf("record is longer than %s", humanize.IBytes(uint64(s.maxRecordBytes)))
 		return f.skipLine(w, f.refusal(w.data, message))
-	case w.final:
+	case w.final && len(w.data) > 0:
 		return s.takeUnterminated(f, w)
 	}
 	return nil
@@ -85,7 +105,7 @@ func (s *scanner) take(f *split, w *window, start, end int) *lines {
 		f.addSeam()
 	}
 	records := &lines{
-		scanner: s, format: f.records, window: w, data: w.data[start:end], firstPath: f.firstPath, path: f.path,
+		provenance: s.provenanceOf(f), format: f.records, window: w, data: w.data[start:end],
 		offset: f.offset + int64(start), line: f.lines + countLines(w.data[:start]) + 1,
 	}
 	f.consume(w, end)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math/bits"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/format"
@@ -17,14 +18,24 @@ func (s *scanner) begin(f *split, w *window) (begun bool, refused *connectors.Ch
 	if f.known().offset > 0 { // a replay, which has reread the header
 		return f.headerBytes <= len(w.data), nil
 	}
+	if f.route == inPlace && (isCompressed(w.data) || s.charset.wideFor(w.data) != nil) {
+		f.route = inOrder
+		return false, nil
+	}
 	records, skip, err := s.decoder.Begin(w.data, w.final)
 	switch {
+	case errors.Is(err, format.ErrNotLines) && f.route != reframed:
+		f.route = reframed
+		return false, nil
 	case errors.Is(err, format.ErrShort) && !w.final && len(w.data) < s.maxRecordBytes:
 		return false, nil
+	case err != nil && s.charset == charset{} && !looksBinary(w.data):
+		firstLine, _, _ := bytes.Cut(w.data, []byte{'\n'})
+		return false, s.reject(f, w.data, adviseOnCharset(explainRefusal(err), firstLine))
 	case err != nil:
-		return false, s.reject(f, w, explainRefusal(err))
+		return false, s.reject(f, w.data, explainRefusal(err))
 	case looksBinary(w.data):
-		return false, s.reject(f, w, "the file holds binary data, not text")
+		return false, s.reject(f, w.data, "the file holds binary data, not text")
 	}
 	// Nothing is gained by consuming a header that nothing follows, and it may be unfinished.
 	if f.drained = w.atEnd && skip == len(w.data) || f.until != nil; f.drained {
@@ -35,10 +46,10 @@ func (s *scanner) begin(f *split, w *window) (begun bool, refused *connectors.Ch
 }
 
 // rereadHeader learns how to read a file that an earlier pass began.
-func (s *scanner) rereadHeader(f *split, file openFile) error {
+func (s *scanner) rereadHeader(f *split) error {
 	shown := f.known().shown
-	head := make([]byte, min(shown.length, f.seen.size))
-	if err := file.fill(head, 0); err != nil {
+	head, err := s.headOf(f, shown.length)
+	if err != nil {
 		return err
 	}
 	records, skip, err := s.decoder.Begin(head, shown.atEnd)
@@ -50,9 +61,26 @@ func (s *scanner) rereadHeader(f *split, file openFile) error {
 	return nil
 }
 
-// reject refuses a whole file, and says so again when it has changed, because more records are then being
+func (s *scanner) headOf(f *split, length int64) ([]byte, error) {
+	if f.route != inPlace {
+		p, err := s.passOver(f)
+		if err != nil {
+			return nil, err
+		}
+		return bytes.Clone(p.text.peek(0, int(length))), p.verify()
+	}
+	file, err := f.seen.open()
+	if err != nil {
+		return nil, err
+	}
+	defer file.release()
+	head := make([]byte, min(length, f.seen.size))
+	return head, file.fill(head, 0)
+}
+
+// reject refuses the rest of a file, and says so again when it has changed, because more records are then being
 // lost. Nothing is consumed, so a corrected file is read.
-func (s *scanner) reject(f *split, w *window, message string) *connectors.Chunk {
+func (s *scanner) reject(f *split, data []byte, message string) *connectors.Chunk {
 	f.drained = true
 	if f.rejected && (f.until != nil || f.refused == f.seen.stamp()) {
 		return nil
@@ -60,8 +88,11 @@ func (s *scanner) reject(f *split, w *window, message string) *connectors.Chunk 
 	if f.hushed = !s.mayReject(f); f.hushed {
 		return nil
 	}
-	f.rejected, f.refused, f.head, f.rejectedAt = true, f.seen.stamp(), headOf(w.data), s.polled
-	return f.chunk(f.refusal(w.data, message))
+	f.rejected, f.refused, f.rejectedAt = true, f.seen.stamp(), s.polled
+	if f.route == inPlace {
+		f.head = headOf(data)
+	}
+	return f.chunk(f.refusal(data, message))
 }
 
 func (s *scanner) mayReject(f *split) bool { return s.polled.Sub(f.rejectedAt) >= s.rejectEvery }
@@ -73,6 +104,22 @@ func explainRefusal(err error) string {
 		return e.Message + ". " + advice
 	}
 	return e.Message
+}
+
+// explainDamage words the error of a container or a decompressor.
+func explainDamage(err error) string {
+	if _, ok := errors.AsType[*pgerr.Error](err); ok {
+		return explainRefusal(err)
+	}
+	return connectors.ValidText("the file is damaged: " + err.Error())
+}
+
+// adviseOnCharset adds a hint to what is said of text that is not UTF-8.
+func adviseOnCharset(message string, text []byte) string {
+	if utf8.Valid(text) || strings.Contains(message, charsetOption+" = ") {
+		return message
+	}
+	return strings.TrimSuffix(message, ".") + ". " + charsetHint
 }
 
 // looksBinary recognises a file that would give a rejected record for every stray newline. Random bytes

@@ -136,10 +136,14 @@ func matchingNames(folder, level string) ([]string, error) {
 	return names, nil
 }
 
-var scratchSuffixes = []string{"~", ".swp", ".swx", ".tmp", ".temp", ".part", ".partial", ".crdownload"}
+var (
+	scratchPrefixes = []string{".", "_", "~$"}
+	scratchSuffixes = []string{"~", ".swp", ".swx", ".tmp", ".temp", ".part", ".partial", ".crdownload", ".crc"}
+)
 
-// isScratch reports whether a name is hidden, or one that editors and downloads use for work in progress.
+// isScratch reports whether a name is hidden, or one that programs use for locks, markers and work in progress.
 func isScratch(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#") ||
+	return strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#") ||
+		slices.ContainsFunc(scratchPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) }) ||
 		slices.ContainsFunc(scratchSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
 }

@@ -20,6 +20,8 @@ type scanner struct {
 	polled time.Time
 	// newest is when the latest of the files that the last poll found appeared.
 	newest moment
+	// passing lists the splits that have a pass, the one last read at the end.
+	passing []*split
 }
 
 func (s *scanner) Poll() ([]string, error) {
@@ -35,6 +37,9 @@ func (s *scanner) Poll() ([]string, error) {
 	for id, f := range s.splits {
 		if !f.missing && f.appeared.after(s.newest) {
 			s.newest = f.appeared
+		}
+		if f.missing {
+			s.endPass(f)
 		}
 		if f.withheld && s.isStill(f) || f.hushed && s.mayReject(f) {
 			f.drained, f.hushed = false, false
@@ -87,6 +92,7 @@ func replayedSplits(from, until connectors.Offsets) (map[string]*split, error) {
 			}
 		}
 		f.until, f.progress = new(f.bookmark), start.progress
+		f.route = f.until.route
 		f.moved = !bytes.Equal(from[id], until[id])
 	}
 	return splits, nil
@@ -155,4 +161,8 @@ func (s *scanner) Withholds(at time.Time) bool {
 	return false
 }
 
-func (s *scanner) Close() {}
+func (s *scanner) Close() {
+	for len(s.passing) > 0 {
+		s.endPass(s.passing[0])
+	}
+}

@@ -3,9 +3,11 @@ package file
 import (
 	"errors"
 	"io/fs"
+	"strings"
 	"time"
 
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/encodings"
 	"github.com/millrace-db/millrace/connectors/format"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
@@ -13,8 +15,11 @@ import (
 // source is a file source's definition. Its limits are fields so that tests can shrink them.
 type source struct {
 	pattern pattern
-	decoder format.Decoder
 	fields  []connectors.Field
+	// A source has a decoder and a charset, or else a container.
+	decoder   format.Decoder
+	charset   charset
+	container format.Container
 
 	chunkBytes, maxRecordBytes int
 	// stillFor is how long a file must rest before a last line with no newline counts as a record.
@@ -30,15 +35,50 @@ func newSource(c connectors.SourceConfig) (connectors.Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	decoder, err := format.NewDecoder(c)
-	if err != nil {
-		return nil, err
-	}
-	return &source{
-		pattern: p, decoder: decoder, fields: c.Fields,
+	s := &source{
+		pattern: p, fields: c.Fields,
 		chunkBytes: 512 << 10, maxRecordBytes: 64 << 20, stillFor: 2 * time.Second, rememberFor: time.Minute,
 		rejectEvery: time.Second,
-	}, nil
+	}
+	if err := s.chooseEncoding(c); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *source) chooseEncoding(c connectors.SourceConfig) error {
+	encoding, err := encodings.Find(c.Format.Encoding)
+	switch {
+	case err != nil:
+		return err
+	case encoding.NewDecoder != nil:
+		return s.chooseDecoder(encoding, c)
+	case encoding.NewContainer == nil:
+		return pgerr.Unsupported("ENCODE %s for files", strings.ToUpper(encoding.Name))
+	case c.Format.Envelope != "plain":
+		return pgerr.Unsupported("FORMAT %s for files of %s", strings.ToUpper(c.Format.Envelope),
+			strings.ToUpper(encoding.Name)).Hintf("Use FORMAT PLAIN.")
+	}
+	s.container, err = encoding.NewContainer(c)
+	return err
+}
+
+func (s *source) chooseDecoder(encoding *format.Encoding, c connectors.SourceConfig) (err error) {
+	if s.charset, c.Format.Options, err = takeCharset(c.Format.Options); err != nil {
+		return err
+	}
+	if s.decoder, err = encoding.NewDecoder(c); s.charset.narrow != nil {
+		s.decoder = narrowDecoder{s.decoder, s.charset.narrow}
+	}
+	return err
+}
+
+// firstRoute is how a file is read until its first bytes call for another way.
+func (s *source) firstRoute() route {
+	if s.container != nil {
+		return inOrder
+	}
+	return inPlace
 }
 
 func (s *source) Check() error {

@@ -25,6 +25,7 @@ func TestPatterns(t *testing.T) {
 		for name, v := range map[string]string{
 			"in/a.csv": "a", "in/b.txt": "b", "in/sub/c.csv": "c", "in [old]/o.csv": "o",
 			"in/.h.csv": "h", "in/a.csv~": "e", "in/#a.csv#": "e", "in/t.tmp": "t",
+			"in/_SUCCESS": "e", "in/a.crc": "e", "in/~$a.csv": "e",
 		} {
 			r.add(name, "v\n"+v+"\n")
 		}
@@ -302,7 +303,7 @@ func TestReplayFramesAsTheFirstPassDid(t *testing.T) {
 }
 
 func TestDamagedBookmarkIsAnError(t *testing.T) {
-	b := bookmark{progress: progress{offset: 300, tail: fingerprint{length: 300}, seams: []int64{200}}}
+	b := bookmark{progress: progress{offset: 300, extent: extent{length: 300, tail: fingerprint{length: 300}}, seams: []int64{200}}}
 	stored := b.encode()
 	if got, err := parseBookmark(stored); err != nil || !reflect.DeepEqual(got, b) {
 		t.Fatal(got, err)

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"math"
 	"time"
 
 	"github.com/millrace-db/millrace/connectors"
@@ -15,6 +16,10 @@ type split struct {
 	// records reads what follows the file's header. It is nil until that has been read.
 	records     format.Records
 	headerBytes int
+	// pass is nil unless the file is being read in order.
+	pass *pass
+	// atRest says that the file's last line is whole, without waiting to see.
+	atRest bool
 
 	// seen is the file when it was last verified, and the zero entry if it must be verified again.
 	seen entry
@@ -51,10 +56,34 @@ func (f *split) end() int64 {
 	if f.until != nil && !f.until.rejected {
 		return f.until.offset
 	}
+	if f.route != inPlace {
+		return math.MaxInt64
+	}
 	return f.seen.size
 }
 
-func (f *split) hasUnread() bool { return !f.missing && !f.drained && f.offset < f.end() }
+func (f *split) hasUnread() bool {
+	return !f.missing && !f.drained && f.offset < f.end() && (f.route == inPlace || !f.isSpent())
+}
+
+// isSpent reports whether another pass would only find what the last did.
+func (f *split) isSpent() bool {
+	if f.until != nil {
+		return f.rejected && f.offset == f.until.offset
+	}
+	return f.exhausted && f.length == f.seen.size || f.rejected && f.refused == f.seen.stamp()
+}
+
+// unread returns how many bytes are left of a file that has some. How far a pass has got is known only roughly.
+func (f *split) unread() int64 {
+	switch {
+	case f.route == inPlace:
+		return f.end() - f.offset
+	case f.pass != nil:
+		return max(f.seen.size-f.pass.reached.Load(), 1)
+	}
+	return max(f.seen.size-f.length, 1)
+}
 
 // settle accepts e as the split's file.
 func (f *split) settle(e entry, birth int64, now time.Time) {
@@ -80,7 +109,7 @@ func (f *split) vanish(now time.Time) {
 	if f.until == nil && !f.missing {
 		f.moved = true
 		if !f.rejected && (f.withheld || f.hasUnread()) {
-			f.lost = f.seen.size - f.offset
+			f.lost = f.unread()
 		}
 	}
 	f.missing, f.withheld, f.seen, f.since = true, false, entry{}, now
@@ -89,6 +118,11 @@ func (f *split) vanish(now time.Time) {
 // chunk returns records along with the split's present offset.
 func (f *split) chunk(records connectors.Records) *connectors.Chunk {
 	f.moved = false
+	if f.pass != nil && f.offset > 0 {
+		f.extent = f.pass.extent
+	} else if f.pass != nil {
+		f.head = f.pass.extent.head
+	}
 	b := f.bookmark
 	if f.until != nil {
 		b.whereabouts, b.shown = f.until.whereabouts, f.until.shown

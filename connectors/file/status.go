@@ -36,7 +36,7 @@ func (s *scanner) Status(id string) connectors.SplitStatus {
 	f := s.splits[id]
 	status := connectors.SplitStatus{Name: f.path}
 	if f.withheld || f.hasUnread() {
-		status.Unread = f.end() - f.offset
+		status.Unread = f.unread()
 	}
 	switch {
 	case f.withheld, f.missing && f.unreachable:

@@ -25,11 +25,12 @@ func beginText(head []byte, atEnd bool) (skip int, err error) {
 	}
 	for magic, name := range compressions {
 		if bytes.HasPrefix(signature, []byte(magic)) {
-			return 0, badFile("the file is compressed with %s", name).Hintf("Decompress it first.")
+			return 0, badFile("the file is compressed with %s", name).Hintf("Decompress it, or compress it once with gzip or zstd.")
 		}
 	}
 	if isUTF16(signature) {
-		return 0, badFile("the file is encoded as UTF-16").Hintf("Convert it to UTF-8, for example with iconv.")
+		return 0, badFile("the file is encoded as UTF-16").
+			Hintf("Name its encoding after ENCODE, as in (encoding = 'utf-16le').")
 	}
 	return len(head) - len(bytes.TrimPrefix(head, []byte(byteOrderMark))), nil
 }

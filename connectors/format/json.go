@@ -14,10 +14,7 @@ import (
 // maxJSONHead is how much of a file is examined to see whether it is JSON Lines at all.
 const maxJSONHead = 64 << 10
 
-const (
-	arrayHint  = "Write one object on each line, for example with jq -c '.[]'."
-	prettyHint = "Write one object on each line, for example with jq -c."
-)
+const arrayHint = "Write one object on each line, for example with jq -c '.[]'."
 
 // jsonDecoder reads JSON Lines. Every file is read alike, so it is its own Records.
 type jsonDecoder struct {
@@ -50,22 +47,25 @@ func (d *jsonDecoder) Begin(head []byte, atEnd bool) (Records, int, error) {
 // checkLineByLine refuses a file that is plainly one array or pretty-printed. Reading it by lines would give
 // a fault for nearly each one, and a false row for any nested object that has a line to itself.
 func checkLineByLine(head []byte, atEnd bool) error {
-	first, rest, terminated := bytes.Cut(bytes.TrimLeft(head, " \t\r\n"), []byte("\n"))
+	head = bytes.TrimLeft(head, " \t\r\n")
+	if elements, isArray := bytes.CutPrefix(head, []byte("[")); isArray {
+		if elements = bytes.TrimSpace(elements); len(elements) > 0 && elements[0] == '{' || json.Valid(head) {
+			return ErrNotLines
+		}
+	}
+	first, rest, terminated := bytes.Cut(head, []byte("\n"))
 	if !terminated && !atEnd {
 		return ErrShort
 	}
 	if !isUnfinished(first) {
 		return nil
 	}
-	if first[0] == '[' {
-		return badFile("the file is one JSON array, not JSON Lines").Hintf(arrayHint)
-	}
 	rest = bytes.TrimSpace(rest)
 	switch {
+	case first[0] == '[', first[0] == '{' && len(rest) > 0 && rest[0] == '"':
+		return ErrNotLines
 	case len(rest) == 0 && !atEnd:
 		return ErrShort
-	case first[0] == '{' && len(rest) > 0 && rest[0] == '"':
-		return badFile("the file is pretty-printed JSON, not JSON Lines").Hintf(prettyHint)
 	}
 	return nil
 }

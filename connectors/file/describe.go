@@ -1,0 +1,63 @@
+package file
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/encodings"
+	"github.com/millrace-db/millrace/connectors/format"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// describe finds a source's columns in the first of its files that is not empty.
+func describe(c connectors.SourceConfig) (columns []types.Column, _ error) {
+	encoding, err := encodings.Find(c.Format.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	if encoding.Describe == nil {
+		return nil, pgerr.New(pgerr.InvalidTableDefinition, "ENCODE %s needs a list of columns",
+			strings.ToUpper(encoding.Name)).Hintf("Declare the columns in parentheses after the name.")
+	}
+	file, err := firstFile(c.Options["path"])
+	if err != nil {
+		return nil, err
+	}
+	p := &pass{file: file, extent: extent{length: file.size}}
+	content, damage := unpack(p.section())
+	err = contain(func() (err error) {
+		columns, err = encoding.Describe(c.Format, content, "")
+		return err
+	})
+	if err == nil {
+		return columns, nil
+	}
+	err = cmp.Or(p.verify(), damage, err)
+	if refused, ok := errors.AsType[*pgerr.Error](err); ok {
+		return nil, refused.Wheref("file %q", file.path)
+	}
+	if errors.Is(err, format.ErrShort) {
+		err = errors.New("the file is cut short")
+	}
+	return nil, pgerr.New(pgerr.BadCopyFileFormat, "could not find the columns of %q: %v", file.path, err)
+}
+
+func firstFile(path string) (entry, error) {
+	p, err := parsePattern(path)
+	if err != nil {
+		return entry{}, err
+	}
+	files, err := p.list()
+	if err != nil {
+		return entry{}, err
+	}
+	if i := slices.IndexFunc(files, func(e entry) bool { return e.size > 0 }); i >= 0 {
+		return files[i], nil
+	}
+	return entry{}, pgerr.New(pgerr.UndefinedFile, "there is no file at %q to take the columns from", p).
+		Hintf("Put a file there first, or declare the columns.")
+}
