@@ -127,8 +127,7 @@ func (r *csvRecords) Decode(data []byte, wanted []bool) *Decoded {
 	for start := 0; start < len(data); start = found.next {
 		cells, found = r.dialect.split(data, start, cells[:0])
 		switch text := data[start:found.end]; {
-		// A line of nothing but delimiters is skipped. In a file of one column, a blank line is how COPY spells NULL.
-		case found.flaw == noFlaw && len(text) < len(cells) && (r.dialect.width != 1 || len(text) > 0):
+		case found.flaw == noFlaw && cells[0].start == cells[0].end && r.isEmptyRow(cells):
 		case r.mayRepeatHeader(text) && r.repeatsHeader(text):
 		case found.flaw != noFlaw || !r.fits(cells):
 			if len(bytes.TrimSpace(text)) > 0 {

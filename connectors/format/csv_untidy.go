@@ -15,6 +15,20 @@ const (
 		"Keep the joined files apart."
 )
 
+// isEmptyRow reports whether a record is nothing but delimiters, or what a writer that quotes every field makes of
+// that. In a file of one column a blank line is how COPY spells NULL, and in one of only text "" is a value.
+func (r *csvRecords) isEmptyRow(cells []cell) bool {
+	quoted := cells[0].quoted
+	if slices.ContainsFunc(cells, func(c cell) bool { return c.start < c.end || c.quoted != quoted }) {
+		return false
+	}
+	if quoted {
+		return len(cells) > 1 &&
+			slices.ContainsFunc(r.fields, func(f field) bool { return f.inRecord() && !isText(f.Type.Kind) })
+	}
+	return len(cells) > 1 || r.dialect.width != 1
+}
+
 // mayRepeatHeader is the quick test for a line that joining files has left: any such has the header's length.
 func (r *csvRecords) mayRepeatHeader(text []byte) bool {
 	return len(text) == len(r.heading) || len(text) == len(r.heading)+len(byteOrderMark)
@@ -48,7 +62,8 @@ func isTotal(data []byte, cells []cell) bool {
 		return false
 	}
 	name := borrow(bytes.TrimRight(label, ": "))
-	if !slices.ContainsFunc(totalLabels, func(l string) bool { return len(l) == len(name) && strings.EqualFold(l, name) }) {
+	matches := func(known string) bool { return len(known) == len(name) && strings.EqualFold(known, name) }
+	if !slices.ContainsFunc(totalLabels, matches) {
 		return false
 	}
 	figures := 0
