@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -24,6 +25,9 @@ const (
 	controlBit       = 0x20
 )
 
+// maxGuess bounds the room that is made for a batch before it is known to need it.
+const maxGuess = 4 << 20
+
 var batchChecksum = crc32.MakeTable(crc32.Castagnoli)
 
 // batches is a cursor on what a fetch brought for one partition.
@@ -34,6 +38,8 @@ type batches struct {
 	// those that it is in.
 	aborted  []kmsg.FetchResponseTopicPartitionAbortedTransaction
 	aborting map[int64]bool
+	// ratio is how much the last compressed batch expanded, and so the next is likely to.
+	ratio float64
 }
 
 // nextSize returns the size of the next batch, or 0 if there is no whole one: a broker cuts the last at any byte.
@@ -79,9 +85,9 @@ func (b *batches) open(batch *kmsg.RecordBatch) (_ []byte, _ *buffer, err error)
 	if method == compress.None {
 		return batch.Records, b.buffer.hold(), nil
 	}
-	const likelyRatio = 4
-	expanded := newBuffer(min(likelyRatio*len(batch.Records), maxExpanded))
+	expanded := newBuffer(int(min(max(b.ratio, 1)*float64(len(batch.Records)), maxGuess)) + bytes.MinRead)
 	expanded.data, err = decompress(expanded.data, batch.Records, method)
+	b.ratio = float64(len(expanded.data)) / float64(len(batch.Records)+1)
 	return expanded.data, expanded, err
 }
 
@@ -115,7 +121,7 @@ func readRecord(data []byte, batch *kmsg.RecordBatch, m *format.Message, s *stam
 	return len(data)
 }
 
-// readVarint reads a number at an index, and returns the index after it. That is beyond len(data) if there is no number,
+// readVarint reads a number at an index, and returns the index after it. That is beyond len(data) if there is none,
 // and stays so in later reads, so that one check serves for many.
 func readVarint(data []byte, at int) (value int64, after int) {
 	var zigzag uint64

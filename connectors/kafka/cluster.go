@@ -78,8 +78,8 @@ func (c *cluster) roundTrip(ctx context.Context, request protocol.Message) (prot
 	return response, c.explain(err)
 }
 
-// forget drops the connections, and with them what is known of leaders, which the transport otherwise keeps for seconds.
-// Requests under way go on.
+// forget drops the connections, and with them what is known of leaders, which the transport otherwise keeps for
+// seconds. Requests under way go on.
 func (c *cluster) forget() {
 	c.transport.CloseIdleConnections()
 	c.offers.Clear()

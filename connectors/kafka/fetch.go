@@ -96,5 +96,7 @@ func newBatches(p *kmsg.FetchResponseTopicPartition, memory *buffer) *batches {
 	slices.SortFunc(p.AbortedTransactions, func(a, b kmsg.FetchResponseTopicPartitionAbortedTransaction) int {
 		return cmp.Compare(a.FirstOffset, b.FirstOffset)
 	})
-	return &batches{buffer: memory.hold(), data: p.RecordBatches, aborted: p.AbortedTransactions, aborting: map[int64]bool{}}
+	return &batches{
+		buffer: memory.hold(), data: p.RecordBatches, aborted: p.AbortedTransactions, aborting: map[int64]bool{},
+	}
 }

@@ -3,8 +3,8 @@
 // It speaks the protocol over kafka-go's Transport, which dials, authenticates and pools connections. That library's
 // Reader and Writer are of no use here: the one returns aborted records, and the other has no producer id.
 //
-// A source's splits are the topic's partitions. Its scanner notes their last stable offsets at each poll, and loads what
-// lies before them in the background, one load ahead of the chunks that it hands out:
+// A source's splits are the topic's partitions. Its scanner notes their last stable offsets at each poll, and loads
+// what lies before them in the background, one load ahead of the chunks that it hands out:
 //
 //	fetch ──▶ batches: check, drop what was aborted, decompress ──▶ records ──▶ Decode, on the driver's workers
 //

@@ -20,8 +20,8 @@ const (
 	maxChunkRecords = 8192
 )
 
-// load is the reading, in the background, of some records of a partition: those from one offset that come before another,
-// or as many of them as make maxBytes.
+// load is the reading, in the background, of some records of a partition: those from one offset that come before
+// another, or as many of them as make maxBytes.
 type load struct {
 	pass         *pass
 	partition    int32

@@ -54,7 +54,7 @@ func (c *cluster) metadata(ctx context.Context, topics ...kmsg.MetadataRequestTo
 	return ask[*kmsg.MetadataResponse](ctx, c, &rawRequest{body: request, broker: anyBroker, oldest: 4, newest: 12})
 }
 
-// The times that stand for a partition's first offset, and for its last stable one, before which no transaction is open.
+// These times stand for a partition's first offset and its last stable one, before which no transaction is open.
 const (
 	earliestTime = -2
 	latestTime   = -1
@@ -85,7 +85,8 @@ func (c *cluster) offsetsAt(ctx context.Context, topic string, l layout, millis 
 func (c *cluster) listOffsets(ctx context.Context, leader int32, asked kmsg.ListOffsetsRequestTopic, to []int64) error {
 	request := kmsg.NewPtrListOffsetsRequest()
 	request.IsolationLevel, request.Topics = readCommitted, []kmsg.ListOffsetsRequestTopic{asked}
-	response, err := ask[*kmsg.ListOffsetsResponse](ctx, c, &rawRequest{body: request, broker: leader, oldest: 2, newest: 7})
+	raw := &rawRequest{body: request, broker: leader, oldest: 2, newest: 7}
+	response, err := ask[*kmsg.ListOffsetsResponse](ctx, c, raw)
 	if err != nil {
 		return err
 	}

@@ -10,8 +10,13 @@ import (
 	"github.com/millrace-db/millrace/connectors"
 )
 
-// layoutLifetime is how long new partitions may go unnoticed, unless the driver insists.
-const layoutLifetime = time.Second
+// Unless the driver insists, new partitions may go unnoticed for layoutLifetime, and a topic that has been quiet for
+// quietAfter is surveyed only every quietInterval.
+const (
+	layoutLifetime = time.Second
+	quietAfter     = 2 * time.Second
+	quietInterval  = 175 * time.Millisecond
+)
 
 // pass is what a scanner shares with its loads and chunks. It never changes.
 type pass struct {
@@ -34,8 +39,10 @@ type scanner struct {
 	partitions map[string]*partition
 	layout     layout
 	// laidOut is when the layout was asked for. It is zero if that is in doubt.
-	laidOut  time.Time
-	insisted bool
+	laidOut time.Time
+	// surveyed is when the ends were last found, and stirred when there was last something to read.
+	surveyed, stirred time.Time
+	insisted          bool
 	// loadBytes is each partition's share of the read-ahead.
 	loadBytes int
 	// endurance is how long the next fault may last before it is reported.
@@ -85,27 +92,40 @@ func (s *scanner) Poll() (splits []string, _ error) {
 	if s.insisted || time.Since(s.laidOut) > layoutLifetime {
 		s.laidOut = time.Time{}
 	}
+	if !s.laidOut.IsZero() && s.surveyed.Sub(s.stirred) > quietAfter && time.Since(s.surveyed) < quietInterval {
+		return nil, nil
+	}
 	if err := s.endure(s.survey); err != nil {
 		return nil, err
 	}
+	behind := s.noteEnds()
+	if s.surveyed, s.insisted = time.Now(), false; len(behind) > 0 {
+		s.stirred = s.surveyed
+	}
+	s.loadBytes = min(max(readAheadBytes/(len(behind)+1), minLoadBytes), s.fetchBytes)
+	s.readAhead(behind...)
+	for _, p := range behind {
+		splits = append(splits, splitOf(p.number))
+	}
+	return splits, nil
+}
+
+// noteEnds decides how far to read, and returns the partitions that may have a chunk.
+func (s *scanner) noteEnds() (behind []*partition) {
 	// While a backlog lasts the ends stay, or a busy partition that is read first would starve the others.
 	backlog := false
 	for _, p := range s.partitions {
 		backlog = backlog || p.known && p.at.offset < p.end
 	}
-	var behind []*partition
-	for split, p := range s.partitions {
+	for _, p := range s.partitions {
 		if s.insisted || !backlog || !p.known {
 			p.end = p.latest
 		}
 		if s.isOrphan(p) || !p.known || p.at.offset != p.end || len(p.chunks) > 0 {
-			splits, behind = append(splits, split), append(behind, p)
+			behind = append(behind, p)
 		}
 	}
-	s.insisted = false
-	s.loadBytes = min(max(readAheadBytes/(len(behind)+1), minLoadBytes), s.fetchBytes)
-	s.readAhead(behind...)
-	return splits, nil
+	return behind
 }
 
 // endure retries through a short fault. Once one has been reported, it tries only once until it succeeds.
