@@ -49,7 +49,12 @@ func (c *Catalog) Functions(schema ID, text string) []*Object {
 // Namesake returns the object whose name, and signature if it is a function, o would take, or nil.
 func (c *Catalog) Namesake(o *Object) *Object { return c.names[o.name()] }
 
-func (o *Object) name() name { return name{o.Parent, o.Name, o.Routine.Signature()} }
+func (o *Object) name() name {
+	if o.Feeds != 0 {
+		return name{parent: o.Feeds}
+	}
+	return name{o.Parent, o.Name, o.Routine.Signature()}
+}
 
 func groupFunctions(objects map[ID]*Object) map[name][]*Object {
 	functions := map[name][]*Object{}

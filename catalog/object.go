@@ -67,9 +67,13 @@ type Object struct {
 	Indexing  *Indexing  `json:"indexing,omitempty"`
 	Routine   *Routine   `json:"routine,omitempty"`
 	Connector *Connector `json:"connector,omitempty"`
+	// Feeds is the table whose own source this is. The source has the same name, but is not found by it.
+	Feeds     ID         `json:"feeds,omitempty"`
 	Watermark *Watermark `json:"watermark,omitempty"`
 	// Retention is how far behind the watermark a row is forgotten, or zero if rows are kept for ever.
 	Retention types.Interval `json:"retention,omitzero"`
+	// History is how long the changes to a table or view are kept for SUBSCRIBE ... SINCE.
+	History types.Interval `json:"history,omitzero"`
 	// Timings lists the columns of a view that have a watermark.
 	Timings []Timing `json:"timings,omitempty"`
 	// Historic says that a view's rows depend on when its inputs changed, so its query cannot give them again.
@@ -157,6 +161,9 @@ const (
 	// Appended rows are never retracted. They are stored in order of arrival, many to an entry.
 	Appended Form = "appended"
 )
+
+// IsDerived reports whether the rows of o are stored, and follow from its inputs.
+func (o *Object) IsDerived() bool { return o.Kind == View || o.Kind == Table && o.Inputs != nil }
 
 // Kinds returns the kind of every column, hidden or not.
 func (o *Object) Kinds() []types.Kind {

@@ -86,7 +86,10 @@ func (l *loop) rollBack(cause error) {
 	l.flow.Close()
 	l.store.Rollback()
 	l.arrived = l.takeRequests()
-	if failure, ok := errors.AsType[*exec.Failure](cause); ok && failure.Object.Kind != catalog.Table {
+	if failure, ok := errors.AsType[*exec.Failure](
+		cause,
+	); ok &&
+		(failure.Object.Kind != catalog.Table || failure.Object.IsDerived()) {
 		l.health.record(failure)
 	} else {
 		l.failArrived(cause)

@@ -35,7 +35,12 @@ func (p *planning) defineSink(stmt *parser.CreateSink, o *catalog.Object) (*phys
 		return nil, err
 	}
 	o.Keys, o.AppendOnly, o.SkipErrors = physical.UniqueKeys(q), logical.AppendOnly(q.Root), true
-	o.Connector, err = newConnector(spec, slices.Concat(spec.SinkOptions, spec.ConnectionOptions, sinkOptions), stmt.Options, stmt.Format)
+	o.Connector, err = newConnector(
+		spec,
+		slices.Concat(spec.SinkOptions, spec.ConnectionOptions, sinkOptions),
+		stmt.Options,
+		stmt.Format,
+	)
 	if err == nil {
 		err = checkSink(o)
 	}

@@ -24,6 +24,9 @@ func (x *execution) createRelation(node any) (string, error) {
 	if o == nil {
 		return tag, err
 	}
+	if stmt, ok := node.(*parser.CreateTable); ok && stmt.Source != nil {
+		return tag, x.createFedTable(stmt, o)
+	}
 	p := x.planning(x.catalog, x.statement)
 	root, err := p.define(node, o)
 	if err != nil {
@@ -120,12 +123,16 @@ func (p *planning) define(node any, o *catalog.Object) (root *physical.Node, err
 	return root, err
 }
 
-var viewOptions = []connectors.Option{{Name: "on_error", OneOf: []string{"fail", "skip"}}, {Name: retentionOption}}
+var viewOptions = []connectors.Option{
+	{Name: "on_error", OneOf: []string{"fail", "skip"}},
+	{Name: retentionOption},
+	{Name: historyOption},
+}
 
 func (p *planning) defineView(stmt *parser.CreateView, view *catalog.Object) (*physical.Node, error) {
 	options, err := connectors.Resolve(viewOptions, optionValues(stmt.Options))
-	if retention, given := options[retentionOption]; given && err == nil {
-		view.Retention, err = intervalOption(retentionOption, retention)
+	if err == nil {
+		err = setKeeping(view, options)
 	}
 	if err != nil {
 		return nil, atOption(err, stmt.Options)

@@ -59,8 +59,16 @@ func (x *execution) drop(kind catalog.Kind, targets []*catalog.Object, cascade b
 	}
 	dependents := x.catalog.Dependents(targets...)
 	doomed := slices.Concat(targets, dependents)
-	// An index goes with its relation, unasked and unmentioned.
-	dependents = slices.DeleteFunc(dependents, func(o *catalog.Object) bool { return o.Kind == catalog.Index })
+	for _, o := range doomed {
+		if o.Kind == catalog.Table && o.IsDerived() {
+			doomed = append(doomed, x.catalog.Object(o.Inputs[0]))
+		}
+	}
+	// An index goes with its relation, and a table's own source with the table, unasked and unmentioned.
+	dependents = slices.DeleteFunc(
+		dependents,
+		func(o *catalog.Object) bool { return o.Kind == catalog.Index || o.Feeds != 0 },
+	)
 	lines := make([]string, len(dependents))
 	for i, o := range dependents {
 		if lines[i] = "drop cascades to " + o.String(); !cascade {

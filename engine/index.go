@@ -32,7 +32,7 @@ func (x *execution) createIndex(stmt *pg.IndexStmt) (string, error) {
 		return tag, x.skipIf(true, duplicateRelation(stmt.Idxname))
 	}
 	index, err := x.addIndex(relation, definition)
-	if err != nil || !definition.Unique || relation.Kind != catalog.Table {
+	if err != nil || !definition.Unique || relation.IsDerived() {
 		return tag, err
 	}
 	return tag, x.block.ProveUnique(x.ctx, relation, index, x.Zone())

@@ -78,7 +78,7 @@ func (x *execution) readsViews(root *physical.Node) bool {
 	_, reads := x.statement.Node.(*pg.SelectStmt)
 	root.Walk(func(n *physical.Node) {
 		scan, ok := n.Op.(*physical.Scan)
-		reads = reads || ok && (scan.Object.Kind == catalog.View || scan.Object.Kind == catalog.System)
+		reads = reads || ok && (scan.Object.IsDerived() || scan.Object.Kind == catalog.System)
 	})
 	return reads
 }
@@ -113,7 +113,7 @@ func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
 	if o == nil {
 		o = r.catalog.Object(scan.Relation)
 	}
-	outdated := o.Kind == catalog.View && r.txn.Outdates(r.now, o) && (!o.Historic || r.txn.Precedes(o))
+	outdated := o.IsDerived() && r.txn.Outdates(r.now, o) && (!o.Historic || r.txn.Precedes(o))
 	switch {
 	case outdated && len(scan.Order.Key) > 0, scan.Index != nil && !r.txn.CanUse(r.now, scan.Index):
 		return exec.Query{Env: r.env, Scan: r.scan}.Run(r.ctx, scan.Unaided(), emit)
@@ -132,7 +132,7 @@ func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
 		return r.readSource(o, scan.Columns, emit)
 	case outdated:
 		return r.recompute(o, func(b *batch.Batch) error { return emit(b.Pick(scan.Columns)) })
-	case o.Kind == catalog.View:
+	case o.IsDerived():
 		if err := r.checkView(o); err != nil {
 			return err
 		}
@@ -188,13 +188,16 @@ func (r *reading) recompute(view *catalog.Object, emit operator.Emit) error {
 	if view.SkipErrors {
 		q.Skip = func(cause error) { r.warnSkipped(view, cause) }
 	}
-	return q.Run(r.ctx, root.Inputs[0], emit)
+	if !root.Op.(*physical.Store).Upserts {
+		root = root.Inputs[0]
+	}
+	return q.Run(r.ctx, root, emit)
 }
 
 // checkView raises or warns of what is wrong with a view, or with any that it is computed from.
 func (r *reading) checkView(view *catalog.Object) error {
 	for _, o := range r.catalog.Upstream(view) {
-		if o.Kind != catalog.View {
+		if !o.IsDerived() {
 			continue
 		}
 		if err := rejects.Stopped(r.now.Snapshot, o); err != nil {

@@ -9,13 +9,28 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-const retentionOption = "retention"
+// The options that say how long a table or view keeps its rows, and its changes.
+const (
+	retentionOption = "retention"
+	historyOption   = "retain_history"
+)
 
-// intervalOption reads an option that is a length of time. Only a retention cannot be zero.
+// setKeeping applies those of the two that are given.
+func setKeeping(o *catalog.Object, options map[string]string) (err error) {
+	if value, given := options[retentionOption]; given {
+		o.Retention, err = intervalOption(retentionOption, value)
+	}
+	if value, given := options[historyOption]; given && err == nil {
+		o.History, err = intervalOption(historyOption, value)
+	}
+	return err
+}
+
+// intervalOption reads an option that is a length of time. Only max_future can be zero.
 func intervalOption(name, value string) (types.Interval, error) {
 	length, err := types.ParseInterval(value, types.IntervalKind.Type())
 	isZero := length == types.Interval{}
-	if err != nil || length.Months < 0 || length.Days < 0 || length.Micros < 0 || isZero && name == retentionOption {
+	if err != nil || length.Months < 0 || length.Days < 0 || length.Micros < 0 || isZero && name != futureOption {
 		return length, connectors.InvalidOption(name, value, "Use a positive interval, such as '1 day'.")
 	}
 	return length, nil

@@ -34,7 +34,7 @@ func planShowObjects(stmt *parser.ShowObjects) plan {
 	return textPlan("SHOW", []string{"name"}, func(x *execution) (rows [][]string, _ error) {
 		for _, schema := range x.path() {
 			for _, o := range x.catalog.Children(schema.ID) {
-				if o.Kind == catalog.Kind(stmt.Kind) {
+				if o.Kind == catalog.Kind(stmt.Kind) && o.Feeds == 0 {
 					rows = append(rows, []string{o.Name})
 				}
 			}

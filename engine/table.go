@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -17,8 +17,8 @@ import (
 )
 
 func (p *planning) defineTable(stmt *parser.CreateTable, table *catalog.Object) (*physical.Node, error) {
-	if stmt.Format != nil || stmt.Includes != nil {
-		return nil, pgerr.Unsupported("a table with a connector").At(stmt.Definition.Relation.Location)
+	if stmt.Source != nil {
+		return nil, pgerr.Unsupported("EXPLAIN of a table with a connector").At(stmt.Source.Name.Location)
 	}
 	if err := p.Table(stmt, table); err != nil {
 		return nil, err
@@ -29,28 +29,26 @@ func (p *planning) defineTable(stmt *parser.CreateTable, table *catalog.Object) 
 	return physical.Table(table), nil
 }
 
-var tableOptions = []connectors.Option{{Name: retentionOption}, {Name: "max_future"}}
+const futureOption = "max_future"
+
+var tableOptions = []connectors.Option{{Name: retentionOption}, {Name: historyOption}, {Name: futureOption}}
 
 func setTableOptions(table *catalog.Object, given map[string]string) error {
 	options, err := connectors.Resolve(tableOptions, given)
 	if err != nil {
 		return err
 	}
-	for _, name := range slices.Sorted(maps.Keys(options)) {
-		length, err := intervalOption(name, options[name])
-		switch {
-		case table.Watermark == nil:
+	for _, name := range []string{futureOption, retentionOption} {
+		if _, given := options[name]; given && table.Watermark == nil {
 			missing := pgerr.New(pgerr.InvalidTableDefinition, "option %q needs a watermark", name)
 			return &connectors.OptionError{Name: name, Err: missing.Hintf("Add WATERMARK FOR and APPEND ONLY.")}
-		case err != nil:
-			return err
-		case name == retentionOption:
-			table.Retention = length
-		default:
-			table.Watermark.MaxFuture = &length
 		}
 	}
-	return nil
+	if value, given := options[futureOption]; given {
+		table.Watermark.MaxFuture = new(types.Interval)
+		*table.Watermark.MaxFuture, err = intervalOption(futureOption, value)
+	}
+	return cmp.Or(err, setKeeping(table, options))
 }
 
 // addTable is add for a table and the indexes of its constraints.

@@ -72,6 +72,9 @@ func (x *execution) watermarked(text string) (*catalog.Object, error) {
 		return nil, err
 	}
 	o, _, err := x.lookup(name)
+	if err == nil && o.Kind == catalog.Table && o.IsDerived() {
+		o = x.catalog.Object(o.Inputs[0])
+	}
 	switch {
 	case err != nil:
 		return nil, err

@@ -157,6 +157,9 @@ func (x *execution) truncate(stmt *pg.TruncateStmt) (string, error) {
 	for _, name := range stmt.Relations {
 		table, err := x.relationOfKind(name.GetRangeVar(), catalog.Table)
 		if err == nil {
+			err = bind.RefuseFed(table)
+		}
+		if err == nil {
 			err = bind.MayRemove(table, "TRUNCATE")
 		}
 		if err == nil {

@@ -58,7 +58,7 @@ func (d *Dataflow) close(g *gauge, tables bool) (moved bool) {
 // suppose returns what a frontier would be if the sources and tables under it had some other watermarks.
 func (d *Dataflow) suppose(f *frontier, origins watermarks) int64 {
 	return f.at(func(input catalog.Input) int64 {
-		if view := d.jobs[input.Relation()]; view != nil && view.object.Kind == catalog.View {
+		if view := d.jobs[input.Relation()]; view != nil && view.object.IsDerived() {
 			return d.suppose(view.timeline.published[input.Column()], origins)
 		}
 		return origins(input)

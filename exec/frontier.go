@@ -115,10 +115,10 @@ func StoredWatermarks(from *storage.Snapshot, c *catalog.Catalog, now int64) fun
 }
 
 func storedWatermark(from *storage.Snapshot, o *catalog.Object, column int, read watermarks) (int64, error) {
-	switch o.Kind {
-	case catalog.Source:
+	switch {
+	case o.Kind == catalog.Source:
 		return StoredWatermark(from, o.ID)
-	case catalog.Table:
+	case !o.IsDerived():
 		return StoredTableWatermark(from, o.ID)
 	}
 	env, err := EnvOf(o)

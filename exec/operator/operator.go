@@ -122,7 +122,12 @@ func New(ctx *Context, n *physical.Node, emit Emit) (Operator, error) {
 		return newCountWindow(ctx, n, op, emit), nil
 	case *physical.Gate:
 		return newGate(ctx, n, op, emit), nil
+	case *physical.Exports:
+		return newExports(ctx, n, emit), nil
 	case *physical.Store:
+		if op.Upserts {
+			return newUpsertStore(ctx, n, op, emit), nil
+		}
 		return newStore(ctx, op, emit), nil
 	case *physical.Log:
 		return newLog(ctx, op), nil

@@ -53,7 +53,7 @@ func IndexOn(stmt *pg.IndexStmt, relation *catalog.Object) (Index, error) {
 			index.Columns, index.Orders = append(index.Columns, position), append(index.Orders, indexOrder(n.GetIndexElem()))
 		}
 	}
-	if index.Unique && relation.Kind == catalog.Table {
+	if index.Unique && !relation.IsDerived() {
 		return index, checkKey(relation, index.Columns)
 	}
 	// Nothing could refuse the write that made two rows of a view clash.

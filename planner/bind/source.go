@@ -47,6 +47,11 @@ func (b *Binder) Source(stmt *parser.CreateSource, offered []types.Column, sourc
 		}
 		all = append(all, logical.Column{ID: i, Column: source.Columns[i].Column})
 	}
+	if source.Feeds != 0 {
+		if err := feeding(stmt, source); err != nil {
+			return err
+		}
+	}
 	if stmt.Watermark == nil {
 		return nil
 	}
@@ -54,7 +59,10 @@ func (b *Binder) Source(stmt *parser.CreateSource, offered []types.Column, sourc
 }
 
 func (b *Binder) sourceColumn(source *catalog.Object, definition parser.SourceColumn) (err error) {
-	column := catalog.Column{Column: types.Column{Name: definition.Name.Text, Type: definition.Found}, NotNull: definition.NotNull}
+	column := catalog.Column{
+		Column:  types.Column{Name: definition.Name.Text, Type: definition.Found},
+		NotNull: definition.NotNull,
+	}
 	if definition.Generated != nil && (definition.NotNull || definition.Default != nil) {
 		return pgerr.Unsupported("NOT NULL or DEFAULT on a generated column")
 	}

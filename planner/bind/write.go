@@ -204,7 +204,19 @@ func (b *Binder) writable(name *pg.RangeVar) (*catalog.Object, string, error) {
 		err = pgerr.New(pgerr.WrongObjectType, "cannot change %s %q", table.Kind, table.Name).
 			Hintf("Only tables take writes.")
 	}
+	if err == nil {
+		err = RefuseFed(table)
+	}
 	return table, schema, at(err, name.Location)
+}
+
+// RefuseFed fails if a table takes its rows from a connector.
+func RefuseFed(table *catalog.Object) error {
+	if !table.IsDerived() {
+		return nil
+	}
+	return pgerr.New(pgerr.WrongObjectType, "cannot change table %q, whose rows come from a connector", table.Name).
+		Hintf("Make the change where they come from.")
 }
 
 // targetColumns returns the positions of the columns that a write names, or of all if it names none.

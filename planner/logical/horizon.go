@@ -21,7 +21,7 @@ func Horizon(frontier *expr.Expr, retention types.Interval, c *catalog.Catalog) 
 		}
 		input := catalog.Input(node.Index)
 		// A table reads its own watermark, and is not in the catalog yet.
-		if view := c.Object(input.Relation()); view != nil && view.Kind == catalog.View {
+		if view := c.Object(input.Relation()); view != nil && view.IsDerived() {
 			i := slices.IndexFunc(view.Timings, func(t catalog.Timing) bool { return t.Column == input.Column() })
 			return view.Timings[i].Frontier.Replace(earlier)
 		}

@@ -44,6 +44,12 @@ func (b *bounds) findStream(n *Node) *catalog.Object {
 		}
 	case *Asof:
 		inputs = inputs[:1]
+	case *Exports:
+		return nil
+	case *Store:
+		if op.Upserts {
+			return nil
+		}
 	case *Gate:
 		if op.Mode == logical.Expire {
 			return nil
@@ -70,7 +76,7 @@ func (b *bounds) firstStream(nodes []*Node) (stream *catalog.Object) {
 }
 
 func (b *bounds) streamOf(o *catalog.Object) *catalog.Object {
-	if o == nil || o.Kind != catalog.View {
+	if o == nil || !o.IsDerived() {
 		if o != nil && o.AppendOnly {
 			return o
 		}

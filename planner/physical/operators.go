@@ -16,7 +16,7 @@ type Operator interface {
 var storedOperators = []Operator{
 	&Scan{}, &Writes{}, &Values{}, &Filter{}, &Project{}, &Union{}, &Exchange{}, &Join{}, &Aggregate{}, &TopN{},
 	&Share{}, &Expand{}, &Window{}, &Store{}, &Log{}, &Discard{},
-	&Hop{}, &Session{}, &SessionAggregate{}, &CountWindow{}, &Gate{}, &Asof{},
+	&Hop{}, &Session{}, &SessionAggregate{}, &CountWindow{}, &Gate{}, &Asof{}, &Exports{},
 }
 
 // Scan gives the chosen columns of a relation: its rows and then, in a view, its changes.
@@ -157,6 +157,8 @@ type Store struct {
 	Layout catalog.Layout `json:"layout"`
 	// Marked lists the columns for which it stores marks.
 	Marked []int `json:"marked,omitempty"`
+	// Upserts has each row replace the one with its key. If the input has one more column, that says to delete it.
+	Upserts bool `json:"upserts,omitempty"`
 }
 
 // Log keeps each epoch's net changes until a sink has delivered them.

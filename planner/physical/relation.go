@@ -24,7 +24,7 @@ func Table(table *catalog.Object) *Node {
 		table.Layout = ledBy(time, table.Layout)
 		root.Frontier = logical.Horizon(watermark, table.Retention, &catalog.Catalog{})
 	}
-	root.Op = &Store{table.Layout, table.Marked()}
+	root.Op = &Store{Layout: table.Layout, Marked: table.Marked()}
 	return root
 }
 
@@ -69,7 +69,7 @@ func (l *lowering) store(in lowered, q logical.Query, o *catalog.Object) lowered
 	case catalog.Counted:
 		in = l.gather(in, allPositions(q))
 	}
-	return newLowered(&Store{o.Layout, o.Marked()}, in.columns, in)
+	return newLowered(&Store{Layout: o.Layout, Marked: o.Marked()}, in.columns, in)
 }
 
 // Sink returns the plan that logs the changes to an optimized query or, if log is nil, discards them.

@@ -23,10 +23,9 @@ type CreateTable struct {
 	Definition *pg.CreateStmt
 	Watermark  *Watermark
 	AppendOnly bool
-	// Includes and Format belong to a table with a connector.
-	Includes []Include
-	Options  []Option
-	Format   *Format
+	Options    []Option
+	// Source is set if the table has a connector. It then has the columns, the watermark and the options.
+	Source *CreateSource
 }
 
 // CreateSource is CREATE SOURCE.
@@ -38,6 +37,8 @@ type CreateSource struct {
 	Includes    []Include
 	Options     []Option
 	Format      *Format
+	// PrimaryKey belongs to the source of a table. Its Keys are filled in wherever it was written.
+	PrimaryKey *pg.Constraint
 }
 
 // SourceColumn is a column of a source, read from the record or, if Generated is set, computed.

@@ -126,10 +126,11 @@ func (c *cursor) failColumn(column SourceColumn, problem string) {
 }
 
 func (c *cursor) refuseConstraint(constraint *pg.Constraint) {
-	err := pgerr.Unsupported("this constraint on a source").Hintf("A source column can have NOT NULL and DEFAULT.")
+	err := pgerr.Unsupported("this constraint on rows from a connector").
+		Hintf("Their columns can have NOT NULL and DEFAULT, and a table a PRIMARY KEY.")
 	if constraint.Contype == pg.ConstrType_CONSTR_PRIMARY {
 		err = pgerr.Unsupported("PRIMARY KEY on a source").
-			Hintf("A source is append-only and stores nothing, so it cannot keep a key unique.")
+			Hintf("A source is append-only and stores nothing, so it cannot keep a key unique. Use CREATE TABLE.")
 	}
 	c.fail(err.At(constraint.Location))
 }

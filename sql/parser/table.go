@@ -1,6 +1,12 @@
 package parser
 
-import pg "github.com/pganalyze/pg_query_go/v6"
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
 
 // atTableDefinition reports whether CREATE TABLE name (columns) comes next, and not CREATE TABLE ... AS, a temporary or
 // typed table or a partition, which are PostgreSQL's to read.
@@ -52,13 +58,47 @@ func (c *cursor) tableElement() *pg.Node {
 func (c *cursor) tableClauses(table *CreateTable) {
 	c.refuse("inheritance or partitioning", "INHERITS", "PARTITION BY")
 	table.AppendOnly = c.accept("APPEND ONLY")
-	table.Includes = c.includes()
+	includes := c.includes()
 	c.refuse("TABLESPACE or USING", "USING")
 	if !c.accept("WITHOUT OIDS") {
 		table.Options = c.withOptions()
 	}
 	table.AppendOnly = table.AppendOnly || c.accept("APPEND ONLY")
-	table.Format = c.format()
+	connects := func(o Option) bool { return o.Name.Text == "connector" || o.Name.Text == "connection" }
+	if format := c.format(); format != nil || includes != nil || slices.ContainsFunc(table.Options, connects) {
+		table.Source = c.sourceOf(table)
+		table.Source.Includes, table.Source.Format = includes, format
+	}
 	c.refuse("ON COMMIT", "ON COMMIT")
 	c.refuse("TABLESPACE or USING", "TABLESPACE")
+}
+
+// sourceOf reads the definition of a table as that of the source which feeds it.
+func (c *cursor) sourceOf(table *CreateTable) *CreateSource {
+	source := &CreateSource{Name: table.Definition.Relation, Watermark: table.Watermark, Options: table.Options}
+	isKey := func(n *pg.Node) bool {
+		key := n.GetConstraint()
+		if key.GetContype() != pg.ConstrType_CONSTR_PRIMARY {
+			return false
+		}
+		if source.PrimaryKey != nil {
+			c.fail(pgerr.New(pgerr.InvalidTableDefinition, "multiple primary keys are not allowed").At(key.Location))
+		}
+		source.PrimaryKey = key
+		return true
+	}
+	for _, element := range table.Definition.TableElts {
+		switch column, before := element.GetColumnDef(), source.PrimaryKey; {
+		case column != nil:
+			if column.Constraints = slices.DeleteFunc(column.Constraints, isKey); source.PrimaryKey != before {
+				source.PrimaryKey.Keys = []*pg.Node{pg.MakeStrNode(column.Colname)}
+			}
+			source.Columns = append(source.Columns, c.defineColumn(column))
+		case element.GetConstraint() == nil:
+			c.fail(pgerr.Unsupported("LIKE in a table with a connector").At(source.Name.GetLocation()))
+		case !isKey(element):
+			c.refuseConstraint(element.GetConstraint())
+		}
+	}
+	return source
 }
