@@ -83,10 +83,10 @@ func (c *cursor) json(n *node) []byte {
 	if c.err != nil {
 		return nil
 	}
-	rest, allowance := c.data, c.allowance
-	c.data, c.allowance = value, math.MaxInt
+	after := c.place
+	c.place = place{data: value, allowance: math.MaxInt}
 	c.document = c.appendJSON(c.document[:0], n)
-	c.data, c.allowance = rest, allowance
+	c.place = after
 	return c.document
 }
 

@@ -110,7 +110,7 @@ func (p *pass) frame() (records, start, size int64, err error) {
 	if err != nil {
 		return 0, 0, 0, err
 	}
-	c := cursor{data: head}
+	c := cursor{place: place{data: head}}
 	records, size = c.long(), c.long()
 	switch {
 	case errors.Is(c.err, errTruncated):
@@ -122,7 +122,7 @@ func (p *pass) frame() (records, start, size int64, err error) {
 	case size > maxBlockSize:
 		err = p.damaged(errBlockSize.Error())
 	}
-	return records, p.offset + int64(len(head)-len(c.data)), size, err
+	return records, p.offset + int64(c.at), size, err
 }
 
 func (p *pass) damaged(why string) error {
@@ -150,7 +150,7 @@ func (b *block) decode() *format.Decoded {
 	c.reset(b.data)
 	b.starts = make([]int32, 0, min(b.records, len(b.data)))
 	for record := range b.records {
-		b.starts = append(b.starts, int32(len(b.data)-len(c.data)))
+		b.starts = append(b.starts, int32(c.at))
 		if b.table.read(c, rows); c.err != nil || record == b.records-1 && c.end() != nil {
 			rows.Discard()
 			chunk.Reject(record, c.err)

@@ -26,27 +26,32 @@ var (
 	errVarint     = errors.New("an integer has more than 64 bits")
 )
 
-// cursor reads Avro's binary encoding without copying it. After an error it is empty, and all its reads give zero.
+// cursor reads Avro's binary encoding without copying it. After an error it is at its end, and all its reads give zero.
 //
 // Whether a value is read or skipped, err comes out the same, so that the broken records do not depend on which columns
 // are wanted. What only reading can find is a fault of that one value.
 type cursor struct {
-	data      []byte
-	allowance int
-	err       error
+	place
+	err error
 	// bad says why the value being read has no place in SQL.
 	bad error
 	schemas.Scratch
 	document []byte
 }
 
+// place is where a cursor stands. It moves by an index, since storing a shorter slice would take a write barrier.
+type place struct {
+	data          []byte
+	at, allowance int
+}
+
 func (c *cursor) reset(data []byte) {
-	c.data, c.allowance, c.err, c.bad = data, baseAllowance+allowancePerByte*len(data), nil, nil
+	c.place, c.err, c.bad = place{data, 0, baseAllowance + allowancePerByte*len(data)}, nil, nil
 }
 
 func (c *cursor) fail(err error) {
 	if c.err == nil {
-		c.data, c.err = nil, err
+		c.at, c.err = len(c.data), err
 	}
 }
 
@@ -65,17 +70,17 @@ func (c *cursor) charge(cost int) {
 
 // end returns the error of a message that should have been read whole.
 func (c *cursor) end() error {
-	if len(c.data) > 0 {
-		c.fail(fmt.Errorf("%d bytes follow the record, so it may have another schema", len(c.data)))
+	if left := len(c.data) - c.at; left > 0 {
+		c.fail(fmt.Errorf("%d bytes follow the record, so it may have another schema", left))
 	}
 	return c.err
 }
 
 func (c *cursor) long() int64 {
-	value, n := binary.Varint(c.data)
+	value, n := binary.Varint(c.data[c.at:])
 	switch {
 	case n > 0:
-		c.data = c.data[n:]
+		c.at += n
 		return value
 	case n == 0:
 		c.fail(errTruncated)
@@ -87,13 +92,12 @@ func (c *cursor) long() int64 {
 
 // take returns the next n bytes, or nil.
 func (c *cursor) take(n int64) []byte {
-	if uint64(n) > uint64(len(c.data)) {
+	if uint64(n) > uint64(len(c.data)-c.at) {
 		c.fail(errTruncated)
 		return nil
 	}
-	taken := c.data[:n]
-	c.data = c.data[n:]
-	return taken
+	c.at += int(n)
+	return c.data[c.at-int(n) : c.at]
 }
 
 func (c *cursor) bytes() []byte { return c.take(c.long()) }
@@ -189,7 +193,7 @@ func (c *cursor) skipWithin(n *node, depth int) {
 
 // span skips a value and returns its bytes.
 func (c *cursor) span(n *node) []byte {
-	start := c.data
+	start := c.at
 	c.skip(n, 0)
-	return start[:len(start)-len(c.data)]
+	return c.data[start:c.at]
 }

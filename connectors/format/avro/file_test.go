@@ -64,7 +64,8 @@ func TestDamagedBlockTakesNoOther(t *testing.T) {
 	file := append(h.append(nil), "\x06\x06\x01\x07\x00"+h.marker+"\x02\x02\x00"+h.marker...)
 	got, err := st.Read(Encoding, st.Source(nil, st.Column("b", types.Bool)), file, 0)
 	st.Must(t, err)
-	st.Expect(t, got, "t", "record 1, row -1: a boolean has the value 7", "record 2, row -1: "+errFollowsDamage.Error(), "f")
+	st.Expect(t, got,
+		"t", "record 1, row -1: a boolean has the value 7", "record 2, row -1: "+errFollowsDamage.Error(), "f")
 }
 
 // written returns a column of most types, and a row of values and a row of NULLs.

@@ -69,6 +69,6 @@ func parseHeader(head []byte) (header, error) {
 		}
 	}
 	h.marker = string(c.take(markerSize))
-	h.size = int64(len(head) - len(c.data))
+	h.size = int64(c.at)
 	return h, c.err
 }

@@ -191,7 +191,8 @@ func TestEvolution(t *testing.T) {
 		want := slices.Concat(rows, []string{fmt.Sprintf(faults[0], c.Fields[1].Name)}, faults[1:])
 		st.Expect(t, st.Decode(t, Encoding, c, messages...), want...)
 	}
-	c := st.Source(registry.Options(), st.Column("id", types.Int8), st.Column("label", types.Text), st.Column("n", types.Int8))
+	c := st.Source(registry.Options(),
+		st.Column("id", types.Int8), st.Column("label", types.Text), st.Column("n", types.Int8))
 	check(c, "1|one|NULL", "2|NULL|5", "3|three|NULL")
 
 	c.Format.Options["schema"], c.Fields[1].Name = second, "name"

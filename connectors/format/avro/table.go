@@ -146,9 +146,9 @@ func (t *table) read(c *cursor, rows *schemas.Rows) {
 }
 
 func (column *column) appendConstant(c *cursor, into *batch.Builder) {
-	rest, allowance := c.data, c.allowance
+	inRecord := c.place
 	c.reset(column.constant)
 	column.append(c, into)
 	c.refuse(c.err)
-	c.data, c.allowance, c.err = rest, allowance, nil
+	c.place, c.err = inRecord, nil
 }

@@ -70,7 +70,7 @@ var wireTypes = map[protoreflect.Kind]protowire.Type{
 	protoreflect.MessageKind: protowire.BytesType, protoreflect.GroupKind: protowire.StartGroupType,
 }
 
-// scalarOf is for a field that is not a message. An enum gives its name, or its number if the schema has no name for it.
+// scalarOf is for a field that is not a message. An enum gives its name, or its number if it has none.
 func scalarOf(d protoreflect.FieldDescriptor) *scalar {
 	if d.Enum() == nil {
 		return scalars[d.Kind()]
