@@ -18,7 +18,7 @@ func columnOf(n *node) (types.Type, appender) {
 	t, appendValue := types.JSONBKind.Type(), appender(nil)
 	switch {
 	case inner.scalar != nil:
-		t, appendValue = inner.sqlType, inner.scalar.append
+		t, appendValue = inner.sqlType, inner.append
 	case inner.class == arrayClass && inner.items.optional().scalar != nil:
 		t, appendValue = inner.items.optional().sqlType.Array(), inner.appendArray
 	default:

@@ -138,6 +138,6 @@ func TestWritesMessages(t *testing.T) {
 	registered, _ := registry.GetSchema("t-value", 1)
 	var got any
 	st.Must(t, hamba.Unmarshal(hamba.MustParse(registered.Schema.Schema), message[5:], &got))
-	st.Expect(t, []string{fmt.Sprint(message[:5], got)},
+	st.Expect(t, []string{fmt.Sprintf("%v %v", message[:5], got)},
 		"[0 0 0 0 1] map[_1:x a_b:map[millrace.Row_1:map[id:4]] a_b_2:<nil>]")
 }
