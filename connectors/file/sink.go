@@ -14,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/encodings"
 	"github.com/millrace-db/millrace/connectors/format/encode"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -22,6 +23,7 @@ import (
 var sinkOptions = []connectors.Option{
 	{Name: "path", Required: true, Path: true, Doc: "The folder to write files into."},
 	{Name: "max_file_size", Default: "128MB", Doc: "The size at which a file is finished and the next begun."},
+	{Name: rolloverOption, Doc: "For Parquet and Avro, how long changes are gathered into one file."},
 }
 
 // sinkBufferSize is how many bytes of records are gathered for one write.
@@ -51,14 +53,25 @@ type sinkState struct {
 }
 
 func newSink(config connectors.SinkConfig) (connectors.Sink, error) {
-	encoder, err := encode.New(config)
-	if err != nil {
-		return nil, err
-	}
 	size := config.Options["max_file_size"]
 	maxSize, err := humanize.ParseBytes(size)
 	if err != nil || maxSize == 0 || maxSize > math.MaxInt64 {
 		return nil, connectors.InvalidOption("max_file_size", size, "Give a size such as '128MB' or '1GiB'.")
+	}
+	encoding, err := encodings.Find(config.Format.Encoding)
+	if err != nil {
+		return nil, err
+	}
+	if encoding.NewFileWriter != nil {
+		return newWholeSink(config, encoding, int64(maxSize))
+	}
+	encoder, err := encode.New(config)
+	if err != nil {
+		return nil, err
+	}
+	if interval, ok := config.Options[rolloverOption]; ok {
+		return nil, connectors.InvalidOption(rolloverOption, interval,
+			"It is for Parquet and Avro. A file of text grows until it has max_file_size.")
 	}
 	return &sink{encoder: encoder, series: newSeries(config, encoder.Extension), maxSize: int64(maxSize)}, nil
 }
@@ -66,22 +79,16 @@ func newSink(config connectors.SinkConfig) (connectors.Sink, error) {
 // Open implements connectors.Sink.
 func (s *sink) Open(state []byte) error {
 	s.end, s.pending = sinkState{}, s.pending[:0]
-	if state == nil {
-		if err := refuseFileName(s.series.folder); err != nil {
-			return err
-		}
-	} else if err := json.Unmarshal(state, &s.end); err != nil {
-		return pgerr.New(pgerr.DataCorrupted, "could not read the state of a file sink: %v", err)
-	}
-	if err := s.series.prepare(); err != nil || s.needsFile() {
-		return sinkError(err)
+	if err := s.series.resume(state, &s.end); err != nil || s.needsFile() {
+		return err
 	}
 	return sinkError(s.openFile())
 }
 
 // refuseFileName keeps a path that was meant as one file from becoming a folder.
 func refuseFileName(path string) error {
-	if !slices.Contains([]string{".csv", ".json", ".jsonl"}, strings.ToLower(filepath.Ext(path))) {
+	extensions := []string{".csv", ".json", ".jsonl", ".parquet", ".avro"}
+	if !slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) {
 		return nil
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -8,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -20,6 +22,7 @@ import (
 // schema or process, may share its folder and so its numbers. A hidden ledger says whose each file is:
 // a line "number identity" is appended before the file is made, and the first line for a number wins.
 // Replay follows the ledger, so it finds the sink's own files and no others, even once they are removed.
+// A sink of whole files adds a second line when each is finished: see sealFormat.
 type series struct {
 	folder, stem, extension string
 	identity                string
@@ -41,6 +44,23 @@ func (s series) path(number int) string {
 }
 
 func (s series) ledgerPath() string { return filepath.Join(s.folder, "."+s.stem+".ledger") }
+
+// draftPath hides a file from globs by both ends of its name.
+func (s series) draftPath(number int) string {
+	return filepath.Join(s.folder, "."+filepath.Base(s.path(number))+".draft")
+}
+
+// resume reads a sink's state, if it has one, and readies the folder.
+func (s series) resume(state []byte, into any) error {
+	if state == nil {
+		if err := refuseFileName(s.folder); err != nil {
+			return err
+		}
+	} else if err := json.Unmarshal(state, into); err != nil {
+		return pgerr.New(pgerr.DataCorrupted, "could not read the state of a file sink: %v", err)
+	}
+	return sinkError(s.prepare())
+}
 
 // prepare makes the folder and proves that it can be written.
 func (s series) prepare() error {
@@ -75,7 +95,7 @@ func (s series) next(after int) (int, error) {
 		if last == math.MaxInt {
 			return 0, pgerr.New(pgerr.ProgramLimitExceeded, "no file number is left after %q", s.path(last))
 		}
-		if err := s.claim(last + 1); err != nil {
+		if err := s.record(fmt.Sprintf("%d %s", last+1, s.identity)); err != nil {
 			return 0, err
 		}
 	}
@@ -83,14 +103,14 @@ func (s series) next(after int) (int, error) {
 
 // readLedger returns this sink's first file after a given one, and the highest of any sink, or 0 for none.
 func (s series) readLedger(after int) (successor, highest int, err error) {
-	ledger, err := os.ReadFile(s.ledgerPath())
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	lines, err := s.ledgerLines()
+	if err != nil {
 		return 0, 0, err
 	}
-	for line := range strings.SplitSeq(string(ledger), "\n") {
+	for _, line := range lines {
 		digits, owner, _ := strings.Cut(line, " ")
 		number := fileNumber(digits)
-		if number <= highest { // it lost a race, or was torn by a crash
+		if number <= highest { // it lost a race, was torn by a crash, or is a seal
 			continue
 		}
 		if highest = number; successor == 0 && number > after && owner == s.identity {
@@ -98,6 +118,42 @@ func (s series) readLedger(after int) (successor, highest int, err error) {
 		}
 	}
 	return successor, highest, nil
+}
+
+func (s series) ledgerLines() ([]string, error) {
+	ledger, err := os.ReadFile(s.ledgerPath())
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return strings.Split(string(ledger), "\n"), err
+}
+
+// sealFormat follows a sink's identity in the line that commits a whole file. A torn one lacks the full stop.
+const sealFormat = " sealed file %d at epoch %d row %d ."
+
+// lastSeal returns the sink's latest seal, which is zero if it has none.
+func (s series) lastSeal() (seal, error) {
+	lines, err := s.ledgerLines()
+	for _, line := range slices.Backward(lines) {
+		var last seal
+		if rest, ok := strings.CutPrefix(line, s.identity); ok {
+			if _, err := fmt.Sscanf(rest, sealFormat, &last.File, &last.Epoch, &last.Rows); err == nil {
+				return last, nil
+			}
+		}
+	}
+	return seal{}, err
+}
+
+// publish seals a durable draft and gives it its name. It may be repeated as long as the draft exists.
+func (s series) publish(end seal) error {
+	if err := s.record(s.identity + fmt.Sprintf(sealFormat, end.File, end.Epoch, end.Rows)); err != nil {
+		return err
+	}
+	if err := os.Rename(s.draftPath(end.File), s.path(end.File)); err != nil {
+		return &fs.PathError{Op: "rename", Path: s.draftPath(end.File), Err: errors.Unwrap(err)}
+	}
+	return syncFolder(s.folder)
 }
 
 func (s series) highestPresent() (int, error) {
@@ -121,13 +177,14 @@ func fileNumber(digits string) int {
 	return number
 }
 
-func (s series) claim(number int) error {
+// record adds a line to the ledger, durably.
+func (s series) record(line string) error {
 	ledger, err := os.OpenFile(s.ledgerPath(), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return err
 	}
 	// The line end comes first, to close a line that a crash left torn.
-	_, err = fmt.Fprintf(ledger, "\n%d %s", number, s.identity)
+	_, err = ledger.WriteString("\n" + line)
 	return errors.Join(err, ledger.Sync(), ledger.Close(), syncFolder(s.folder))
 }
 
