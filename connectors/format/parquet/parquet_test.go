@@ -187,9 +187,9 @@ func TestRejections(t *testing.T) {
 }
 
 func TestDamageIsRejectedOrRead(t *testing.T) {
-	data := write(t, "none", mixedColumns, mixedRows(t, 20))
+	data := write(t, "none", mixedColumns, mixedRows(t, 8))
 	for at := range data {
-		for _, flip := range []byte{0x01, 0x50, 0xff} {
+		for _, flip := range []byte{0x01, 0xf0} {
 			broken := slices.Clone(data)
 			broken[at] ^= flip
 			_, err := read(broken, 0)

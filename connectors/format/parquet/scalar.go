@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
-	"github.com/apache/arrow-go/v18/arrow/float16"
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
@@ -125,7 +124,16 @@ func appendDocument(dst []byte, s string) ([]byte, error) {
 	return types.AppendJSON(dst, s)
 }
 
-func widenFloat(s string) float32 { return float16.FromBits(uint16(s[0]) | uint16(s[1])<<8).Float32() }
+// widenFloat reads a half-precision float. The library's own conversion gets subnormal ones wrong.
+func widenFloat(s string) float32 {
+	const exponentMask = 0x7c00
+	bits := uint32(s[0]) | uint32(s[1])<<8
+	wide := bits&0x8000<<16 | bits&0x7fff<<13
+	if bits&exponentMask == exponentMask {
+		return math.Float32frombits(wide | 0x7f800000)
+	}
+	return math.Float32frombits(wide) * 0x1p112 // the difference between the biases of the exponents
+}
 
 // integerScalar chooses the narrowest type that has all the values.
 func integerScalar(t schema.IntLogicalType) scalar {
