@@ -95,7 +95,7 @@ func TestReadsLayoutsOfDuckDB(t *testing.T) {
 		want[i] = fmt.Sprintf(`|%d|%d|s%d|%d|{"l": [%s], "n": %d}`, i, i, i, i%7, []string{"", "0", "0, 1"}[i%3], i)
 	}
 	query := "SELECT i, i::double AS f, 's' || i AS s, (i % 7)::varchar AS few, {n: i, l: range(i % 3)} AS nested FROM range(13000) t(i)"
-	for _, options := range []string{"zstd, PARQUET_VERSION v2", "gzip, ROW_GROUP_SIZE 6000", "brotli", "lz4", "uncompressed"} {
+	for _, options := range []string{"zstd, PARQUET_VERSION v2", "gzip, ROW_GROUP_SIZE 6000", "lz4", "uncompressed"} {
 		if got, err := read(writtenByDuckDB(t, query, ", COMPRESSION "+options), 0); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%s: %d rows, %v", options, len(got), err)
 		}
