@@ -236,7 +236,9 @@ func TestUncommonLeaves(t *testing.T) {
 	} {
 		var out bytes.Buffer
 		w := file.NewParquetWriter(&out, schema.MustGroup(schema.NewGroupNode("schema", required, schema.FieldList{c.node}, noID)))
-		chunk, err := w.AppendRowGroup().NextColumn()
+		group, err := w.AppendRowGroupChecked()
+		check(t, err)
+		chunk, err := group.NextColumn()
 		check(t, err)
 		if stamps, ok := chunk.(*file.Int96ColumnChunkWriter); ok {
 			_, err = stamps.WriteBatch([]parquet.Int96{parquet.Int96(c.values.Data)}, nil, nil)
