@@ -8,6 +8,7 @@
 //
 // A container, and text that must be decompressed, transcoded or set out in lines first, cannot be entered at any byte.
 // It is read by a pass from its start (pass.go), which lasts from chunk to chunk and is begun again if it is lost.
+// Snapshot mode (snapshot.go) reads files in the same ways, but knows them by name and reads them anew when they change.
 package file
 
 import (
@@ -28,6 +29,10 @@ var Connector = connectors.Spec{
 	Doc:  "Files on the server's disks.",
 	SourceOptions: []connectors.Option{
 		{Name: "path", Required: true, Path: true, Doc: "File, folder or glob to read and follow."},
+		{
+			Name: "mode", OneOf: []string{"append", "snapshot"}, Default: "append", Fixed: true,
+			Doc: "Whether files only grow, or each saving of a file replaces its rows in a table.",
+		},
 	},
 	SinkOptions: sinkOptions,
 	Includes: []types.Column{

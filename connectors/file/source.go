@@ -28,6 +28,11 @@ type source struct {
 	rememberFor time.Duration
 	// rejectEvery is the least time between rejections of an unusable file that keeps growing.
 	rejectEvery time.Duration
+
+	// snapshots says that each file is read anew when it has been saved and left alone for restFor. One that is empty or
+	// gone, as it is while it is being replaced, has graceFor. Nothing waits longer than patience for either.
+	snapshots                   bool
+	restFor, graceFor, patience time.Duration
 }
 
 func newSource(c connectors.SourceConfig) (connectors.Source, error) {
@@ -38,7 +43,13 @@ func newSource(c connectors.SourceConfig) (connectors.Source, error) {
 	s := &source{
 		pattern: p, fields: c.Fields,
 		chunkBytes: 512 << 10, maxRecordBytes: 64 << 20, stillFor: 2 * time.Second, rememberFor: time.Minute,
-		rejectEvery: time.Second,
+		rejectEvery: time.Second, snapshots: c.Options["mode"] == "snapshot",
+		restFor: 250 * time.Millisecond, graceFor: time.Second, patience: 5 * time.Second,
+	}
+	if s.snapshots {
+		if err := checkSnapshotFields(c.Fields); err != nil {
+			return nil, err
+		}
 	}
 	if err := s.chooseEncoding(c); err != nil {
 		return nil, err
@@ -94,7 +105,11 @@ func (s *source) Check() error {
 }
 
 func (s *source) Scan(scope connectors.Scope) connectors.Scanner {
-	return &scanner{source: s, scope: scope}
+	reader := &scanner{source: s, scope: scope}
+	if s.snapshots {
+		return &mirror{reader: reader}
+	}
+	return reader
 }
 
 // cannotRead turns a failed system call into the user's error.

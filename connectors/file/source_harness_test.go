@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -42,6 +43,14 @@ func newRig(t *testing.T, path, encoding string, includes ...connectors.Field) *
 	r.source = s.(*source)
 	r.source.stillFor = time.Hour
 	return r
+}
+
+// configure gives the source a decoder with options.
+func (r *rig) configure(encoding string, options map[string]string) {
+	r.must(r.source.chooseEncoding(connectors.SourceConfig{
+		Format: connectors.Format{Envelope: "plain", Encoding: encoding, Options: options},
+		Fields: r.source.fields, Zone: time.UTC,
+	}))
 }
 
 // upAndDown runs a test on CSV files twice: while the source runs, and with a restart before each read.
@@ -92,7 +101,7 @@ func (r *rig) scan(scope connectors.Scope) connectors.Scanner {
 	return r.source.Scan(scope)
 }
 
-// read returns the new rows, with !file:line for a broken record.
+// read returns the new rows, with !file:line for a broken record and =file for the end of a snapshot.
 func (r *rig) read() ([]string, error) {
 	if r.scanner == nil || r.restarts {
 		r.scanner = r.scan(connectors.Scope{From: maps.Clone(r.offsets)})
@@ -123,6 +132,9 @@ func (r *rig) drain(s connectors.Scanner, offsets connectors.Offsets) (got []str
 func (r *rig) show(records connectors.Records) (got []string) {
 	defer records.Release()
 	rows := records.Decode()
+	if v, ok := records.(*versioned); ok && rows.Len == 1 && batch.Fixed[bool](rows.Columns[3])[0] {
+		return []string{"=" + filepath.Base(v.export)}
+	}
 	for row := range rows.Len {
 		got = append(got, strings.Clone(rows.Columns[0].StringAt(row)))
 	}
