@@ -8,7 +8,7 @@
 //
 // A container, and text that must be decompressed, transcoded or set out in lines first, cannot be entered at any byte.
 // It is read by a pass from its start (pass.go), which lasts from chunk to chunk and is begun again if it is lost.
-// Snapshot mode (snapshot.go) reads files in the same ways, but knows them by name and reads them anew when they change.
+// Snapshot mode (snapshot.go) reads files in the same ways, but knows them by name and rereads those that change.
 package file
 
 import (

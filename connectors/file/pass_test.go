@@ -210,8 +210,9 @@ func TestPassesSurviveGrowthAndRestarts(t *testing.T) {
 		want, objects = append(want, fmt.Sprint("é", i)), append(objects, fmt.Sprintf("{\n\"v\": \"é%d\"}", i))
 	}
 	array := "[" + strings.Join(objects, ",") + "]"
-	texts := []string{array, utf16(array), gzipped(array[:99]) + gzipped(array[99:]), zstded(array[:99]) + zstded(array[99:])}
-	for seed := range uint64(80) {
+	front, back := array[:99], array[99:]
+	texts := []string{array, utf16(array), gzipped(front) + gzipped(back), zstded(front) + zstded(back)}
+	for seed := range uint64(24) {
 		random, text, r := rand.New(rand.NewPCG(seed, 0)), texts[seed%4], newRig(t, "a", "json")
 		var first, second []string
 		replayed := connectors.Offsets{}

@@ -34,6 +34,8 @@ type export struct {
 	behind time.Time
 	// reading is nil unless a version is being read.
 	reading *split
+	// gaveRows and gaveBroken say what has come of the reading, up to its first row.
+	gaveRows, gaveBroken bool
 }
 
 func checkSnapshotFields(fields []connectors.Field) error {
@@ -182,18 +184,33 @@ func (m *mirror) next(path string, x *export) (*connectors.Chunk, error) {
 		}
 		return nil, err
 	}
-	switch {
-	case records == nil && f.withheld:
+	if records == nil && f.withheld {
 		return nil, nil
-	case records == nil, f.rejected:
+	}
+	return m.deliver(path, x, records), nil
+}
+
+// deliver makes a chunk of a reading's next records, or of its end if they are nil. A file that has only broken records
+// is as good as rejected whole, so its version is not completed.
+func (m *mirror) deliver(path string, x *export, records connectors.Records) *connectors.Chunk {
+	f := x.reading
+	if records == nil || f.rejected {
 		m.giveUp(x)
 		x.Edition, x.Settled, x.behind = x.found, true, time.Time{}
 	}
-	versioned := &versioned{records, m.reader.provenanceOf(f), path, x.Version}
-	if records == nil {
-		versioned.Records = completion{path}
+	chunk := &connectors.Chunk{Offset: x.encode(), End: f.offset}
+	switch {
+	case records == nil && x.gaveBroken && !x.gaveRows:
+		return chunk
+	case records == nil:
+		records = completion{path}
+	case !x.gaveRows:
+		rows := records.Decode()
+		x.gaveRows, x.gaveBroken = rows.Len > 0, x.gaveBroken || len(rows.Broken) > 0
+		records = decodedAlready{records, rows}
 	}
-	return &connectors.Chunk{Records: versioned, Offset: x.encode(), End: max(f.offset, x.Edition.Size)}, nil
+	chunk.Records = &versioned{records, m.reader.provenanceOf(f), path, x.Version}
+	return chunk
 }
 
 // begin starts a version. The clock keeps it above those of a path that has been forgotten.
@@ -202,7 +219,7 @@ func (m *mirror) begin(x *export) {
 	x.receipt = receipt{Version: m.latest}
 	f := &split{seen: x.file, since: x.since, atRest: true}
 	f.firstPath, f.path, f.route, f.missing = x.file.path, x.file.path, m.reader.firstRoute(), x.found == edition{}
-	x.reading = f
+	x.reading, x.gaveRows, x.gaveBroken = f, false, false
 }
 
 // read returns a file's next records, or nil if it has no more or they are withheld.

@@ -43,6 +43,8 @@ func TestSnapshots(t *testing.T) {
 		r.rewrite("in/b", gzipped("v\n6\n")+"this is not a member")
 		r.expect("!a:1 6 !b:3")
 		r.expect("")
+		r.rewrite("in/a", "v\nx,y\n")
+		r.expect("!a:2")
 		r.rename("in", "away")
 		r.expect("")
 		r.must(os.Mkdir(r.path("in"), 0o750))

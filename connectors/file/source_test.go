@@ -303,7 +303,8 @@ func TestReplayFramesAsTheFirstPassDid(t *testing.T) {
 }
 
 func TestDamagedBookmarkIsAnError(t *testing.T) {
-	b := bookmark{progress: progress{offset: 300, extent: extent{length: 300, tail: fingerprint{length: 300}}, seams: []int64{200}}}
+	read := extent{length: 300, tail: fingerprint{length: 300}}
+	b := bookmark{progress: progress{offset: 300, extent: read, seams: []int64{200}}}
 	stored := b.encode()
 	if got, err := parseBookmark(stored); err != nil || !reflect.DeepEqual(got, b) {
 		t.Fatal(got, err)

@@ -80,6 +80,13 @@ func (v *versioned) Decode() connectors.Rows {
 	return rows
 }
 
+type decodedAlready struct {
+	connectors.Records
+	rows connectors.Rows
+}
+
+func (d decodedAlready) Decode() connectors.Rows { return d.rows }
+
 // completion is the row that ends a version.
 type completion struct{ path string }
 

@@ -25,7 +25,8 @@ func beginText(head []byte, atEnd bool) (skip int, err error) {
 	}
 	for magic, name := range compressions {
 		if bytes.HasPrefix(signature, []byte(magic)) {
-			return 0, badFile("the file is compressed with %s", name).Hintf("Decompress it, or compress it once with gzip or zstd.")
+			return 0, badFile("the file is compressed with %s", name).
+				Hintf("Decompress it, or compress it once with gzip or zstd.")
 		}
 	}
 	if isUTF16(signature) {
