@@ -21,10 +21,10 @@ import (
 // testSink is a sink of CSV to the topic out, from a key k and a value v.
 type testSink struct {
 	*sink
-	t *testing.T
+	t testing.TB
 }
 
-func makeSink(t *testing.T, c *kafkatest.Cluster, envelope string, extra map[string]string) testSink {
+func makeSink(t testing.TB, c *kafkatest.Cluster, envelope string, extra map[string]string) testSink {
 	t.Helper()
 	options := c.Options()
 	options["topic"] = "out"
@@ -46,7 +46,7 @@ func makeSink(t *testing.T, c *kafkatest.Cluster, envelope string, extra map[str
 	return testSink{s.(*sink), t}
 }
 
-func clusterWithOut(t *testing.T, partitions int32) *kafkatest.Cluster {
+func clusterWithOut(t testing.TB, partitions int32) *kafkatest.Cluster {
 	c := kafkatest.Start(t, kafkatest.Config{Brokers: 3})
 	c.Topic("out", partitions)
 	return c
@@ -247,5 +247,25 @@ func TestSinkAtCreate(t *testing.T) {
 	patient := makeSink(t, c, "plain", map[string]string{optionTransactionTimeout: "2000000000"})
 	if err := patient.Open(nil); !pgerr.Is(err, pgerr.InvalidParameterValue) {
 		t.Errorf("with too long a timeout: %v", err)
+	}
+}
+
+// BenchmarkSink includes the work of the broker, which runs in the same process.
+func BenchmarkSink(b *testing.B) {
+	keys := make([]string, batch.Size)
+	for i := range keys {
+		keys[i] = fmt.Sprint(i)
+	}
+	rows := batch.New(batch.Size, batch.Of(keys...), batch.Of("a typical value").Repeat(batch.Size))
+	for _, envelope := range []string{"plain", "upsert"} {
+		b.Run(envelope, func(b *testing.B) {
+			s := makeSink(b, clusterWithOut(b, 4), envelope, nil).open(nil)
+			b.ReportAllocs()
+			for epoch := uint64(1); b.Loop(); epoch++ {
+				s.must(s.Write(epoch, rows))
+				s.commit()
+			}
+			b.ReportMetric(float64(b.N*batch.Size)/b.Elapsed().Seconds(), "rows/s")
+		})
 	}
 }
