@@ -53,6 +53,10 @@ type sink struct {
 }
 
 func newSink(config connectors.SinkConfig) (connectors.Sink, error) {
+	topic := config.Options["topic"]
+	if !topicName.MatchString(topic) {
+		return nil, connectors.InvalidOption("topic", topic, "Name one topic, in letters, digits and the signs . _ -")
+	}
 	unused, err := newCluster(config.Options)
 	if err != nil {
 		return nil, err
@@ -60,8 +64,7 @@ func newSink(config connectors.SinkConfig) (connectors.Sink, error) {
 	unused.close()
 	s := &sink{config: config, limits: defaultLimits}
 	s.destination = destination{
-		options: config.Options, topic: config.Options["topic"], id: "millrace-sink-" + config.Identity,
-		instance: rand.Text(),
+		options: config.Options, topic: topic, id: "millrace-sink-" + config.Identity, instance: rand.Text(),
 	}
 	if err := s.destination.codec.UnmarshalText([]byte(config.Options[optionCodec])); err != nil {
 		return nil, err
@@ -75,7 +78,7 @@ func newSink(config connectors.SinkConfig) (connectors.Sink, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.messages, err = encode.NewMessages(config, encoding, s.destination.topic); err != nil {
+	if s.messages, err = encode.NewMessages(config, encoding, topic); err != nil {
 		return nil, err
 	}
 	if config.Format.Envelope != "plain" {
