@@ -37,11 +37,11 @@ type brokers struct {
 
 	mu sync.Mutex
 	// traps holds what to do at the server's next request of each kind. An error drops its connection.
-	traps map[kmsg.Key]func() error
+	traps map[kmsg.Key][]func() error
 }
 
 func startBrokers(t *testing.T, random *rand.Rand) *brokers {
-	b := &brokers{random: random, traps: map[kmsg.Key]func() error{}}
+	b := &brokers{random: random, traps: map[kmsg.Key][]func() error{}}
 	b.Cluster = kafkatest.Start(t, kafkatest.Config{Brokers: 3, Extra: []kfake.Opt{b.network.Option()}})
 	b.Control(func(request kmsg.Request) (kmsg.Response, error, bool) {
 		b.KeepControl()
@@ -61,11 +61,12 @@ func (b *brokers) spring(request kmsg.Request) error {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	trap := b.traps[key]
-	if delete(b.traps, key); trap == nil {
-		return nil
+	var err error
+	for _, trap := range b.traps[key] {
+		err = errors.Join(err, trap())
 	}
-	return trap()
+	delete(b.traps, key)
+	return err
 }
 
 // isFromServer tells the server's requests from those of the shop, which only writes.
@@ -89,7 +90,8 @@ func isFromServer(request kmsg.Request) bool {
 func (b *brokers) trap(among []kmsg.Key, action func() error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.traps[pick(b.random, among)] = action
+	key := pick(b.random, among)
+	b.traps[key] = append(b.traps[key], action)
 }
 
 // misbehave prepares a retriable error, and one more fault.

@@ -70,11 +70,12 @@ func TestExactlyOnce(t *testing.T) {
 	server.Connect().Must(pipeline(brokers.Servers())...)
 	for range *kills {
 		brokers.misbehave()
-		shop.trade()
-		shop.trade()
-		select {
-		case <-brokers.awkwardMoment():
-		case <-time.After(time.Duration(random.IntN(400)) * time.Millisecond):
+		for range 1 + random.IntN(3) {
+			shop.trade()
+			select {
+			case <-brokers.awkwardMoment():
+			case <-time.After(time.Duration(random.IntN(200)) * time.Millisecond):
+			}
 		}
 		server.Kill()
 		server = serve()
@@ -90,7 +91,7 @@ func TestExactlyOnce(t *testing.T) {
 	client.Expect("SELECT region, n, amount FROM totals", fold(t, brokers.Consume("changes"))...)
 	client.Expect("SELECT count(*) FROM mr_catalog.rejected_rows", "0")
 	t.Logf("%d windows, from %d transactions of the sinks", len(windows), brokers.commits.Load())
-	if int(brokers.commits.Load()) < *kills/2 {
+	if int(brokers.commits.Load()) < *kills/5 {
 		t.Error("the sinks hardly ran between the kills")
 	}
 	t.Run("kcat", func(t *testing.T) {

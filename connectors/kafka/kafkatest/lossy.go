@@ -1,6 +1,7 @@
 package kafkatest
 
 import (
+	"bytes"
 	"net"
 	"sync/atomic"
 
@@ -19,7 +20,7 @@ func (l *Lossy) Option() kfake.Opt {
 	})
 }
 
-// LoseNextAnswer closes the connection on which a broker next writes.
+// LoseNextAnswer closes the connection on which a broker next writes to the connector. Other clients are spared.
 func (l *Lossy) LoseNextAnswer() { l.armed.Store(true) }
 
 type lossyListener struct {
@@ -29,16 +30,26 @@ type lossyListener struct {
 
 func (l lossyListener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
-	return lossyConn{conn, l.network}, err
+	return &lossyConn{Conn: conn, network: l.network}, err
 }
 
 type lossyConn struct {
 	net.Conn
 	network *Lossy
+	// exposed says that a request has had the connector's client id.
+	exposed atomic.Bool
 }
 
-func (c lossyConn) Write(p []byte) (int, error) {
-	if c.network.armed.Swap(false) {
+func (c *lossyConn) Read(p []byte) (int, error) {
+	n, err := c.Conn.Read(p)
+	if !c.exposed.Load() && bytes.Contains(p[:n], []byte("\x08millrace")) {
+		c.exposed.Store(true)
+	}
+	return n, err
+}
+
+func (c *lossyConn) Write(p []byte) (int, error) {
+	if c.exposed.Load() && c.network.armed.Swap(false) {
 		c.Close()
 	}
 	return c.Conn.Write(p)
