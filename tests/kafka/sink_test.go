@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/millrace-db/millrace/connectors/format/schemas/schemastest"
 	"github.com/millrace-db/millrace/connectors/kafka/kafkatest"
 	"github.com/millrace-db/millrace/tests/program"
 )
@@ -36,4 +37,30 @@ func TestCreateSink(t *testing.T) {
 	program.Check(t, program.Compare("out", got, []string{`{"id":2}|{"id":2,"v":"c"}`, `{"id":2}|`}))
 	cluster.Stop()
 	refused(create("out", ""), "08006")
+}
+
+// What a sink writes, a table reads back.
+func TestRoundTrip(t *testing.T) {
+	cluster, registry := kafkatest.Start(t, kafkatest.Config{}), schemastest.NewRegistry(t)
+	client := program.Serve(t, t.TempDir()).Connect()
+	const columns = " (v text, id int PRIMARY KEY, n numeric(8,2), at timestamp)"
+	avro := fmt.Sprintf("AVRO (schema.registry = '%s')", registry.URL())
+	formats := []string{
+		"UPSERT ENCODE JSON", "UPSERT ENCODE CSV", "UPSERT ENCODE " + avro, "DEBEZIUM ENCODE JSON", "DEBEZIUM ENCODE " + avro,
+	}
+	client.Must("CREATE TABLE t"+columns,
+		"INSERT INTO t SELECT '=v,' || i, i, i / 4.0, '2030-01-02 03:04:05.06' FROM generate_series(1, 5000) AS i")
+	for i, format := range formats {
+		name := fmt.Sprint("copy", i)
+		cluster.Topic(name, partitions)
+		with := fmt.Sprintf(" WITH (connector = 'kafka', properties.bootstrap.server = '%s', topic = '%s') FORMAT %s",
+			cluster.Servers(), name, format)
+		client.Must("CREATE SINK to_"+name+" FROM t"+with, "CREATE TABLE "+name+columns+with)
+	}
+	client.Must("FLUSH", "DELETE FROM t WHERE id % 3 = 0", "UPDATE t SET v = NULL WHERE id % 5 = 0", "FLUSH", "FLUSH")
+	for i, format := range formats {
+		if err := client.VerifySame("t", fmt.Sprint("copy", i), "v, id, n, at"); err != nil {
+			t.Errorf("%s: %v", format, err)
+		}
+	}
 }
