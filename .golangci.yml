@@ -56,7 +56,7 @@ linters:
             - pkg: github.com/millrace-db/millrace/checkpoint
             - pkg: github.com/millrace-db/millrace/exec
         catalog:
-          files: ["**/catalog/**", "!$test"]
+          files: ["**/catalog/**", "**/secrets/**", "!$test"]
           deny:
             - pkg: github.com/millrace-db/millrace/cmd
             - pkg: github.com/millrace-db/millrace/wire

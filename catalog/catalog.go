@@ -34,7 +34,7 @@ type Catalog struct {
 type name struct {
 	parent ID
 	text   string
-	// signature is empty except for a function.
+	// signature is empty for a relation. It keeps functions, secrets and connections apart from those.
 	signature string
 }
 

@@ -12,17 +12,42 @@ import (
 // function is to drop it and add another with the same identifier.
 type Change struct {
 	Added, Dropped []*Object
+	// Altered lists the objects that stay, with all that they have stored, under other options.
+	Altered []Alteration
 }
 
+// Alteration puts a changed copy in the place of an object.
+type Alteration struct{ From, To *Object }
+
 // Empty reports whether the change changes nothing.
-func (ch Change) Empty() bool { return len(ch.Added)+len(ch.Dropped) == 0 }
+func (ch Change) Empty() bool { return len(ch.Added)+len(ch.Dropped)+len(ch.Altered) == 0 }
 
 // Then returns the effect of one change after another.
 func (ch Change) Then(next Change) Change {
-	return Change{
+	both := Change{
 		Added:   append(without(ch.Added, next.Dropped), next.Added...),
-		Dropped: slices.Concat(ch.Dropped, without(next.Dropped, ch.Added)),
+		Dropped: slices.Clone(ch.Dropped), Altered: slices.Clone(ch.Altered),
 	}
+	alteredTo := func(o *Object) int {
+		return slices.IndexFunc(both.Altered, func(a Alteration) bool { return a.To == o })
+	}
+	for _, o := range without(next.Dropped, ch.Added) {
+		if i := alteredTo(o); i >= 0 {
+			o = both.Altered[i].From
+			both.Altered = slices.Delete(both.Altered, i, i+1)
+		}
+		both.Dropped = append(both.Dropped, o)
+	}
+	for _, a := range next.Altered {
+		if i := slices.Index(both.Added, a.From); i >= 0 {
+			both.Added[i] = a.To
+		} else if i := alteredTo(a.From); i >= 0 {
+			both.Altered[i].To = a.To
+		} else {
+			both.Altered = append(both.Altered, a)
+		}
+	}
+	return both
 }
 
 func without(objects, unwanted []*Object) []*Object {
@@ -39,14 +64,17 @@ func (c *Catalog) Apply(ch Change) (*Catalog, error) {
 	maps.Copy(next.objects, c.objects)
 	maps.Copy(next.names, c.names)
 	for _, o := range ch.Dropped {
-		switch current := next.objects[o.ID]; {
-		case current == nil:
-			return nil, Conflict("%s was dropped", o)
-		case current != o:
-			return nil, Conflict("%s was replaced", o)
+		if err := next.checkHas(o); err != nil {
+			return nil, err
 		}
 		delete(next.objects, o.ID)
 		delete(next.names, o.name())
+	}
+	for _, a := range ch.Altered {
+		if err := next.checkHas(a.From); err != nil {
+			return nil, err
+		}
+		next.objects[a.To.ID], next.names[a.To.name()] = a.To, a.To
 	}
 	for _, o := range ch.Added {
 		if other := next.Namesake(o); other != nil {
@@ -59,6 +87,17 @@ func (c *Catalog) Apply(ch Change) (*Catalog, error) {
 	}
 	next.indexes, next.functions = groupIndexes(next.objects), groupFunctions(next.objects)
 	return next, nil
+}
+
+// checkHas fails unless an object is still as a transaction saw it.
+func (c *Catalog) checkHas(o *Object) error {
+	switch current := c.objects[o.ID]; {
+	case current == nil:
+		return Conflict("%s was dropped", o)
+	case current != o:
+		return Conflict("%s was replaced", o)
+	}
+	return nil
 }
 
 // checkNeeds fails if a change has left any object without what it depends on.

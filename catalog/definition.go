@@ -53,6 +53,9 @@ func (o *Object) name() name {
 	if o.Feeds != 0 {
 		return name{parent: o.Feeds}
 	}
+	if o.Kind.HasOwnNames() {
+		return name{o.Parent, o.Name, string(o.Kind)}
+	}
 	return name{o.Parent, o.Name, o.Routine.Signature()}
 }
 
@@ -72,6 +75,7 @@ func (o *Object) Needs() []ID {
 	for _, use := range o.Uses {
 		needs = append(needs, use.ID)
 	}
+	needs = append(needs, o.Connector.needs()...)
 	return append(append(needs, o.Inputs...), o.Parent)
 }
 

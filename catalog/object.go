@@ -12,16 +12,18 @@ type ID = uint64
 // Kind is a kind of object, as SQL spells it.
 type Kind string
 
-// The kinds. All but the first three are relations, and share their schema's names.
+// The kinds. All but the first five are relations, and share their schema's names.
 const (
-	Database Kind = "database"
-	Schema   Kind = "schema"
-	Function Kind = "function"
-	Table    Kind = "table"
-	Source   Kind = "source"
-	View     Kind = "materialized view"
-	Sink     Kind = "sink"
-	Index    Kind = "index"
+	Database   Kind = "database"
+	Schema     Kind = "schema"
+	Function   Kind = "function"
+	Secret     Kind = "secret"
+	Connection Kind = "connection"
+	Table      Kind = "table"
+	Source     Kind = "source"
+	View       Kind = "materialized view"
+	Sink       Kind = "sink"
+	Index      Kind = "index"
 	// A PlainView stores no rows: its query becomes part of each statement that reads it.
 	PlainView Kind = "view"
 	// System relations are not stored: the engine supplies them and their rows.
@@ -63,6 +65,9 @@ type Object struct {
 	// Zone is the time zone in which the relation was created, and for ever computes.
 	Zone string `json:"zone,omitempty"`
 
+	// Sealed is the value of a secret, encrypted.
+	Sealed []byte `json:"sealed,omitempty"`
+
 	Checks    []Check    `json:"checks,omitempty"`
 	Indexing  *Indexing  `json:"indexing,omitempty"`
 	Routine   *Routine   `json:"routine,omitempty"`
@@ -93,7 +98,7 @@ type Column struct {
 	Hidden bool `json:"hidden,omitempty"`
 }
 
-// Connector ties a source or sink to the outside world.
+// Connector ties a source, sink or connection to the outside world.
 type Connector struct {
 	Name    string            `json:"name"`
 	Options map[string]string `json:"options,omitempty"`
@@ -101,6 +106,11 @@ type Connector struct {
 	Envelope      string            `json:"envelope,omitempty"`
 	Encoding      string            `json:"encoding,omitempty"`
 	FormatOptions map[string]string `json:"format_options,omitempty"`
+	// Indirect and FormatIndirect have the rest of the two lists. Package endpoint gathers them into a copy, in which
+	// Revealed lists the values that were encrypted.
+	Indirect       Indirect `json:"indirect,omitzero"`
+	FormatIndirect Indirect `json:"format_indirect,omitzero"`
+	Revealed       []string `json:"-"`
 
 	// Identity is a random name for the other side to know it by. Key lists the columns that identify a row there.
 	// Start is the state of a sink's destination before anything was delivered, or a source's anchor.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec"
+	"github.com/millrace-db/millrace/exec/sink"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/storage"
@@ -22,6 +23,7 @@ import (
 type Clock struct {
 	store    *storage.Store
 	sinks    *sinks
+	mirrors  *mirrors
 	requests chan *request
 	wake     chan struct{}
 	stop     chan struct{}
@@ -58,6 +60,7 @@ func Start(config exec.Config) (*Clock, error) {
 	}
 	config.Wake = c.nudge
 	c.sinks = newSinks(config)
+	c.mirrors = &mirrors{config: config, now: c.Now, running: map[catalog.ID]*mirror{}}
 	var err error
 	if c.current, err = loadCatalog(c.store); err != nil {
 		return nil, err
@@ -70,7 +73,7 @@ func Start(config exec.Config) (*Clock, error) {
 	if err := l.recover(); err != nil {
 		return nil, err
 	}
-	c.sinks.apply(catalog.Change{Added: c.current.All()})
+	c.publish(catalog.Change{Added: c.current.All()})
 	go l.run()
 	if stale {
 		if err := c.submit(context.Background(), &request{durable: true, begin: (*loop).storeTime}); err != nil {
@@ -78,6 +81,14 @@ func Start(config exec.Config) (*Clock, error) {
 		}
 	}
 	return c, nil
+}
+
+// publish tells the outside world of the last commit, which made a change.
+func (c *Clock) publish(change catalog.Change) {
+	now := c.Now()
+	defer now.Release()
+	c.sinks.apply(change, now)
+	c.mirrors.apply(change)
 }
 
 func (c *Clock) nudge() {
@@ -101,14 +112,17 @@ func (c *Clock) Now() Moment {
 // Commit makes a transaction durable, and returns when it is in every view. New objects are first built
 // hidden, which the context can cancel; then the writes and all changes of definitions go in one epoch.
 func (c *Clock) Commit(ctx context.Context, change catalog.Change, writes []Write) error {
-	var err error
+	err := c.admit(ctx, change, writes)
+	if err != nil {
+		return err
+	}
 	for i := range writes {
 		writes[i].Verdict = &exec.Verdict{}
 	}
 	if len(change.Added) > 0 {
 		var early []Write
 		early, writes = writesToLookUp(change.Added, writes)
-		err = c.submit(ctx, build(ctx, change.Added, early))
+		err = c.submit(ctx, build(ctx, change, early))
 	}
 	if err == nil {
 		// From here the outcome must be awaited, or the caller could not know it.
@@ -121,14 +135,20 @@ func (c *Clock) Commit(ctx context.Context, change catalog.Change, writes []Writ
 	return err
 }
 
-// CatchUp returns when everything that the sources have now is in the views.
-func (c *Clock) CatchUp(ctx context.Context) error { return c.submit(ctx, catchUp()) }
+// CatchUp returns when everything that the sources have now is in the views. It leaves out those that are paused.
+func (c *Clock) CatchUp(ctx context.Context) error {
+	c.hurry(ctx, runningSink.holdsInputs)
+	return c.submit(ctx, catchUp())
+}
 
-// Deliver returns when the sinks have delivered everything that has committed.
-func (c *Clock) Deliver(ctx context.Context) error { return c.sinks.flush(ctx) }
+// Deliver returns when the sinks have delivered everything that has committed, but for those that a pause holds up.
+func (c *Clock) Deliver(ctx context.Context) error {
+	c.mirrors.flush(ctx)
+	return flush(ctx, c.sinks.all())
+}
 
-// SinkError returns why a sink is failing, or nil.
-func (c *Clock) SinkError(id catalog.ID) error { return c.sinks.err(id) }
+// SinkStatus returns how a sink is doing.
+func (c *Clock) SinkStatus(id catalog.ID) sink.Status { return c.sinks.status(id) }
 
 var errStopped = pgerr.New(pgerr.AdminShutdown, "the database is shutting down")
 

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"cmp"
 	"encoding/binary"
+	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/relation"
@@ -46,7 +47,7 @@ func (c *Clock) write(staged *storage.Epoch, e *epoch, outcome chan<- error) {
 	c.upcoming = nil
 	c.mu.Unlock()
 	if err == nil {
-		c.sinks.apply(e.change)
+		c.publish(e.change)
 	}
 	e.release(err)
 	outcome <- err
@@ -62,13 +63,11 @@ func (l *loop) awaitCommit() error {
 
 // shutDown commits what is pending, the sinks' progress included.
 func (l *loop) shutDown() error {
-	err := l.awaitCommit()
-	l.sinks.stop()
-	if s := l.situation(); err == nil && (s.dirty || s.untidy) {
-		if err = l.cut(); err == nil {
-			err = l.awaitCommit()
-		}
+	err := l.commitRest()
+	if l.sinks.stop(); err == nil {
+		err = l.commitRest()
 	}
+	l.mirrors.stop()
 	l.flow.Close()
 	for _, r := range l.takeRequests() {
 		r.done <- errStopped
@@ -76,12 +75,28 @@ func (l *loop) shutDown() error {
 	return err
 }
 
+// commitRest waits until nothing is left to commit.
+func (l *loop) commitRest() error {
+	err := l.awaitCommit()
+	if s := l.situation(); err != nil || !s.dirty && !s.untidy {
+		return err
+	}
+	if err := l.cut(); err != nil {
+		return err
+	}
+	return l.awaitCommit()
+}
+
 func encodeChange(change catalog.Change) (*storage.Piece, error) {
 	draft := storage.NewDraft(definitions)
 	for _, o := range change.Dropped {
 		draft.Delete(objectKey(o), len(objectKey(o)))
 	}
-	for _, o := range change.Added {
+	defined := slices.Clone(change.Added)
+	for _, a := range change.Altered {
+		defined = append(defined, a.To)
+	}
+	for _, o := range defined {
 		stored, err := catalog.Encode(o)
 		if err != nil {
 			return nil, err

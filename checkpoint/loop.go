@@ -64,6 +64,7 @@ func (l *loop) turn() error {
 		return err
 	}
 	l.begin()
+	l.relieve()
 	if err := l.step(); err != nil {
 		return err
 	}

@@ -40,6 +40,8 @@ func (l *loop) recover() error {
 	now := l.Now()
 	defer now.Release()
 	l.flow, l.catalog, l.open, l.writes, l.busy = exec.NewDataflow(l.config), now.Catalog, &epoch{}, nil, true
+	l.flow.Catalog = now.Catalog
+	l.sinks.strained.Store(true)
 	for _, owner := range now.Owners() {
 		if owner != catalog.Root && now.Catalog.Object(owner) == nil {
 			l.open.dropped = append(l.open.dropped, owner)
@@ -59,8 +61,9 @@ func (l *loop) recover() error {
 			}
 			continue
 		}
-		l.config.Logger.Error("stopped", "object", o, "cause", cause)
-		stopped[o.ID], l.open.pieces = cause, append(l.open.pieces, rejects.MarkStopped(o.ID, cause.Error()))
+		l.config.Logger.Error("stopped", "object", o.String(), "cause", cause)
+		reason := "after failing repeatedly: " + cause.Error()
+		stopped[o.ID], l.open.pieces = cause, append(l.open.pieces, rejects.MarkStopped(o.ID, reason))
 	}
 	return nil
 }

@@ -41,14 +41,18 @@ func writesToLookUp(added []*catalog.Object, writes []Write) (early, rest []Writ
 }
 
 // build adds new objects, hidden, makes some writes to them, and waits until they have caught up with their inputs.
-func build(ctx context.Context, objects []*catalog.Object, writes []Write) *request {
-	begun := false
+func build(ctx context.Context, change catalog.Change, writes []Write) *request {
+	objects, begun := change.Added, false
 	return &request{
 		begin: func(l *loop) error {
 			if begun {
 				return catalog.Conflict("the dataflow went back to its last commit")
 			}
 			begun = true
+			var err error
+			if l.flow.Catalog, err = l.catalog.Apply(change); err != nil {
+				return err
+			}
 			for _, o := range objects {
 				if err := l.flow.Build(ctx, o); err != nil {
 					return err
@@ -95,7 +99,10 @@ func commit(change catalog.Change, writes []Write) *request {
 		if err := l.flow.Reveal(change.Added); err != nil {
 			return err
 		}
-		l.drop(change.Dropped)
+		if l.drop(change.Dropped); !change.Empty() {
+			l.flow.Redefine(next)
+			l.sinks.strained.Store(true)
+		}
 		l.catalog, l.open.change = next, l.open.change.Then(change)
 		l.writes = append(l.writes, writes...)
 		return nil

@@ -4,27 +4,39 @@ import (
 	"cmp"
 	"context"
 	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec"
+	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/exec/sink"
 	"github.com/millrace-db/millrace/storage"
+)
+
+const (
+	// dropGrace is how long a commit waits for the sinks that it drops to let go of their destinations.
+	dropGrace = 250 * time.Millisecond
+	// closingGrace is how long a shutdown waits for the other side of a sink to let go, or of a source to answer.
+	closingGrace = 2 * time.Second
+	// lastDelivery is how long it waits for a patient sink to deliver.
+	lastDelivery = 20 * time.Second
 )
 
 // sinks runs a driver for each committed sink. Drivers read only committed epochs, so they carry on
 // when the dataflow goes back to its last commit.
 type sinks struct {
 	config exec.Config
-	// progressed says that some driver has progress to seal.
-	progressed atomic.Bool
+	// progressed says that some driver has progress to seal, and strained that the backlogs must be looked at.
+	progressed, strained atomic.Bool
 
 	mu      sync.Mutex
 	running map[catalog.ID]runningSink
 }
 
-// runningSink has a driver, or the error that kept it from starting.
+// runningSink has a driver, or the error that kept it from starting, or neither if it delivers nothing.
 type runningSink struct {
 	object *catalog.Object
 	driver *sink.Driver
@@ -35,37 +47,59 @@ func newSinks(config exec.Config) *sinks {
 	return &sinks{config: config, running: map[catalog.ID]runningSink{}}
 }
 
-// apply follows a commit: it stops and starts drivers, and wakes them all.
-func (s *sinks) apply(change catalog.Change) {
+// apply follows a commit: it stops, redefines and starts drivers, and wakes them all.
+func (s *sinks) apply(change catalog.Change, now Moment) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	var dropped []runningSink
 	for _, o := range change.Dropped {
-		if driver := s.running[o.ID].driver; driver != nil {
-			driver.Stop()
-		}
+		dropped = append(dropped, s.running[o.ID])
 		delete(s.running, o.ID)
 	}
+	stopAll(dropped, dropGrace)
+	resolver := endpoint.Resolver{Catalog: now.Catalog, Key: s.config.Key}
 	for _, o := range change.Added {
 		if o.Kind == catalog.Sink {
-			driver, err := sink.Start(o, s.config.Store, s.config.Logger, s.noteProgress)
+			driver, err := sink.Start(s.host(), o, resolver, s.running[o.Connector.After].driver)
 			s.running[o.ID] = runningSink{o, driver, err}
 		}
 	}
-	s.eachDriver(func(_ catalog.ID, d *sink.Driver) { d.Wake() })
-}
-
-func (s *sinks) eachDriver(visit func(catalog.ID, *sink.Driver)) {
 	for id, r := range s.running {
+		if r.driver == nil {
+			continue
+		}
+		if !change.Empty() {
+			r.driver.Redefine(now.Catalog.Object(id), resolver)
+		}
+	}
+	// Only now, so that no sink passes an epoch that pauses the one that it comes after.
+	for _, r := range s.running {
 		if r.driver != nil {
-			visit(id, r.driver)
+			r.driver.Wake(now.Snapshot)
 		}
 	}
 }
 
-func (s *sinks) noteProgress() {
-	if !s.progressed.Swap(true) {
-		s.config.Wake()
+func (s *sinks) host() sink.Host {
+	raise := func(flag *atomic.Bool) func() {
+		return func() {
+			if !flag.Swap(true) {
+				s.config.Wake()
+			}
+		}
 	}
+	return sink.Host{
+		Store: s.config.Store, Logger: s.config.Logger, Progressed: raise(&s.progressed), Strained: raise(&s.strained),
+	}
+}
+
+// all returns the sinks, each after any that it comes after.
+func (s *sinks) all() []runningSink {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.SortedFunc(maps.Values(s.running), func(a, b runningSink) int {
+		return catalog.ByCreation(a.object, b.object)
+	})
 }
 
 // seal adds to an epoch the progress of the sinks that outlive it.
@@ -73,41 +107,90 @@ func (s *sinks) seal(changes *storage.Changes, after *catalog.Catalog) {
 	if !s.progressed.Swap(false) {
 		return
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.eachDriver(func(id catalog.ID, d *sink.Driver) {
-		if after.Object(id) != nil {
-			d.Seal(changes)
-		}
-	})
-}
-
-func (s *sinks) flush(ctx context.Context) (failure error) {
-	s.mu.Lock()
-	running := maps.Clone(s.running)
-	s.mu.Unlock()
-	for _, r := range running {
-		if r.driver != nil {
-			r.err = r.driver.Flush(ctx)
-		}
-		if r.err != nil {
-			failure = exec.Blame(r.object, r.err)
+	for _, r := range s.all() {
+		if r.driver != nil && after.Object(r.object.ID) != nil {
+			r.driver.Seal(changes)
 		}
 	}
-	return cmp.Or(context.Cause(ctx), failure)
 }
 
-func (s *sinks) err(id catalog.ID) error {
+// flush flushes some sinks side by side, but each after the one that it comes after, and returns the first failure.
+func flush(ctx context.Context, chosen []runningSink) error {
+	failures, done := make([]error, len(chosen)), map[catalog.ID]chan struct{}{}
+	for i, r := range chosen {
+		leader, own := done[r.object.Connector.After], make(chan struct{})
+		done[r.object.ID] = own
+		go func() {
+			defer close(own)
+			if leader != nil {
+				<-leader
+			}
+			if r.driver != nil {
+				r.err = r.driver.Flush(ctx)
+			}
+			if r.err != nil {
+				failures[i] = exec.Blame(r.object, r.err)
+			}
+		}()
+	}
+	for _, finished := range done {
+		<-finished
+	}
+	return cmp.Or(context.Cause(ctx), cmp.Or(failures...))
+}
+
+func (r runningSink) status() sink.Status {
+	if r.driver == nil {
+		return sink.Status{Err: r.err}
+	}
+	return r.driver.Status()
+}
+
+func (s *sinks) status(id catalog.ID) sink.Status {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if driver := s.running[id].driver; driver != nil {
-		return driver.Err()
-	}
-	return s.running[id].err
+	return s.running[id].status()
 }
 
+// withLeaders returns the sinks that a test picks, and those that they come after.
+func (s *sinks) withLeaders(pick func(runningSink) bool) []runningSink {
+	all, picked := s.all(), map[catalog.ID]bool{}
+	for _, r := range slices.Backward(all) {
+		if picked[r.object.ID] || pick(r) {
+			picked[r.object.ID], picked[r.object.Connector.After] = true, true
+		}
+	}
+	return slices.DeleteFunc(all, func(r runningSink) bool { return !picked[r.object.ID] })
+}
+
+// stop ends delivery, once the patient sinks have delivered what they were keeping back.
 func (s *sinks) stop() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.eachDriver(func(_ catalog.ID, d *sink.Driver) { d.Stop() })
+	ctx, cancel := context.WithTimeout(context.Background(), lastDelivery)
+	defer cancel()
+	// What is not delivered now will be after the next start.
+	_ = flush(ctx, s.withLeaders(func(r runningSink) bool {
+		return r.driver != nil && !r.status().Stuck && r.driver.IsPatient()
+	}))
+	stopAll(s.all(), closingGrace)
+}
+
+// stopAll stops some sinks, and leaves behind any that is still busy with its destination after a while.
+func stopAll(sinks []runningSink, grace time.Duration) {
+	var stopping []<-chan struct{}
+	for _, r := range sinks {
+		if r.driver != nil {
+			stopping = append(stopping, r.driver.Stop())
+		}
+	}
+	awaitAll(stopping, grace)
+}
+
+func awaitAll(signals []<-chan struct{}, grace time.Duration) {
+	deadline := time.Now().Add(grace)
+	for _, signal := range signals {
+		select {
+		case <-signal:
+		case <-time.After(time.Until(deadline)):
+		}
+	}
 }

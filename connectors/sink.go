@@ -12,6 +12,12 @@ type Patient interface {
 	Patience() time.Duration
 }
 
+// Streaming is a Sink whose readers can see rows before they are committed.
+type Streaming interface {
+	// Push lets them see what has been written. A rate limit calls it, lest a buffer undo its evenness.
+	Push() error
+}
+
 // Sink delivers committed changes to a destination. One goroutine uses it.
 type Sink interface {
 	// Open resumes from a state that Commit returned, or starts afresh from nil. After a crash the state

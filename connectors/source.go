@@ -114,6 +114,14 @@ type Records interface {
 	Release()
 }
 
+// Divisible is Records that can be consumed in part. Without it, a rate limit lets a whole chunk through at once, and a
+// source that meets a long run of failed records stops only between chunks.
+type Divisible interface {
+	// OffsetAt returns where the split stands just before the record whose Origin has a Start, or nil if it cannot stop
+	// there. It is called after Decode, with places that ascend.
+	OffsetAt(start int64) []byte
+}
+
 // Rows is what a chunk decodes to.
 type Rows struct {
 	// Columns has an entry for each field, which may be nil if the field is not wanted.
@@ -125,6 +133,8 @@ type Rows struct {
 	Broken []BrokenRecord
 	// Absent lists the wanted fields that no record has, in an encoding whose records name their own.
 	Absent []int
+	// Synthetic says that the rows stand for no record, and so show nothing of which fields records have.
+	Synthetic bool
 }
 
 // BadValue is a value that could not be read or computed.

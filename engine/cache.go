@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/millrace-db/millrace/sql/parser"
+import (
+	"slices"
+
+	"github.com/millrace-db/millrace/sql/parser"
+)
 
 const (
 	maxCachedTexts  = 256
@@ -22,7 +26,7 @@ func (s *Session) Parse(sql string) ([]parser.Statement, error) {
 		return statements, nil
 	}
 	statements, err := parser.Parse(sql)
-	if err != nil || len(sql) > maxCachedLength {
+	if err != nil || len(sql) > maxCachedLength || slices.ContainsFunc(statements, parser.Statement.MayHoldSecret) {
 		return statements, err
 	}
 	if c.parsed == nil || len(c.parsed) == maxCachedTexts {

@@ -1,206 +1,162 @@
 package engine
 
 import (
+	"context"
 	"crypto/rand"
-	"errors"
-	"maps"
 	"path/filepath"
 	"slices"
-	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/registry"
+	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/sink"
-	"github.com/millrace-db/millrace/planner/logical"
-	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-// sinkOptions are those that every sink takes.
-var sinkOptions = []connectors.Option{{Name: "primary_key"}, {Name: "snapshot", OneOf: []string{"true", "false"}}}
+const connectorOption = "connector"
 
-func (p *planning) defineSink(stmt *parser.CreateSink, o *catalog.Object) (*physical.Node, error) {
-	spec, err := findConnector(stmt.Options, stmt.Name.Location)
+// findConnector returns the connector that the options name, or else that of their connection.
+func (n names) findConnector(options []parser.Option, name *pg.RangeVar) (*connectors.Spec, error) {
+	chosen, _ := takeOption(options, connectorOption)
+	if shared, _ := takeOption(options, parser.ConnectionOption); chosen == nil && shared != nil {
+		connection, err := n.relationOfKind(shared.Object, catalog.Connection)
+		if err != nil {
+			return nil, err
+		}
+		chosen = &parser.Option{Name: shared.Name, Value: connection.Connector.Name}
+	}
+	if chosen == nil {
+		return nil, pgerr.New(pgerr.InvalidParameterValue, "option %q is required", connectorOption).At(name.Location).
+			Hintf("Add, for example, WITH (connector = 'file', path = '...').")
+	}
+	spec, err := registry.Find(chosen.Value)
 	if err != nil {
-		return nil, err
+		return nil, pgerr.From(err).At(chosen.Name.Location)
 	}
-	if spec.NewSink == nil && !spec.Discards {
-		return nil, pgerr.Unsupported("a sink with the connector %s", spec.Name).At(stmt.Name.Location)
-	}
-	q, err := p.standing(stmt.Query, nil, stmt.OnClose, o)
-	if err != nil {
-		return nil, err
-	}
-	o.Keys, o.AppendOnly, o.SkipErrors = physical.UniqueKeys(q), logical.AppendOnly(q.Root), true
-	o.Connector, err = newConnector(
-		spec,
-		slices.Concat(spec.SinkOptions, spec.ConnectionOptions, sinkOptions),
-		stmt.Options,
-		stmt.Format,
-	)
-	if err == nil {
-		err = checkSink(o)
-	}
-	if err != nil || spec.Discards {
-		return physical.Sink(q, nil), atConnectorOption(err, stmt.Options, stmt.Format)
-	}
-	log := &physical.Log{
-		Key:          o.Connector.Key,
-		AppendOnly:   o.AppendOnly,
-		SkipSnapshot: o.Connector.Options["snapshot"] == "false",
-	}
-	return physical.Sink(q, log), nil
+	return spec, nil
 }
 
-// checkSink chooses a sink's key, and sees that its format can carry its changes.
-func checkSink(o *catalog.Object) error {
-	c := o.Connector
-	if c.Envelope == "plain" && !o.AppendOnly {
-		return pgerr.Unsupported("FORMAT PLAIN for a result whose rows can change or go").
-			Hintf("Use FORMAT UPSERT or FORMAT DEBEZIUM, which carry updates and deletes, or EMIT ON WINDOW CLOSE.")
+// defineConnector gives a new source, sink or connection its options, and takes their secrets out of its SQL.
+func (n names) defineConnector(
+	o *catalog.Object,
+	spec *connectors.Spec,
+	options []parser.Option,
+	format *parser.Format,
+) error {
+	c := &catalog.Connector{Name: spec.Name, Identity: rand.Text()}
+	o.Connector = c
+	var formatOptions []parser.Option
+	if format != nil {
+		c.Envelope, c.Encoding, formatOptions = format.Envelope.Text, format.Encoding.Text, format.Options
 	}
-	if names, named := c.Options["primary_key"]; named {
-		for name := range strings.SplitSeq(names, ",") {
-			name = strings.TrimSpace(name)
-			position, ok := o.ColumnNamed(name)
-			if !ok {
-				err := pgerr.New(pgerr.UndefinedColumn, "column %q named in primary_key does not exist", name)
-				return &connectors.OptionError{Name: "primary_key", Err: err.Suggest(name, o.ColumnNames())}
-			}
-			c.Key = append(c.Key, position)
+	_, options = takeOption(options, connectorOption)
+	shown, formatShown, err := n.setLists(o, options, formatOptions)
+	if err != nil {
+		return err
+	}
+	isAsWritten := func(s parser.Option) bool { return slices.Contains(options, s) || slices.Contains(formatOptions, s) }
+	shown, formatShown = slices.DeleteFunc(shown, isAsWritten), slices.DeleteFunc(formatShown, isAsWritten)
+	if len(shown)+len(formatShown) > 0 {
+		o.SQL = parser.Amend(o.SQL, shown, formatShown)
+	}
+	switch _, err := n.resolver().Resolve(o); {
+	case err != nil || o.Kind == catalog.Connection:
+		return atOption(err, slices.Concat(options, formatOptions))
+	case format == nil && spec.Formatted:
+		return pgerr.New(pgerr.InvalidObjectDefinition, "the connector %s needs a format", spec.Name).
+			Hintf("Add, for example, FORMAT PLAIN ENCODE JSON.")
+	case format != nil && !spec.Formatted:
+		return pgerr.New(pgerr.InvalidObjectDefinition, "the connector %s takes no format", spec.Name).
+			At(format.Envelope.Location)
+	}
+	return nil
+}
+
+// setLists is setOptions for both lists of an object.
+func (n names) setLists(o *catalog.Object, with, format []parser.Option) (shown, formatShown []parser.Option, _ error) {
+	withList, formatList, err := n.listsOf(o)
+	if err == nil {
+		shown, err = n.setOptions(withList, with)
+	}
+	if err == nil {
+		formatShown, err = n.setOptions(formatList, format)
+	}
+	return shown, formatShown, err
+}
+
+func (n names) resolver() endpoint.Resolver {
+	return endpoint.Resolver{Catalog: n.catalog, Key: n.engine.key}
+}
+
+// inClear gives a function a copy of an object that has all its options, and keeps their secrets out of its error.
+func (n names) inClear(o *catalog.Object, use func(resolved *catalog.Object) error) error {
+	resolved, err := n.resolver().Resolve(o)
+	if err != nil {
+		return err
+	}
+	return endpoint.Redact(resolved.Connector, use(resolved))
+}
+
+// checkOptions checks a resolved source, sink or connection, and touches nothing outside.
+func checkOptions(o *catalog.Object) error {
+	manifest, err := endpoint.Manifest(o)
+	if err != nil {
+		return err
+	}
+	for name, value := range o.Connector.Options {
+		if declared(manifest, name).Path && value != "" && !filepath.IsAbs(value) {
+			return connectors.InvalidOption(name, value, "A path that is kept in a secret must be absolute.")
 		}
-	} else if len(o.Keys) > 0 {
-		c.Key = o.Keys[0]
 	}
-	c.Identity = rand.Text()
-	_, err := sink.New(o)
+	switch _, err = endpoint.LimitsOf(o.Connector); {
+	case err != nil:
+	case o.Kind == catalog.Source:
+		_, err = sourceSchema(o)
+	case o.Kind == catalog.Sink:
+		_, err = sink.New(o)
+	}
 	return err
 }
 
-// hasSoundKey reports whether deleting a row by the sink's key cannot take another row with it.
-func hasSoundKey(o *catalog.Object) bool {
-	return o.AppendOnly || o.Connector.Key == nil || logical.Translate(o.Keys, o.Connector.Key, o.Connector.Key) != nil
-}
-
-// connect tries what a new relation depends on, so that CREATE is where a wrong path shows.
+// connect tries what a new object depends on, so that CREATE is where a wrong path or password shows.
 func (x *execution) connect(o *catalog.Object) error {
 	for _, id := range o.Inputs {
 		if err := rejects.Stopped(x.now.Snapshot, x.catalog.Object(id)); err != nil {
 			return err
 		}
 	}
-	switch o.Kind {
-	case catalog.Source:
-		return x.trySource(o)
-	case catalog.Sink:
-		if !hasSoundKey(o) {
-			x.warn(pgerr.New(pgerr.Warning, "nothing in the query makes primary_key unique").
-				Detailf("If two rows share a key, the destination keeps only one, and loses it when either is deleted.").
-				Hintf("Group by the key, or include the primary key of each table."))
-		}
-		destination, err := sink.New(o)
-		if destination == nil || err != nil {
-			return err
-		}
-		if err = destination.Open(nil); err != nil {
-			return err
-		}
-		o.Connector.Start, err = destination.Commit()
-		return errors.Join(err, destination.Close())
+	if o.Connector == nil {
+		return nil
 	}
-	return nil
+	return x.inClear(o, func(resolved *catalog.Object) (err error) {
+		switch err = x.reach(resolved); {
+		case err != nil:
+		case o.Kind == catalog.Source:
+			o.Connector.Start, err = x.trySource(resolved)
+		case o.Kind == catalog.Sink:
+			o.Connector.Start, err = x.trySink(resolved)
+		}
+		return err
+	})
 }
 
-const connectorOption = "connector"
-
-func findConnector(options []parser.Option, location int32) (*connectors.Spec, error) {
-	for _, option := range options {
-		if option.Name.Text == connectorOption {
-			spec, err := registry.Find(strings.ToLower(option.Value))
-			if err != nil {
-				return nil, pgerr.From(err).At(option.Name.Location)
-			}
-			return spec, nil
-		}
+// reach reports why the other side of a resolved object does not answer, if it does not.
+func (x *execution) reach(o *catalog.Object) error {
+	spec, err := endpoint.Spec(o)
+	if err != nil || spec.CheckConnection == nil {
+		return err
 	}
-	return nil, pgerr.New(pgerr.InvalidParameterValue, "option %q is required", connectorOption).At(location).
-		Hintf("Add, for example, WITH (connector = 'file', path = '...').")
-}
-
-// newConnector checks the options against a manifest, and that there is a format if one is needed.
-func newConnector(
-	spec *connectors.Spec,
-	manifest []connectors.Option,
-	options []parser.Option,
-	format *parser.Format,
-) (*catalog.Connector, error) {
-	given := optionValues(options)
-	maps.DeleteFunc(given, func(name, _ string) bool { return name == connectorOption })
-	resolved, err := connectors.Resolve(manifest, given)
-	for _, option := range manifest {
-		if err == nil && option.Path {
-			resolved[option.Name], err = absolute(resolved[option.Name])
-		}
+	outcome := make(chan error, 1)
+	go func() { outcome <- spec.CheckConnection(o.Connector.Options) }()
+	select {
+	case err := <-outcome:
+		return err
+	case <-x.ctx.Done():
+		return context.Cause(x.ctx)
 	}
-	c := &catalog.Connector{Name: spec.Name, Options: resolved}
-	switch {
-	case err != nil:
-	case format == nil && spec.Formatted:
-		err = pgerr.New(pgerr.InvalidObjectDefinition, "the connector %s needs a format", spec.Name).
-			Hintf("Add, for example, FORMAT PLAIN ENCODE JSON.")
-	case format != nil && !spec.Formatted:
-		err = pgerr.New(pgerr.InvalidObjectDefinition, "the connector %s takes no format", spec.Name).
-			At(format.Envelope.Location)
-	case format != nil:
-		c.Envelope, c.Encoding, c.FormatOptions = format.Envelope.Text, format.Encoding.Text, optionValues(format.Options)
-	}
-	return c, err
-}
-
-// absolute makes a path mean the same wherever the server is started next.
-func absolute(path string) (string, error) {
-	if strings.Contains(path, "://") {
-		return "", &connectors.OptionError{
-			Name: "path",
-			Err:  pgerr.Unsupported("a URL as a path").Hintf("Give the path of a local file or folder."),
-		}
-	}
-	full, err := filepath.Abs(path)
-	if strings.HasSuffix(path, "/") && !strings.HasSuffix(full, "/") {
-		full += "/"
-	}
-	return full, err
-}
-
-func optionValues(options []parser.Option) map[string]string {
-	values := make(map[string]string, len(options))
-	for _, option := range options {
-		values[option.Name.Text] = option.Value
-	}
-	return values
-}
-
-// atOption points an error at the option that it is about, if that was written.
-func atOption(err error, options []parser.Option) error {
-	if fault, ok := errors.AsType[*connectors.OptionError](err); ok {
-		for _, option := range options {
-			if option.Name.Text == fault.Name {
-				return fault.Err.At(option.Name.Location)
-			}
-		}
-	}
-	return err
-}
-
-func atConnectorOption(err error, options []parser.Option, format *parser.Format) error {
-	if err == nil || format == nil {
-		return atOption(err, options)
-	}
-	if _, aboutOption := errors.AsType[*connectors.OptionError](err); aboutOption {
-		return atOption(err, slices.Concat(options, format.Options))
-	}
-	return pgerr.From(err).At(format.Envelope.Location)
 }

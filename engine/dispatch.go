@@ -52,6 +52,12 @@ func (p *planning) plan(node any) (plan, error) {
 		return command(stmt, (*execution).createFunction), nil
 	case *pg.IndexStmt:
 		return command(stmt, (*execution).createIndex), nil
+	case *parser.CreateSecret:
+		return command(stmt, (*execution).createSecret), nil
+	case *parser.CreateConnection:
+		return command(stmt, (*execution).createConnection), nil
+	case *parser.Alter:
+		return command(stmt, (*execution).alter), nil
 	case *parser.Drop:
 		return command(stmt, (*execution).dropRelations), nil
 	case *pg.CreateSchemaStmt:

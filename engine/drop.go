@@ -15,10 +15,8 @@ func (x *execution) dropRelations(stmt *parser.Drop) (string, error) {
 	var targets []*catalog.Object
 	for _, name := range stmt.Names {
 		o, err := x.relationOfKind(name, catalog.Kind(stmt.Kind))
-		if pgerr.Is(err, pgerr.UndefinedTable) {
-			missing := *pgerr.From(err)
-			missing.Message = strings.Replace(missing.Message, "relation", string(stmt.Kind), 1)
-			err = x.skipIf(stmt.IfExists, &missing)
+		if o == nil {
+			err = x.skipIfMissing(stmt.IfExists, stmt.Kind, err)
 		} else {
 			targets = append(targets, o)
 		}
@@ -27,6 +25,17 @@ func (x *execution) dropRelations(stmt *parser.Drop) (string, error) {
 		}
 	}
 	return x.drop(catalog.Kind(stmt.Kind), targets, stmt.Cascade)
+}
+
+// skipIfMissing is skipIf for the error of looking up an object of a kind.
+func (x *execution) skipIfMissing(lenient bool, kind parser.ObjectKind, err error) error {
+	missing := *pgerr.From(err)
+	if missing.Code == pgerr.UndefinedTable {
+		missing.Message = strings.Replace(missing.Message, "relation", string(kind), 1)
+	} else if missing.Code != pgerr.UndefinedObject {
+		return err
+	}
+	return x.skipIf(lenient, &missing)
 }
 
 func (x *execution) dropSchemas(stmt *pg.DropStmt) (string, error) {

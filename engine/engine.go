@@ -22,6 +22,7 @@ import (
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/state"
 	"github.com/millrace-db/millrace/exec/wall"
+	"github.com/millrace-db/millrace/secrets"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/storage"
 )
@@ -34,8 +35,10 @@ const (
 
 // Options configure an Engine.
 type Options struct {
-	Dir     string
-	Workers int
+	Dir string
+	// SecretKeyFile holds the key to the secrets. If it is empty, they can be read only until the engine is closed.
+	SecretKeyFile string
+	Workers       int
 	// Memory is shared between the operators, the block cache and the batches in flight.
 	Memory int64
 	Logger *slog.Logger
@@ -51,12 +54,15 @@ type Options struct {
 type Engine struct {
 	options      Options
 	store        *storage.Store
+	key          *secrets.Key
 	clock        *checkpoint.Clock
 	transactions *txn.Manager
 	activity     exec.Activity
 	// lastID is the last identifier given to an object, and lastProcess to a session.
 	lastID      atomic.Uint64
 	lastProcess atomic.Int32
+	// toldAbsent has each sourceColumn that some client has been warned of.
+	toldAbsent sync.Map
 
 	mu sync.Mutex
 	// sessions counts the sessions in each database.
@@ -74,17 +80,22 @@ func Open(o Options) (*Engine, error) {
 	if o.Clock == nil {
 		o.Clock = &wall.Clock{}
 	}
+	key, err := secrets.NewKey(o.SecretKeyFile, o.Dir)
+	if err != nil {
+		return nil, err
+	}
 	store, err := storage.Open(o.Dir, storage.Options{CacheBytes: o.Memory / 8, Logger: o.Logger})
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{options: o, store: store, sessions: map[catalog.ID]int{}}
+	e := &Engine{options: o, store: store, key: key, sessions: map[catalog.ID]int{}}
 	// The collections of an object that never committed may linger, so its identifier is spent too.
 	committed := store.Committed()
 	e.lastID.Store(slices.Max(append(committed.Owners(), catalog.FirstID-1)))
 	committed.Release()
 	e.clock, err = checkpoint.Start(exec.Config{
 		Store:           store,
+		Key:             key,
 		Workers:         o.Workers,
 		Memory:          o.Memory * 3 / 8,
 		Bounded:         o.Bounded,

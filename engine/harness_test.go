@@ -28,6 +28,7 @@ type database struct {
 
 func open(t testing.TB, workers int) *database {
 	db := &database{t: t, options: engine.Options{Dir: t.TempDir(), Workers: workers, Memory: 256 << 20}}
+	db.options.SecretKeyFile = db.options.Dir + ".key"
 	db.start()
 	t.Cleanup(db.stop)
 	return db

@@ -81,19 +81,27 @@ func (n names) undefined(name *pg.RangeVar, searched []*catalog.Object) error {
 				"Use SHOW TABLES, SHOW SOURCES, SHOW MATERIALIZED VIEWS or SHOW SINKS.",
 		)
 	}
-	var candidates []string
-	for _, schema := range searched {
+	isRelation := func(kind catalog.Kind) bool { return kind != catalog.Function && !kind.HasOwnNames() }
+	return err.Suggest(name.Relname, n.namesIn(searched, isRelation))
+}
+
+// namesIn lists the objects of some kinds in some schemas.
+func (n names) namesIn(schemas []*catalog.Object, wanted func(catalog.Kind) bool) (found []string) {
+	for _, schema := range schemas {
 		for _, o := range n.catalog.Children(schema.ID) {
-			if o.Kind != catalog.Function {
-				candidates = append(candidates, o.Name)
+			if wanted(o.Kind) {
+				found = append(found, o.Name)
 			}
 		}
 	}
-	return err.Suggest(name.Relname, candidates)
+	return found
 }
 
 // relationOfKind is lookup for a statement that says what kind it expects.
 func (n names) relationOfKind(name *pg.RangeVar, kind catalog.Kind) (*catalog.Object, error) {
+	if kind.HasOwnNames() {
+		return n.named(name, kind)
+	}
 	o, _, err := n.lookup(name)
 	if err == nil && o.Kind != kind {
 		err = pgerr.New(pgerr.WrongObjectType, "%q is not %s", o.Name, kind.WithArticle()).At(name.Location).

@@ -13,12 +13,10 @@ import (
 	"github.com/millrace-db/millrace/exec/operator"
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/relation"
-	"github.com/millrace-db/millrace/exec/source"
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/planner/optimize"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/batch"
-	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -48,13 +46,6 @@ func columnsOf(q logical.Query) []types.Column {
 		columns[i] = c.Column
 	}
 	return columns
-}
-
-func (x *execution) flush(*parser.Flush) (string, error) {
-	if err := x.engine.catchUp(x.ctx); err != nil {
-		return "", err
-	}
-	return "FLUSH", x.engine.clock.Deliver(x.ctx)
 }
 
 // query runs a one-shot plan, reading every relation at one epoch.
@@ -120,10 +111,9 @@ func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
 	case r.supplied[o] != nil:
 		return emit(r.supplied[o].Pick(scan.Columns))
 	case o.Kind == catalog.System:
-		rows, err := system.Rows(
-			o,
-			system.Subject{Moment: r.now, Database: r.database, Clock: r.engine.clock, Activity: &r.engine.activity},
-		)
+		rows, err := system.Rows(o, system.Subject{
+			Moment: r.now, Database: r.database, Clock: r.engine.clock, Activity: &r.engine.activity, Key: r.engine.key,
+		})
 		if err != nil || rows.Len() == 0 {
 			return err
 		}
@@ -139,34 +129,6 @@ func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
 	}
 	store := cmp.Or(scan.Index, o)
 	return relation.Scan(r.txn.Rows(r.now.Snapshot, store), store, scan, r.env, emit)
-}
-
-// replaySource reads what the views of a source had been given at the statement's epoch.
-func (r *reading) replaySource(o *catalog.Object, columns []int, emit operator.Emit) error {
-	until, err := exec.StoredPositions(r.now.Snapshot, o.ID)
-	if err != nil {
-		return err
-	}
-	options := &r.engine.options
-	// What it rejects has been counted already.
-	return exec.ReadSource(r.ctx, o, columns, until, options.Workers, options.Clock, emit, func(source.Rejection) {})
-}
-
-func (r *reading) readSource(o *catalog.Object, columns []int, emit operator.Emit) error {
-	var count int
-	var first source.Rejection
-	options := &r.engine.options
-	err := exec.ReadSource(r.ctx, o, columns, nil, options.Workers, options.Clock, emit, func(rejection source.Rejection) {
-		if count++; count == 1 {
-			first = rejection
-		}
-		r.engine.activity.CountRejection(o, rejection)
-	})
-	if count > 0 {
-		r.warnOnce(o, pgerr.New(pgerr.Warning, "%s rejected %d of its records", o, count).
-			Detailf("The first is at %s: %s", first.Position, first.Message))
-	}
-	return err
 }
 
 // recompute answers a view from its plan.

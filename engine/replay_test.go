@@ -77,7 +77,7 @@ func TestRetriedCreateRepeatsNoDeadLetter(t *testing.T) {
 	}
 	db := open(t, 2)
 	c, creator := db.client(""), db.client("creator")
-	c.must(`CREATE SOURCE s (n int) WITH (connector = 'file', path = '%s') FORMAT PLAIN ENCODE JSON;
+	c.must(`CREATE SOURCE s (n int) WITH (connector = 'file', path = '%s', max_failures = 0) FORMAT PLAIN ENCODE JSON;
 		CREATE MATERIALIZED VIEW letters AS SELECT count(*) FROM mr_catalog.rejected_rows`, path)
 	// The second view is slow, so the transaction is cancelled after the first has begun to read the source.
 	ctx, cancel := context.WithCancel(t.Context())

@@ -1,29 +1,41 @@
 package engine
 
 import (
-	"crypto/rand"
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/exec"
+	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/exec/source"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
 func (p *planning) defineSource(stmt *parser.CreateSource, o *catalog.Object) error {
-	spec, err := findConnector(stmt.Options, stmt.Name.Location)
+	spec, err := p.findConnector(stmt.Options, stmt.Name)
 	if err != nil {
 		return err
 	}
 	if spec.NewSource == nil {
 		return pgerr.Unsupported("a source with the connector %s", spec.Name).At(stmt.Name.Location)
 	}
-	manifest := slices.Concat(spec.SourceOptions, spec.ConnectionOptions, source.Options)
-	if o.Connector, err = newConnector(spec, manifest, stmt.Options, stmt.Format); err == nil {
-		o.AppendOnly, o.Connector.Identity = true, rand.Text()
-		stmt, err = withFoundColumns(stmt, o)
+	o.AppendOnly = true
+	if err := p.defineConnector(o, spec, stmt.Options, stmt.Format); err != nil {
+		return err
 	}
+	return p.inClear(o, func(resolved *catalog.Object) error {
+		err := p.defineColumns(stmt, spec, resolved)
+		stored := o.Connector
+		*o = *resolved
+		o.Connector = stored
+		return err
+	})
+}
+
+// defineColumns completes and checks a resolved source.
+func (p *planning) defineColumns(stmt *parser.CreateSource, spec *connectors.Spec, o *catalog.Object) error {
+	stmt, err := withFoundColumns(stmt, o)
 	if err != nil {
 		return atConnectorOption(err, stmt.Options, stmt.Format)
 	}
@@ -34,8 +46,7 @@ func (p *planning) defineSource(stmt *parser.CreateSource, o *catalog.Object) er
 	if err := p.Source(stmt, spec.Includes, o); err != nil {
 		return err
 	}
-	_, err = sourceSchema(o)
-	return atConnectorOption(err, stmt.Options, stmt.Format)
+	return atConnectorOption(checkOptions(o), stmt.Options, stmt.Format)
 }
 
 // withFoundColumns puts the columns of the encoding's schema, if it has one, before those of a statement that declares
@@ -64,20 +75,25 @@ func sourceSchema(o *catalog.Object) (*source.Schema, error) {
 	return source.NewSchema(o, env)
 }
 
-// trySource warns of a source that cannot be read now.
-func (x *execution) trySource(o *catalog.Object) error {
+// trySource returns the anchor of a new, resolved source. If that cannot be read now it fails, or only warns if the
+// connector has no other side to refuse it, and so may merely be early.
+func (x *execution) trySource(o *catalog.Object) (anchor []byte, _ error) {
+	spec, err := endpoint.Spec(o)
+	if err != nil {
+		return nil, err
+	}
 	schema, err := sourceSchema(o)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if o.Connector.Start, err = schema.Anchor(); err != nil {
-		return err
-	}
-	switch doubt := schema.Check(); {
-	case doubt != nil && !x.engine.options.Bounded:
+	switch doubt := endpoint.Redact(o.Connector, schema.Check()); {
+	case doubt == nil:
+	case spec.CheckConnection != nil && !pgerr.Is(doubt, pgerr.Warning):
+		return nil, doubt
+	case !x.engine.options.Bounded:
 		x.warn(pgerr.From(doubt).Hintf("The source will wait for it."))
 	case pgerr.Is(doubt, pgerr.Warning): // reading reports any real failure
 		x.warn(pgerr.From(doubt))
 	}
-	return nil
+	return schema.Anchor()
 }

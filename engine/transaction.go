@@ -66,6 +66,7 @@ func (s *Session) Fail() {
 }
 
 func (s *Session) commit(ctx context.Context) error {
+	created := s.block.Created()
 	writes, err := s.block.Commit(ctx)
 	if err != nil {
 		s.rollback()
@@ -73,6 +74,9 @@ func (s *Session) commit(ctx context.Context) error {
 	}
 	for _, w := range writes {
 		s.warnRejected(w)
+	}
+	if created != nil {
+		s.warnOfInputs(created)
 	}
 	s.settings, s.block = s.block.ifCommitted, nil
 	return nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -15,8 +16,7 @@ import (
 // zero value is empty.
 type Activity struct {
 	mu         sync.Mutex
-	errors     map[catalog.ID]error
-	lags       map[catalog.ID]int64
+	sources    map[catalog.ID]*SourceStatus
 	rejections map[rejectionKind]RejectionCount
 }
 
@@ -33,36 +33,30 @@ type RejectionCount struct {
 	Example string
 }
 
-func (a *Activity) setSourceError(id catalog.ID, err error) {
+// SourceStatus is how a source is doing.
+type SourceStatus struct {
+	// Err says why it is failing, and Held why a sink keeps it from being read.
+	Err, Held error
+	// Lag is how much it is known to have that is unread, in its connector's unit.
+	Lag int64
+}
+
+func (a *Activity) note(id catalog.ID, change func(*SourceStatus)) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if a.errors == nil {
-		a.errors = map[catalog.ID]error{}
+	if a.sources == nil {
+		a.sources = map[catalog.ID]*SourceStatus{}
 	}
-	a.errors[id] = err
-}
-
-// SourceError returns why a source is failing, or nil.
-func (a *Activity) SourceError(id catalog.ID) error {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.errors[id]
-}
-
-func (a *Activity) setSourceLag(id catalog.ID, lag int64) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.lags == nil {
-		a.lags = map[catalog.ID]int64{}
+	if a.sources[id] == nil {
+		a.sources[id] = &SourceStatus{}
 	}
-	a.lags[id] = lag
+	change(a.sources[id])
 }
 
-// SourceLag returns how much a source is known to have that is unread, in its connector's unit.
-func (a *Activity) SourceLag(id catalog.ID) int64 {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.lags[id]
+// Source returns how a source is doing.
+func (a *Activity) Source(id catalog.ID) (status SourceStatus) {
+	a.note(id, func(s *SourceStatus) { status = *s })
+	return status
 }
 
 // CountRejection counts a record that a source could not use.
@@ -90,9 +84,12 @@ func (a *Activity) Rejections() []RejectionCount {
 	})
 }
 
-// Blame names the source or sink that an error came from.
+// Blame names the source or sink that an error came from, unless the error does.
 func Blame(o *catalog.Object, cause error) error {
 	err := *pgerr.From(cause)
+	if strings.HasPrefix(err.Message, o.String()+" ") {
+		return cause
+	}
 	err.Message = o.String() + " is failing: " + err.Message
 	return &err
 }

@@ -70,6 +70,7 @@ func (c *catchUp) accept(delivery *source.Delivery) {
 		c.job.halt(Blame(c.feed.object, delivery.Err))
 	}
 	c.progress.Accept(delivery)
+	c.feed.advance(func() { c.feed.progress.Observe(delivery) })
 	c.pace.note(delivery)
 	c.feed.deal(delivery, c.client)
 	for _, rejection := range delivery.Rejections {

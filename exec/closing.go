@@ -33,9 +33,10 @@ func (d *Dataflow) close(g *gauge, tables bool) (moved bool) {
 		origins[input.Relation()] = d.originWatermark(input.Relation())
 		return types.TimestampInfinity
 	})
-	isTable := func(id catalog.ID) bool { return d.feed(id) == nil }
+	// A paused source has not come to its end.
+	isOpen := func(id catalog.ID) bool { return !tables && d.feed(id) == nil || d.isPaused(id) }
 	if latest < g.reached || latest == operator.Beginning ||
-		!tables && slices.ContainsFunc(slices.Collect(maps.Keys(origins)), isTable) {
+		slices.ContainsFunc(slices.Collect(maps.Keys(origins)), isOpen) {
 		return false
 	}
 	for origin, watermark := range origins {

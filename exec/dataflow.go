@@ -20,6 +20,7 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/operator"
 	"github.com/millrace-db/millrace/exec/wall"
+	"github.com/millrace-db/millrace/secrets"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/storage"
 )
@@ -27,6 +28,7 @@ import (
 // Config is how a Dataflow runs.
 type Config struct {
 	Store   *storage.Store
+	Key     *secrets.Key
 	Workers int
 	// Memory is what the operators may hold between them.
 	Memory int64
@@ -44,9 +46,11 @@ type Config struct {
 // Dataflow keeps tables, views and change logs up to date.
 type Dataflow struct {
 	Config
-	step  operator.Step
-	jobs  map[catalog.ID]*job
-	feeds []*feed
+	// Catalog is where a source that is added finds its connections and secrets.
+	Catalog *catalog.Catalog
+	step    operator.Step
+	jobs    map[catalog.ID]*job
+	feeds   []*feed
 	// listeners are the scans of rejected records, whose relations have their names and databases from schemas.
 	listeners []*listener
 	schemas   map[catalog.ID]*catalog.Object

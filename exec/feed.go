@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"errors"
 	"maps"
 	"slices"
 
@@ -34,6 +35,8 @@ type feed struct {
 	// asked is the last token given to Sync, and answered the last that has been reached, or has failed.
 	asked, answered uint64
 	err             error
+	// held, unless it is nil, is why nothing may be taken from the reader.
+	held error
 }
 
 // client is a job that reads a source.
@@ -50,9 +53,7 @@ func newFeed(d *Dataflow, o *catalog.Object) (*feed, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.schema, err = source.NewSchema(o, env); err != nil {
-		return nil, err
-	}
+	f.schema = source.Open(o, env, d.resolver())
 	f.progress = f.newProgress()
 	if f.progress.Positions, err = StoredPositions(d.step.Base, o.ID); err != nil {
 		return nil, err
@@ -64,9 +65,7 @@ func newFeed(d *Dataflow, o *catalog.Object) (*feed, error) {
 	return f, err
 }
 
-func (f *feed) newProgress() *source.Progress {
-	return source.NewProgress(f.schema.Timing(f.flow.Clock))
-}
+func (f *feed) newProgress() *source.Progress { return f.schema.NewProgress(f.flow.Clock) }
 
 func (d *Dataflow) feed(id catalog.ID) *feed {
 	if i := slices.IndexFunc(d.feeds, func(f *feed) bool { return f.object.ID == id }); i >= 0 {
@@ -100,7 +99,7 @@ func (f *feed) rewind() {
 func (f *feed) admit(c *client) {
 	f.clients = append(f.clients, c)
 	f.stopReader()
-	if c.job.hidden && !f.flow.Bounded {
+	if c.job.hidden && (!f.flow.Bounded || f.flow.skipsSnapshot(c.job.object)) {
 		c.built = f.sync()
 	}
 }
@@ -138,13 +137,15 @@ func (f *feed) sync() uint64 {
 }
 
 func (f *feed) reached(token uint64) (bool, error) {
-	if len(f.clients) == 0 {
+	switch {
+	case len(f.clients) == 0 || f.isPaused():
 		return true, nil
+	case f.answered >= token:
+		return true, f.err
+	case f.held != nil && !errors.Is(f.held, ErrHeldBriefly):
+		return true, f.held
 	}
-	if f.answered < token {
-		return false, nil
-	}
-	return true, f.err
+	return false, nil
 }
 
 // columnsOf returns the columns that the clients read.
@@ -164,16 +165,14 @@ func (f *feed) readerConfig(columns []int, from source.Positions) source.Config 
 }
 
 func (f *feed) startReader() {
-	if f.reader != nil || len(f.clients) == 0 || f.flow.Bounded && f.asked == f.answered {
+	if f.reader != nil || len(f.clients) == 0 || f.isPaused() || f.flow.Bounded && f.asked == f.answered {
 		return
 	}
-	config := f.readerConfig(columnsOf(f.clients), f.progress.Positions)
-	config.Once, config.Unfinished = f.flow.Bounded, f.flow.KeepWindowsOpen
-	f.reader, f.pace, f.err = source.Start(config), newPace(f.asked > f.answered), nil
+	f.reader, f.pace = source.Start(f.liveConfig()), newPace(f.asked > f.answered)
 	if f.pace.behind {
 		f.reader.Sync(f.asked)
 	}
-	f.flow.Activity.setSourceError(f.object.ID, nil)
+	f.noteFailure(nil)
 }
 
 func (f *feed) stopReader() {
@@ -183,14 +182,14 @@ func (f *feed) stopReader() {
 	f.reader, f.pace.behind = nil, false
 }
 
-// isPaused reports whether the shared reader is waiting for a job to join it.
-func (f *feed) isPaused() bool {
-	return slices.ContainsFunc(f.joining, func(c *catchUp) bool { return c.last })
+// isWaiting reports whether the shared reader is waiting for a sink to catch up, or for a job to join it.
+func (f *feed) isWaiting() bool {
+	return f.held != nil || slices.ContainsFunc(f.joining, func(c *catchUp) bool { return c.last })
 }
 
 // pull deals the next delivery, and reports whether there was one.
 func (f *feed) pull() bool {
-	if f.startReader(); f.reader == nil || f.isPaused() {
+	if f.startReader(); f.reader == nil || f.isWaiting() {
 		return false
 	}
 	select {
@@ -218,15 +217,11 @@ func (f *feed) accept(delivery *source.Delivery) {
 		f.moved[delivery.Split], f.moves, f.dirty = true, f.moves+1, true
 	}
 	if delivery.Err != nil || delivery.Recovered {
-		if f.err == nil && delivery.Err != nil && !f.flow.Bounded {
-			f.flow.Logger.Warn("a source is failing", "source", f.object.Name, "error", delivery.Err)
-		}
-		f.err = delivery.Err
-		f.flow.Activity.setSourceError(f.object.ID, f.err)
+		f.noteFailure(delivery.Err)
 	}
 	f.answered = max(f.answered, delivery.Synced)
 	f.pace.note(delivery)
-	f.flow.Activity.setSourceLag(f.object.ID, delivery.Lag)
+	f.flow.Activity.note(f.object.ID, func(s *SourceStatus) { s.Lag = delivery.Lag })
 }
 
 func (f *feed) deal(delivery *source.Delivery, c *client) {

@@ -44,7 +44,7 @@ func (d *Dataflow) runners() (runners []runner) {
 		if f.schema.Timing(d.Clock).Column < 0 {
 			continue
 		}
-		if f.pace.behind && !f.isPaused() {
+		if f.pace.behind && !f.isWaiting() {
 			runners = append(runners, runner{&f.pace, f.clients, f.asked > f.answered})
 		}
 		for _, c := range f.joining {

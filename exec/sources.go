@@ -22,7 +22,7 @@ func (d *Dataflow) Feed() (fed bool) {
 
 // Behind reports whether the sources have a backlog, so that Feed will soon have more.
 func (d *Dataflow) Behind() bool {
-	return slices.ContainsFunc(d.feeds, func(f *feed) bool { return f.pace.behind || len(f.joining) > 0 })
+	return slices.ContainsFunc(d.feeds, func(f *feed) bool { return f.pace.behind && f.held == nil || len(f.joining) > 0 })
 }
 
 // Backfilling reports whether Backfill has more to do.

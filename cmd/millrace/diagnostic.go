@@ -31,7 +31,7 @@ func (d *diagnostic) Error() string {
 	line, column := parser.Locate(d.script.sql, position)
 	text = fmt.Sprintf("%s:%d:%d: %s", d.script.name, line, column, text)
 	if d.severity == "ERROR" {
-		text += quote(d.script.sql, min(position-1, len(d.script.sql)))
+		text += quote(parser.Mask(d.script.sql), min(position-1, len(d.script.sql)))
 	}
 	return text + supplements(d.cause)
 }

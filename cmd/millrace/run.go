@@ -23,6 +23,7 @@ func runCommand(std streams) *cobra.Command {
 	s := &store{Options: engine.Options{Logger: logger, Bounded: true}}
 	s.addFlags(flags)
 	s.addClockFlag(flags)
+	s.addKeyFlag(flags)
 	flags.StringVar(&s.Dir, "data", "", "keep the store in `DIR`, so that another run resumes (default: temporary)")
 	addFlag(flags, &r.format, parseFormat, "format", "table", "print rows as `FORMAT`: table, csv or json")
 	allowRejects := flags.Bool("allow-rejects", false, "succeed even if records could not be decoded")

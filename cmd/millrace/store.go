@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"runtime/pprof"
 	"strconv"
@@ -29,6 +30,12 @@ func (s *store) addFlags(flags *pflag.FlagSet) {
 	flags.Lookup("cpuprofile").Hidden = true
 }
 
+// addKeyFlag is for the commands whose store can outlast them.
+func (s *store) addKeyFlag(flags *pflag.FlagSet) {
+	flags.StringVar(&s.SecretKeyFile, "secret-key-file", "",
+		"encrypt secrets with the key in `FILE`, made on first use (default: the store's folder, with .key added)")
+}
+
 func (s *store) addClockFlag(flags *pflag.FlagSet) {
 	flags.BoolVar(&s.manualClock, "manual-clock", false, "stop the clock, but for mr_catalog.advance_clock")
 }
@@ -52,6 +59,12 @@ func (s *store) use(work func(*engine.Engine) error) (err error) {
 			return err
 		}
 		defer func() { err = errors.Join(err, os.RemoveAll(options.Dir)) }()
+	} else if options.SecretKeyFile == "" {
+		folder, err := filepath.Abs(options.Dir)
+		if err != nil {
+			return err
+		}
+		options.SecretKeyFile = folder + ".key"
 	}
 	e, err := engine.Open(options)
 	if err != nil {

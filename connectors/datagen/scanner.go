@@ -129,4 +129,6 @@ func (r records) Origin(row int) connectors.Origin {
 	return connectors.Origin{Position: onlySplit + ":" + strconv.FormatInt(number+1, 10), Start: number}
 }
 
+func (r records) OffsetAt(row int64) []byte { return cursor{Start: r.rows.start, Row: row}.encode() }
+
 func (records) Release() {}

@@ -28,7 +28,7 @@ var Connector = connectors.Spec{
 	Name: "file",
 	Doc:  "Files on the server's disks.",
 	SourceOptions: []connectors.Option{
-		{Name: "path", Required: true, Path: true, Doc: "File, folder or glob to read and follow."},
+		{Name: "path", Required: true, Path: true, Fixed: true, Doc: "File, folder or glob to read and follow."},
 		{
 			Name: "mode", OneOf: []string{"append", "snapshot"}, Default: "append", Fixed: true,
 			Doc: "Whether files only grow, or each saving of a file replaces its rows in a table.",

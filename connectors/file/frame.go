@@ -106,7 +106,10 @@ func (s *scanner) take(f *split, w *window, start, end int) *lines {
 	}
 	records := &lines{
 		provenance: s.provenanceOf(f), format: f.records, window: w, data: w.data[start:end],
-		offset: f.offset + int64(start), line: f.lines + countLines(w.data[:start]) + 1,
+		offset: f.offset + int64(start), line: f.lines + countLines(w.data[:start]) + 1, before: f.bookmark,
+	}
+	if f.pass != nil {
+		records.before.extent = f.pass.extent
 	}
 	f.consume(w, end)
 	return records

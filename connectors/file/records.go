@@ -89,6 +89,8 @@ type lines struct {
 	line    int64
 	counted int32
 	decoded *format.Decoded
+	// before is where the split stands at the start of the window.
+	before bookmark
 }
 
 func (l *lines) Decode() connectors.Rows {
@@ -122,6 +124,13 @@ func (l *lines) at(start, end int32) connectors.Origin {
 	l.counted = start
 	position := positionOf(l.path, l.line)
 	return connectors.Origin{Position: position, Start: l.offset + int64(start), Payload: l.text(start, end)}
+}
+
+// OffsetAt implements connectors.Divisible.
+func (l *lines) OffsetAt(start int64) []byte {
+	b := l.before
+	b.consume(l.window, int(start-b.offset))
+	return b.encode()
 }
 
 func (l *lines) Release() { l.window.release() }

@@ -21,8 +21,9 @@ import (
 )
 
 var sinkOptions = []connectors.Option{
-	{Name: "path", Required: true, Path: true, Doc: "The folder to write files into."},
-	{Name: "max_file_size", Default: "128MB", Doc: "The size at which a file is finished and the next begun."},
+	{Name: "path", Required: true, Path: true, Fixed: true, Doc: "The folder to write files into."},
+	{Name: "max_file_size", Default: "128MB", Fixed: true,
+		Doc: "The size at which a file is finished and the next begun."},
 	{Name: rolloverOption, Doc: "For Parquet and Avro, how long changes are gathered into one file."},
 }
 
@@ -103,6 +104,9 @@ func refuseFileName(path string) error {
 func (s *sink) Write(epoch uint64, changes *batch.Batch) error {
 	return sinkError(s.encoder.Encode(epoch, changes, s.writeRecord))
 }
+
+// Push implements connectors.Streaming.
+func (s *sink) Push() error { return sinkError(s.flush()) }
 
 // Commit implements connectors.Sink.
 func (s *sink) Commit() ([]byte, error) {

@@ -90,6 +90,6 @@ func (d decodedAlready) Decode() connectors.Rows { return d.rows }
 // completion is the row that ends a version.
 type completion struct{ path string }
 
-func (completion) Decode() connectors.Rows        { return connectors.Rows{Len: 1} }
+func (completion) Decode() connectors.Rows        { return connectors.Rows{Len: 1, Synthetic: true} }
 func (c completion) Origin(int) connectors.Origin { return connectors.Origin{Position: c.path} }
 func (completion) Release()                       {}

@@ -14,6 +14,8 @@ import (
 type Encoding struct {
 	// Name is in lower case. Extension ends the name of a file that is written, and starts with a dot.
 	Name, Extension string
+	// Marked lists those of its options that are Secret, Fixed or a Path.
+	Marked []connectors.Option
 
 	// NewDecoder is for files of text, which can be cut at any record and followed as they grow.
 	NewDecoder func(connectors.SourceConfig) (Decoder, error)

@@ -67,10 +67,20 @@ type Fault struct {
 	Message string
 }
 
+// framing lists the options that decide where records are, and so what a stored position means.
+var framing = []connectors.Option{
+	{Name: "encoding", Fixed: true}, {Name: "header", Fixed: true}, {Name: "without_header", Fixed: true},
+	{Name: "quote", Fixed: true},
+}
+
 // The encodings of text.
 var (
-	JSON = Encoding{Name: "json", Extension: ".jsonl", NewDecoder: NewDecoder, NewMessages: newJSONMessages}
-	CSV  = Encoding{Name: "csv", Extension: ".csv", NewDecoder: NewDecoder, NewMessages: newCSVMessages}
+	JSON = Encoding{
+		Name: "json", Extension: ".jsonl", Marked: framing, NewDecoder: NewDecoder, NewMessages: newJSONMessages,
+	}
+	CSV = Encoding{
+		Name: "csv", Extension: ".csv", Marked: framing, NewDecoder: NewDecoder, NewMessages: newCSVMessages,
+	}
 )
 
 // NewDecoder checks a source's format and returns its decoder.

@@ -113,6 +113,9 @@ func (s *scanner) handOut(p *partition) *connectors.Chunk {
 		if !replayed && s.layout.id != (topicID{}) && !s.isOrphan(p) {
 			p.at.id = s.layout.id // which a broker may have had none of before it was upgraded
 		}
+		if chunk.Records != nil {
+			r.topic = p.at.id
+		}
 	case replayed && p.at != until: // the rest is gone
 		p.at, p.end = until, until.offset
 	case p.known:

@@ -40,7 +40,8 @@ func includes() (columns []types.Column) {
 type records struct {
 	pass      *pass
 	partition int32
-	// base is that of the partition's bookmark, and end the offset to go on from.
+	// topic and base are those of the partition's bookmark, and end is the offset to go on from.
+	topic     topicID
 	base, end int64
 	messages  []format.Message
 	stamps    []stamp
@@ -97,6 +98,11 @@ func (r *records) Decode() connectors.Rows {
 }
 
 func (r *records) Origin(row int) connectors.Origin { return r.origin(r.sources[row]) }
+
+// OffsetAt implements connectors.Divisible.
+func (r *records) OffsetAt(start int64) []byte {
+	return bookmark{r.topic, start - r.base, r.base}.bytes()
+}
 
 func (r *records) origin(message int32) connectors.Origin {
 	offset := r.stamps[message].offset

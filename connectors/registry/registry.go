@@ -2,12 +2,14 @@
 package registry
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/blackhole"
 	"github.com/millrace-db/millrace/connectors/datagen"
 	"github.com/millrace-db/millrace/connectors/file"
+	"github.com/millrace-db/millrace/connectors/format/schemas"
 	"github.com/millrace-db/millrace/connectors/kafka"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
@@ -30,4 +32,23 @@ func Find(name string) (*connectors.Spec, error) {
 	}
 	return nil, pgerr.New(pgerr.UndefinedObject, "connector %q does not exist", name).
 		Hintf("The connectors are: %s.", strings.Join(names, ", ")).Suggest(name, names)
+}
+
+// SchemaRegistry is the type of connection that a format, and not a connector, can name.
+var SchemaRegistry = schemas.Connection.Name
+
+// FindConnection returns the type of connection with a name, in any case.
+func FindConnection(name string) (*connectors.Spec, error) {
+	var names []string
+	for _, spec := range slices.Concat(specs, []*connectors.Spec{&schemas.Connection}) {
+		if spec.ConnectionOptions == nil {
+			continue
+		}
+		if strings.EqualFold(spec.Name, name) {
+			return spec, nil
+		}
+		names = append(names, spec.Name)
+	}
+	return nil, pgerr.New(pgerr.UndefinedObject, "connection type %q does not exist", name).
+		Hintf("The types are: %s.", strings.Join(names, ", ")).Suggest(name, names)
 }

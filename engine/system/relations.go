@@ -33,7 +33,10 @@ var definitions = []definition{
 	},
 	{
 		name: "sinks", kinds: []catalog.Kind{catalog.Sink}, rows: sinkRow,
-		columns: statusColumns(column("connector", types.Text), column("state_bytes", types.Int8)),
+		columns: statusColumns(
+			column("connector", types.Text), column("state_bytes", types.Int8),
+			column("backlog_bytes", types.Int8), column("delivered_epoch", types.Int8),
+		),
 	},
 }
 
@@ -67,13 +70,15 @@ func statusColumns(own ...types.Column) []types.Column {
 	return slices.Concat(common, own, []types.Column{column("last_error", types.Text)})
 }
 
-// statusRow describes an object whose state is healthy unless it is failing or has been stopped.
-func (s Subject) statusRow(o *catalog.Object, healthy string, failing error, own ...any) [][]any {
-	state, lastError := healthy, any(nil)
+// statusRow describes an object that is in some state, unless it has been stopped, or is running but failing.
+func (s Subject) statusRow(o *catalog.Object, state string, failing error, own ...any) [][]any {
+	var lastError any
 	if stopped := rejects.Stopped(s.Snapshot, o); stopped != nil {
 		state, lastError = "stopped", connectors.ValidText(stopped.Error())
 	} else if failing != nil {
-		state, lastError = "failing", connectors.ValidText(failing.Error())
+		if lastError = connectors.ValidText(failing.Error()); state == "running" {
+			state = "failing"
+		}
 	}
 	return [][]any{slices.Concat([]any{s.schemaOf(o), o.Name, state}, own, []any{lastError})}
 }
@@ -83,5 +88,12 @@ func viewRow(s Subject, o *catalog.Object) ([][]any, error) {
 }
 
 func sinkRow(s Subject, o *catalog.Object) ([][]any, error) {
-	return s.statusRow(o, "running", s.Clock.SinkError(o.ID), o.Connector.Name, s.Bytes(o.ID)), nil
+	state, status, delivered := "running", s.Clock.SinkStatus(o.ID), any(nil)
+	if s.isPaused(o) {
+		state = "paused"
+	}
+	if status.Delivered > 0 {
+		delivered = int64(status.Delivered)
+	}
+	return s.statusRow(o, state, status.Err, o.Connector.Name, s.Bytes(o.ID), status.Waiting, delivered), nil
 }

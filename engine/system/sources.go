@@ -1,6 +1,7 @@
 package system
 
 import (
+	"strings"
 	"time"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -16,6 +17,7 @@ var sources = definition{
 		column("connector", types.Text), column("splits", types.Int8),
 		column("position", types.Int8), column("lag", types.Int8),
 		column("watermark", types.TimestamptzKind), column("watermark_split", types.Text),
+		column("absent_fields", types.Text),
 	),
 }
 
@@ -28,22 +30,36 @@ func sourceRow(s Subject, o *catalog.Object) ([][]any, error) {
 	for _, p := range positions {
 		position += p.End
 	}
-	watermark, holder, err := sourceWatermark(s, o)
-	state, failing, lag := "running", s.Activity.SourceError(o.ID), any(s.Activity.SourceLag(o.ID))
-	if len(s.Catalog.Dependents(o)) == 0 {
-		state, failing, lag = "unused", nil, nil
+	frontier, err := exec.StoredFrontier(s.Snapshot, o.ID)
+	if err != nil {
+		return nil, err
 	}
-	return s.statusRow(o, state, failing, o.Connector.Name, int64(len(positions)), position, lag, watermark, holder), err
+	watermark, holder, err := sourceWatermark(frontier, o)
+	var absent any
+	if columns := frontier.Absent(o); columns != nil {
+		absent = strings.Join(o.NamesOf(columns), ", ")
+	}
+	status := s.Activity.Source(o.ID)
+	state, failing, lag := "running", status.Err, any(status.Lag)
+	switch {
+	case s.isPaused(o):
+		state, failing = "paused", nil
+	case !s.Catalog.IsRead(o):
+		state, failing, lag = "unused", nil, nil
+	case status.Held != nil:
+		state, failing = "paused", status.Held
+	}
+	splits := int64(len(positions))
+	return s.statusRow(o, state, failing, o.Connector.Name, splits, position, lag, watermark, holder, absent), err
 }
 
 // sourceWatermark returns the watermark as an instant, and the split that holds it. Either may be nil.
-func sourceWatermark(s Subject, o *catalog.Object) (watermark, holder any, _ error) {
-	frontier, err := exec.StoredFrontier(s.Snapshot, o.ID)
+func sourceWatermark(frontier source.Frontier, o *catalog.Object) (watermark, holder any, _ error) {
 	if frontier.Holder != "" {
 		holder = connectors.ValidText(frontier.Holder)
 	}
-	if err != nil || frontier.Watermark == source.NoWatermark || o.Watermark == nil {
-		return nil, holder, err
+	if frontier.Watermark == source.NoWatermark || o.Watermark == nil {
+		return nil, holder, nil
 	}
 	instant := types.Timestamptz(frontier.Watermark)
 	if o.Columns[o.Watermark.Column].Type.Kind == types.TimestampKind {

@@ -9,6 +9,8 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/checkpoint"
 	"github.com/millrace-db/millrace/exec"
+	"github.com/millrace-db/millrace/exec/endpoint"
+	"github.com/millrace-db/millrace/secrets"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -22,6 +24,7 @@ type Subject struct {
 	Database *catalog.Object
 	Clock    *checkpoint.Clock
 	Activity *exec.Activity
+	Key      *secrets.Key
 }
 
 // definition declares a relation. A row holds a string, an int64, a time.Time or nil for each column.
@@ -92,6 +95,10 @@ func (s Subject) relations(kinds []catalog.Kind) (found []*catalog.Object) {
 		}
 	}
 	return found
+}
+
+func (s Subject) isPaused(o *catalog.Object) bool {
+	return endpoint.Resolver{Catalog: s.Catalog, Key: s.Key}.IsPaused(o)
 }
 
 func (s Subject) schemaOf(o *catalog.Object) string { return s.Catalog.Object(o.Parent).Name }

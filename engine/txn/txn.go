@@ -96,6 +96,9 @@ func (t *Txn) Define(change catalog.Change) {
 // Creates reports whether an object is the transaction's own, and so not built yet.
 func (t *Txn) Creates(o *catalog.Object) bool { return slices.Contains(t.change.Added, o) }
 
+// Created returns the transaction's own objects. The caller must not change the list.
+func (t *Txn) Created() []*catalog.Object { return t.change.Added }
+
 // Commit ends the transaction. Unless it fails, the changes are on disk and in every view, and it returns the writes
 // with their verdicts.
 func (t *Txn) Commit(ctx context.Context) ([]checkpoint.Write, error) {

@@ -6,24 +6,36 @@ import (
 	"context"
 	"encoding/binary"
 	"slices"
+	"time"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/exec/endpoint"
+	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/exec/state"
 )
 
-// commitBytes is how much of a backlog is delivered before the destination commits.
-const commitBytes = 64 << 20
+const (
+	// commitBytes is how much of a backlog is delivered before the destination commits.
+	commitBytes = 64 << 20
+	// limitedCommit is how long a sink with a rate limit goes on before it does.
+	limitedCommit = time.Second
+)
 
-// deliver sends all that is committed and not yet delivered.
-func (d *Driver) deliver(ctx context.Context) error {
-	snapshot := d.store.Committed()
+// deliver sends what the attempt covers and is not yet delivered.
+func (c *courier) deliver(a *attempt) error {
+	if err := c.destination.adopt(c.tried); err != nil {
+		return err
+	}
+	snapshot := c.Store.Committed()
 	defer snapshot.Release()
-	entries := snapshot.Read(relation.Collection(d.object.ID, catalog.RowsSlot)).Scan(relation.EpochKey(d.next), nil)
-	w := &epochWriter{Driver: d}
-	for ctx.Err() == nil && entries.Next() {
+	log := snapshot.Read(relation.Collection(c.id, catalog.RowsSlot))
+	entries := log.Scan(relation.EpochKey(c.next), relation.EpochKey(max(a.through+1, c.next)))
+	w := &epochWriter{courier: c, ctx: a.ctx, object: c.tried.object, rate: c.tried.Rate, began: time.Now()}
+	for a.ctx.Err() == nil && entries.Next() {
 		if epoch := binary.BigEndian.Uint64(entries.Key()); epoch != w.epoch {
-			if err := w.endEpoch(epoch, commitBytes); err != nil {
+			if err := w.endEpoch(epoch, w.isRipe()); err != nil {
 				return err
 			}
 		}
@@ -31,18 +43,25 @@ func (d *Driver) deliver(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := cmp.Or(entries.Err(), ctx.Err()); err != nil {
+	if err := cmp.Or(entries.Err(), a.ctx.Err()); err != nil {
 		return err
 	}
-	return w.endEpoch(snapshot.Epoch()+1, 0)
+	if err := w.endEpoch(a.through+1, true); err != nil || a.ctx.Err() != nil {
+		return err
+	}
+	return rejects.Stopped(snapshot, w.object)
 }
 
 // epochWriter turns a log's entries into the batches that connectors.Sink asks for.
 type epochWriter struct {
-	*Driver
-	epoch uint64
-	// uncommitted counts the bytes of log written since the destination last committed.
+	*courier
+	ctx    context.Context
+	object *catalog.Object
+	rate   int
+	epoch  uint64
+	// uncommitted counts the bytes of log written since began, when the destination had nothing to commit.
 	uncommitted int
+	began       time.Time
 	rows        relation.Gatherer
 	copies      state.Arena
 	// changes holds the changes to key, which are written together.
@@ -60,8 +79,11 @@ func (w *epochWriter) add(key, value []byte) error {
 	if w.object.AppendOnly {
 		for row, weight := range state.Bundle(value).All {
 			w.rows.Add(row, weight)
+			if err := w.writeIfFull(); err != nil {
+				return err
+			}
 		}
-		return w.writeIfFull()
+		return nil
 	}
 	head, row := state.SplitRow(key)
 	if w.object.Connector.Key == nil || !bytes.Equal(head, w.key) {
@@ -84,7 +106,7 @@ func (w *epochWriter) endKey() {
 }
 
 func (w *epochWriter) writeIfFull() error {
-	if !w.rows.Full() {
+	if !w.rows.Full() && (w.rate == 0 || w.rows.Len() < endpoint.Slice(w.rate)) {
 		return nil
 	}
 	return w.write()
@@ -94,37 +116,46 @@ func (w *epochWriter) write() error {
 	if w.rows.Len() == 0 {
 		return nil
 	}
-	if !w.isOpen {
-		if err := w.sink.Open(w.state); err != nil {
+	if err := w.destination.open(w.state); err != nil {
+		return err
+	}
+	// ALTER can change the rate in the middle of an epoch.
+	w.rate = w.Status().Rate
+	for changes := range w.rows.Batch(w.object.Kinds(), nil).Unrolled {
+		if err := w.throttle.Admit(w.ctx, changes.Len(), w.rate); err != nil {
 			return err
 		}
-		w.isOpen = true
-	}
-	for changes := range w.rows.Batch(w.object.Kinds(), nil).Unrolled {
-		if err := w.sink.Write(w.epoch, changes); err != nil {
+		if err := w.destination.Write(w.epoch, changes); err != nil {
 			return err
 		}
 	}
 	w.copies = state.Arena{}
+	if streaming, ok := w.destination.Sink.(connectors.Streaming); ok && w.rate > 0 {
+		return streaming.Push()
+	}
 	return nil
 }
 
-// endEpoch moves on to the next epoch, and commits if more than the threshold is uncommitted.
-func (w *epochWriter) endEpoch(next uint64, threshold int) error {
+// isRipe reports whether enough has been written for a commit, though more is to come.
+func (w *epochWriter) isRipe() bool {
+	_, patient := w.destination.Sink.(connectors.Patient)
+	return w.uncommitted > commitBytes || w.rate > 0 && !patient && time.Since(w.began) > limitedCommit
+}
+
+// endEpoch moves on to the next epoch, and commits if asked to.
+func (w *epochWriter) endEpoch(next uint64, commit bool) error {
 	w.endKey()
 	if err := w.write(); err != nil {
 		return err
 	}
-	if w.epoch = next; w.uncommitted <= threshold {
+	if w.epoch = next; !commit || w.uncommitted == 0 {
 		return nil
 	}
-	committed, err := w.sink.Commit()
+	committed, err := w.destination.Commit()
 	if err != nil {
 		return err
 	}
-	w.mu.Lock()
-	w.progress, w.unsealed, w.uncommitted = progress{next, committed}, true, 0
-	w.mu.Unlock()
-	w.progressed()
+	w.uncommitted, w.began, w.lastCommit = 0, time.Now(), time.Now()
+	w.advance(progress{next, committed})
 	return nil
 }

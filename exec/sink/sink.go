@@ -3,27 +3,21 @@
 //
 // A driver's progress commits in a later epoch, together with the purge of the log behind it. After a
 // crash the sink resumes from that progress and is given the same changes again, which it must absorb.
+// The same happens when it fails, is paused or is given other options in the middle of an epoch.
 package sink
 
 import (
-	"context"
-	"encoding/binary"
-	"log/slog"
-	"sync"
-	"time"
+	"cmp"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/registry"
-	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/sql/types"
-	"github.com/millrace-db/millrace/storage"
 )
 
-// retryEvery is how long a failing sink waits before it tries again unasked.
-const retryEvery = time.Second
-
-// New returns the connector's sink for a definition, or nil if it delivers nothing. It touches nothing outside.
+// New returns the connector's sink for a resolved definition, or nil if it delivers nothing. It touches nothing
+// outside.
 func New(o *catalog.Object) (connectors.Sink, error) {
 	spec, err := registry.Find(o.Connector.Name)
 	if err != nil || spec.Discards {
@@ -40,156 +34,63 @@ func New(o *catalog.Object) (connectors.Sink, error) {
 	})
 }
 
-// progress is how far a sink has durably come. It is stored as next, in eight bytes, and then state.
-type progress struct {
-	// next is the first epoch not delivered.
-	next  uint64
-	state []byte
-}
-
-// Driver delivers one sink's log on a goroutine of its own. Its methods are safe for concurrent use.
-type Driver struct {
+// definition is a sink as its driver sees it. It never changes.
+type definition struct {
+	// object is resolved, unless err says why it cannot be.
 	object *catalog.Object
-	store  *storage.Store
-	logger *slog.Logger
-	// progressed is called when there is progress to Seal.
-	progressed func()
-	wake       chan struct{}
-	cancel     context.CancelFunc
-	stopped    chan struct{}
-
-	sink   connectors.Sink
-	isOpen bool
-
-	mu sync.Mutex
-	progress
-	unsealed bool
-	err      error
-	// waiters are told the outcome of the next attempt to begin.
-	waiters []chan error
+	err    error
+	endpoint.Limits
 }
 
-// Start resumes the delivery of a committed sink. It returns nil if the sink delivers nothing.
-func Start(o *catalog.Object, store *storage.Store, logger *slog.Logger, progressed func()) (*Driver, error) {
-	sink, err := New(o)
-	if sink == nil || err != nil {
-		return nil, err
-	}
-	d := &Driver{
-		object: o, store: store, logger: logger, progressed: progressed, sink: sink,
-		wake: make(chan struct{}, 1), stopped: make(chan struct{}), progress: progress{state: o.Connector.Start},
-	}
-	snapshot := store.Committed()
-	defer snapshot.Release()
-	stored, found, err := snapshot.Read(relation.Collection(o.ID, catalog.PositionsSlot)).Get(nil, 0)
-	if err != nil {
-		return nil, err
-	}
-	if found {
-		d.progress = progress{binary.BigEndian.Uint64(stored), stored[relation.EpochKeySize:]}
-	}
-	var ctx context.Context
-	ctx, d.cancel = context.WithCancel(context.Background())
-	go d.run(ctx)
-	return d, nil
+func define(o *catalog.Object, r endpoint.Resolver) *definition {
+	resolved, err := r.Resolve(o)
+	d := &definition{object: cmp.Or(resolved, o)}
+	d.Limits, d.err = endpoint.LimitsOf(d.object.Connector)
+	d.err = cmp.Or(err, d.err)
+	return d
 }
 
-func (d *Driver) run(ctx context.Context) {
-	defer close(d.stopped)
-	for ctx.Err() == nil {
-		var retry <-chan time.Time
-		if d.attempt(ctx) != nil {
-			retry = time.After(retryEvery)
-		}
-		select {
-		case <-d.wake:
-		case <-retry:
-		case <-ctx.Done():
-		}
-	}
-	d.closeSink()
+// connectsAs reports whether a destination that was opened for another definition will do for this one.
+func (d *definition) connectsAs(other *definition) bool {
+	return other != nil && d.err == nil && other.err == nil && endpoint.SameOptions(
+		d.object.Connector, other.object.Connector, endpoint.RateLimit, endpoint.MaxBacklog, endpoint.OnBacklog)
 }
 
-func (d *Driver) attempt(ctx context.Context) error {
-	d.mu.Lock()
-	waiters := d.waiters
-	d.waiters = nil
-	d.mu.Unlock()
+// destination is a connector's sink, opened when there is first something to write.
+type destination struct {
+	connectors.Sink
+	// definition is what Sink was made from.
+	definition *definition
+	isOpen     bool
+}
 
-	err := d.deliver(ctx)
-	if err != nil {
-		d.closeSink()
-	}
-	if ctx.Err() != nil {
+// adopt makes the destination follow a definition.
+func (d *destination) adopt(next *definition) (err error) {
+	if next == d.definition || next.connectsAs(d.definition) {
 		return nil
 	}
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if err != nil && d.err == nil {
-		d.logger.Warn("a sink is failing", "sink", d.object.Name, "error", err)
+	d.close()
+	if d.definition = nil; next.err != nil {
+		return next.err
 	}
-	d.err = err
-	for _, waiter := range waiters {
-		waiter <- err
+	if d.Sink, err = New(next.object); err == nil {
+		d.definition = next
 	}
 	return err
 }
 
-func (d *Driver) closeSink() {
+func (d *destination) open(state []byte) (err error) {
+	if !d.isOpen {
+		err = d.Open(state)
+	}
+	d.isOpen = err == nil
+	return err
+}
+
+func (d *destination) close() {
 	if d.isOpen {
 		// Whatever a failed Close loses was not committed, and will be written again.
-		_ = d.sink.Close()
+		_ = d.Close()
 	}
 	d.isOpen = false
-}
-
-// Wake tells the driver that an epoch has committed.
-func (d *Driver) Wake() {
-	select {
-	case d.wake <- struct{}{}:
-	default:
-	}
-}
-
-// Flush waits until all that is committed now has been delivered, or the sink fails or is stopped.
-func (d *Driver) Flush(ctx context.Context) error {
-	outcome := make(chan error, 1)
-	d.mu.Lock()
-	d.waiters = append(d.waiters, outcome)
-	d.mu.Unlock()
-	d.Wake()
-	select {
-	case err := <-outcome:
-		return err
-	case <-d.stopped:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
-}
-
-// Err returns why the sink is failing, or nil.
-func (d *Driver) Err() error {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.err
-}
-
-// Seal adds any new progress to an epoch, and purges the log behind it.
-func (d *Driver) Seal(changes *storage.Changes) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	if !d.unsealed {
-		return
-	}
-	record := storage.NewWriter(relation.Collection(d.object.ID, catalog.PositionsSlot))
-	record.Put(nil, 0, append(relation.EpochKey(d.next), d.state...))
-	changes.Pieces, d.unsealed = append(changes.Pieces, record.Finish()), false
-	changes.Trim[relation.Collection(d.object.ID, catalog.RowsSlot)] = relation.EpochKey(d.next)
-}
-
-// Stop ends delivery, and waits until the destination has been released.
-func (d *Driver) Stop() {
-	d.cancel()
-	<-d.stopped
 }

@@ -54,10 +54,10 @@ func newGauge(from Positions) *gauge {
 	return g
 }
 
-// read takes in a finished job. The first that says anything of splits has the changes of a whole poll.
-func (g *gauge) read(j *job) *reading {
-	d := j.delivery
-	if d.Split == "" && j.changes == nil {
+// read takes in a delivery, and the changes that follow it. The first that says anything of splits
+// has the changes of a whole poll.
+func (g *gauge) read(d *Delivery, changes []change) *reading {
+	if d.Split == "" && changes == nil {
 		return nil
 	}
 	if d.Split != "" && d.Position.Offset == nil {
@@ -66,7 +66,7 @@ func (g *gauge) read(j *job) *reading {
 	} else if d.Split != "" {
 		g.advance(d.Split, d.Position.Watermark)
 	}
-	for _, c := range j.changes {
+	for _, c := range changes {
 		g.apply(c)
 	}
 	if len(g.holders) == 0 {

@@ -22,19 +22,22 @@ type Position struct {
 	Watermark int64
 	// floors is how the source's watermark has divided the rows, and ceilings how max_future has.
 	floors, ceilings history
+	// failures counts the records just before Offset that no consumer could use.
+	failures int
 }
 
 // Positions holds a position for each split id.
 type Positions map[string]Position
 
-// The stored form is a version byte; as varints, the end, the watermark and the two histories; and the offset.
-const positionVersion = 2
+// The stored form is a version byte; as varints, the end, the watermark, the failures and the two histories; and the
+// offset.
+const positionVersion = 3
 
 var errBadPosition = pgerr.New(pgerr.DataCorrupted, "stored source position is not valid")
 
 // Append appends the stored form.
 func (p Position) Append(dst []byte) []byte {
-	dst = appendNumbers(append(dst, positionVersion), p.End, p.Watermark)
+	dst = appendNumbers(append(dst, positionVersion), p.End, p.Watermark, int64(p.failures))
 	for _, h := range []history{p.floors, p.ceilings} {
 		dst = appendNumbers(dst, int64(len(h)))
 		for _, s := range h {
@@ -47,7 +50,7 @@ func (p Position) Append(dst []byte) []byte {
 // ParsePosition reads what Append wrote. The result shares no memory with it.
 func ParsePosition(stored []byte) (p Position, _ error) {
 	r := openNumbers(stored)
-	p.End, p.Watermark = r.next(), r.next()
+	p.End, p.Watermark, p.failures = r.next(), r.next(), int(r.next())
 	for _, h := range []*history{&p.floors, &p.ceilings} {
 		for n := r.next(); n > 0 && r.err == nil; n-- {
 			*h = append(*h, stretch{r.next(), limits{r.next(), r.next()}})
@@ -57,7 +60,8 @@ func ParsePosition(stored []byte) (p Position, _ error) {
 	return p, r.err
 }
 
-func (p Positions) offsets() connectors.Offsets {
+// Offsets returns the connector's part of the positions.
+func (p Positions) Offsets() connectors.Offsets {
 	if p == nil {
 		return nil
 	}
@@ -68,26 +72,33 @@ func (p Positions) offsets() connectors.Offsets {
 	return offsets
 }
 
-// Frontier is how far time has come in a whole source.
+// Frontier is how far time has come in a whole source, and what its records have shown.
 type Frontier struct {
 	// Watermark is a time that no row still to come is below.
 	Watermark int64
 	// Holder names the split that keeps the watermark from rising, if one does.
 	Holder string
 	// stamp is the latest value of proctime().
-	stamp int64
+	stamp  int64
+	fields presence
 }
 
-// Append appends the stored form: a version byte, the two times as varints, and the holder.
+// Append appends the stored form: a version byte, the two times and the number of fields as varints, the fields and
+// the holder.
 func (f Frontier) Append(dst []byte) []byte {
-	return append(appendNumbers(append(dst, positionVersion), f.Watermark, f.stamp), f.Holder...)
+	dst = appendNumbers(append(dst, positionVersion), f.Watermark, f.stamp, int64(len(f.fields)))
+	return append(append(dst, f.fields...), f.Holder...)
 }
 
 // ParseFrontier reads what Append wrote.
 func ParseFrontier(stored []byte) (f Frontier, _ error) {
 	r := openNumbers(stored)
 	f.Watermark, f.stamp = r.next(), r.next()
-	f.Holder = string(r.rest)
+	fields := r.next()
+	if fields < 0 || fields > int64(len(r.rest)) {
+		return f, errBadPosition
+	}
+	f.fields, f.Holder = presence(r.rest[:fields]), string(r.rest[fields:])
 	return f, r.err
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/millrace-db/millrace/exec/wall"
+	"github.com/millrace-db/millrace/secrets"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -17,6 +18,8 @@ type Progress struct {
 	// Limit is a time that the rows cannot take the watermark beyond.
 	Limit  int64
 	timing Timing
+	// secrets are kept out of what a delivery shows.
+	secrets secrets.Values
 }
 
 // NewProgress returns the progress of a consumer that has had nothing.
@@ -28,6 +31,7 @@ func NewProgress(t Timing) *Progress {
 func (p *Progress) Accept(d *Delivery) {
 	if d.Split != "" {
 		p.move(d)
+		p.Observe(d)
 	}
 	if d.Batch != nil || d.Synced != 0 {
 		p.ReadClock()
@@ -37,10 +41,16 @@ func (p *Progress) Accept(d *Delivery) {
 	}
 	if d.reading != nil {
 		p.Raise(min(d.reading.watermark, p.Limit))
-		p.Holder = d.reading.holder
+		p.Holder = p.secrets.Redact(d.reading.holder)
 	}
 	if p.Watermark != NoWatermark {
 		p.Raise(p.Watermark + d.silence) // a sum that overflows is lower, and so has no effect
+	}
+	if p.secrets != nil {
+		d.Err = p.secrets.RedactError(d.Err)
+		for i, r := range d.Rejections {
+			d.Rejections[i].Position, d.Rejections[i].Message = p.secrets.Redact(r.Position), p.secrets.Redact(r.Message)
+		}
 	}
 }
 
@@ -88,9 +98,11 @@ func (p *Progress) move(d *Delivery) {
 		}
 		rows.records.Release()
 		after.floors = after.floors.extend(stretch{rows.start, rows.floors})
-		if p.timing.MaxFuture != nil {
-			after.ceilings = after.ceilings.extend(stretch{rows.start, rows.ceilings})
+		if p.timing.MaxFuture == nil {
+			// ALTER may set it, or may have removed it, so even its absence is recorded.
+			rows.ceilings.low = math.MaxInt64
 		}
+		after.ceilings = after.ceilings.extend(stretch{rows.start, rows.ceilings})
 	}
 	if p.Positions[d.Split] = after; after.Offset == nil {
 		delete(p.Positions, d.Split)

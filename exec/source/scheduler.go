@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -16,18 +17,21 @@ const (
 	pollCostFactor  = 25
 	// busyPollInterval is the least time between polls while there is a backlog.
 	busyPollInterval = time.Second
-	retryInterval    = 250 * time.Millisecond
 )
 
-// job is a delivery in the making.
+// job is a chunk's deliveries in the making, or a piece of news.
 type job struct {
-	delivery *Delivery
-	// done is closed when delivery is complete.
+	deliveries []*Delivery
+	// done is closed when they are complete.
 	done     chan struct{}
 	caughtUp bool
 	// changes take effect after the delivery's rows, and lag is what is unread then.
 	changes []change
 	lag     int64
+	// drained lists the splits that have then been read to where the last poll found their end.
+	drained []string
+	// serving is the token that the chunk was read to answer, or 0.
+	serving uint64
 
 	chunk *connectors.Chunk
 	split *split
@@ -62,11 +66,12 @@ type scheduler struct {
 	polled             time.Time
 	pollCost, interval time.Duration
 	failure            *pgerr.Error
+	backoff            endpoint.Backoff
 }
 
 func newScheduler(c Config, syncs *syncRequests, work, ordered chan<- *job) *scheduler {
 	s := &scheduler{source: c.Source, splits: map[string]*split{}, syncs: syncs, work: work, ordered: ordered}
-	s.scope = connectors.Scope{Wanted: c.Wanted, From: c.From.offsets(), Until: c.Until.offsets(), Once: c.Once}
+	s.scope = connectors.Scope{Wanted: c.Wanted, From: c.From.Offsets(), Until: c.Until.Offsets(), Once: c.Once}
 	now := c.Clock.Now()
 	s.watch = watch{Timing: c.Timing, final: c.Once && !c.Unfinished || c.Until != nil, heard: now, counted: now}
 	for id, position := range c.From {
@@ -103,7 +108,7 @@ func (s *scheduler) follow(ctx context.Context) {
 		finished, err := s.round(ctx, s.pollIsDue)
 		if err != nil {
 			s.fail(pgerr.From(err))
-			s.sleep(ctx, max(retryInterval, s.interval))
+			s.sleep(ctx, max(s.backoff.Next(), s.interval))
 			continue
 		}
 		if !finished {
@@ -144,7 +149,9 @@ func (s *scheduler) round(ctx context.Context, interrupted func() bool) (finishe
 		}
 		if chunk == nil {
 			s.watch.review(next, s.measure(next), s.surveyed)
-			s.announceChanges()
+			if s.announceChanges(); s.newest != nil {
+				s.newest.drained = append(s.newest.drained, next.id)
+			}
 			continue
 		}
 		s.dispatch(next, chunk)
@@ -243,7 +250,7 @@ func (s *scheduler) fail(err *pgerr.Error) {
 
 func (s *scheduler) markWell() {
 	if s.failure != nil {
-		s.failure = nil
+		s.failure, s.backoff = nil, endpoint.Backoff{}
 		s.announce(&Delivery{Recovered: true})
 	}
 }
@@ -256,7 +263,7 @@ func (s *scheduler) answer(d *Delivery) {
 // announce queues a delivery that needs no decoding.
 func (s *scheduler) announce(d *Delivery) {
 	s.flush(false)
-	s.newest = &job{delivery: d, done: make(chan struct{})}
+	s.newest = &job{deliveries: []*Delivery{d}, done: make(chan struct{})}
 	close(s.newest.done)
 }
 
@@ -274,7 +281,7 @@ func (s *scheduler) announceChanges() {
 func (s *scheduler) dispatch(from *split, chunk *connectors.Chunk) {
 	s.markWell()
 	j := &job{done: make(chan struct{}), chunk: chunk, split: from, turn: from.judged, judged: make(chan struct{})}
-	j.start, from.end, from.judged = from.end, chunk.End, j.judged
+	j.serving, j.start, from.end, from.judged = s.serving, from.end, chunk.End, j.judged
 	if chunk.Offset == nil {
 		s.lag -= from.unread
 		delete(s.splits, from.id)

@@ -1,12 +1,14 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/registry"
+	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/exec/wall"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/codec"
@@ -17,6 +19,8 @@ import (
 // Schema joins a source's definition to its connector. Its methods take columns by their position in the
 // definition, while a Delivery has the connector's fields first and the generated columns after them.
 type Schema struct {
+	Limits endpoint.Limits
+
 	object *catalog.Object
 	env    *expr.Env
 	source connectors.Source
@@ -26,36 +30,59 @@ type Schema struct {
 	timing Timing
 }
 
-// NewSchema checks a source's definition, touching nothing outside.
+// NewSchema checks a resolved source's definition, touching nothing outside.
 func NewSchema(o *catalog.Object, env *expr.Env) (*Schema, error) {
-	spec, err := registry.Find(o.Connector.Name)
-	if err != nil {
+	s := layOut(o, env)
+	if err := s.readOptions(); err != nil {
 		return nil, err
 	}
+	return s, s.connect()
+}
+
+// layOut returns a schema that knows only where its columns are.
+func layOut(o *catalog.Object, env *expr.Env) *Schema {
 	s := &Schema{object: o, env: env, places: make([]int, len(o.Columns))}
-	config := definitionOf(o, env)
 	var generated []int
 	for i, c := range o.Columns {
 		if c.Generated != nil {
 			generated = append(generated, i)
-			continue
+		} else {
+			s.places[i], s.fields = s.fields, s.fields+1
 		}
-		field, err := fieldOf(c, env)
-		if err != nil {
-			return nil, err
-		}
-		field.Key = len(o.Keys) > 0 && slices.Contains(o.Keys[0], i)
-		s.places[i], config.Fields = len(config.Fields), append(config.Fields, field)
 	}
-	s.fields = len(config.Fields)
 	for i, column := range generated {
 		s.places[column] = s.fields + i
 	}
-	if err := s.readTiming(); err != nil {
-		return nil, err
+	return s
+}
+
+// readOptions reads those that are not the connector's.
+func (s *Schema) readOptions() (err error) {
+	s.Limits, err = endpoint.LimitsOf(s.object.Connector)
+	return cmp.Or(s.readTiming(), err)
+}
+
+// connect has the connector make its source.
+func (s *Schema) connect() error {
+	o := s.object
+	spec, err := registry.Find(o.Connector.Name)
+	if err != nil {
+		return err
+	}
+	config := definitionOf(o, s.env)
+	for i, c := range o.Columns {
+		if c.Generated != nil {
+			continue
+		}
+		field, err := fieldOf(c, s.env)
+		if err != nil {
+			return err
+		}
+		field.Key = len(o.Keys) > 0 && slices.Contains(o.Keys[0], i)
+		config.Fields = append(config.Fields, field)
 	}
 	s.source, err = spec.NewSource(config)
-	return s, err
+	return err
 }
 
 // definitionOf returns all that a connector is told of a source, but for its fields.
@@ -107,6 +134,16 @@ func (s *Schema) Config(columns []int, clock *wall.Clock) Config {
 		config.NewExtender = func() Extender { return s.newExtender(generated) }
 	}
 	return config
+}
+
+// Tolerance returns that of a reader whose consumers each read some columns.
+func (s *Schema) Tolerance(consumers ...[]int) Tolerance {
+	t := Tolerance{Failures: s.Limits.Failures}
+	for _, columns := range consumers {
+		needs, _ := s.needs(columns)
+		t.Needs = append(t.Needs, needs)
+	}
+	return t
 }
 
 // Timing returns what time means to the source, by a clock.

@@ -16,7 +16,6 @@ package source
 
 import (
 	"context"
-	"sync"
 
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/sql/batch"
@@ -35,11 +34,14 @@ type Config struct {
 	// Once makes the reader end where the source's data ends now. Unfinished says that a later one will go on
 	// from there, so the splits still hold the watermark.
 	Once, Unfinished bool
+	// Rate, unless it is 0, is the most rows a second.
+	Rate int
 	// Workers is the number of chunks decoded at a time.
 	Workers int
 	// NewExtender, if set, is called once for each decoding goroutine.
 	NewExtender func() Extender
 	Timing
+	Tolerance
 	// Wake, if set, is called after each delivery is queued, and after the last. It must not block.
 	Wake func()
 }
@@ -63,7 +65,7 @@ type Delivery struct {
 	// Split, unless it is empty, stands at Position after this delivery.
 	Split    string
 	Position Position
-	// CaughtUp says that nothing more was readable.
+	// CaughtUp says that nothing more was readable, or that the rate limit lets no more through yet.
 	CaughtUp bool
 	// Synced, unless it is 0, answers every call of Sync up to that token.
 	Synced uint64
@@ -80,6 +82,8 @@ type Delivery struct {
 	reading *reading
 	// silence is how many microseconds an idle source's watermark moves on.
 	silence int64
+	streaks streaks
+	fields  presence
 }
 
 // The reasons for a Rejection.
@@ -106,25 +110,19 @@ type Reader struct {
 	deliveries chan *Delivery
 	syncs      *syncRequests
 	stop       context.CancelFunc
-	running    sync.WaitGroup
 }
 
 // Start begins to read. The caller must Close the reader, even one that has ended.
 func Start(c Config) *Reader {
 	ctx, stop := context.WithCancel(context.Background())
 	r := &Reader{deliveries: make(chan *Delivery, queuedDeliveries), syncs: newSyncRequests(), stop: stop}
-	workers := max(c.Workers, 1)
-	work, ordered := make(chan *job, workers), make(chan *job, 2*workers)
-	for range workers {
-		w := newWorker(c)
-		r.running.Go(func() { w.run(work) })
-	}
-	s := newScheduler(c, r.syncs, work, ordered)
-	r.running.Go(func() { s.run(ctx) })
 	if c.Wake == nil {
 		c.Wake = func() {}
 	}
-	r.running.Go(func() { r.emit(ctx, ordered, c) })
+	if c.Until != nil {
+		c.Tolerance = Tolerance{}
+	}
+	go (&emitter{Config: c, Reader: r}).run(ctx)
 	return r
 }
 
@@ -135,35 +133,6 @@ func (r *Reader) Deliveries() <-chan *Delivery { return r.deliveries }
 // start above 0 and increase, and the greatest may answer for several.
 func (r *Reader) Sync(token uint64) { r.syncs.request(token) }
 
-// Close stops the reader, waits for its goroutines, and drops what has not been received.
-func (r *Reader) Close() {
-	r.stop()
-	r.running.Wait()
-	for open := true; open; {
-		_, open = <-r.deliveries
-	}
-}
-
-func (r *Reader) emit(ctx context.Context, ordered <-chan *job, c Config) {
-	g := newGauge(c.From)
-	for j := range ordered {
-		<-j.done
-		j.delivery.CaughtUp, j.delivery.Lag = j.caughtUp, j.lag
-		if c.Column >= 0 {
-			j.delivery.reading = g.read(j)
-		}
-		// Once one delivery has been dropped, no later one may get through.
-		if ctx.Err() != nil {
-			continue
-		}
-		select {
-		case r.deliveries <- j.delivery:
-			c.Wake()
-		case <-ctx.Done():
-		}
-	}
-	close(r.deliveries)
-	if ctx.Err() == nil {
-		c.Wake()
-	}
-}
+// Close stops the reader, of which nothing more may be received. It does not wait, since the connector may be
+// waiting for its other side.
+func (r *Reader) Close() { r.stop() }

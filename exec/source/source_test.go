@@ -270,8 +270,11 @@ func TestCloseUnderBackPressure(t *testing.T) {
 		<-woken
 	}
 	r.Close()
-	_, open := <-r.Deliveries()
-	equal(t, open, false)
+	left := 0
+	for range r.Deliveries() {
+		left++
+	}
+	equal(t, left <= queuedDeliveries+1, true)
 }
 
 func BenchmarkReadFile(b *testing.B) {

@@ -5,22 +5,12 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/exec/wall"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
-
-const (
-	idleOption   = "idle_timeout"
-	futureOption = "max_future"
-)
-
-// Options are those that a source takes whatever its connector.
-var Options = []connectors.Option{
-	{Name: idleOption, Doc: "How long a split may be silent before the watermark stops waiting for it."},
-	{Name: futureOption, Doc: "How far ahead of the clock an event time may be."},
-}
 
 // Tick is how often a watermark that follows the system's clock moves. Each move is a commit.
 const Tick = 250 * time.Millisecond
@@ -74,13 +64,13 @@ func (s *Schema) readTiming() error {
 			t.Zone = s.env.Zone
 		}
 	}
-	idle, err := s.duration(idleOption, time.Millisecond)
+	idle, err := s.duration(endpoint.IdleTimeout, time.Millisecond)
 	if err != nil {
 		return err
 	} else if idle != nil {
 		t.IdleTimeout = *idle
 	}
-	t.MaxFuture, err = s.duration(futureOption, 0)
+	t.MaxFuture, err = s.duration(endpoint.MaxFuture, 0)
 	return err
 }
 

@@ -12,12 +12,15 @@ import (
 // split's previous chunk; decoding before it, and copying and describing rows after it, do not.
 type worker struct {
 	Timing
+	Tolerance
 	extend Extender
+	wanted []bool
+	rate   int
 	until  Positions
 }
 
 func newWorker(c Config) *worker {
-	w := &worker{Timing: c.Timing, until: c.Until}
+	w := &worker{Timing: c.Timing, Tolerance: c.Tolerance, wanted: c.Wanted, rate: c.Rate, until: c.Until}
 	if c.NewExtender != nil {
 		w.extend = c.NewExtender()
 	}
@@ -26,36 +29,48 @@ func newWorker(c Config) *worker {
 
 func (w *worker) run(work <-chan *job) {
 	for j := range work {
-		d, implied := w.decode(j)
-		position := Position{Offset: j.chunk.Offset, End: d.end, Watermark: w.judge(j, d, implied)}
-		j.delivery = &Delivery{Split: j.split.id, Position: position}
-		if d.records != nil {
-			w.sift(d, j.delivery)
-		}
-		if d.times != nil {
-			j.delivery.judged = d
-		} else if d.records != nil {
-			d.records.Release()
+		pieces := w.divide(j)
+		for i, p := range pieces {
+			d, implied := w.complete(p)
+			position := Position{Offset: p.offset, End: p.end, Watermark: w.judge(j, d, implied)}
+			if i == len(pieces)-1 {
+				close(j.judged)
+			}
+			delivery := &Delivery{
+				Split: j.split.id, Position: position, Lag: j.chunk.End - p.end,
+				streaks: p.streaks, fields: presenceIn(p.rows, w.wanted),
+			}
+			if d.records != nil {
+				w.sift(d, delivery)
+			}
+			if d.times != nil {
+				delivery.judged = d
+			} else if d.records != nil {
+				d.records.Release()
+			}
+			j.deliveries = append(j.deliveries, delivery)
 		}
 		close(j.done)
 	}
 }
 
-// decode also returns the watermark that each row implies.
-func (w *worker) decode(j *job) (d *decoded, implied []int64) {
+func byBadRow(a, b BadValue) int { return cmp.Compare(a.Row, b.Row) }
+
+// complete adds the generated columns to a piece, and also returns the watermark that each row implies.
+func (w *worker) complete(p *piece) (d *decoded, implied []int64) {
 	d = &decoded{
-		records: j.chunk.Records, start: j.start, end: j.chunk.End,
+		records: p.records, start: p.start, end: p.end,
 		least: math.MaxInt64, floors: anyLimit, ceilings: anyLimit,
 	}
 	if d.records == nil {
 		return d, nil
 	}
-	rows := d.records.Decode()
+	rows := p.rows
 	d.batch, d.bad, d.broken = batch.New(rows.Len, rows.Columns...), rows.Bad, rows.Broken
 	if w.extend != nil && rows.Len > 0 {
 		d.batch, implied, d.bad = w.extend(d.batch, d.bad)
 	}
-	slices.SortStableFunc(d.bad, func(a, b BadValue) int { return cmp.Compare(a.Row, b.Row) })
+	slices.SortStableFunc(d.bad, byBadRow)
 	if implied != nil {
 		d.times = batch.Fixed[int64](d.batch.Columns[w.Column])
 		d.refuseUntimed(w.Column)
@@ -76,7 +91,6 @@ func (w *worker) judge(j *job, d *decoded, implied []int64) int64 {
 	}
 	watermark := d.holdInOrder(j.split.watermark.Load(), implied)
 	j.split.watermark.Store(watermark)
-	close(j.judged)
 	first.floors.divide(d, func(from, to int, l limits) { d.holdAbove(from, to, l.low) })
 	return watermark
 }

@@ -73,6 +73,12 @@ type Format struct {
 type Option struct {
 	Name  Name
 	Value string
+	// Text is the value as it was written. It is empty for DEFAULT in ALTER.
+	Text string
+	// Object is the value as the name of another object, for an option that takes one or, if Secret is set, for
+	// name = SECRET object.
+	Object *pg.RangeVar
+	Secret bool
 }
 
 // Name is an identifier and where it stands.
@@ -103,7 +109,7 @@ type CreateSink struct {
 	OnClose *int32
 }
 
-// ObjectKind is a kind of relation as SQL spells it, in lower case.
+// ObjectKind is a kind of object as SQL spells it, in lower case.
 type ObjectKind string
 
 // The kinds.
@@ -113,9 +119,12 @@ const (
 	View      ObjectKind = "materialized view"
 	Sink      ObjectKind = "sink"
 	PlainView ObjectKind = "view"
+
+	Secret     ObjectKind = "secret"
+	Connection ObjectKind = "connection"
 )
 
-// Drop is DROP TABLE, SOURCE, VIEW, MATERIALIZED VIEW or SINK.
+// Drop is DROP of any ObjectKind.
 type Drop struct {
 	Kind              ObjectKind
 	Names             []*pg.RangeVar
@@ -125,7 +134,7 @@ type Drop struct {
 // Flush is FLUSH.
 type Flush struct{}
 
-// ShowObjects is SHOW TABLES, SOURCES, VIEWS, MATERIALIZED VIEWS or SINKS.
+// ShowObjects is SHOW with the plural of an ObjectKind.
 type ShowObjects struct{ Kind ObjectKind }
 
 // ShowCreate is SHOW CREATE kind name.

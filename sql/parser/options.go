@@ -37,16 +37,16 @@ func (c *cursor) explainOptions() []Option {
 	}
 	var options []Option
 	if c.at("ANALYZE", "ANALYSE") {
-		options = append(options, Option{c.explainOptionName(), "true"})
+		options = append(options, Option{Name: c.explainOptionName(), Value: "true"})
 	}
 	if c.at("VERBOSE") {
-		options = append(options, Option{c.explainOptionName(), "true"})
+		options = append(options, Option{Name: c.explainOptionName(), Value: "true"})
 	}
 	return options
 }
 
 func (c *cursor) explainOption() Option {
-	option := Option{c.explainOptionName(), "true"}
+	option := Option{Name: c.explainOptionName(), Value: "true"}
 	if !c.at(",", ")") {
 		option.Value = c.optionValue()
 	}
@@ -77,21 +77,61 @@ func (c *cursor) options(option func() Option) []Option {
 }
 
 func (c *cursor) assignment() Option {
+	name := c.optionName()
+	c.expect("=")
+	return c.valueOf(name)
+}
+
+func (c *cursor) optionName() Name {
 	location := c.location()
 	parts := []string{c.lowerLabel().Text}
 	for c.accept(".") {
 		parts = append(parts, c.lowerLabel().Text)
 	}
-	c.expect("=")
-	if !c.at("_ ,", "_ )") {
-		c.refuse("a secret", "SECRET _")
+	name := strings.Join(parts, ".")
+	if name == "source_rate_limit" || name == "sink_rate_limit" {
+		name = "rate_limit"
 	}
-	return Option{Name{strings.Join(parts, "."), location}, c.optionValue()}
+	return Name{name, location}
 }
+
+// The options whose values name other objects.
+const (
+	ConnectionOption = "connection"
+	AfterOption      = "after"
+)
+
+func (c *cursor) valueOf(name Name) Option {
+	option, start := Option{Name: name}, c.location()
+	namesObject := name.Text == ConnectionOption || name.Text == AfterOption
+	switch {
+	case !namesObject && c.at("SECRET _") && !c.at("_ ,", "_ )"):
+		c.expect("SECRET")
+		option.Secret, option.Object = true, c.relation()
+		option.Value = "SECRET " + option.Object.GetRelname()
+	case namesObject && isString(c.peek()):
+		var err error
+		if option.Object, err = ParseRelation(c.stringConstant()); err != nil {
+			c.fail(pgerr.From(err).At(start))
+		} else {
+			option.Object.Location = start
+		}
+	case namesObject:
+		option.Object = c.relation()
+	default:
+		option.Value = c.optionValue()
+	}
+	if c.err == nil {
+		option.Text = c.sql[start:c.tokens[c.next-1].End]
+	}
+	return option
+}
+
+func isString(t *pg.ScanToken) bool { return t.Token == pg.Token_SCONST || t.Token == pg.Token_USCONST }
 
 func (c *cursor) optionValue() string {
 	switch t := c.peek(); {
-	case t.Token == pg.Token_SCONST || t.Token == pg.Token_USCONST:
+	case isString(t):
 		return c.stringConstant()
 	case isLabel(t):
 		return c.label().Text

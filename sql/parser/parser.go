@@ -24,7 +24,7 @@ const maxLength = 1<<30 - 1<<10
 func Parse(sql string) ([]Statement, error) {
 	statements, err := parseScript(sql)
 	if err != nil {
-		return nil, err
+		return nil, maskError(err, sql)
 	}
 	return statements, nil
 }

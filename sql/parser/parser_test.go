@@ -69,6 +69,11 @@ func describe(sql string, v reflect.Value) string {
 		return node.Text + wordAt(sql, int(node.Location))
 	case *pg.RangeVar:
 		return strings.TrimPrefix(node.Schemaname+"."+node.Relname, ".") + wordAt(sql, int(node.Location))
+	case Option:
+		if node.Text != "" && node.Object == nil {
+			node.Text = ""
+			v = reflect.ValueOf(node)
+		}
 	case *int32:
 		return wordAt(sql, int(*node))
 	case proto.Message:

@@ -46,7 +46,15 @@ func (c *cursor) command() any {
 		return c.createView()
 	case c.accept("CREATE SINK"):
 		return c.createSink()
-	case c.at("DROP TABLE", "DROP SOURCE", "DROP MATERIALIZED VIEW", "DROP SINK", "DROP VIEW"):
+	case c.accept("CREATE SECRET"):
+		return c.secret(false)
+	case c.accept("ALTER SECRET"):
+		return c.secret(true)
+	case c.accept("CREATE CONNECTION"):
+		return c.createConnection()
+	case c.at("ALTER SOURCE", "ALTER SINK", "ALTER CONNECTION") || c.atAlterFeed():
+		return c.alter()
+	case slices.ContainsFunc(objectKinds, func(kind ObjectKind) bool { return c.at("DROP " + string(kind)) }):
 		return c.drop()
 	case c.atSubscribe():
 		return c.subscribe()
@@ -60,7 +68,7 @@ func (c *cursor) command() any {
 	return nil
 }
 
-var objectKinds = []ObjectKind{Table, Source, View, Sink, PlainView}
+var objectKinds = []ObjectKind{Table, Source, View, Sink, PlainView, Secret, Connection}
 
 func (c *cursor) objectKind() ObjectKind {
 	for _, kind := range objectKinds {
@@ -149,7 +157,7 @@ func (c *cursor) drop() *Drop {
 
 func (c *cursor) show() any {
 	if c.accept("CREATE") {
-		c.refuse("SHOW CREATE of this kind of object", "FUNCTION", "INDEX", "SECRET", "CONNECTION")
+		c.refuse("SHOW CREATE of this kind of object", "FUNCTION", "INDEX")
 		return &ShowCreate{Kind: c.objectKind(), Name: c.relation()}
 	}
 	for _, kind := range objectKinds {

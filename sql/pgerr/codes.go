@@ -93,6 +93,7 @@ const (
 	DiskFull                      Code = "53100"
 	OutOfMemory                   Code = "53200"
 	TooManyConnections            Code = "53300"
+	ConfigurationLimitExceeded    Code = "53400"
 	ProgramLimitExceeded          Code = "54000"
 	StatementTooComplex           Code = "54001"
 	TooManyArguments              Code = "54023"
@@ -105,6 +106,7 @@ const (
 	AdminShutdown                 Code = "57P01"
 	IOError                       Code = "58030"
 	UndefinedFile                 Code = "58P01"
+	ConfigFileError               Code = "F0000"
 	InternalError                 Code = "XX000"
 	DataCorrupted                 Code = "XX001"
 )

@@ -18,7 +18,7 @@ import (
 
 // Encoding is ENCODE AVRO.
 var Encoding = format.Encoding{
-	Name: "avro", Extension: ".avro",
+	Name: "avro", Extension: ".avro", Marked: schemas.Marked,
 	NewContainer: newContainer, NewMessages: newMessages, Describe: describe,
 	NewMessageWriter: newMessageWriter, NewFileWriter: newFileWriter,
 }

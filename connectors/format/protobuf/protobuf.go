@@ -25,7 +25,8 @@ import (
 
 // Encoding is ENCODE PROTOBUF.
 var Encoding = format.Encoding{
-	Name: "protobuf", NewContainer: newContainer, NewMessages: newMessages, Describe: describe,
+	Name: "protobuf", Marked: schemas.Marked,
+	NewContainer: newContainer, NewMessages: newMessages, Describe: describe,
 }
 
 const messageOption = "message"

@@ -10,6 +10,7 @@
 package schemas
 
 import (
+	"cmp"
 	"net/url"
 	"os"
 	"strings"
@@ -35,6 +36,21 @@ var RegistryOptions = []connectors.Option{
 
 // Location names a file that holds the schema.
 var Location = connectors.Option{Name: LocationOption, Path: true, Doc: "File that holds the schema."}
+
+// Marked is the format.Encoding.Marked of an encoding that has both.
+var Marked = append([]connectors.Option{Location}, RegistryOptions...)
+
+// Connection is the type of connection that holds RegistryOptions.
+var Connection = connectors.Spec{
+	Name: "schema_registry", Doc: "A Confluent schema registry.", ConnectionOptions: RegistryOptions,
+	CheckConnection: func(options map[string]string) error {
+		r, err := NewRegistry(options)
+		if r == nil {
+			return cmp.Or(err, optionError(RegistryOption, "option %q is required", RegistryOption))
+		}
+		return r.Check()
+	},
+}
 
 // MaxSize is the most bytes that a schema may have.
 const MaxSize = 16 << 20

@@ -1,0 +1,186 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/exec/endpoint"
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+// alter runs ALTER SOURCE, TABLE, SINK or CONNECTION.
+func (x *execution) alter(stmt *parser.Alter) (string, error) {
+	tag := "ALTER " + strings.ToUpper(string(stmt.Kind))
+	if err := x.mayWrite(tag); err != nil {
+		return "", err
+	}
+	old, err := x.toAlter(stmt)
+	if old == nil {
+		return tag, err
+	}
+	o := *old
+	if o.Connector = old.Connector.Clone(); stmt.Options == nil {
+		o.Connector.Paused = stmt.Pause
+		return tag, x.redefine(old, &o)
+	}
+	with, format, err := x.divideOptions(&o, stmt.Options)
+	if err == nil {
+		with, format, err = x.setLists(&o, with, format)
+	}
+	if err == nil {
+		o.SQL = parser.Amend(o.SQL, with, format)
+		err = x.alterTo(old, &o)
+	}
+	return tag, atOption(err, stmt.Options)
+}
+
+// toAlter returns the object that has the connector, or nil if there is an error or it is to be skipped.
+func (x *execution) toAlter(stmt *parser.Alter) (*catalog.Object, error) {
+	o, err := x.relationOfKind(stmt.Name, catalog.Kind(stmt.Kind))
+	switch {
+	case o == nil:
+		return nil, x.skipIfMissing(stmt.IfExists, stmt.Kind, err)
+	case o.Kind == catalog.Table && o.IsDerived() && (err == nil || stmt.Kind == parser.Source):
+		return x.catalog.Object(o.Inputs[0]), nil
+	case err != nil:
+		return nil, err
+	case o.Connector == nil:
+		return nil, pgerr.Unsupported("ALTER TABLE of a table with no connector").At(stmt.Name.Location)
+	}
+	return o, nil
+}
+
+// divideOptions says which list each option of ALTER belongs to: the connector's, unless that has no such option and
+// none that it could be a slip for.
+func (x *execution) divideOptions(o *catalog.Object, options []parser.Option) (with, format []parser.Option, _ error) {
+	manifest, err := endpoint.Manifest(o)
+	if err != nil {
+		return nil, nil, err
+	}
+	fixed := []string{connectorOption, typeOption, parser.AfterOption, retentionOption, historyOption}
+	if o.Kind == catalog.Connection {
+		fixed = append(fixed, parser.ConnectionOption)
+	}
+	var known []string
+	for _, option := range manifest {
+		known = append(known, option.Name)
+	}
+	for _, option := range options {
+		switch name := option.Name.Text; {
+		case slices.Contains(fixed, name):
+			return nil, nil, cannotChange(o, name)
+		case o.Connector.Encoding == "", name == parser.ConnectionOption, declared(manifest, name).Name != "",
+			new(pgerr.Error).Suggest(name, known).Hint != "":
+			with = append(with, option)
+		default:
+			format = append(format, option)
+		}
+	}
+	return with, format, nil
+}
+
+func cannotChange(o *catalog.Object, name string) error {
+	err := pgerr.New(pgerr.CantChangeRuntimeParam, "option %q of %s cannot be changed", name, o).
+		Hintf("What it has read or written so far depends on it. Drop it and create it again.")
+	return &connectors.OptionError{Name: name, Err: err}
+}
+
+// redefine gives the transaction a changed object, which the rest of the statement sees.
+func (x *execution) redefine(old, o *catalog.Object) (err error) {
+	change := catalog.Change{Altered: []catalog.Alteration{{From: old, To: o}}}
+	if table := x.catalog.Object(o.Feeds); table != nil && table.SQL != o.SQL {
+		respelt := *table
+		respelt.SQL = o.SQL
+		change.Altered = append(change.Altered, catalog.Alteration{From: table, To: &respelt})
+	}
+	x.block.Define(change)
+	x.catalog, err = x.catalog.Apply(change)
+	return err
+}
+
+// alterTo is redefine, and then checks each connector that the change bears on.
+func (x *execution) alterTo(old, o *catalog.Object) error {
+	before := x.resolver()
+	if err := x.redefine(old, o); err != nil {
+		return err
+	}
+	affected := []*catalog.Object{o}
+	if o.Kind.HasOwnNames() {
+		affected = append(affected, x.catalog.Dependents(o)...)
+	}
+	for _, user := range affected {
+		if user.Connector == nil {
+			continue
+		}
+		err := x.inClear(user, func(now *catalog.Object) error {
+			// With the key lost there is nothing to compare with.
+			was, _ := before.Resolve(before.Catalog.Object(user.ID))
+			return x.checkAlteration(cmp.Or(was, now), now, o)
+		})
+		switch {
+		case err == nil:
+		case pgerr.Is(err, pgerr.ConfigFileError):
+			x.warn(pgerr.From(err).Wheref("%s", user))
+		case user == o:
+			return err
+		default:
+			return pgerr.From(err).Wheref("%s", user)
+		}
+	}
+	return nil
+}
+
+// checkAlteration compares a resolved object with what it was before another, or itself, was altered.
+func (x *execution) checkAlteration(was, now, altered *catalog.Object) error {
+	if err := cmp.Or(checkOptions(now), keepsFixed(was, now)); err != nil {
+		return err
+	}
+	spec, err := endpoint.Spec(now)
+	moved := func(o connectors.Option) bool { return was.Connector.Options[o.Name] != now.Connector.Options[o.Name] }
+	// A connection answers for those that use it.
+	if err != nil || !slices.ContainsFunc(spec.ConnectionOptions, moved) ||
+		now.ID != altered.ID && now.Connector.Indirect.Connection != 0 {
+		return err
+	}
+	if err = x.reach(now); err != nil && altered.Kind == catalog.Secret && x.ctx.Err() == nil {
+		// A password may be changed here first, and on the other side afterwards.
+		doubt := pgerr.New(pgerr.Warning, "%s does not work with the new value: %v", now, err)
+		x.warn(pgerr.From(endpoint.Redact(now.Connector, doubt)))
+		return nil
+	}
+	return err
+}
+
+// keepsFixed refuses a change to an option that positions or output depend on. For a sink, that is all of its format
+// but the way to a registry, since it must write the same bytes again after a crash.
+func keepsFixed(was, now *catalog.Object) error {
+	manifest, err := endpoint.Manifest(now)
+	for _, name := range differences(was.Connector.Options, now.Connector.Options) {
+		if declared(manifest, name).Fixed {
+			return cannotChange(now, name)
+		}
+	}
+	for _, name := range differences(was.Connector.FormatOptions, now.Connector.FormatOptions) {
+		if declared(formatManifest(now.Connector), name).Fixed ||
+			now.Kind == catalog.Sink && !strings.HasPrefix(name, "schema.registry") {
+			return cannotChange(now, name)
+		}
+	}
+	return err
+}
+
+// differences lists the names under which two lists differ.
+func differences(a, b map[string]string) []string {
+	names := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
+	slices.Sort(names)
+	return slices.DeleteFunc(names, func(name string) bool {
+		first, inA := a[name]
+		second, inB := b[name]
+		return first == second && inA == inB
+	})
+}

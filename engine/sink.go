@@ -1,0 +1,103 @@
+package engine
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/exec/endpoint"
+	"github.com/millrace-db/millrace/exec/sink"
+	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/planner/physical"
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+func (p *planning) defineSink(stmt *parser.CreateSink, o *catalog.Object) (*physical.Node, error) {
+	spec, err := p.findConnector(stmt.Options, stmt.Name)
+	if err != nil {
+		return nil, err
+	}
+	if spec.NewSink == nil && !spec.Discards {
+		return nil, pgerr.Unsupported("a sink with the connector %s", spec.Name).At(stmt.Name.Location)
+	}
+	q, err := p.standing(stmt.Query, nil, stmt.OnClose, o)
+	if err != nil {
+		return nil, err
+	}
+	o.Keys, o.AppendOnly, o.SkipErrors = physical.UniqueKeys(q), logical.AppendOnly(q.Root), true
+	after, options := takeOption(stmt.Options, parser.AfterOption)
+	if err := p.defineConnector(o, spec, options, stmt.Format); err != nil {
+		return nil, err
+	}
+	if after != nil {
+		leader, err := p.relationOfKind(after.Object, catalog.Sink)
+		if err != nil {
+			return nil, err
+		}
+		o.Connector.After = leader.ID
+	}
+	log := &physical.Log{AppendOnly: o.AppendOnly}
+	err = p.inClear(o, func(resolved *catalog.Object) error {
+		err := checkSink(resolved)
+		log.Key, log.SkipSnapshot = resolved.Connector.Key, resolved.Connector.Options[endpoint.Snapshot] == "false"
+		return err
+	})
+	if o.Connector.Key = log.Key; spec.Discards {
+		log = nil
+	}
+	return physical.Sink(q, log), atConnectorOption(err, stmt.Options, stmt.Format)
+}
+
+// checkSink chooses a sink's key, and sees that its format can carry its changes.
+func checkSink(o *catalog.Object) error {
+	c := o.Connector
+	if c.Envelope == "plain" && !o.AppendOnly {
+		return pgerr.Unsupported("FORMAT PLAIN for a result whose rows can change or go").
+			Hintf("Use FORMAT UPSERT or FORMAT DEBEZIUM, which carry updates and deletes, or EMIT ON WINDOW CLOSE.")
+	}
+	if names, named := c.Options[endpoint.PrimaryKey]; named {
+		for name := range strings.SplitSeq(names, ",") {
+			name = strings.TrimSpace(name)
+			position, ok := o.ColumnNamed(name)
+			if !ok {
+				err := pgerr.New(pgerr.UndefinedColumn, "column %q named in primary_key does not exist", name)
+				return &connectors.OptionError{Name: endpoint.PrimaryKey, Err: err.Suggest(name, o.ColumnNames())}
+			}
+			c.Key = append(c.Key, position)
+		}
+	} else if len(o.Keys) > 0 {
+		c.Key = o.Keys[0]
+	}
+	return checkOptions(o)
+}
+
+// hasSoundKey reports whether deleting a row by the sink's key cannot take another row with it.
+func hasSoundKey(o *catalog.Object) bool {
+	return o.AppendOnly || o.Connector.Key == nil || logical.Translate(o.Keys, o.Connector.Key, o.Connector.Key) != nil
+}
+
+// trySink opens the destination of a new, resolved sink, and returns its state.
+func (x *execution) trySink(o *catalog.Object) ([]byte, error) {
+	if !hasSoundKey(o) {
+		x.warn(pgerr.New(pgerr.Warning, "nothing in the query makes primary_key unique").
+			Detailf("If two rows share a key, the destination keeps only one, and loses it when either is deleted.").
+			Hintf("Group by the key, or include the primary key of each table."))
+	}
+	// The rows that are to be left out must have been read, which under Bounded waits until something asks.
+	if x.engine.options.Bounded && o.Connector.Options[endpoint.Snapshot] == "false" {
+		if err := x.engine.clock.CatchUp(x.ctx); err != nil {
+			return nil, err
+		}
+	}
+	destination, err := sink.New(o)
+	if destination == nil || err != nil {
+		return nil, err
+	}
+	if err = destination.Open(nil); err != nil {
+		return nil, err
+	}
+	state, err := destination.Commit()
+	return state, errors.Join(err, destination.Close())
+}

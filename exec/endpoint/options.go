@@ -1,0 +1,86 @@
+package endpoint
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/connectors"
+)
+
+// The options that are for the driver of a source or sink, whatever its connector.
+const (
+	RateLimit   = "rate_limit"
+	IdleTimeout = "idle_timeout"
+	MaxFuture   = "max_future"
+	MaxFailures = "max_failures"
+	PrimaryKey  = "primary_key"
+	Snapshot    = "snapshot"
+	MaxBacklog  = "max_backlog"
+	OnBacklog   = "on_backlog"
+)
+
+var rateLimit = connectors.Option{Name: RateLimit, Doc: "The most rows a second."}
+
+var sourceOptions = []connectors.Option{
+	rateLimit,
+	{Name: IdleTimeout, Doc: "How long a split may be silent before the watermark stops waiting for it."},
+	{Name: MaxFuture, Doc: "How far ahead of the clock an event time may be."},
+	{Name: MaxFailures, Default: "1000", Doc: "How many undecodable records in a row stop the source."},
+}
+
+var sinkOptions = []connectors.Option{
+	rateLimit,
+	{Name: PrimaryKey, Fixed: true, Doc: "The columns that identify a row."},
+	{Name: Snapshot, Fixed: true, OneOf: []string{"true", "false"}, Doc: "Whether to send the rows that exist."},
+	{Name: MaxBacklog, Default: "10GiB", Doc: "How much may wait on disk to be delivered."},
+	{Name: OnBacklog, Default: "pause", OneOf: []string{"pause", "fail"}, Doc: "What happens beyond max_backlog."},
+}
+
+// Limits is how a driver is to hold back a source or sink.
+type Limits struct {
+	// Paused is set by PAUSE, and by a rate of 0.
+	Paused bool
+	// Rate is the most rows a second, and Failures the longest run of undecodable records. 0 is no limit.
+	Rate, Failures int
+	// Backlog is the most bytes of log. Beyond it the sink is stopped if Expendable is set, and its inputs otherwise.
+	Backlog    int64
+	Expendable bool
+}
+
+// LimitsOf reads the limits of a resolved connector.
+func LimitsOf(c *catalog.Connector) (Limits, error) {
+	l := Limits{Paused: c.Paused, Backlog: math.MaxInt64, Expendable: c.Options[OnBacklog] == "fail"}
+	if text, given := c.Options[RateLimit]; given {
+		rate, err := strconv.ParseInt(text, 10, 32)
+		if err != nil || rate < -1 {
+			return l, connectors.InvalidOption(RateLimit, text, "Give a whole number of rows a second, or -1 for no limit.")
+		}
+		l.Rate, l.Paused = max(int(rate), 0), l.Paused || rate == 0
+	}
+	if text, given := c.Options[MaxFailures]; given {
+		const most = 100_000 // the run is held in memory until it ends
+		failures, err := strconv.Atoi(text)
+		if l.Failures = failures; err != nil || failures < 0 || failures > most {
+			return l, connectors.InvalidOption(MaxFailures, text, "Give a number up to 100000, or 0 for no limit.")
+		}
+	}
+	if text, given := c.Options[MaxBacklog]; given {
+		bytes, err := humanize.ParseBytes(text)
+		if l.Backlog = int64(bytes); err != nil || l.Backlog <= 0 {
+			return l, connectors.InvalidOption(MaxBacklog, text, "Give a size such as '500MB' or '10GiB'.")
+		}
+	}
+	return l, nil
+}
+
+// IsPaused reports whether a source or sink is paused.
+func (r Resolver) IsPaused(o *catalog.Object) bool {
+	if resolved, err := r.Resolve(o); err == nil {
+		o = resolved
+	}
+	limits, _ := LimitsOf(o.Connector) // they were checked when they were set
+	return limits.Paused
+}

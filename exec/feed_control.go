@@ -1,0 +1,85 @@
+package exec
+
+import (
+	"errors"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec/endpoint"
+	"github.com/millrace-db/millrace/exec/source"
+)
+
+// Redefine follows a change of definitions. A source whose options have changed, however indirectly, is read on from
+// where it stands by a new reader.
+func (d *Dataflow) Redefine(c *catalog.Catalog) {
+	d.Catalog = c
+	for _, f := range d.feeds {
+		o := c.Object(f.object.ID)
+		if o == nil {
+			continue
+		}
+		if next := f.schema.Reopen(o, d.resolver()); next != f.schema {
+			f.stopReader()
+			f.schema = next
+			next.Adopt(f.progress, d.Clock)
+		}
+	}
+}
+
+func (d *Dataflow) resolver() endpoint.Resolver {
+	return endpoint.Resolver{Catalog: d.Catalog, Key: d.Key}
+}
+
+// ErrHeldBriefly is the reason for a hold that will end by itself, so that statements may wait for it.
+var ErrHeldBriefly = errors.New("a sink is catching up")
+
+// Hold takes nothing more from the sources that have a reason, and lets the others go on.
+func (d *Dataflow) Hold(reasons map[catalog.ID]error) {
+	for _, f := range d.feeds {
+		f.held = reasons[f.object.ID]
+		d.Activity.note(f.object.ID, func(s *SourceStatus) { s.Held = f.held })
+	}
+}
+
+// Runs reports whether a table, view or sink is being kept up to date.
+func (d *Dataflow) Runs(id catalog.ID) bool { return d.jobs[id] != nil }
+
+// isPaused reports whether the user has paused the source. It then has no reader, so it cannot seem idle.
+func (f *feed) isPaused() bool { return f.schema.Limits.Paused }
+
+// isPaused is feed.isPaused for any relation.
+func (d *Dataflow) isPaused(id catalog.ID) bool {
+	f := d.feed(id)
+	return f != nil && f.isPaused()
+}
+
+// noteFailure records why the source is failing, or that it is not.
+func (f *feed) noteFailure(err error) {
+	if f.err == nil && err != nil && !f.flow.Bounded {
+		f.flow.Logger.Warn("a source is failing", "source", f.object.Name, "error", err)
+	}
+	f.err = err
+	f.flow.Activity.note(f.object.ID, func(s *SourceStatus) { s.Err = err })
+}
+
+// liveConfig is that of the shared reader, which is the one that the source's limits are for.
+func (f *feed) liveConfig() source.Config {
+	config := f.readerConfig(columnsOf(f.clients), f.progress.Positions)
+	config.Once, config.Unfinished, config.Rate = f.flow.Bounded, f.flow.KeepWindowsOpen, f.schema.Limits.Rate
+	var consumers [][]int
+	for _, c := range f.clients {
+		for _, s := range c.scans {
+			consumers = append(consumers, s.Columns)
+		}
+	}
+	config.Tolerance = f.schema.Tolerance(consumers...)
+	return config
+}
+
+// skipsSnapshot reports whether a relation is a sink that is to leave out what its sources have when it is created.
+func (d *Dataflow) skipsSnapshot(o *catalog.Object) bool {
+	if o.Kind != catalog.Sink {
+		return false
+	}
+	resolved, err := d.resolver().Resolve(o)
+	return err == nil && resolved.Connector.Options[endpoint.Snapshot] == "false"
+}

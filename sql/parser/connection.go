@@ -1,0 +1,89 @@
+package parser
+
+import pg "github.com/pganalyze/pg_query_go/v6"
+
+// CreateSecret is CREATE SECRET or, if Alter is set, ALTER SECRET.
+type CreateSecret struct {
+	Name               *pg.RangeVar
+	IfNotExists, Alter bool
+	Options            []Option
+	Value              string
+}
+
+// CreateConnection is CREATE CONNECTION.
+type CreateConnection struct {
+	Name        *pg.RangeVar
+	IfNotExists bool
+	Options     []Option
+}
+
+// Alter is ALTER SOURCE, TABLE, SINK or CONNECTION. It sets some options, or else pauses or resumes.
+type Alter struct {
+	Kind     ObjectKind
+	IfExists bool
+	Name     *pg.RangeVar
+	Options  []Option
+	Pause    bool
+}
+
+func (c *cursor) secret(alter bool) *CreateSecret {
+	secret := &CreateSecret{Alter: alter, IfNotExists: !alter && c.ifNotExists(), Name: c.relation()}
+	secret.Options = c.withOptions()
+	if c.expect("AS"); !isString(c.peek()) {
+		c.unexpected()
+	}
+	secret.Value = c.stringConstant()
+	return secret
+}
+
+func (c *cursor) createConnection() *CreateConnection {
+	connection := &CreateConnection{IfNotExists: c.ifNotExists(), Name: c.relation()}
+	c.expect("WITH")
+	connection.Options = c.options(c.assignment)
+	return connection
+}
+
+// atAlterFeed tells an ALTER TABLE that is about the table's connector from those that are PostgreSQL's to read.
+func (c *cursor) atAlterFeed() bool {
+	if !c.at("ALTER TABLE") {
+		return false
+	}
+	i := c.next + 2
+	if c.has(i, "IF EXISTS") {
+		i += 2
+	}
+	for i = c.wordEnd(i); c.has(i, "."); {
+		i = c.wordEnd(i + 1)
+	}
+	return c.has(i, "PAUSE", "RESUME", "SET (", "SET _ TO", "SET _ =")
+}
+
+func (c *cursor) alter() *Alter {
+	c.expect("ALTER")
+	alter := &Alter{Kind: c.objectKind(), IfExists: c.accept("IF EXISTS"), Name: c.relation()}
+	c.refuse("renaming or moving "+string(alter.Kind)+"s", "RENAME", "OWNER", "SET SCHEMA", "SWAP")
+	c.refuse("changing the columns or format of "+string(alter.Kind)+"s", "ADD", "DROP", "FORMAT", "REFRESH")
+	switch running := alter.Kind != Connection; {
+	case running && c.accept("PAUSE"):
+		alter.Pause = true
+	case running && c.accept("RESUME"):
+	case c.accept("CONNECTOR WITH"), c.at("SET (") && c.accept("SET"):
+		alter.Options = c.options(c.change)
+	default:
+		c.expect("SET")
+		alter.Options = []Option{c.change()}
+	}
+	return alter
+}
+
+// change reads name {= | TO} {value | DEFAULT}.
+func (c *cursor) change() Option {
+	name := c.optionName()
+	if !c.accept("TO") {
+		c.expect("=")
+	}
+	if c.accept("DEFAULT") {
+		return Option{Name: name}
+	}
+	return c.valueOf(name)
+}
