@@ -1,8 +1,11 @@
 package catalog
 
 import (
+	"strings"
+
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -203,6 +206,20 @@ func (o *Object) ColumnNamed(name string) (int, bool) {
 		}
 	}
 	return 0, false
+}
+
+// ColumnsNamed returns the positions of the columns that an option lists, with commas between.
+func (o *Object) ColumnsNamed(option, names string) (positions []int, _ *pgerr.Error) {
+	for name := range strings.SplitSeq(names, ",") {
+		name = strings.TrimSpace(name)
+		position, ok := o.ColumnNamed(name)
+		if !ok {
+			return nil, pgerr.New(pgerr.UndefinedColumn, "column %q named in %s does not exist", name, option).
+				Suggest(name, o.ColumnNames())
+		}
+		positions = append(positions, position)
+	}
+	return positions, nil
 }
 
 // ColumnNames returns the names of the visible columns.

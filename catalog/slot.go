@@ -21,6 +21,9 @@ const (
 	MarksSlot
 	// RowNumberSlot holds the last row number of a table that forgets rows.
 	RowNumberSlot
+	// HistorySlot holds the recent changes to a table or view, and HorizonSlot how far back they are whole.
+	HistorySlot
+	HorizonSlot
 
 	// FirstOperatorSlot starts the slots that a plan gives to its operators.
 	FirstOperatorSlot Slot = 16

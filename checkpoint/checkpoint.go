@@ -13,6 +13,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec"
+	"github.com/millrace-db/millrace/exec/history"
 	"github.com/millrace-db/millrace/exec/sink"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -24,6 +25,7 @@ type Clock struct {
 	store    *storage.Store
 	sinks    *sinks
 	mirrors  *mirrors
+	history  *history.Keeper
 	requests chan *request
 	wake     chan struct{}
 	stop     chan struct{}
@@ -52,13 +54,15 @@ type Write struct {
 	Verdict *exec.Verdict
 }
 
-// Start recovers what the configured store holds and starts the clock. It sets the configuration's Wake.
+// Start recovers what the configured store holds and starts the clock. It sets the configuration's Wake and
+// History.
 func Start(config exec.Config) (*Clock, error) {
 	c := &Clock{
 		store: config.Store, requests: make(chan *request), wake: make(chan struct{}, 1),
 		stop: make(chan struct{}), stopped: make(chan struct{}),
 	}
-	config.Wake = c.nudge
+	c.history = history.NewKeeper(config.Clock, c.nudge)
+	config.Wake, config.History = c.nudge, c.history
 	c.sinks = newSinks(config)
 	c.mirrors = &mirrors{config: config, now: c.Now, running: map[catalog.ID]*mirror{}}
 	var err error

@@ -27,6 +27,9 @@ func (l *loop) cut() error {
 	}
 	l.sinks.seal(&changes, l.catalog)
 	changes.Pieces, changes.Drop = append(append(changes.Pieces, e.pieces...), changed), e.dropped
+	if err := l.sealHistory(&changes); err != nil {
+		return err
+	}
 	staged := l.store.Stage(changes)
 
 	l.mu.Lock()
@@ -49,6 +52,7 @@ func (c *Clock) write(staged *storage.Epoch, e *epoch, outcome chan<- error) {
 	if err == nil {
 		c.publish(e.change)
 	}
+	c.history.Committed()
 	e.release(err)
 	outcome <- err
 }

@@ -221,7 +221,7 @@ func (l *loop) poll() {
 func (l *loop) situation() situation {
 	s := situation{
 		dirty:      l.flow.Dirty() || !l.open.change.Empty() || len(l.open.pieces) > 0,
-		untidy:     len(l.open.dropped) > 0 || l.sinks.progressed.Load(),
+		untidy:     len(l.open.dropped) > 0 || l.history.Untidy() || l.sinks.progressed.Load(),
 		awaited:    len(l.open.waiters) > 0,
 		behind:     l.flow.Behind() || l.flow.Backfilling(),
 		pressed:    l.flow.Pressed(),

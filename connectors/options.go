@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -99,4 +101,13 @@ func refuseUnknown(manifest []Option, given map[string]string) error {
 		return &OptionError{name, err}
 	}
 	return nil
+}
+
+// SizeOption reads an option that is a positive number of bytes, with or without a unit.
+func SizeOption(name, value string) (int64, error) {
+	size, err := humanize.ParseBytes(value)
+	if err != nil || int64(size) <= 0 {
+		return 0, InvalidOption(name, value, "Give a size such as '500MB' or '10GiB'.")
+	}
+	return int64(size), nil
 }

@@ -15,20 +15,29 @@ import (
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 func (p *planning) planCopy(stmt *pg.CopyStmt) (plan, error) {
 	p.AcceptParameters = false
-	switch {
-	case stmt.Filename != "" || stmt.IsProgram:
-		return plan{}, pgerr.Unsupported("COPY with a file or program on the server").
-			Hintf(`Use COPY ... FROM STDIN or TO STDOUT, psql's \copy, or a source or sink with the file connector.`)
-	case stmt.WhereClause != nil:
-		return plan{}, pgerr.Unsupported("COPY ... WHERE")
-	case stmt.IsFrom:
+	if err := checkCopy(stmt); err != nil {
+		return plan{}, err
+	}
+	if stmt.IsFrom {
 		return p.planCopyIn(stmt)
 	}
 	return p.planCopyOut(stmt)
+}
+
+func checkCopy(stmt *pg.CopyStmt) error {
+	switch {
+	case stmt.Filename != "" || stmt.IsProgram:
+		return pgerr.Unsupported("COPY with a file or program on the server").
+			Hintf(`Use COPY ... FROM STDIN or TO STDOUT, psql's \copy, or a source or sink with the file connector.`)
+	case stmt.WhereClause != nil:
+		return pgerr.Unsupported("COPY ... WHERE")
+	}
+	return nil
 }
 
 func (p *planning) planCopyIn(stmt *pg.CopyStmt) (plan, error) {
@@ -84,7 +93,12 @@ func (p *planning) planCopyOut(stmt *pg.CopyStmt) (plan, error) {
 	if err != nil {
 		return plan{}, err
 	}
-	root, columns := p.oneShot(q), columnsOf(q)
+	root := p.oneShot(q)
+	return planCopyTo(stmt, columnsOf(q), func(x *execution, count *int) error { return x.query(root, x.output(count)) })
+}
+
+// planCopyTo plans the copying out of whatever rows a function emits and counts.
+func planCopyTo(stmt *pg.CopyStmt, columns []types.Column, rows func(*execution, *int) error) (plan, error) {
 	options, err := pgcopy.ParseOptions(stmt.Options, false, columns)
 	return plan{run: func(x *execution) (string, error) {
 		data, err := x.client.CopyOut(options.Binary, len(columns))
@@ -92,8 +106,11 @@ func (p *planning) planCopyOut(stmt *pg.CopyStmt) (plan, error) {
 			return "", err
 		}
 		writer, count := pgcopy.NewWriter(data, columns, options, x.Zone()), 0
+		if err := writer.Start(); err != nil {
+			return "", err
+		}
 		x.emit = writer.Write
-		if err := x.query(root, x.output(&count)); err != nil {
+		if err := rows(x, &count); err != nil {
 			return "", err
 		}
 		if err := writer.Close(); err != nil {

@@ -28,6 +28,15 @@ func (p *planning) plan(node any) (plan, error) {
 		return p.planWrite(stmt)
 	case *pg.CopyStmt:
 		return p.planCopy(stmt)
+	case *parser.Subscribe:
+		return p.planSubscribe(stmt)
+	case *parser.Fetch:
+		return p.planFetch(stmt)
+	case *pg.ClosePortalStmt:
+		return command(stmt, (*execution).closeCursor), nil
+	case *pg.DeclareCursorStmt:
+		return plan{}, pgerr.Unsupported("a cursor for a query").At(p.statement.Offset).
+			Hintf("A cursor can be declared for SUBSCRIBE. Drivers can fetch a query's rows some at a time.")
 	case *parser.Explain:
 		return p.planExplain(stmt)
 	case *pg.VariableShowStmt:

@@ -26,11 +26,11 @@ func setKeeping(o *catalog.Object, options map[string]string) (err error) {
 	return err
 }
 
-// intervalOption reads an option that is a length of time. Only max_future can be zero.
+// intervalOption reads an option that is a length of time. What says how long to keep something cannot be zero.
 func intervalOption(name, value string) (types.Interval, error) {
 	length, err := types.ParseInterval(value, types.IntervalKind.Type())
-	isZero := length == types.Interval{}
-	if err != nil || length.Months < 0 || length.Days < 0 || length.Micros < 0 || isZero && name != futureOption {
+	keepsNothing := length == types.Interval{} && (name == retentionOption || name == historyOption)
+	if err != nil || length.Months < 0 || length.Days < 0 || length.Micros < 0 || keepsNothing {
 		return length, connectors.InvalidOption(name, value, "Use a positive interval, such as '1 day'.")
 	}
 	return length, nil

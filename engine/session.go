@@ -19,6 +19,9 @@ type Client interface {
 	CopyOut(binary bool, columns int) (io.WriteCloser, error)
 }
 
+// Flusher is a Client that may be holding rows back. A statement that has no end flushes them before it waits.
+type Flusher interface{ Flush() }
+
 // Session is one user's connection to one database.
 type Session struct {
 	engine    *Engine
@@ -29,8 +32,9 @@ type Session struct {
 	// initial is what RESET goes back to.
 	settings, initial *settings.Values
 	// block is the open transaction, or nil.
-	block *block
-	cache statementCache
+	block   *block
+	cache   statementCache
+	cursors map[string]*cursor
 }
 
 // Connect opens a session, with the settings that the client asks for.
@@ -46,7 +50,7 @@ func (e *Engine) Connect(user, database string, asked map[string]string, client 
 			return nil, err
 		}
 	}
-	s.initial = s.settings
+	s.initial, s.cursors = s.settings, map[string]*cursor{}
 
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -62,6 +66,7 @@ func (e *Engine) Connect(user, database string, asked map[string]string, client 
 // Close rolls back any open transaction and ends the session.
 func (s *Session) Close() {
 	s.rollback()
+	s.closeCursors(everyCursor)
 	s.engine.mu.Lock()
 	defer s.engine.mu.Unlock()
 	s.engine.sessions[s.database.ID]--

@@ -88,6 +88,7 @@ func (x *execution) discard(stmt *pg.DiscardStmt) (string, error) {
 		return "", pgerr.New(pgerr.ActiveTransaction, "DISCARD ALL cannot run inside a transaction block")
 	}
 	x.settings, x.block.ifCommitted = x.initial, x.initial
+	x.closeCursors(everyCursor)
 	return "DISCARD ALL", nil
 }
 

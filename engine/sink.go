@@ -2,7 +2,6 @@ package engine
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
@@ -58,14 +57,9 @@ func checkSink(o *catalog.Object) error {
 			Hintf("Use FORMAT UPSERT or FORMAT DEBEZIUM, which carry updates and deletes, or EMIT ON WINDOW CLOSE.")
 	}
 	if names, named := c.Options[endpoint.PrimaryKey]; named {
-		for name := range strings.SplitSeq(names, ",") {
-			name = strings.TrimSpace(name)
-			position, ok := o.ColumnNamed(name)
-			if !ok {
-				err := pgerr.New(pgerr.UndefinedColumn, "column %q named in primary_key does not exist", name)
-				return &connectors.OptionError{Name: endpoint.PrimaryKey, Err: err.Suggest(name, o.ColumnNames())}
-			}
-			c.Key = append(c.Key, position)
+		var err *pgerr.Error
+		if c.Key, err = o.ColumnsNamed(endpoint.PrimaryKey, names); err != nil {
+			return &connectors.OptionError{Name: endpoint.PrimaryKey, Err: err}
 		}
 	} else if len(o.Keys) > 0 {
 		c.Key = o.Keys[0]

@@ -78,6 +78,7 @@ func (s *Session) commit(ctx context.Context) error {
 	if created != nil {
 		s.warnOfInputs(created)
 	}
+	s.endCursors(true)
 	s.settings, s.block = s.block.ifCommitted, nil
 	return nil
 }
@@ -85,6 +86,7 @@ func (s *Session) commit(ctx context.Context) error {
 func (s *Session) rollback() {
 	if s.block != nil {
 		s.block.Rollback()
+		s.endCursors(false)
 		s.settings, s.block = s.block.ifRolledBack, nil
 	}
 }

@@ -18,6 +18,7 @@ import (
 	"sync"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec/history"
 	"github.com/millrace-db/millrace/exec/operator"
 	"github.com/millrace-db/millrace/exec/wall"
 	"github.com/millrace-db/millrace/secrets"
@@ -40,6 +41,7 @@ type Config struct {
 	Wake     func()
 	Logger   *slog.Logger
 	Activity *Activity
+	History  *history.Keeper
 	Clock    *wall.Clock
 }
 

@@ -183,9 +183,12 @@ func (j *job) share(n *physical.Node, in *inlet) (level int, err error) {
 	return s.level, err
 }
 
-// publisher returns the output of a task that stores the result: the jobs that read it, on the same worker.
+// publisher returns the output of a task that stores the result: the jobs that read it, on the same worker,
+// and its history.
 func (j *job) publisher(from *task) operator.Emit {
 	var encoder relation.Encoder
+	recorder := j.flow.History.NewRecorder(j.object, &from.ctx)
+	from.operators = append(from.operators, recorder)
 	return func(b *batch.Batch) error {
 		for _, reader := range j.readers {
 			var changes *batch.Batch
@@ -198,7 +201,7 @@ func (j *job) publisher(from *task) operator.Emit {
 				reader.send(from.ctx.Worker, from.ctx.Arrival, changes)
 			}
 		}
-		return nil
+		return recorder.Push(0, b)
 	}
 }
 

@@ -102,6 +102,15 @@ func (r Reader) ScanGroupBackward(group, to []byte) *Iterator {
 	return r.iterate(s, unbounded, nil)
 }
 
+// BytesFrom returns about how much space the sealed keys from one on take. An unreadable run counts for nothing.
+func (r Reader) BytesFrom(key []byte) (total int64) {
+	for _, m := range r.runs {
+		size, _ := m.BytesFrom(r.store.cache, maxKey(key, m.Low))
+		total += int64(size)
+	}
+	return total
+}
+
 // Empty reports whether the collection has no runs at all. One that has may still have no live key.
 func (r Reader) Empty() bool { return len(r.runs) == 0 && r.draft == nil }
 

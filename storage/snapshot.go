@@ -19,6 +19,13 @@ type Snapshot struct {
 	refs  atomic.Int64
 }
 
+// Nothing returns a snapshot that holds no collection, to stand in for one that has been released.
+func Nothing() *Snapshot {
+	s := &Snapshot{}
+	s.refs.Store(1)
+	return s
+}
+
 // Epoch returns the number of the last epoch that the snapshot holds.
 func (s *Snapshot) Epoch() uint64 { return s.epoch }
 

@@ -33,7 +33,7 @@ const (
 		FROM event e JOIN account a ON a.id = e.account GROUP BY a.region`
 )
 
-// TestCrash kills the server at random moments while a file grows, clients write and views come and go.
+// TestCrash kills the server at random moments while a file grows, clients write and subscribe, and views come and go.
 func TestCrash(t *testing.T) {
 	w := newWorkload(t)
 	n := 50
@@ -56,6 +56,7 @@ type workload struct {
 	data, output string
 	events       *eventFile
 	writers      []*writer
+	subscribers  []*subscriber
 	builder      *builder
 	// startUp is how long the last start took.
 	startUp time.Duration
@@ -67,6 +68,9 @@ func newWorkload(t *testing.T) *workload {
 	w.events = &eventFile{random: random(), path: filepath.Join(t.TempDir(), "events.jsonl")}
 	for i := range writers {
 		w.writers = append(w.writers, &writer{random: random(), first: i * accountsPerWriter, stored: accounts{}})
+	}
+	for i := range subscribers {
+		w.subscribers = append(w.subscribers, &subscriber{partition: i, copy: map[string]string{}})
 	}
 	return w
 }
@@ -103,7 +107,7 @@ func (w *workload) define() {
 				WATERMARK FOR at AS at - INTERVAL '1' SECOND)
 			WITH (connector = 'file', path = '`+w.events.path+`*') FORMAT PLAIN ENCODE JSON`,
 		"CREATE TABLE account (id int PRIMARY KEY, region int NOT NULL, version int NOT NULL)",
-		"CREATE MATERIALIZED VIEW totals AS "+totalsQuery,
+		"CREATE MATERIALIZED VIEW totals WITH (retain_history = '1 hour') AS "+totalsQuery,
 		fmt.Sprint(`CREATE MATERIALIZED VIEW leaders AS
 			SELECT * FROM totals ORDER BY amount DESC, region LIMIT `, leaders),
 		sink("plain", "AS SELECT id, account, amount FROM event", "PLAIN"),
@@ -142,6 +146,9 @@ func (w *workload) work(s *program.Server, stop func(*program.Server)) {
 	for _, writer := range w.writers {
 		actors = append(actors, writer.work)
 	}
+	for _, subscriber := range w.subscribers {
+		actors = append(actors, subscriber.work)
+	}
 	var working sync.WaitGroup
 	defer working.Wait()
 	for _, act := range actors {
@@ -173,6 +180,13 @@ func (w *workload) verify() {
 	c.Expect("SELECT * FROM totals", rowsOf(totals)...)
 	c.Expect("SELECT * FROM leaders", rowsOf(totals[:min(leaders, len(totals))])...)
 	program.Check(t, w.builder.settle(c))
+	var copied []string
+	for _, subscriber := range w.subscribers {
+		program.Check(t, subscriber.settle(c))
+		copied = slices.AppendSeq(copied, maps.Values(subscriber.copy))
+		t.Logf("a subscriber resumed %d times and holds %d rows", subscriber.resumed, len(subscriber.copy))
+	}
+	program.Check(t, program.Compare("the subscribers", copied, rowsOf(totals)))
 	c.Expect("SELECT relation, reason, count FROM mr_catalog.rejected_counts",
 		fmt.Sprint("event|decode|", w.events.undecodable), fmt.Sprint("event|late|", w.events.late))
 

@@ -12,6 +12,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -108,7 +109,9 @@ func (c *conn) openCursor(p *portal) *cursor {
 			return nil
 		})
 	}
-	if _, reads := p.node.(*pg.SelectStmt); !reads {
+	switch p.node.(type) {
+	case *pg.SelectStmt, *parser.Subscribe:
+	default:
 		// A write must take effect whole, however few of the rows it returns are fetched.
 		batches = p.inAdvance(batches)
 	}

@@ -50,6 +50,9 @@ func (c *conn) flush() {
 // ended returns an error once output has nowhere to go.
 func (c *conn) ended() error { return context.Cause(c.ctx) }
 
+// Flush implements engine.Flusher.
+func (c *conn) Flush() { c.flush() }
+
 // Notice implements engine.Client.
 func (c *conn) Notice(severity string, notice *pgerr.Error) {
 	c.send((*pgproto3.NoticeResponse)(c.response(severity, notice)))

@@ -4,8 +4,6 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 )
@@ -68,10 +66,9 @@ func LimitsOf(c *catalog.Connector) (Limits, error) {
 		}
 	}
 	if text, given := c.Options[MaxBacklog]; given {
-		bytes, err := humanize.ParseBytes(text)
-		if l.Backlog = int64(bytes); err != nil || l.Backlog <= 0 {
-			return l, connectors.InvalidOption(MaxBacklog, text, "Give a size such as '500MB' or '10GiB'.")
-		}
+		var err error
+		l.Backlog, err = connectors.SizeOption(MaxBacklog, text)
+		return l, err
 	}
 	return l, nil
 }

@@ -11,7 +11,7 @@ import (
 
 // streamingWords holds a word of every statement that cursor.statement reads or refuses.
 var streamingWords = []string{
-	"create", "drop", "alter", "show", "explain", "flush", "subscribe", "emit", "asof", "system_time",
+	"create", "drop", "alter", "show", "explain", "flush", "subscribe", "fetch", "move", "emit", "asof", "system_time",
 }
 
 // mayBeStreaming spares most short statements the cost of a scan.
@@ -56,6 +56,8 @@ func (c *cursor) command() any {
 		return c.alter()
 	case slices.ContainsFunc(objectKinds, func(kind ObjectKind) bool { return c.at("DROP " + string(kind)) }):
 		return c.drop()
+	case c.at("FETCH", "MOVE"):
+		return c.fetch()
 	case c.atSubscribe():
 		return c.subscribe()
 	case c.accept("FLUSH"):

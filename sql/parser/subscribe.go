@@ -41,3 +41,13 @@ func (c *cursor) subscribe() *Subscribe {
 	}
 	return s
 }
+
+// Fetch is FETCH or MOVE [WITH (options)].
+type Fetch struct {
+	*pg.FetchStmt
+	Options []Option
+}
+
+func (c *cursor) fetch() *Fetch {
+	return &Fetch{FetchStmt: c.fragment("", c.find("WITH ("), "").GetFetchStmt(), Options: c.withOptions()}
+}

@@ -107,6 +107,7 @@ const (
 	IOError                       Code = "58030"
 	UndefinedFile                 Code = "58P01"
 	ConfigFileError               Code = "F0000"
+	SnapshotTooOld                Code = "72000"
 	InternalError                 Code = "XX000"
 	DataCorrupted                 Code = "XX001"
 )

@@ -24,7 +24,7 @@ type Writer struct {
 	row, scratch []byte
 }
 
-// NewWriter returns a writer of rows of the given columns. Nothing is written before Write or Close.
+// NewWriter returns a writer of rows of the given columns. Nothing is written before Start, Write or Close.
 func NewWriter(w io.Writer, columns []types.Column, o Options, zone *time.Location) *Writer {
 	writer := &Writer{options: o, out: w, columns: columns}
 	if o.csv {
@@ -44,7 +44,7 @@ func NewWriter(w io.Writer, columns []types.Column, o Options, zone *time.Locati
 
 // Write writes each row as often as its weight, which is not negative, says.
 func (w *Writer) Write(b *batch.Batch) error {
-	if err := w.start(); err != nil {
+	if err := w.Start(); err != nil {
 		return err
 	}
 	for row, weight := range b.Weights {
@@ -64,14 +64,15 @@ func (w *Writer) Write(b *batch.Batch) error {
 
 // Close completes the data. It does not close the underlying writer.
 func (w *Writer) Close() error {
-	if err := w.start(); err != nil || !w.options.Binary {
+	if err := w.Start(); err != nil || !w.options.Binary {
 		return err
 	}
 	_, err := w.out.Write([]byte(trailer))
 	return err
 }
 
-func (w *Writer) start() error {
+// Start writes the header, if there is one, without waiting for the first row.
+func (w *Writer) Start() error {
 	if w.started || !w.options.Binary && !w.options.header {
 		return nil
 	}
