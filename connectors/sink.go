@@ -1,6 +1,7 @@
 package connectors
 
 import (
+	"context"
 	"time"
 
 	"github.com/millrace-db/millrace/sql/batch"
@@ -18,12 +19,26 @@ type Streaming interface {
 	Push() error
 }
 
+// Recording is a Sink that finds out at Open how far its destination has been written, and skips that much.
+type Recording interface {
+	// Recorded returns the last epoch of which the destination has a row, or 0.
+	Recorded() uint64
+}
+
+// Keyed is a Sink whose destination is not to be told of the deletion of a key that it never had.
+type Keyed interface {
+	// IsBlank reports, after Open, whether nothing has ever written a key there.
+	IsBlank() (bool, error)
+}
+
 // Sink delivers committed changes to a destination. One goroutine uses it.
 type Sink interface {
 	// Open resumes from a state that Commit returned, or starts afresh from nil. After a crash the state
 	// may be an older one than the last, and the epochs since then are written again: the same rows in
 	// the same order, though perhaps cut into other batches and commits.
-	Open(state []byte) error
+	//
+	// The context holds until Close. Once it ends, a call that waits for another machine fails promptly.
+	Open(ctx context.Context, state []byte) error
 	// Write takes the next changes of an epoch. Every weight is +1 or −1. With a key, the changes to one
 	// key are adjacent in one batch, the retraction first.
 	Write(epoch uint64, changes *batch.Batch) error

@@ -140,6 +140,7 @@ func (x *execution) connect(o *catalog.Object) error {
 			o.Connector.Start, err = x.trySource(resolved)
 		case o.Kind == catalog.Sink:
 			o.Connector.Start, err = x.trySink(resolved)
+			o.Plan = resolved.Plan
 		}
 		return err
 	})

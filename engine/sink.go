@@ -72,7 +72,7 @@ func hasSoundKey(o *catalog.Object) bool {
 	return o.AppendOnly || o.Connector.Key == nil || logical.Translate(o.Keys, o.Connector.Key, o.Connector.Key) != nil
 }
 
-// trySink opens the destination of a new, resolved sink, and returns its state.
+// trySink opens the destination of a new, resolved sink, fits the plan to it, and returns its state.
 func (x *execution) trySink(o *catalog.Object) ([]byte, error) {
 	if !hasSoundKey(o) {
 		x.warn(pgerr.New(pgerr.Warning, "nothing in the query makes primary_key unique").
@@ -89,9 +89,30 @@ func (x *execution) trySink(o *catalog.Object) ([]byte, error) {
 	if destination == nil || err != nil {
 		return nil, err
 	}
-	if err = destination.Open(nil); err != nil {
+	if err = destination.Open(x.ctx, nil); err != nil {
 		return nil, err
 	}
 	state, err := destination.Commit()
+	if err == nil {
+		err = spareTombstones(o, destination)
+	}
 	return state, errors.Join(err, destination.Close())
+}
+
+// spareTombstones keeps an UPSERT sink from deleting the rows that it leaves out. A destination that is not blank may
+// have them from an earlier sink, and a missing tombstone does harm where a needless one does none.
+func spareTombstones(o *catalog.Object, destination connectors.Sink) error {
+	keyed, ok := destination.(connectors.Keyed)
+	if !ok || o.AppendOnly || o.Connector.Envelope != "upsert" || o.Connector.Options[endpoint.Snapshot] != "false" {
+		return nil
+	}
+	if blank, err := keyed.IsBlank(); !blank || err != nil {
+		return err
+	}
+	root, err := physical.Decode(o.Plan)
+	if err == nil {
+		root.Op.(*physical.Log).SkipRetractions = true
+		o.Plan, err = physical.Encode(root)
+	}
+	return err
 }

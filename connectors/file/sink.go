@@ -1,6 +1,7 @@
 package file
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -78,7 +79,7 @@ func newSink(config connectors.SinkConfig) (connectors.Sink, error) {
 }
 
 // Open implements connectors.Sink.
-func (s *sink) Open(state []byte) error {
+func (s *sink) Open(_ context.Context, state []byte) error {
 	s.end, s.pending = sinkState{}, s.pending[:0]
 	if err := s.series.resume(state, &s.end); err != nil || s.needsFile() {
 		return err

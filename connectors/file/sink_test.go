@@ -36,7 +36,7 @@ func newSinkRig(t *testing.T, folder, identity string) sinkRig {
 	r := sinkRig{t, s, folder}
 	r.must(err)
 	t.Cleanup(func() { r.must(s.Close()) })
-	r.must(s.Open(nil))
+	r.must(s.Open(t.Context(), nil))
 	return r
 }
 
@@ -56,7 +56,9 @@ func (r sinkRig) deliver(first, end int) []byte {
 	return state
 }
 
-func (r sinkRig) reopen(state []byte) error { return errors.Join(r.sink.Close(), r.sink.Open(state)) }
+func (r sinkRig) reopen(state []byte) error {
+	return errors.Join(r.sink.Close(), r.sink.Open(r.Context(), state))
+}
 
 func (r sinkRig) path(number string) string { return filepath.Join(r.folder, "___out-"+number+".csv") }
 
@@ -155,7 +157,7 @@ func TestSinkRefusesBadOptions(t *testing.T) {
 	if err := errors.Join(err, os.WriteFile(config.Options["path"], nil, 0o600)); err != nil {
 		t.Fatal(err)
 	}
-	if err := s.Open(nil); !pgerr.Is(err, pgerr.IOError) {
+	if err := s.Open(t.Context(), nil); !pgerr.Is(err, pgerr.IOError) {
 		t.Errorf("a file for a folder: %v", err)
 	}
 	config.Options["max_file_size"] = "large"

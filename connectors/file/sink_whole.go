@@ -3,6 +3,7 @@ package file
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -99,7 +100,7 @@ func parseRollover(text string) (time.Duration, error) {
 func (s *wholeSink) Patience() time.Duration { return s.patience }
 
 // Open implements connectors.Sink.
-func (s *wholeSink) Open(state []byte) error {
+func (s *wholeSink) Open(_ context.Context, state []byte) error {
 	s.sealed, s.at = seal{}, place{}
 	if err := s.series.resume(state, &s.sealed); err != nil {
 		return err
@@ -114,6 +115,9 @@ func (s *wholeSink) Open(state []byte) error {
 	}
 	return sinkError(s.series.publish(last))
 }
+
+// Recorded implements connectors.Recording.
+func (s *wholeSink) Recorded() uint64 { return s.sealed.Epoch }
 
 // Write implements connectors.Sink.
 func (s *wholeSink) Write(epoch uint64, changes *batch.Batch) error {

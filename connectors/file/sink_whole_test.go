@@ -28,7 +28,7 @@ func startWhole(t *testing.T, folder, identity string, state []byte) sinkRig {
 	s, err := newSink(wholeConfig(folder, identity))
 	r := sinkRig{t, s, folder}
 	r.must(err)
-	r.must(s.Open(state))
+	r.must(s.Open(r.Context(), state))
 	return r
 }
 

@@ -71,7 +71,7 @@ func (c *cluster) roundTrip(ctx context.Context, request protocol.Message) (prot
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	defer context.AfterFunc(c.open, cancel)()
-	if err := c.open.Err(); err != nil {
+	if err := cmp.Or(c.open.Err(), ctx.Err()); err != nil {
 		return nil, c.explain(err)
 	}
 	response, err := c.transport.RoundTrip(ctx, c.bootstrap, request)
@@ -94,17 +94,19 @@ func (c *cluster) retry(ctx context.Context, patience time.Duration, attempt fun
 			return err
 		}
 		c.forget()
-		if !retriable(err) || time.Now().After(deadline) {
-			return err
-		}
-		select {
-		case <-time.After(backoff):
-		case <-ctx.Done():
-			return err
-		case <-c.open.Done():
+		if !retriable(err) || time.Now().After(deadline) || c.open.Err() != nil || !pause(ctx, backoff) {
 			return err
 		}
 	}
+}
+
+// pause waits for a while, and reports whether the context lasted.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
 }
 
 func (c *cluster) dial(ctx context.Context, network, address string) (net.Conn, error) {

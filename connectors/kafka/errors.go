@@ -56,7 +56,7 @@ func (c *cluster) explainCode(code kafkago.Error) *pgerr.Error {
 		return pgerr.New(pgerr.InvalidParameterValue, "%q is not a valid name for a Kafka topic", topic)
 	case kafkago.TopicAuthorizationFailed:
 		return pgerr.New(pgerr.InsufficientPrivilege, "not authorized to use Kafka topic %q", topic).
-			Hintf("A source needs the ACLs Describe and Read on its topic, and a sink Describe and Write.")
+			Hintf("A source needs the ACLs Describe and Read on its topic, and a sink needs Write as well.")
 	case kafkago.GroupAuthorizationFailed, kafkago.TransactionalIDAuthorizationFailed, kafkago.ClusterAuthorizationFailed:
 		return pgerr.New(pgerr.InsufficientPrivilege, "not authorized by Kafka at %s: %s", c.bootstrap, code.Title())
 	}

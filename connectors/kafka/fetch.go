@@ -85,10 +85,7 @@ func (f fetch) request(loads []*load) *kmsg.FetchRequest {
 
 func obeyThrottle(ctx context.Context, response *kmsg.FetchResponse) {
 	if millis, byClient := response.Throttle(); byClient && millis > 0 {
-		select {
-		case <-time.After(min(time.Duration(millis)*time.Millisecond, requestTimeout)):
-		case <-ctx.Done():
-		}
+		pause(ctx, min(time.Duration(millis)*time.Millisecond, requestTimeout))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"net"
 	"os"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -42,14 +43,28 @@ var connectionOptions = []connectors.Option{
 	{Name: optionMechanism, OneOf: []string{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"}, Doc: "How to authenticate."},
 	{Name: optionUsername, Doc: "User name for SASL."},
 	{Name: optionPassword, Secret: true, Doc: "Password for SASL."},
-	{Name: optionCA + ".location", Doc: "File of the authorities to trust, in place of the system's."},
+	{Name: optionCA + ".location", Path: true, Doc: "File of the authorities to trust, in place of the system's."},
 	{Name: optionCA + ".pem", Doc: "The authorities to trust, as PEM text."},
-	{Name: optionCertificate + ".location", Doc: "File of the client's certificate."},
+	{Name: optionCertificate + ".location", Path: true, Doc: "File of the client's certificate."},
 	{Name: optionCertificate + ".pem", Doc: "The client's certificate, as PEM text."},
-	{Name: optionKey + ".location", Doc: "File of the client's private key."},
+	{Name: optionKey + ".location", Path: true, Doc: "File of the client's private key."},
 	{Name: optionKey + ".pem", Secret: true, Doc: "The client's private key, as PEM text."},
 	{Name: optionIdentify, OneOf: []string{"https", "none"},
 		Doc: "Whether a broker's certificate must name its host."},
+}
+
+var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
+
+// checkOptions checks those that a source and a sink both have.
+func checkOptions(options map[string]string) error {
+	if topic := options["topic"]; !topicName.MatchString(topic) {
+		return connectors.InvalidOption("topic", topic, "Name one topic, in letters, digits and the signs . _ -")
+	}
+	c, err := newCluster(options)
+	if err == nil {
+		c.close()
+	}
+	return err
 }
 
 // badOption is an error in an option. It leaves out the value, which may be a secret.

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"context"
 	"crypto/rand"
 	"strconv"
 	"time"
@@ -26,7 +27,7 @@ var sinkOptions = []connectors.Option{
 // limits say when a sink stops holding changes and sends them.
 type limits struct {
 	// A transaction ends with the epoch that takes it to enough bytes, or within an epoch at most bytes. So no epoch is
-	// too long for memory or for the transaction timeout.
+	// too long for memory or for the transaction timeout, which brokers cap: one that was would never be delivered.
 	enough, most int
 	// Each epoch of a keyed sink has a transaction to itself until a delivery has lasted this long. The sink is then
 	// behind, and a transaction costs more than an epoch does, so it catches up by sending the net effect of many.
@@ -47,21 +48,15 @@ type sink struct {
 	// written is the last row given to Write.
 	written position
 	held    pending
-	sent    sentKeys
 	// began is when the first row since Commit was written.
 	began time.Time
 }
 
 func newSink(config connectors.SinkConfig) (connectors.Sink, error) {
 	topic := config.Options["topic"]
-	if !topicName.MatchString(topic) {
-		return nil, connectors.InvalidOption("topic", topic, "Name one topic, in letters, digits and the signs . _ -")
-	}
-	unused, err := newCluster(config.Options)
-	if err != nil {
+	if err := checkOptions(config.Options); err != nil {
 		return nil, err
 	}
-	unused.close()
 	s := &sink{config: config, limits: defaultLimits}
 	s.destination = destination{
 		options: config.Options, topic: topic, id: "millrace-sink-" + config.Identity, instance: rand.Text(),
@@ -87,18 +82,11 @@ func newSink(config connectors.SinkConfig) (connectors.Sink, error) {
 	return s, nil
 }
 
-func (s *sink) Open(state []byte) (err error) {
-	s.written, s.began, s.sent = position{}, time.Time{}, sentKeys{key: s.config.Key}
-	var delivered position
-	if state != nil {
-		if delivered, state, err = cutPosition(state); err != nil {
-			return err
-		}
-		s.sent.load(state)
-	}
-	err = s.destination.open(delivered, state == nil)
-	if err == nil && state == nil && s.config.Format.Envelope == "upsert" && s.config.Options["snapshot"] == "false" {
-		s.sent.complete, err = s.destination.isUnwritten()
+func (s *sink) Open(ctx context.Context, state []byte) error {
+	s.written, s.began = position{}, time.Time{}
+	delivered, err := parsePosition(state)
+	if err == nil {
+		err = s.destination.open(ctx, delivered, state == nil)
 	}
 	if err == nil {
 		err = s.messages.Open()
@@ -108,6 +96,12 @@ func (s *sink) Open(state []byte) (err error) {
 	}
 	return err
 }
+
+// Recorded implements connectors.Recording.
+func (s *sink) Recorded() uint64 { return s.destination.delivered.epoch }
+
+// IsBlank implements connectors.Keyed.
+func (s *sink) IsBlank() (bool, error) { return s.destination.isUnwritten() }
 
 func (s *sink) Write(epoch uint64, changes *batch.Batch) error {
 	if s.began.IsZero() {
@@ -124,9 +118,6 @@ func (s *sink) Write(epoch uint64, changes *batch.Batch) error {
 	rows := batch.AllRows(changes.Len())
 	repeated := s.destination.delivered.rowsAfter(s.written, len(rows))
 	s.written.rows += uint64(len(rows))
-	if repeated > 0 {
-		s.sent.add(changes.Keep(rows[:repeated]))
-	}
 	if repeated < len(rows) {
 		s.held.add(epoch, changes.Keep(rows[repeated:]))
 	}
@@ -141,10 +132,6 @@ func (s *sink) flush() error {
 	parts := s.held.take()
 	if len(parts) == 0 {
 		return nil
-	}
-	for i, part := range parts {
-		parts[i].changes = s.sent.withoutStrangers(part.changes)
-		s.sent.add(part.changes)
 	}
 	return s.destination.transact(s.written, func(w *topicWriter) error {
 		for _, part := range parts {
@@ -161,7 +148,7 @@ func (s *sink) Commit() ([]byte, error) {
 		return nil, err
 	}
 	s.began = time.Time{}
-	return s.sent.append(s.destination.delivered.append(nil)), nil
+	return s.destination.delivered.bytes(), nil
 }
 
 func (s *sink) Close() error {

@@ -30,6 +30,8 @@ type destination struct {
 	codec    compress.Compression
 	timeout  time.Duration
 
+	// ctx and cluster last from open to close.
+	ctx     context.Context
 	cluster *cluster
 	// producer is nil when the next transaction needs a new one.
 	producer  *producer
@@ -40,12 +42,12 @@ type destination struct {
 
 // open connects, and fences any other instance. Kafka has at least what the driver knows to be delivered, even if the
 // marker has expired. A new sink lets the brokers create its topic.
-func (d *destination) open(delivered position, isNew bool) (err error) {
+func (d *destination) open(ctx context.Context, delivered position, isNew bool) (err error) {
 	if d.cluster, err = newCluster(d.options); err != nil {
 		return err
 	}
-	d.delivered = delivered
-	return d.cluster.retry(context.Background(), openPatience, func() error {
+	d.ctx, d.delivered = ctx, delivered
+	return d.cluster.retry(d.ctx, openPatience, func() error {
 		if isNew {
 			if err := d.invite(); err != nil {
 				return err
@@ -121,7 +123,9 @@ func (d *destination) transact(to position, write func(*topicWriter) error) erro
 			return err
 		}
 		d.cluster.forget()
-		time.Sleep(min(time.Duration(attempt)*minBackoff, maxBackoff))
+		if !pause(d.ctx, min(time.Duration(attempt)*minBackoff, maxBackoff)) {
+			return err
+		}
 	}
 }
 
@@ -155,14 +159,14 @@ func endsProducer(err error) bool {
 // invite asks about the topic in the way that makes brokers create it, if they are set to.
 func (d *destination) invite() error {
 	request := &kmsg.MetadataRequest{Topics: []kmsg.MetadataRequestTopic{{Topic: &d.topic}}, AllowAutoTopicCreation: true}
-	_, err := ask[*kmsg.MetadataResponse](context.Background(), d.cluster, negotiated(request, anyBroker))
+	_, err := ask[*kmsg.MetadataResponse](d.ctx, d.cluster, negotiated(request, anyBroker))
 	return err
 }
 
 // isUnwritten reports whether the topic has never had a message.
 func (d *destination) isUnwritten() (unwritten bool, _ error) {
 	w := d.producer.writer
-	err := d.cluster.retry(context.Background(), openPatience, func() (err error) {
+	err := d.cluster.retry(d.ctx, openPatience, func() (err error) {
 		if err = w.refresh(); err == nil {
 			unwritten, err = w.endsAtZero()
 		}

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -86,7 +87,7 @@ func TestSinkFencesAnOlderInstance(t *testing.T) {
 		t.Errorf("at Commit: %v", err)
 	}
 	older.must(older.Close())
-	if err := older.Open(state); !pgerr.Is(err, pgerr.ObjectInUse) {
+	if err := older.Open(t.Context(), state); !pgerr.Is(err, pgerr.ObjectInUse) {
 		t.Errorf("at Open: %v", err)
 	}
 	undisturbed := newer.destination.producer
@@ -111,4 +112,24 @@ func TestSinkReportsATimeout(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	expectOut(t, c, "")
+}
+
+// The broker never answers, so only the context can end the commit. The transaction must not be left open.
+func TestSinkStopsWithItsContext(t *testing.T) {
+	for _, key := range []kmsg.Key{kmsg.Produce, kmsg.AddOffsetsToTxn} {
+		c := clusterWithOut(t, 1)
+		s := makeSink(t, c, "plain", nil)
+		ctx, cancel := context.WithCancel(t.Context())
+		s.must(s.Open(ctx, nil))
+		c.ControlKey(key.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
+			cancel()
+			return nil, nil, true
+		})
+		s.write(1, "+a=1")
+		if _, err := s.Commit(); !errors.Is(err, context.Canceled) {
+			t.Errorf("at %s: %v", key.Name(), err)
+		}
+		c.Send("out", 0, "later")
+		expectOut(t, c, "later")
+	}
 }

@@ -25,13 +25,17 @@ func (p position) rowsAfter(start position, n int) int {
 	return int(min(p.rows-start.rows, uint64(n)))
 }
 
-func (p position) append(dst []byte) []byte {
-	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, p.epoch), p.rows)
+func (p position) bytes() []byte {
+	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, p.epoch), p.rows)
 }
 
-func cutPosition(state []byte) (_ position, rest []byte, _ error) {
-	if len(state) < 16 {
-		return position{}, nil, pgerr.New(pgerr.DataCorrupted, "the stored position of a Kafka sink is damaged")
+// parsePosition reads a sink's state, of which a new sink has none.
+func parsePosition(state []byte) (position, error) {
+	switch len(state) {
+	case 0:
+		return position{}, nil
+	case 16:
+		return position{binary.BigEndian.Uint64(state), binary.BigEndian.Uint64(state[8:])}, nil
 	}
-	return position{binary.BigEndian.Uint64(state), binary.BigEndian.Uint64(state[8:])}, state[16:], nil
+	return position{}, pgerr.New(pgerr.DataCorrupted, "the stored position of a Kafka sink is damaged")
 }

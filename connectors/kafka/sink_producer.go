@@ -64,8 +64,13 @@ func (p *producer) initRequest() kmsg.Request {
 
 // abandon tries to abort the transaction, which otherwise holds up consumers until it times out. It asks for the
 // producer's next epoch, because a batch that arrived after a plain abort would begin a transaction that never ends.
+// It does so even for a sink that is being stopped, but a broker that does not answer at once must not delay that.
 func (p *producer) abandon() {
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	patience := time.Second
+	if p.to.ctx.Err() != nil {
+		patience = 200 * time.Millisecond
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	request := negotiated(p.initRequest(), p.coordinators[transactionCoordinator])
 	_, _ = ask[*kmsg.InitProducerIDResponse](ctx, p.to.cluster, request) // if it fails, the next producer does it
@@ -164,17 +169,16 @@ func coordinate[R kmsg.Response](p *producer, r role, body kmsg.Request, read fu
 	request := &rawRequest{body: body, broker: coordinator, negotiated: body.GetVersion() == 0}
 	deadline := time.Now().Add(sendPatience)
 	for backoff := time.Millisecond; ; backoff = min(2*backoff, maxBackoff) {
-		response, err := ask[R](context.Background(), p.to.cluster, request)
+		response, err := ask[R](p.to.ctx, p.to.cluster, request)
 		if err != nil {
 			return err
 		}
 		code := kafkago.Error(read(response))
 		busy := code == kafkago.ConcurrentTransactions || code == kafkago.UnstableOffsetCommit ||
 			code == kafkago.GroupLoadInProgress
-		if !busy || time.Now().After(deadline) {
+		if !busy || time.Now().After(deadline) || !pause(p.to.ctx, backoff) {
 			return p.to.cluster.refusal(int16(code))
 		}
-		time.Sleep(backoff)
 	}
 }
 
@@ -183,7 +187,7 @@ func (p *producer) coordinator(r role) (int32, error) {
 		return broker, nil
 	}
 	request := negotiated(&kmsg.FindCoordinatorRequest{CoordinatorKey: p.to.id, CoordinatorType: int8(r)}, anyBroker)
-	response, err := ask[*kmsg.FindCoordinatorResponse](context.Background(), p.to.cluster, request)
+	response, err := ask[*kmsg.FindCoordinatorResponse](p.to.ctx, p.to.cluster, request)
 	if err != nil {
 		return 0, err
 	}

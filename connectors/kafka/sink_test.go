@@ -29,7 +29,7 @@ func makeSink(t testing.TB, c *kafkatest.Cluster, envelope string, extra map[str
 	options := c.Options()
 	options["topic"] = "out"
 	maps.Copy(options, extra)
-	manifest := slices.Concat(sinkOptions, connectionOptions, []connectors.Option{{Name: "snapshot"}})
+	manifest := slices.Concat(sinkOptions, connectionOptions)
 	options, err := connectors.Resolve(manifest, options)
 	if err != nil {
 		t.Fatal(err)
@@ -61,7 +61,7 @@ func (s testSink) must(err error) {
 
 func (s testSink) open(state []byte) testSink {
 	s.t.Helper()
-	s.must(s.Open(state))
+	s.must(s.Open(s.t.Context(), state))
 	return s
 }
 
@@ -154,30 +154,6 @@ func TestSinkNetsEpochsOnlyWhenBehind(t *testing.T) {
 	}
 }
 
-func TestSinkSendsNoTombstoneForKeyNeverSent(t *testing.T) {
-	c := clusterWithOut(t, 1)
-	options := map[string]string{"snapshot": "false"}
-	s := makeSink(t, c, "upsert", options).open(nil)
-	start := s.commit()
-	s.write(1, "-old=0 -a=0 +a=1")
-	state := s.commit()
-	s = makeSink(t, c, "upsert", options).open(start)
-	s.write(1, "-old=0 -a=0 +a=1")
-	if replayed := s.commit(); !slices.Equal(replayed, state) {
-		t.Errorf("the state is %x after a replay, and was %x", replayed, state)
-	}
-	s = makeSink(t, c, "upsert", options).open(state)
-	s.write(2, "-a=1 -older=0")
-	s.commit()
-	expectOut(t, c, "a,1 ~a")
-
-	// The topic's messages may be those of an earlier sink.
-	s = makeSink(t, c, "upsert", options).open(nil)
-	s.write(3, "-oldest=0")
-	s.commit()
-	expectOut(t, c, "a,1 ~a ~oldest")
-}
-
 func TestSinkPartitionsAndCompresses(t *testing.T) {
 	const partitions, rows = 7, 700
 	var changes strings.Builder
@@ -238,14 +214,14 @@ func TestSinkSendsInRounds(t *testing.T) {
 func TestSinkAtCreate(t *testing.T) {
 	t.Parallel()
 	c := kafkatest.Start(t, kafkatest.Config{})
-	if err := makeSink(t, c, "plain", nil).Open(nil); !pgerr.Is(err, pgerr.UndefinedObject) {
+	if err := makeSink(t, c, "plain", nil).Open(t.Context(), nil); !pgerr.Is(err, pgerr.UndefinedObject) {
 		t.Errorf("with no topic: %v", err)
 	}
 	c = kafkatest.Start(t, kafkatest.Config{Extra: []kfake.Opt{kfake.AllowAutoTopicCreation()}})
 	makeSink(t, c, "plain", nil).open(nil).commit()
 	expectOut(t, c, "")
 	patient := makeSink(t, c, "plain", map[string]string{optionTransactionTimeout: "2000000000"})
-	if err := patient.Open(nil); !pgerr.Is(err, pgerr.InvalidParameterValue) {
+	if err := patient.Open(t.Context(), nil); !pgerr.Is(err, pgerr.InvalidParameterValue) {
 		t.Errorf("with too long a timeout: %v", err)
 	}
 }

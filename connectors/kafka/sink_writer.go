@@ -2,7 +2,6 @@ package kafka
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"time"
 
@@ -42,7 +41,7 @@ type topicWriter struct {
 
 func (w *topicWriter) refresh() error {
 	to := w.producer.to
-	layout, err := to.cluster.layout(context.Background(), to.topic)
+	layout, err := to.cluster.layout(to.ctx, to.topic)
 	if err != nil {
 		return err
 	}
@@ -124,7 +123,7 @@ func (w *topicWriter) nextRound() error {
 func (w *topicWriter) drain(lanes []*lane) error {
 	for len(lanes) > 0 {
 		stale := false
-		err := w.producer.to.cluster.retry(context.Background(), sendPatience, func() error {
+		err := w.producer.to.cluster.retry(w.producer.to.ctx, sendPatience, func() error {
 			if stale {
 				if err := w.refresh(); err != nil {
 					return err
@@ -170,7 +169,7 @@ func (w *topicWriter) produce(leader int32, lanes []*lane) error {
 		topic.Partitions = append(topic.Partitions,
 			kmsg.ProduceRequestTopicPartition{Partition: l.partition, Records: records})
 	}
-	response, err := ask[*kmsg.ProduceResponse](context.Background(), to.cluster, negotiated(&kmsg.ProduceRequest{
+	response, err := ask[*kmsg.ProduceResponse](to.ctx, to.cluster, negotiated(&kmsg.ProduceRequest{
 		TransactionID: &to.id, Acks: allReplicas, TimeoutMillis: int32(requestTimeout.Milliseconds() / 2),
 		Topics: []kmsg.ProduceRequestTopic{topic},
 	}, leader))
@@ -229,7 +228,7 @@ func (w *topicWriter) endsAtZero() (bool, error) {
 		request.Topics = []kmsg.ListOffsetsRequestTopic{
 			{Topic: to.topic, Partitions: []kmsg.ListOffsetsRequestTopicPartition{asked}},
 		}
-		response, err := ask[*kmsg.ListOffsetsResponse](context.Background(), to.cluster, negotiated(request, leader))
+		response, err := ask[*kmsg.ListOffsetsResponse](to.ctx, to.cluster, negotiated(request, leader))
 		if err != nil || len(response.Topics) != 1 || len(response.Topics[0].Partitions) != 1 {
 			return false, err
 		}

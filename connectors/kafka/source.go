@@ -3,7 +3,6 @@ package kafka
 import (
 	"cmp"
 	"context"
-	"regexp"
 	"strconv"
 	"time"
 
@@ -32,8 +31,6 @@ var sourceOptions = []connectors.Option{
 	{Name: optionGroup, Doc: "The consumer group that shows the source's offsets. The default is millrace-NAME."},
 }
 
-var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
-
 // source is the definition of a Kafka source.
 type source struct {
 	options      map[string]string
@@ -57,14 +54,10 @@ func newSource(c connectors.SourceConfig) (connectors.Source, error) {
 		fields: c.Fields, skipsLost: c.Options[optionLost] == "skip",
 		patience: 3 * time.Second, chunkBytes: 512 << 10, fetchBytes: 4 << 20,
 	}
-	if !topicName.MatchString(s.topic) {
-		return nil, connectors.InvalidOption("topic", s.topic, "Name one topic, in letters, digits and the signs . _ -")
-	}
-	unused, err := newCluster(c.Options)
+	err := checkOptions(c.Options)
 	if err != nil {
 		return nil, err
 	}
-	unused.close()
 	if s.startTime, err = startTime(c.Options); err != nil {
 		return nil, err
 	}

@@ -130,7 +130,7 @@ func New(ctx *Context, n *physical.Node, emit Emit) (Operator, error) {
 		}
 		return newStore(ctx, op, emit), nil
 	case *physical.Log:
-		return newLog(ctx, op), nil
+		return newLog(ctx, n, op), nil
 	case *physical.Discard:
 		return discard{}, nil
 	}

@@ -17,6 +17,8 @@ type courier struct {
 	// tried is the definition of the last attempt. After a failure it is not tried again until retry.
 	tried *definition
 	retry time.Time
+	// offered is the last epoch that the destination can have been given, in this run or an earlier one.
+	offered uint64
 	// lastCommit is when the destination last committed.
 	lastCommit time.Time
 }
@@ -28,9 +30,9 @@ type attempt struct {
 	waiters []chan error
 }
 
-func (d *Driver) run(ctx context.Context) {
+func (d *Driver) run(ctx context.Context, committed uint64) {
 	defer close(d.stopped)
-	c := &courier{Driver: d}
+	c := &courier{Driver: d, offered: committed}
 	defer c.destination.close()
 	for ctx.Err() == nil {
 		a, delay := c.begin(ctx)

@@ -14,6 +14,7 @@ import (
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/exec/state"
+	"github.com/millrace-db/millrace/storage"
 )
 
 const (
@@ -28,11 +29,12 @@ func (c *courier) deliver(a *attempt) error {
 	if err := c.destination.adopt(c.tried); err != nil {
 		return err
 	}
+	defer c.destination.serve(a.ctx)()
 	snapshot := c.Store.Committed()
 	defer snapshot.Release()
 	log := snapshot.Read(relation.Collection(c.id, catalog.RowsSlot))
 	entries := log.Scan(relation.EpochKey(c.next), relation.EpochKey(max(a.through+1, c.next)))
-	w := &epochWriter{courier: c, ctx: a.ctx, object: c.tried.object, rate: c.tried.Rate, began: time.Now()}
+	w := &epochWriter{courier: c, ctx: a.ctx, log: log, object: c.tried.object, rate: c.tried.Rate, began: time.Now()}
 	for a.ctx.Err() == nil && entries.Next() {
 		if epoch := binary.BigEndian.Uint64(entries.Key()); epoch != w.epoch {
 			if err := w.endEpoch(epoch, w.isRipe()); err != nil {
@@ -56,6 +58,7 @@ func (c *courier) deliver(a *attempt) error {
 type epochWriter struct {
 	*courier
 	ctx    context.Context
+	log    storage.Reader
 	object *catalog.Object
 	rate   int
 	epoch  uint64
@@ -116,9 +119,12 @@ func (w *epochWriter) write() error {
 	if w.rows.Len() == 0 {
 		return nil
 	}
-	if err := w.destination.open(w.state); err != nil {
-		return err
+	if !w.destination.isOpen {
+		if err := w.resume(w.log); err != nil {
+			return err
+		}
 	}
+	w.offered = max(w.offered, w.epoch)
 	// ALTER can change the rate in the middle of an epoch.
 	w.rate = w.Status().Rate
 	for changes := range w.rows.Batch(w.object.Kinds(), nil).Unrolled {
@@ -156,6 +162,6 @@ func (w *epochWriter) endEpoch(next uint64, commit bool) error {
 		return err
 	}
 	w.uncommitted, w.began, w.lastCommit = 0, time.Now(), time.Now()
-	w.advance(progress{next, committed})
+	w.advance(progress{next: next, state: committed})
 	return nil
 }

@@ -23,11 +23,22 @@ type Host struct {
 	Progressed, Strained func()
 }
 
-// progress is how far a sink has durably come. It is stored as next, in eight bytes, and then state.
+// progress is how far a sink has durably come. It is stored as next and foreign, in eight bytes each, and then state.
 type progress struct {
 	// next is the first epoch not delivered.
-	next  uint64
-	state []byte
+	next uint64
+	// foreign, unless it is 0, is an epoch that the destination had from another copy of the data folder. It is kept
+	// because this copy will in time have an epoch of that number too.
+	foreign uint64
+	state   []byte
+}
+
+func (p progress) bytes() []byte {
+	return append(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, p.next), p.foreign), p.state...)
+}
+
+func parseProgress(stored []byte) progress {
+	return progress{binary.BigEndian.Uint64(stored), binary.BigEndian.Uint64(stored[8:]), stored[16:]}
 }
 
 // Driver delivers one sink's log on a goroutine of its own. Its methods are safe for concurrent use, and only Flush
@@ -74,7 +85,7 @@ func Start(host Host, o *catalog.Object, r endpoint.Resolver, leader *Driver) (*
 		return nil, err
 	}
 	if found {
-		d.progress = progress{binary.BigEndian.Uint64(stored), stored[relation.EpochKeySize:]}
+		d.progress = parseProgress(stored)
 	}
 	if leader != nil {
 		leader.mu.Lock()
@@ -83,7 +94,7 @@ func Start(host Host, o *catalog.Object, r endpoint.Resolver, leader *Driver) (*
 	}
 	var ctx context.Context
 	ctx, d.cancel = context.WithCancel(context.Background())
-	go d.run(ctx)
+	go d.run(ctx, snapshot.Epoch())
 	return d, nil
 }
 
@@ -198,7 +209,7 @@ func (d *Driver) Seal(changes *storage.Changes) {
 		return
 	}
 	record := storage.NewWriter(relation.Collection(d.id, catalog.PositionsSlot))
-	record.Put(nil, 0, append(relation.EpochKey(d.next), d.state...))
+	record.Put(nil, 0, d.bytes())
 	changes.Pieces, d.unsealed = append(changes.Pieces, record.Finish()), false
 	changes.Trim[relation.Collection(d.id, catalog.RowsSlot)] = relation.EpochKey(d.next)
 }

@@ -8,11 +8,13 @@ package sink
 
 import (
 	"cmp"
+	"context"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/registry"
 	"github.com/millrace-db/millrace/exec/endpoint"
+	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -20,8 +22,11 @@ import (
 // outside.
 func New(o *catalog.Object) (connectors.Sink, error) {
 	spec, err := registry.Find(o.Connector.Name)
-	if err != nil || spec.Discards {
+	if err != nil {
 		return nil, err
+	}
+	if spec.Discards {
+		return nil, refuseRate(o.Connector)
 	}
 	zone, err := types.LoadZone(o.Zone)
 	if err != nil {
@@ -32,6 +37,16 @@ func New(o *catalog.Object) (connectors.Sink, error) {
 		Name: o.Name, Identity: c.Identity, Options: c.Options, Columns: o.Visible(), Key: c.Key, Zone: zone,
 		Format: connectors.Format{Envelope: c.Envelope, Encoding: c.Encoding, Options: c.FormatOptions},
 	})
+}
+
+// refuseRate fails if a sink that delivers nothing is given a rate at which to do so.
+func refuseRate(c *catalog.Connector) error {
+	if limits, err := endpoint.LimitsOf(c); err != nil || limits.Rate == 0 {
+		return err
+	}
+	err := pgerr.Unsupported("a rate limit on a sink with the connector %s", c.Name).
+		Hintf("It has no delivery to limit. Limit its sources instead.")
+	return &connectors.OptionError{Name: endpoint.RateLimit, Err: err}
 }
 
 // definition is a sink as its driver sees it. It never changes.
@@ -62,6 +77,23 @@ type destination struct {
 	// definition is what Sink was made from.
 	definition *definition
 	isOpen     bool
+	// ctx is what Sink is opened with. It outlasts the attempts that are not interrupted.
+	ctx    context.Context
+	cancel context.CancelFunc
+}
+
+// serve lets the end of an attempt's context interrupt the destination, until the function that it returns is called.
+func (d *destination) serve(attempt context.Context) (done func()) {
+	if d.ctx == nil {
+		d.ctx, d.cancel = context.WithCancel(context.Background())
+	}
+	spare := context.AfterFunc(attempt, d.cancel)
+	return func() {
+		if !spare() {
+			d.close()
+			d.ctx = nil
+		}
+	}
 }
 
 // adopt makes the destination follow a definition.
@@ -79,10 +111,8 @@ func (d *destination) adopt(next *definition) (err error) {
 	return err
 }
 
-func (d *destination) open(state []byte) (err error) {
-	if !d.isOpen {
-		err = d.Open(state)
-	}
+func (d *destination) open(state []byte) error {
+	err := d.Open(d.ctx, state)
 	d.isOpen = err == nil
 	return err
 }

@@ -168,6 +168,8 @@ type Log struct {
 	AppendOnly bool  `json:"append_only,omitempty"`
 	// SkipSnapshot leaves out the rows that existed when the sink was created.
 	SkipSnapshot bool `json:"skip_snapshot,omitempty"`
+	// SkipRetractions leaves out the retractions of those rows too.
+	SkipRetractions bool `json:"skip_retractions,omitempty"`
 }
 
 // Discard ends the plan of a sink that delivers nothing.

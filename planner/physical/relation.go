@@ -82,7 +82,11 @@ func Sink(q logical.Query, log *Log) *Node {
 	if !log.AppendOnly {
 		in = l.gather(in, allPositions(q))
 	}
-	return newLowered(log, in.columns, in).Node
+	out := newLowered(log, in.columns, in)
+	if log.SkipSnapshot && !log.AppendOnly {
+		out = l.withState(out, 1)
+	}
+	return out.Node
 }
 
 // gather brings rows that agree in the given columns to one worker, where they can cancel.
