@@ -27,7 +27,9 @@ Ctrl-C here stops the demo and removes its data.
 func demoCommand(std streams) *cobra.Command {
 	command := &cobra.Command{Use: "demo", Short: "Serve a live example on a temporary store", Args: cobra.NoArgs}
 	s := newServer(command.Flags(), std)
-	s.scripts = []script{{name: "betting.sql", sql: betting.SQL}}
+	// The views have a group for each of 800 horses, and never more. The planner cannot know that of a source's
+	// values, so its notices that their state is unbounded would be false alarms.
+	s.scripts = []script{{sql: "SET client_min_messages = warning"}, {name: "betting.sql", sql: betting.SQL}}
 	s.announce = func(address *net.TCPAddr) {
 		fmt.Fprintf(std.out, demoGuide, address.IP, address.Port, engine.Superuser)
 	}
