@@ -187,9 +187,11 @@ func TestDamagedPositionsAreRefused(t *testing.T) {
 	}
 }
 
-func TestSecondReaderHasItsOwnWatermark(t *testing.T) {
+// secondWatermarks returns the watermarks of a second reader that is limited to 300, of a file with one time and a
+// file that goes from 0 to 400.
+func secondWatermarks(t *testing.T, only int64) (watermarks []int64) {
 	f := newFollower(t)
-	f.add("a", 10, 20)
+	f.add("a", only)
 	for at := range int64(5) {
 		f.add("b", slices.Repeat([]int64{100 * at}, 1000)...)
 	}
@@ -199,11 +201,18 @@ func TestSecondReaderHasItsOwnWatermark(t *testing.T) {
 	defer r.Close()
 	second := tally{Progress: NewProgress(c.Timing)}
 	second.Limit = 300
-	var watermarks []int64
 	second.receive(t, r, func(*Delivery) bool {
 		watermarks = append(watermarks, second.Watermark)
 		return false
 	})
 	equal(t, len(second.rejections), 0)
-	equal(t, slices.Compact(watermarks), []int64{NoWatermark, 95, 195, 295, 300})
+	return slices.Compact(watermarks)
+}
+
+func TestSecondReaderHasItsOwnWatermark(t *testing.T) {
+	equal(t, secondWatermarks(t, 1000), []int64{NoWatermark, 95, 195, 295, 300})
+
+	// A file that lags holds the watermark until its end is seen. How much of the other has been handed out by then
+	// depends on how fast the workers are, so only the outcome is certain.
+	equal(t, slices.Max(secondWatermarks(t, 20)), 300)
 }
