@@ -214,20 +214,7 @@ func TestPassesSurviveGrowthAndRestarts(t *testing.T) {
 	texts := []string{array, utf16(array), gzipped(front) + gzipped(back), zstded(front) + zstded(back)}
 	for seed := range uint64(24) {
 		random, text, r := rand.New(rand.NewPCG(seed, 0)), texts[seed%4], newRig(t, "a", "json")
-		var first, second []string
-		replayed := connectors.Offsets{}
-		for len(text) > 0 {
-			n := min(1+random.IntN(1<<random.IntN(8)), len(text))
-			r.add("a", text[:n])
-			text, r.restarts, r.source.chunkBytes = text[n:], random.IntN(3) == 0, 1+random.IntN(64)
-			got, err := r.read()
-			r.must(err)
-			if first = append(first, got...); random.IntN(5) == 0 || len(text) == 0 {
-				got, err = r.drain(r.scan(connectors.Scope{From: maps.Clone(replayed), Until: r.offsets}), replayed)
-				r.must(err)
-				second = append(second, got...)
-			}
-		}
+		first, second, _ := r.growAndReplay(random, text, func() {})
 		if !slices.Equal(first, want) || !slices.Equal(second, want) {
 			t.Fatalf("seed %d: read %q, replayed %q", seed, first, second)
 		}

@@ -3,6 +3,7 @@ package file
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -170,4 +171,24 @@ func (r *rig) expectReplay(until connectors.Offsets, want string) {
 	r.t.Helper()
 	got, err := r.drain(r.scan(connectors.Scope{Until: until}), connectors.Offsets{})
 	r.same(got, err, want)
+}
+
+// growAndReplay adds text to the file a in random pieces, and reads after each under settings that vary. A second
+// reader now and then replays as far as the first has come.
+func (r *rig) growAndReplay(random *rand.Rand, text string, vary func()) (first, second []string, _ connectors.Offsets) {
+	replayed := connectors.Offsets{}
+	for len(text) > 0 {
+		n := min(1+random.IntN(1<<random.IntN(8)), len(text))
+		r.add("a", text[:n])
+		text, r.restarts, r.source.chunkBytes = text[n:], random.IntN(3) == 0, 1+random.IntN(64)
+		vary()
+		got, err := r.read()
+		r.must(err)
+		if first = append(first, got...); random.IntN(5) == 0 || len(text) == 0 {
+			got, err = r.drain(r.scan(connectors.Scope{From: maps.Clone(replayed), Until: r.offsets}), replayed)
+			r.must(err)
+			second = append(second, got...)
+		}
+	}
+	return first, second, replayed
 }

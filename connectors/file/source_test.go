@@ -280,21 +280,9 @@ func TestReplayFramesAsTheFirstPassDid(t *testing.T) {
 			text += pieces[encoding][random.IntN(len(pieces[encoding]))]
 		}
 		r.source.maxRecordBytes = 64
-		var first, second []string
-		replayed := connectors.Offsets{}
-		for len(text) > 0 {
-			n := min(1+random.IntN(1<<random.IntN(8)), len(text))
-			r.add("a", text[:n])
-			text, r.restarts, r.source.chunkBytes = text[n:], random.IntN(3) == 0, 1+random.IntN(64)
+		first, second, replayed := r.growAndReplay(random, text, func() {
 			r.source.stillFor = []time.Duration{atOnce, time.Hour}[random.IntN(2)]
-			got, err := r.read()
-			r.must(err)
-			if first = append(first, got...); random.IntN(5) == 0 || len(text) == 0 {
-				got, err = r.drain(r.scan(connectors.Scope{From: maps.Clone(replayed), Until: r.offsets}), replayed)
-				r.must(err)
-				second = append(second, got...)
-			}
-		}
+		})
 		slices.Sort(first)
 		if slices.Sort(second); !slices.Equal(first, second) || !maps.EqualFunc(replayed, r.offsets, bytes.Equal) {
 			t.Fatalf("seed %d: read %q, replayed %q", seed, first, second)
