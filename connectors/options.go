@@ -79,9 +79,6 @@ func expandColumns(manifest []Option, given map[string]string) []Option {
 	return expanded
 }
 
-// csvOptions are easily given to a connector of files, when they belong to its encoding.
-var csvOptions = []string{"delimiter", "header", "without_header", "null", "escape_formulas"}
-
 func refuseUnknown(manifest []Option, given map[string]string) error {
 	known := make([]string, len(manifest))
 	for i, option := range manifest {
@@ -92,9 +89,6 @@ func refuseUnknown(manifest []Option, given map[string]string) error {
 			continue
 		}
 		err := pgerr.New(pgerr.InvalidParameterValue, "unknown option %q", name).Suggest(name, known)
-		if slices.Contains(csvOptions, name) && slices.ContainsFunc(manifest, func(o Option) bool { return o.Path }) {
-			err = err.Hintf("It belongs to the encoding: write ENCODE CSV (%s = ...) after WITH (...).", name)
-		}
 		if err.Hint == "" && len(known) > 0 {
 			err = err.Hintf("Valid options are: %s.", strings.Join(known, ", "))
 		}

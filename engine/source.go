@@ -86,6 +86,9 @@ func (x *execution) trySource(o *catalog.Object) (anchor []byte, _ error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := schema.CheckFormat(); err != nil {
+		return nil, err
+	}
 	switch doubt := endpoint.Redact(o.Connector, schema.Check()); {
 	case doubt == nil:
 	case spec.CheckConnection != nil && !pgerr.Is(doubt, pgerr.Warning):

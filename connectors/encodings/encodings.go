@@ -46,3 +46,11 @@ func Messages(c connectors.SourceConfig) (format.Messages, error) {
 	}
 	return e.NewMessages(c)
 }
+
+// Check reports why the schemas that a source's format names cannot be had now, if they cannot.
+func Check(f connectors.Format) error {
+	if e, err := Find(f.Encoding); err == nil && e.Check != nil { // a connector may take no format
+		return e.Check(f)
+	}
+	return nil
+}

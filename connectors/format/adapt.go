@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/millrace-db/millrace/connectors"
@@ -41,6 +42,21 @@ func NewAdapter(c connectors.SourceConfig, natural []types.Column) (*Adapter, er
 		}
 	}
 	return a, nil
+}
+
+// FoldNames puts the names of a schema's columns in lower case, so that they need no quotes. It leaves alone those that
+// differ only in case.
+func FoldNames(columns []types.Column) []types.Column {
+	spellings := map[string]int{}
+	for _, c := range columns {
+		spellings[strings.ToLower(c.Name)]++
+	}
+	for i, c := range columns {
+		if lower := strings.ToLower(c.Name); spellings[lower] == 1 {
+			columns[i].Name = lower
+		}
+	}
+	return columns
 }
 
 // Missing names the declared columns that have no DEFAULT and that the schema lacks. Adapt makes them NULL.

@@ -55,7 +55,7 @@ func (b *bytesDecoder) Decode(messages []Message, wanted []bool) *Decoded {
 	for i, m := range messages {
 		switch {
 		case m.Value == nil:
-			d.Faults = append(d.Faults, Fault{Row: -1, Field: -1, Start: int32(i), Message: tombstoneFault})
+			d.Faults = append(d.Faults, Fault{Row: -1, Field: -1, Start: int32(i), Message: TombstoneFault})
 			continue
 		case !wanted[b.index]:
 		case b.Type.Kind == types.ByteaKind:

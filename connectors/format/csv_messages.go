@@ -30,6 +30,14 @@ func newCSVMessages(c connectors.SourceConfig) (Messages, error) {
 	return csvMessages{csvRecords: d.inDeclaredOrder(dialect{delimiter: cmp.Or(d.delimiter, ','), newline: '\n'})}, nil
 }
 
+// newCSVKeys leaves out a key that is a JSON object, and one of one column that is not quoted.
+func newCSVKeys(c connectors.SourceConfig) (Keys, error) {
+	several := len(newEnvelope(c).keys) > 1
+	decoder, err := newCSVMessages(c)
+	claims := func(key []byte) bool { return len(key) > 0 && key[0] != '{' && (several || key[0] == '"') }
+	return Keys{Messages: decoder, Claims: claims}, err
+}
+
 func (r csvMessages) Decode(messages []Message, wanted []bool) *Decoded {
 	j := joinValues(messages)
 	g := newGrid(j.data, r.fields, wanted)

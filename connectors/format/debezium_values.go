@@ -40,25 +40,25 @@ var (
 	errHugeDecimal = pgerr.New(pgerr.NumericValueOutOfRange, "value overflows numeric format")
 )
 
-// placeholder is sent for a value that PostgreSQL stores apart from its row, when an update leaves it alone.
-const placeholder = "__debezium_unavailable_value"
+// Unavailable is what Debezium sends for a value that PostgreSQL stores apart from its row, when an update leaves it alone.
+const Unavailable = "__debezium_unavailable_value"
 
 // placeholders holds its spellings, without spaces, for each type that can be so large.
 var placeholders = func() map[string]bool {
-	encoded := base64.StdEncoding.EncodeToString([]byte(placeholder))
-	hstore := fmt.Sprintf("{%[1]q:%[1]q}", placeholder)
+	encoded := base64.StdEncoding.EncodeToString([]byte(Unavailable))
+	hstore := fmt.Sprintf("{%[1]q:%[1]q}", Unavailable)
 	return map[string]bool{
-		`"` + placeholder + `"`: true, `["` + placeholder + `"]`: true,
+		`"` + Unavailable + `"`: true, `["` + Unavailable + `"]`: true,
 		`"` + encoded + `"`: true, `["` + encoded + `"]`: true,
 		hstore: true, strconv.Quote(hstore): true,
-		strings.ReplaceAll(fmt.Sprintf("%d", []byte(placeholder)), " ", ","): true,
+		strings.ReplaceAll(fmt.Sprintf("%d", []byte(Unavailable)), " ", ","): true,
 		`["b68a35a7-17ad-35b3-af2a-ae46edb4545a"]`:                           true, // the UUID named by it
 	}
 }()
 
 func isUnavailable(value []byte) bool {
 	const longest = 1 << 10 // of an indented array of its bytes
-	if len(value) < len(placeholder) || len(value) > longest {
+	if len(value) < len(Unavailable) || len(value) > longest {
 		return false
 	}
 	if value[0] != '"' && bytes.ContainsAny(value, " \t") {

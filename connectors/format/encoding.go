@@ -10,12 +10,12 @@ import (
 )
 
 // Encoding is one way of spelling rows as bytes, shared by all connectors. A function is nil where the encoding cannot
-// be used so. Those that take a configuration check it and touch nothing outside, except for Describe.
+// be used so. Those that take a configuration check it and touch nothing outside, but for Describe and Check.
 type Encoding struct {
 	// Name is in lower case. Extension ends the name of a file that is written, and starts with a dot.
 	Name, Extension string
-	// Marked lists those of its options that are Secret, Fixed or a Path.
-	Marked []connectors.Option
+	// Options lists all that some use of it takes, and Marked at least those that are Secret, Fixed or a Path.
+	Options, Marked []connectors.Option
 
 	// NewDecoder is for files of text, which can be cut at any record and followed as they grow.
 	NewDecoder func(connectors.SourceConfig) (Decoder, error)
@@ -23,6 +23,10 @@ type Encoding struct {
 	NewContainer func(connectors.SourceConfig) (Container, error)
 	// NewMessages is for records that come one to a message.
 	NewMessages func(connectors.SourceConfig) (Messages, error)
+	// NewKeys is for FORMAT UPSERT, and is given only the fields of the primary key.
+	NewKeys func(connectors.SourceConfig) (Keys, error)
+	// Check reports why the schemas that a source's options name cannot be had now, if they cannot.
+	Check func(connectors.Format) error
 	// Describe finds the columns of a source that declares none, in a file or else in the schema of a topic.
 	Describe func(f connectors.Format, file *io.SectionReader, topic string) ([]types.Column, error)
 
@@ -41,6 +45,15 @@ type Messages interface {
 	Prepare(messages []Message) error
 	// Decode reads prepared messages. Starts, and the Start of a fault, count messages, and there are no Ends.
 	Decode(messages []Message, wanted []bool) *Decoded
+}
+
+// Keys reads those keys of FORMAT UPSERT that are in the encoding of the values. The others are JSON or plain text, as
+// all are for the zero value.
+type Keys struct {
+	Messages
+	Claims func(key []byte) bool
+	// EmptyIsRow says that a record may have no bytes, so that only a tombstone deletes its key.
+	EmptyIsRow bool
 }
 
 // Container reads files that have a structure of their own. It is safe for concurrent use.

@@ -26,14 +26,15 @@ func CheckEnvelope(c connectors.SourceConfig) error {
 	case c.Format.Envelope == plainEnvelope:
 	case c.Format.Envelope != upsertEnvelope && c.Format.Envelope != debeziumEnvelope:
 		return pgerr.Unsupported("FORMAT %s", name).Hintf("Use FORMAT PLAIN, UPSERT or DEBEZIUM.")
-	case !slices.ContainsFunc(c.Fields, isRetracts):
+	case !slices.ContainsFunc(c.Fields, IsRetracts):
 		return pgerr.Unsupported("FORMAT %s for a source", name).
 			Hintf("A source only gains rows. Use CREATE TABLE with a PRIMARY KEY, and the same WITH and FORMAT.")
 	}
 	return nil
 }
 
-func isRetracts(f connectors.Field) bool { return f.Include == connectors.IncludeRetracts }
+// IsRetracts reports whether a field is the one that says if a row deletes its key.
+func IsRetracts(f connectors.Field) bool { return f.Include == connectors.IncludeRetracts }
 
 func unsupportedEnvelope(f connectors.Format) error {
 	return pgerr.Unsupported("FORMAT %s ENCODE %s for this connector",
@@ -50,7 +51,7 @@ type envelope struct {
 }
 
 func newEnvelope(c connectors.SourceConfig) *envelope {
-	e := &envelope{retracts: slices.IndexFunc(c.Fields, isRetracts), fields: c.Fields}
+	e := &envelope{retracts: slices.IndexFunc(c.Fields, IsRetracts), fields: c.Fields}
 	for i, f := range c.Fields {
 		if f.Key && f.Include == "" {
 			e.keys = append(e.keys, i)

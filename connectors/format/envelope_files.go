@@ -46,7 +46,7 @@ func newJSONChanges(c connectors.SourceConfig) (_ Decoder, err error) {
 	j := jsonChanges{skipsNull: c.Format.Envelope == debeziumEnvelope}
 	if c.Format.Envelope == upsertEnvelope {
 		j.unpack = unpackUpsert
-		j.messages, err = NewUpsert(&Encoding{Name: "json", NewMessages: newJSONMessages}, c)
+		j.messages, err = NewUpsert(&Encoding{NewMessages: newJSONMessages}, c)
 	} else {
 		j.unpack = func(object []byte) (Message, bool) { return Message{Value: object}, true }
 		j.messages, err = newDebeziumMessages(c)

@@ -15,6 +15,7 @@ package format
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/millrace-db/millrace/connectors"
@@ -69,17 +70,21 @@ type Fault struct {
 
 // framing lists the options that decide where records are, and so what a stored position means.
 var framing = []connectors.Option{
-	{Name: "encoding", Fixed: true}, {Name: "header", Fixed: true}, {Name: "without_header", Fixed: true},
-	{Name: "quote", Fixed: true},
+	charset, {Name: "header", Fixed: true}, {Name: "without_header", Fixed: true}, {Name: "quote", Fixed: true},
 }
+
+var charset = connectors.Option{Name: "encoding", Fixed: true}
 
 // The encodings of text.
 var (
 	JSON = Encoding{
-		Name: "json", Extension: ".jsonl", Marked: framing, NewDecoder: NewDecoder, NewMessages: newJSONMessages,
+		Name: "json", Extension: ".jsonl", Marked: framing, Options: append(slices.Clip(notationOptions), charset),
+		NewDecoder: NewDecoder, NewMessages: newJSONMessages,
 	}
 	CSV = Encoding{
-		Name: "csv", Extension: ".csv", Marked: framing, NewDecoder: NewDecoder, NewMessages: newCSVMessages,
+		Name: "csv", Extension: ".csv", Marked: framing,
+		Options:    append(slices.Clip(csvOptions), charset, connectors.Option{Name: "escape_formulas"}),
+		NewDecoder: NewDecoder, NewMessages: newCSVMessages, NewKeys: newCSVKeys,
 	}
 )
 

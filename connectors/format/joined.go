@@ -6,10 +6,10 @@ import (
 	"sync"
 )
 
-const (
-	tombstoneFault = "the message is a tombstone, which has no value. To let it delete a row, use FORMAT UPSERT."
-	emptyFault     = "the message is empty"
-)
+// TombstoneFault is why FORMAT PLAIN rejects a message that has no value.
+const TombstoneFault = "the message is a tombstone, which has no value. To let it delete a row, use FORMAT UPSERT."
+
+const emptyFault = "the message is empty"
 
 // joined is some messages copied into one chunk, with a newline after each. Copying costs far less than scanning,
 // and lets messages share the scanners and conversions of files.
@@ -72,7 +72,7 @@ func joinValues(messages []Message) *joined {
 // explainBlank words the fault for a message with nothing in it.
 func explainBlank(m Message) string {
 	if m.Value == nil {
-		return tombstoneFault
+		return TombstoneFault
 	}
 	return emptyFault
 }

@@ -7,9 +7,6 @@ import (
 	"github.com/millrace-db/millrace/connectors"
 )
 
-// framingSize is the length of the zero byte and the schema's number that start a message framed for a registry.
-const framingSize = 5
-
 // outsideKey is the Include that hides a field from the decoder of keys.
 const outsideKey = "mr_value"
 
@@ -18,14 +15,12 @@ const outsideKey = "mr_value"
 type upsertMessages struct {
 	*envelope
 	values, textKeys Messages
-	// encodedKeys reads the keys that are in the encoding of the values, which isEncoded picks out.
-	encodedKeys Messages
-	isEncoded   func(key []byte) bool
+	encodedKeys      Keys
 }
 
 // NewUpsert returns the decoder of messages in FORMAT UPSERT, for an encoding that has NewMessages.
 func NewUpsert(e *Encoding, c connectors.SourceConfig) (Messages, error) {
-	u := &upsertMessages{envelope: newEnvelope(c), isEncoded: func([]byte) bool { return false }}
+	u := &upsertMessages{envelope: newEnvelope(c)}
 	values, keys := unwrapped(c), unwrapped(c)
 	for i, f := range c.Fields {
 		if f.Key {
@@ -35,22 +30,11 @@ func NewUpsert(e *Encoding, c connectors.SourceConfig) (Messages, error) {
 		}
 	}
 	var err error
-	if u.values, err = e.NewMessages(values); err != nil || len(u.keys) == 0 {
+	if u.values, err = e.NewMessages(values); err == nil && e.NewKeys != nil {
+		u.encodedKeys, err = e.NewKeys(keys)
+	}
+	if err != nil || len(u.keys) == 0 {
 		return u, err
-	}
-	switch e.Name {
-	case "json", "bytes":
-	case "csv":
-		u.isEncoded = func(key []byte) bool {
-			return len(key) > 0 && key[0] != '{' && (len(u.keys) > 1 || key[0] == '"')
-		}
-		u.encodedKeys, err = e.NewMessages(keys)
-	default:
-		u.isEncoded = func(key []byte) bool { return len(key) >= framingSize && key[0] == 0 }
-		u.encodedKeys, err = e.NewMessages(keys)
-	}
-	if err != nil {
-		return nil, err
 	}
 	u.textKeys, err = newTextKeys(u.envelope, keys)
 	return u, err
@@ -109,18 +93,18 @@ func (s *share) decode(c *changes, wanted []bool, places []place, problems map[i
 }
 
 func (u *upsertMessages) divide(messages []Message) (values, texts, encoded share) {
-	values.decoder, texts.decoder, encoded.decoder = u.values, u.textKeys, u.encodedKeys
+	values.decoder, texts.decoder, encoded.decoder = u.values, u.textKeys, u.encodedKeys.Messages
 	for i, m := range messages {
 		switch {
 		case m.Key == nil:
 			continue
 		case len(u.keys) == 0:
-		case u.isEncoded(m.Key):
+		case encoded.decoder != nil && u.encodedKeys.Claims(m.Key):
 			encoded.add(m.Key, i, len(messages))
 		default:
 			texts.add(m.Key, i, len(messages))
 		}
-		if len(m.Value) > 0 {
+		if len(m.Value) > 0 || m.Value != nil && u.encodedKeys.EmptyIsRow {
 			values.add(m.Value, i, len(messages))
 		}
 	}

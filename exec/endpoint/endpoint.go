@@ -4,12 +4,14 @@ package endpoint
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/encodings"
 	"github.com/millrace-db/millrace/connectors/registry"
 	"github.com/millrace-db/millrace/secrets"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -37,10 +39,23 @@ func (r Resolver) Resolve(o *catalog.Object) (*catalog.Object, error) {
 	// The longest first, so that a URL goes whole before its password does.
 	slices.SortFunc(c.Revealed, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	if c.Options, err = connectors.Resolve(manifest, c.Options); err != nil {
-		return nil, Redact(c, err)
+		return nil, Redact(c, pointToEncoding(err, manifest, c.Encoding))
 	}
 	resolved.Connector = c
 	return &resolved, nil
+}
+
+// pointToEncoding says where an option goes that was given to the connector, when it is the encoding's.
+func pointToEncoding(err error, manifest []connectors.Option, name string) error {
+	fault, aboutOption := errors.AsType[*connectors.OptionError](err)
+	encoding, unknown := encodings.Find(name)
+	isAtFault := func(o connectors.Option) bool { return o.Name == fault.Name }
+	if !aboutOption || unknown != nil || slices.ContainsFunc(manifest, isAtFault) ||
+		!slices.ContainsFunc(encoding.Options, isAtFault) {
+		return err
+	}
+	return &connectors.OptionError{Name: fault.Name, Err: fault.Err.Hintf(
+		"It belongs to the encoding: write ENCODE %s (%s = ...) after WITH (...).", strings.ToUpper(name), fault.Name)}
 }
 
 // gather returns one list of options whole, and adds those that were encrypted to revealed.

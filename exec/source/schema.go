@@ -7,6 +7,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/encodings"
 	"github.com/millrace-db/millrace/connectors/registry"
 	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/exec/wall"
@@ -125,6 +126,9 @@ func fieldOf(c catalog.Column, env *expr.Env) (connectors.Field, error) {
 
 // Check reports why the source cannot be read now, if it cannot.
 func (s *Schema) Check() error { return s.source.Check() }
+
+// CheckFormat reports why the registry or the file of schemas that the format names cannot be used now, if it cannot.
+func (s *Schema) CheckFormat() error { return encodings.Check(definitionOf(s.object, s.env).Format) }
 
 // Config returns the configuration of a reader that delivers the columns, and no more than they need.
 func (s *Schema) Config(columns []int, clock *wall.Clock) Config {

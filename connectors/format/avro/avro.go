@@ -19,7 +19,8 @@ import (
 // Encoding is ENCODE AVRO.
 var Encoding = format.Encoding{
 	Name: "avro", Extension: ".avro", Marked: schemas.Marked,
-	NewContainer: newContainer, NewMessages: newMessages, Describe: describe,
+	Options:      append(slices.Clip(messageOptions), compressionOption),
+	NewContainer: newContainer, NewMessages: newMessages, NewKeys: newKeys, Check: check, Describe: describe,
 	NewMessageWriter: newMessageWriter, NewFileWriter: newFileWriter,
 }
 
@@ -111,6 +112,26 @@ func newMessages(c connectors.SourceConfig) (format.Messages, error) {
 	}), nil
 }
 
+// newKeys needs a registry, since the schema in the options is that of values.
+func newKeys(c connectors.SourceConfig) (format.Keys, error) {
+	if _, registered := c.Format.Options[schemas.RegistryOption]; !registered {
+		return format.Keys{}, nil
+	}
+	decoder, err := newMessages(c)
+	return format.Keys{Messages: decoder, Claims: schemas.IsFramed}, err
+}
+
+func check(f connectors.Format) error {
+	s, err := newSettings(messageOptions, f.Options)
+	if err != nil {
+		return err
+	}
+	if _, err := s.given(); err != nil || s.registry == nil {
+		return err
+	}
+	return s.registry.Check()
+}
+
 func newDecoder(c connectors.SourceConfig, writer, reader *node) (schemas.Decoder, error) {
 	if c.Format.Envelope == debezium {
 		return newChangeDecoder(c, writer, reader)
@@ -154,7 +175,7 @@ func describe(f connectors.Format, file *io.SectionReader, topic string) ([]type
 		columns[i].Name = f.name
 		columns[i].Type, _ = columnOf(f.node)
 	}
-	return columns, nil
+	return format.FoldNames(columns), nil
 }
 
 // find returns the schema that best describes a source.

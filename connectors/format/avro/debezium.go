@@ -2,12 +2,16 @@ package avro
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/format"
 	"github.com/millrace-db/millrace/connectors/format/schemas"
+	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -16,9 +20,10 @@ const debezium = "debezium"
 var (
 	errNotEnvelope = pgerr.New(pgerr.DatatypeMismatch, "the schema is not Debezium's envelope of before, after and op").
 			Hintf("If the messages are plain rows, use FORMAT UPSERT or FORMAT PLAIN.")
-	errNoBefore = errors.New("the delete has no row in before, so its key is unknown")
-	errNoAfter  = errors.New("the change has no row in after")
-	errTruncate = errors.New("the change is a TRUNCATE, which is not applied")
+	errNoBefore    = errors.New("the delete has no row in before, so its key is unknown")
+	errNoAfter     = errors.New("the change has no row in after")
+	errTruncate    = errors.New("the change is a TRUNCATE, which is not applied")
+	errUnavailable = errors.New("it stands for a large value that did not change, which REPLICA IDENTITY FULL would send")
 )
 
 // envelope is a schema of Debezium's changes, compiled for one source.
@@ -84,6 +89,7 @@ func newImage(c connectors.SourceConfig, record *node, name string, reader *node
 	for i, f := range c.Fields {
 		keys[i] = f.Key
 	}
+	t.ofChanges = true
 	return image{t, position, t.Needs(keys)}, nil
 }
 
@@ -179,4 +185,22 @@ func (r *changeReader) add(record int, i image, rows *schemas.Rows) error {
 	}
 	rows.Keep(record)
 	return nil
+}
+
+// unavailable is Debezium's placeholder, after its length.
+var unavailable = string(binary.AppendVarint(nil, int64(len(format.Unavailable)))) + format.Unavailable
+
+// appendAvailable refuses the placeholder: alone, as the only element of an array, or as the only entry of a map.
+func (column *column) appendAvailable(c *cursor, into *batch.Builder) {
+	// These count the elements, choose among null and one type, and end an array or a map.
+	const framing = "\x00\x02"
+	start, rows := c.at, into.Len()
+	if column.append(c, into); c.err != nil || c.at-start < len(unavailable) {
+		return
+	}
+	rest, found := strings.CutPrefix(strings.Trim(schemas.Borrow(c.data[start:c.at]), framing), unavailable)
+	if found && (rest == "" || strings.TrimLeft(rest, framing) == unavailable) {
+		into.Truncate(rows)
+		c.bad = errUnavailable
+	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/twmb/franz-go/pkg/sr/srfake"
 
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/format"
 	st "github.com/millrace-db/millrace/connectors/format/schemas/schemastest"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -182,6 +183,7 @@ func TestEvolution(t *testing.T) {
 	}
 	faults := []string{
 		`record 1, row 1: column "%s" cannot be read: invalid byte sequence for encoding "UTF8": 0x00`,
+		"record 2, row -1: " + format.TombstoneFault,
 		"record 3, row -1: the message is not framed for a schema registry, with a zero byte and a schema id",
 		"record 4, row -1: the schema registry has no schema with id 99",
 		"record 5, row -1: the record ends before its last field",
@@ -225,14 +227,12 @@ func TestRegistryFailures(t *testing.T) {
 	registry := st.NewRegistry(t, srfake.WithAuth("Basic dTpw"))
 	messages := st.Messages(registry.Add("t-value", sr.Schema{Schema: `"int"`})([]byte{2}))
 	c := st.Source(registry.Options(), st.Column("v", types.Int4))
-	decoder, err := newMessages(c)
-	st.Must(t, err)
-	st.Fails(t, decoder.(interface{ Check() error }).Check(), "refused access")
+	st.Fails(t, check(c.Format), "refused access")
 
 	c.Format.Options["schema.registry.username"], c.Format.Options["schema.registry.password"] = "u", "p"
-	decoder, err = newMessages(c)
+	decoder, err := newMessages(c)
 	st.Must(t, err)
-	st.Must(t, decoder.(interface{ Check() error }).Check())
+	st.Must(t, check(c.Format))
 	for _, status := range []int{http.StatusServiceUnavailable, http.StatusNotFound} {
 		registry.Intercept(func(w http.ResponseWriter, _ *http.Request) bool {
 			w.WriteHeader(status)
@@ -273,6 +273,9 @@ func TestDebezium(t *testing.T) {
 		"1|a|f", "1|b|f", "1|NULL|f", "1|NULL|t", "2|c|f", "2|NULL|t",
 		`record 2, row 2: column "v" is NOT NULL, but its value is null`,
 		"record 6, row -1: "+errTruncate.Error(), "record 7, row -1: "+errNoBefore.Error())
+	st.Expect(t, st.Decode(t, Encoding, c,
+		change("u", nil, image(1, format.Unavailable)), change("u", nil, image(2, format.Unavailable+"s"))),
+		"1|NULL|f", "2|"+format.Unavailable+"s|f", `record 0, row 0: column "v" cannot be read: `+errUnavailable.Error())
 }
 
 func BenchmarkMessages(b *testing.B) {

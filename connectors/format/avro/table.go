@@ -17,6 +17,8 @@ type table struct {
 	// root is record, or the union of that and null.
 	root, record *node
 	columns      []column
+	// ofChanges says that the records are rows of Debezium's changes.
+	ofChanges bool
 }
 
 type column struct {
@@ -130,6 +132,8 @@ func (t *table) read(c *cursor, rows *schemas.Rows) {
 		case into == nil && column.constant == nil:
 			c.skip(column.node, 0)
 		case into == nil:
+		case column.constant == nil && t.ofChanges:
+			column.appendAvailable(c, into)
 		case column.constant == nil:
 			column.append(c, into)
 		default:

@@ -44,7 +44,7 @@ func New(config connectors.SinkConfig) (*Encoder, error) {
 		e.spell, e.Header, err = csvSpeller(config)
 	default:
 		err = pgerr.Unsupported("ENCODE %s for a sink", strings.ToUpper(config.Format.Encoding)).
-			Hintf("Use ENCODE JSON or CSV.")
+			Hintf("Use ENCODE JSON, CSV or AVRO, or for files PARQUET.")
 	}
 	if err != nil {
 		return nil, err

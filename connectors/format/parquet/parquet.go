@@ -11,7 +11,6 @@ package parquet
 
 import (
 	"io"
-	"strings"
 
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/format"
@@ -20,7 +19,7 @@ import (
 
 // Encoding is ENCODE PARQUET.
 var Encoding = format.Encoding{
-	Name: "parquet", Extension: ".parquet",
+	Name: "parquet", Extension: ".parquet", Options: writerOptions,
 	NewContainer: newContainer, Describe: describe, NewFileWriter: newWriter,
 }
 
@@ -33,14 +32,8 @@ func describe(_ connectors.Format, section *io.SectionReader, _ string) ([]types
 	if err != nil {
 		return nil, err
 	}
-	columns, spellings := f.columns(), map[string]int{}
-	for _, c := range columns {
-		spellings[strings.ToLower(c.Name)]++
-	}
+	columns := format.FoldNames(f.columns())
 	for i, c := range columns {
-		if lower := strings.ToLower(c.Name); spellings[lower] == 1 {
-			columns[i].Name = lower
-		}
 		if c.Type.Kind == types.JSONKind { // which cannot be compared or grouped
 			columns[i].Type = types.JSONBKind.Type()
 		}

@@ -25,9 +25,6 @@ type container struct {
 }
 
 func newContainer(c connectors.SourceConfig) (format.Container, error) {
-	if err := schemas.CheckPlain(c.Format); err != nil {
-		return nil, err
-	}
 	if _, err := format.NewAdapter(c, nil); err != nil {
 		return nil, err
 	}

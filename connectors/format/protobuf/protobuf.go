@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"sync"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -25,44 +24,11 @@ import (
 
 // Encoding is ENCODE PROTOBUF.
 var Encoding = format.Encoding{
-	Name: "protobuf", Marked: schemas.Marked,
-	NewContainer: newContainer, NewMessages: newMessages, Describe: describe,
+	Name: "protobuf", Options: messageOptions, Marked: schemas.Marked,
+	NewContainer: newContainer, NewMessages: newMessages, NewKeys: newKeys, Check: check, Describe: describe,
 }
-
-const messageOption = "message"
-
-var (
-	fileOptions = []connectors.Option{
-		{Name: messageOption, Doc: "Full name of the message type."}, schemas.Location,
-	}
-	messageOptions = slices.Concat(fileOptions, schemas.RegistryOptions)
-)
 
 var errIndexes = errors.New("the message's indexes name no message type of its schema")
-
-// settings are the options of a source. They have either a registry or the path of a schema.
-type settings struct {
-	registry      *schemas.Registry
-	path, message string
-}
-
-func newSettings(manifest []connectors.Option, options map[string]string) (s settings, err error) {
-	if options, err = connectors.Resolve(manifest, options); err != nil {
-		return s, err
-	}
-	if s.registry, err = schemas.NewRegistry(options); err != nil {
-		return s, err
-	}
-	location := options[schemas.LocationOption]
-	s.message = options[messageOption]
-	if (location == "") == (s.registry == nil) || location != "" && s.message == "" {
-		return s, pgerr.New(pgerr.InvalidParameterValue, "Protobuf needs a message and its schema, from one place").
-			Hintf("Write ENCODE PROTOBUF (message = 'shop.Order', schema.location = 'shop.proto'). " +
-				"For a topic, schema.registry can replace both.")
-	}
-	s.path, err = schemas.Path(location)
-	return s, err
-}
 
 // table is a message type, compiled for one source.
 type table struct {
@@ -117,15 +83,35 @@ func newMessages(c connectors.SourceConfig) (format.Messages, error) {
 		return nil, err
 	}
 	if s.registry == nil {
-		return schemas.Unframed(c, func() (schemas.Decoder, error) {
-			t, err := s.load(c)
-			return t.start, err
-		}), nil
+		return s.unframed(c), nil
 	}
 	return schemas.Framed(c, s.registry, func() error { return nil }, func(text schemas.Schema) (schemas.Decoder, error) {
 		file, err := compileRegistered(text)
 		return (&registered{config: c, file: file}).start, err
 	}), nil
+}
+
+func (s settings) unframed(c connectors.SourceConfig) format.Messages {
+	return schemas.Unframed(c, func() (schemas.Decoder, error) {
+		t, err := s.load(c)
+		return t.start, err
+	})
+}
+
+// newKeys reads the keys that are framed for a registry, or else all of them if the options name their type.
+func newKeys(c connectors.SourceConfig) (format.Keys, error) {
+	s, err := newSettings(messageOptions, c.Format.Options)
+	switch {
+	case err != nil:
+		return format.Keys{}, err
+	case s.registry != nil:
+		decoder, err := newMessages(c)
+		return format.Keys{Messages: decoder, Claims: schemas.IsFramed}, err
+	case s.key == "":
+		return format.Keys{EmptyIsRow: true}, nil
+	}
+	s.message = s.key
+	return format.Keys{Messages: s.unframed(c), Claims: func([]byte) bool { return true }, EmptyIsRow: true}, nil
 }
 
 // registered is a schema in a registry. Each of its messages starts with indexes that choose its type.
@@ -202,23 +188,5 @@ func describe(f connectors.Format, _ *io.SectionReader, topic string) ([]types.C
 	if err != nil {
 		return nil, err
 	}
-	return compiler{}.message(descriptor).columns(), nil
-}
-
-func (s settings) find(topic string) (protoreflect.MessageDescriptor, error) {
-	if s.registry == nil {
-		return loadMessage(s.path, s.message)
-	}
-	latest, err := s.registry.Latest(topic)
-	if err != nil {
-		return nil, err
-	}
-	file, err := compileRegistered(latest)
-	if err != nil {
-		return nil, err
-	}
-	if s.message == "" && file.Messages().Len() > 0 {
-		return file.Messages().Get(0), nil
-	}
-	return findMessage(s.message, file)
+	return format.FoldNames(compiler{}.message(descriptor).columns()), nil
 }

@@ -3,11 +3,8 @@ package schemas
 import (
 	"errors"
 	"io"
-	"strings"
 
-	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/format"
-	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
 // ReadAt returns some bytes of a file, or format.ErrShort if it ends before they do.
@@ -28,12 +25,3 @@ func ReadAt(file *io.SectionReader, offset, size int64) ([]byte, error) {
 
 // Blameless strips an error of its SQLSTATE, with which it would reject the file that was being opened.
 func Blameless(err error) error { return errors.New(err.Error()) }
-
-// CheckPlain fails unless a source of files has FORMAT PLAIN.
-func CheckPlain(f connectors.Format) error {
-	if f.Envelope == "plain" {
-		return nil
-	}
-	return pgerr.Unsupported("FORMAT %s for files of %s", strings.ToUpper(f.Envelope), strings.ToUpper(f.Encoding)).
-		Hintf("Use FORMAT PLAIN.")
-}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -13,7 +14,10 @@ import (
 
 const frameSize = 5
 
-var errUnframed = errors.New("the message is not framed for a schema registry, with a zero byte and a schema id")
+var (
+	errUnframed  = errors.New("the message is not framed for a schema registry, with a zero byte and a schema id")
+	errTombstone = errors.New(format.TombstoneFault)
+)
 
 // Decoder is a writer's schema, compiled for one source. It starts on a chunk, and any number may run at once.
 type Decoder func(*Chunk) Reader
@@ -32,6 +36,12 @@ func frameID(message []byte) (id uint32, framed bool) {
 	return binary.BigEndian.Uint32(message[1:]), true
 }
 
+// IsFramed reports whether a message starts as one for a registry does.
+func IsFramed(message []byte) bool {
+	_, framed := frameID(message)
+	return framed
+}
+
 // Framed reads messages that name their schema in a registry. Setup is called before any is compiled, and until it
 // succeeds. A schema that cannot be compiled is a fault of each of its messages.
 func Framed(c connectors.SourceConfig, registry *Registry, setup func() error,
@@ -48,14 +58,6 @@ type framed struct {
 	// decoders maps an id, whose meaning never changes, to a Decoder. Unknown ids are left out: any stray bytes make
 	// one, and the registry may yet learn of it.
 	decoders sync.Map
-}
-
-// Check reports why no message could be read now, if none could.
-func (f *framed) Check() error {
-	if err := f.setup(); err != nil {
-		return err
-	}
-	return f.registry.Check()
 }
 
 func (f *framed) Prepare(messages []format.Message) error {
@@ -132,13 +134,10 @@ type unframed struct {
 	decoder func() (Decoder, error)
 }
 
-// Check reports why the schema cannot be loaded, if it cannot.
-func (u *unframed) Check() error {
+func (u *unframed) Prepare([]format.Message) error {
 	_, err := u.decoder()
 	return err
 }
-
-func (u *unframed) Prepare([]format.Message) error { return u.Check() }
 
 func (u *unframed) Decode(messages []format.Message, wanted []bool) *format.Decoded {
 	chunk := NewChunk(u.fields, wanted, len(messages))
@@ -149,13 +148,17 @@ func (u *unframed) Decode(messages []format.Message, wanted []bool) *format.Deco
 	return chunk.ReadAll(messages, decoder(chunk))
 }
 
-// ReadAll reads messages and finishes the chunk. It passes over tombstones, which hold no record.
+// ReadAll reads messages and finishes the chunk. It rejects tombstones, unless they follow changes that delete.
 func (c *Chunk) ReadAll(messages []format.Message, read Reader) *format.Decoded {
+	ofChanges := slices.ContainsFunc(c.fields, format.IsRetracts)
 	for i, m := range messages {
-		if m.Value == nil {
-			continue
+		var err error
+		if m.Value != nil {
+			err = read(i, m.Value)
+		} else if !ofChanges {
+			err = errTombstone
 		}
-		if err := read(i, m.Value); err != nil {
+		if err != nil {
 			c.Reject(i, err)
 		}
 	}
