@@ -40,7 +40,7 @@ var (
 	errHugeDecimal = pgerr.New(pgerr.NumericValueOutOfRange, "value overflows numeric format")
 )
 
-// Unavailable is what Debezium sends for a value that PostgreSQL stores apart from its row, when an update leaves it alone.
+// Unavailable is sent for a value that PostgreSQL stores apart from its row, when an update leaves it alone.
 const Unavailable = "__debezium_unavailable_value"
 
 // placeholders holds its spellings, without spaces, for each type that can be so large.

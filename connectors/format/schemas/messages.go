@@ -10,13 +10,14 @@ import (
 
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/format"
+	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
 const frameSize = 5
 
 var (
 	errUnframed  = errors.New("the message is not framed for a schema registry, with a zero byte and a schema id")
-	errTombstone = errors.New(format.TombstoneFault)
+	errTombstone = pgerr.New(pgerr.BadCopyFileFormat, format.TombstoneFault)
 )
 
 // Decoder is a writer's schema, compiled for one source. It starts on a chunk, and any number may run at once.
