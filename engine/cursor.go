@@ -24,6 +24,8 @@ type cursor struct {
 	// block is the transaction that declared it. Only a held cursor outlasts that, and only if it commits.
 	block *block
 	held  bool
+	// broken says that a FETCH has failed after taking rows, so that what follows would have a gap.
+	broken bool
 }
 
 // The bits of a cursor's options in PostgreSQL's tree.
@@ -81,6 +83,10 @@ func (p *planning) planFetch(stmt *parser.Fetch) (plan, error) {
 		if !slices.Equal(c.columns, planned.columns) {
 			return "", pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")
 		}
+		if c.broken {
+			return "", pgerr.New(pgerr.ObjectNotInPrerequisiteState, "cursor %q has failed", stmt.Portalname).
+				Hintf("Close it, and subscribe again.")
+		}
 		count, err := x.fetch(c, int(stmt.HowMany), timeout)
 		return fmt.Sprint("FETCH ", count), err
 	}}, atOption(err, stmt.Options)
@@ -110,7 +116,7 @@ func (x *execution) fetch(c *cursor, limit int, timeout time.Duration) (count in
 		if rows != nil {
 			err = emit(rows)
 		}
-		if err != nil || rows == nil && (count > 0 || x.engine.options.Bounded) {
+		if c.broken = err != nil; c.broken || rows == nil && (count > 0 || x.engine.options.Bounded) {
 			return count, err
 		}
 		if rows == nil && c.Wait(patience) != nil {

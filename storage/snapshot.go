@@ -37,6 +37,17 @@ func (s *Snapshot) Retain() *Snapshot {
 	return s
 }
 
+// Only returns a snapshot of one of the collections, which keeps nothing else on disk. The caller must Release it.
+func (s *Snapshot) Only(id ID) *Snapshot {
+	only := &Snapshot{state: state{epoch: s.epoch}, store: s.store}
+	only.tree.set(id, s.tree.get(id))
+	only.refs.Store(1)
+	s.store.mu.Lock()
+	defer s.store.mu.Unlock()
+	s.store.snapshots = append(s.store.snapshots, only)
+	return only
+}
+
 // Release gives up a reference.
 func (s *Snapshot) Release() {
 	if s.refs.Add(-1) < 0 {

@@ -66,8 +66,9 @@ func (c *Cursor) Start(at *storage.Snapshot, existing bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.next = relation.EpochKey(at.Epoch() + 1); existing && c.ended == nil {
-		c.pinned = at.Retain()
-		c.existing = at.Read(relation.Collection(c.log.relation.ID, catalog.RowsSlot)).Scan(nil, nil)
+		rows := relation.Collection(c.log.relation.ID, catalog.RowsSlot)
+		c.pinned = at.Only(rows)
+		c.existing = c.pinned.Read(rows).Scan(nil, nil)
 	}
 }
 
