@@ -106,7 +106,8 @@ func (c *Catalog) checkNeeds(ch Change) error {
 	switch orphans := c.matching(func(o *Object) bool { return slices.ContainsFunc(o.Needs(), isGone) }); {
 	case len(orphans) == 0:
 		return nil
-	case slices.Contains(ch.Added, orphans[0]):
+	case slices.Contains(ch.Added, orphans[0]),
+		slices.ContainsFunc(ch.Altered, func(a Alteration) bool { return a.To == orphans[0] }):
 		return Conflict("something that %s depends on was dropped", orphans[0])
 	default:
 		return Conflict("%s was created, and depends on what this transaction drops", orphans[0])

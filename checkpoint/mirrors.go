@@ -40,6 +40,8 @@ type mirror struct {
 	catalog *catalog.Catalog
 	schema  *source.Schema
 	shown   connectors.Offsets
+	// failing keeps a failure that lasts from being logged each time.
+	failing bool
 }
 
 // apply follows a commit.
@@ -141,15 +143,18 @@ func (m *mirror) report() (mirrored, behind bool) {
 	if m.catalog != now.Catalog {
 		env, _ := exec.EnvOf(o) // the source could not have started with an unknown zone
 		m.catalog, m.schema = now.Catalog, source.Open(o, env, endpoint.Resolver{Catalog: now.Catalog, Key: m.config.Key})
+		m.shown = nil // the group to report to may be another
 	}
 	target, mirrored := m.schema.Mirrored()
 	offsets := positions.Offsets()
 	if !mirrored || err != nil || maps.EqualFunc(offsets, m.shown, bytes.Equal) {
 		return mirrored, false
 	}
-	if target.Mirror(offsets) != nil {
-		return true, true
+	if err = target.Mirror(offsets); err == nil {
+		m.shown = offsets
+	} else if !m.failing {
+		m.config.Logger.Warn("could not report a source's offsets", "source", o.Name, "error", m.schema.Redact(err))
 	}
-	m.shown = offsets
-	return true, false
+	m.failing = err != nil
+	return true, m.failing
 }

@@ -104,7 +104,10 @@ func (x *execution) drop(kind catalog.Kind, targets []*catalog.Object, cascade b
 // reasonToDrop returns the doomed object that o depends on most directly.
 func reasonToDrop(o *catalog.Object, doomed []*catalog.Object) *catalog.Object {
 	for _, id := range o.Needs() {
-		if i := slices.IndexFunc(doomed, func(d *catalog.Object) bool { return d.ID == id }); i >= 0 {
+		switch i := slices.IndexFunc(doomed, func(d *catalog.Object) bool { return d.ID == id }); {
+		case i >= 0 && doomed[i].Feeds == o.ID:
+			return reasonToDrop(doomed[i], doomed)
+		case i >= 0:
 			return doomed[i]
 		}
 	}

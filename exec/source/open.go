@@ -21,10 +21,13 @@ func Open(o *catalog.Object, env *expr.Env, r endpoint.Resolver) *Schema {
 		err = s.connect()
 	}
 	if err != nil {
-		s.source = unusable{endpoint.Redact(s.object.Connector, err)}
+		s.source = unusable{s.Redact(err)}
 	}
 	return s
 }
+
+// Redact takes the source's secrets out of an error.
+func (s *Schema) Redact(err error) error { return endpoint.Redact(s.object.Connector, err) }
 
 // Reopen is Open for a later catalog. It returns s if that will do.
 func (s *Schema) Reopen(o *catalog.Object, r endpoint.Resolver) *Schema {

@@ -79,6 +79,9 @@ func (c *cursor) options(option func() Option) []Option {
 func (c *cursor) assignment() Option {
 	name := c.optionName()
 	c.expect("=")
+	if c.peek().Token == pg.Token_PARAM {
+		c.fail(pgerr.Unsupported("a parameter as the value of an option").At(c.location()).Hintf("Write a constant."))
+	}
 	return c.valueOf(name)
 }
 
