@@ -42,6 +42,9 @@ type mirror struct {
 	shown   connectors.Offsets
 	// failing keeps a failure that lasts from being logged each time.
 	failing bool
+	// visiting lasts until leave, when the schema is replaced.
+	visiting context.Context
+	leave    context.CancelFunc
 }
 
 // apply follows a commit.
@@ -58,7 +61,7 @@ func (ms *mirrors) apply(change catalog.Change) {
 		if o.Kind == catalog.Source {
 			ctx, cancel := context.WithCancel(context.Background())
 			ms.running[o.ID] = &mirror{
-				mirrors: ms, id: o.ID, cancel: cancel,
+				mirrors: ms, id: o.ID, cancel: cancel, leave: func() {},
 				wake: make(chan struct{}, 1), asked: make(chan chan struct{}), stopped: make(chan struct{}),
 			}
 			go ms.running[o.ID].run(ctx)
@@ -116,15 +119,15 @@ func (m *mirror) run(ctx context.Context) {
 	for mirrored, behind := true, false; mirrored && ctx.Err() == nil; {
 		select {
 		case done := <-m.asked:
-			mirrored, behind = m.report()
+			mirrored, behind = m.report(ctx)
 			close(done)
 		case <-wake:
-			mirrored, behind = m.report()
+			mirrored, behind = m.report(ctx)
 		case <-rested:
 			if wake, rested = m.wake, nil; !behind {
 				continue
 			}
-			mirrored, behind = m.report()
+			mirrored, behind = m.report(ctx)
 		case <-ctx.Done():
 		}
 		wake, rested = nil, time.After(mirrorEvery)
@@ -132,7 +135,7 @@ func (m *mirror) run(ctx context.Context) {
 }
 
 // report says whether the source is still one to report to, and whether it has yet to hear of what has committed.
-func (m *mirror) report() (mirrored, behind bool) {
+func (m *mirror) report(ctx context.Context) (mirrored, behind bool) {
 	now := m.now()
 	positions, err := exec.StoredPositions(now.Snapshot, m.id)
 	now.Release()
@@ -141,6 +144,8 @@ func (m *mirror) report() (mirrored, behind bool) {
 		return false, false
 	}
 	if m.catalog != now.Catalog {
+		m.leave()
+		m.visiting, m.leave = context.WithCancel(ctx)
 		env, _ := exec.EnvOf(o) // the source could not have started with an unknown zone
 		m.catalog, m.schema = now.Catalog, source.Open(o, env, endpoint.Resolver{Catalog: now.Catalog, Key: m.config.Key})
 		m.shown = nil // the group to report to may be another
@@ -150,9 +155,9 @@ func (m *mirror) report() (mirrored, behind bool) {
 	if !mirrored || err != nil || maps.EqualFunc(offsets, m.shown, bytes.Equal) {
 		return mirrored, false
 	}
-	if err = target.Mirror(offsets); err == nil {
+	if err = target.Mirror(m.visiting, offsets); err == nil {
 		m.shown = offsets
-	} else if !m.failing {
+	} else if !m.failing && ctx.Err() == nil {
 		m.config.Logger.Warn("could not report a source's offsets", "source", o.Name, "error", m.schema.Redact(err))
 	}
 	m.failing = err != nil

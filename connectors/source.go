@@ -25,8 +25,9 @@ type Anchored interface {
 
 // Mirrored is a Source that shows the other side how far it has been read.
 type Mirrored interface {
-	// Mirror is told of offsets that have committed, by one goroutine. Nothing depends on its success.
-	Mirror(Offsets) error
+	// Mirror is told of offsets that have committed, by one goroutine. Nothing depends on its success. Each call has
+	// the same context, and connections may be kept until that ends.
+	Mirror(context.Context, Offsets) error
 }
 
 // Offsets says where each split stands, by its id, in the connector's own bytes.

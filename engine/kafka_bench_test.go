@@ -4,6 +4,7 @@ package engine_test
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -15,6 +16,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/millrace-db/millrace/connectors/kafka/kafkatest"
@@ -42,14 +45,15 @@ func eachBid(yield func(n int, bid []byte) bool) {
 }
 
 // BenchmarkNexmarkQ1 compares the CPU that a bid costs from files and from Kafka. Each round reads from both, so that
-// they meet the same load on the machine. The broker is another process, whose CPU does not count.
+// they meet the same load on the machine. The broker is another process, whose CPU does not count. The files are
+// compressed as the topic is, except that the file connector does not read LZ4.
 func BenchmarkNexmarkQ1(b *testing.B) {
 	if compression := os.Getenv(brokerVariable); compression != "" {
 		serveBids(b, compression)
 	}
-	files := fmt.Sprintf(`WITH (connector = 'file', path = '%s') FORMAT PLAIN ENCODE JSON`, writeBids(b))
-	for _, compression := range []string{"none", "lz4", "zstd"} {
+	for _, compression := range []string{"none", "lz4", "gzip", "zstd"} {
 		b.Run(compression, func(b *testing.B) {
+			files := fmt.Sprintf(`WITH (connector = 'file', path = '%s') FORMAT PLAIN ENCODE JSON`, writeBids(b, compression))
 			topic := fromTopic(startBroker(b, compression), "")
 			var fromFiles, fromKafka time.Duration
 			for b.Loop() {
@@ -85,7 +89,7 @@ func cpuTime(b *testing.B) time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-func writeBids(b *testing.B) (dir string) {
+func writeBids(b *testing.B, compression string) (dir string) {
 	var files [bidPartitions][]byte
 	for i := range files {
 		files[i] = make([]byte, 0, 256*bidCount/bidPartitions)
@@ -95,11 +99,28 @@ func writeBids(b *testing.B) (dir string) {
 	}
 	dir = b.TempDir()
 	for i, data := range files {
-		if err := os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".jsonl")), data, 0o600); err != nil {
+		if err := os.WriteFile(filepath.Join(dir, fmt.Sprint(i, ".jsonl")), compressBids(data, compression), 0o600); err != nil {
 			b.Fatal(err)
 		}
 	}
 	return dir
+}
+
+// compressBids has no errors to look at, as it writes to memory.
+func compressBids(data []byte, compression string) []byte {
+	var compressed bytes.Buffer
+	var w io.WriteCloser
+	switch compression {
+	case "gzip":
+		w = gzip.NewWriter(&compressed)
+	case "zstd":
+		w, _ = zstd.NewWriter(&compressed)
+	default:
+		return data
+	}
+	_, _ = w.Write(data)
+	_ = w.Close()
+	return compressed.Bytes()
 }
 
 func startBroker(b *testing.B, compression string) (servers string) {
@@ -120,7 +141,9 @@ func startBroker(b *testing.B, compression string) (servers string) {
 
 // serveBids prints the address of a broker that has the bids, and exits when its input ends.
 func serveBids(b *testing.B, compression string) {
-	codecs := map[string]kgo.CompressionCodec{"none": kgo.NoCompression(), "lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression()}
+	codecs := map[string]kgo.CompressionCodec{
+		"none": kgo.NoCompression(), "lz4": kgo.Lz4Compression(), "gzip": kgo.GzipCompression(), "zstd": kgo.ZstdCompression(),
+	}
 	k := kafkatest.Start(b, kafkatest.Config{})
 	k.Topic("t", bidPartitions)
 	const javaBatchBytes = 16 << 10

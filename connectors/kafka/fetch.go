@@ -11,7 +11,10 @@ import (
 )
 
 // maxFetchBytes bounds a response, except that a broker always sends its first batch whole, however large.
-const maxFetchBytes = 16 << 20
+const maxFetchBytes = 16<<20 - headroom
+
+// headroom is for the headers of a full response, which would otherwise need a buffer of twice the size.
+const headroom = 16 << 10
 
 // fetch is a request for committed records, to the leader of some partitions.
 type fetch struct {

@@ -100,6 +100,9 @@ func (l *load) readBatch(b *batches, batch *kmsg.RecordBatch) int {
 func (l *load) fill(chunk *records, data []byte, batch *kmsg.RecordBatch) ([]byte, error) {
 	var m format.Message
 	var s stamp
+	if cap(chunk.messages) == 0 {
+		chunk.reserve(len(data)/int(batch.NumRecords), l.before-l.reached)
+	}
 	for len(data) > 0 && !chunk.isFull() {
 		size := readRecord(data, batch, &m, &s)
 		switch {

@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"fmt"
 
 	kafkago "github.com/segmentio/kafka-go"
@@ -66,15 +67,12 @@ func (s *scanner) relocate(p *partition) error {
 }
 
 func (s *scanner) bounds(p *partition) (start, end int64, _ error) {
-	starts, err := s.offsetsAt(earliestTime)
-	if err != nil {
-		return 0, 0, err
+	starts, startErr := s.offsetsAt(earliestTime)
+	ends, endErr := s.offsetsAt(latestTime)
+	if start, end = starts[p.number], ends[p.number]; start == unanswered || end == unanswered {
+		return 0, 0, cmp.Or(startErr, endErr, s.cluster.explain(kafkago.LeaderNotAvailable))
 	}
-	ends, err := s.offsetsAt(latestTime)
-	if err != nil {
-		return 0, 0, err
-	}
-	return starts[p.number], ends[p.number], nil
+	return start, end, nil
 }
 
 // skip passes over a loss, if the user allows it, and leaves a rejected record in its place.

@@ -1,7 +1,10 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
+	"math"
+	"slices"
 
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -62,17 +65,18 @@ const (
 
 const readCommitted = 1
 
-// offsetsAt returns each partition's first offset at or after a time in milliseconds, or -1 where there is none.
+// unanswered stands for the offset of a partition whose leader gave none.
+const unanswered = math.MinInt64
+
+// offsetsAt returns each partition's first offset at or after a time in milliseconds, or -1 where there is none. With
+// an error, it still returns those that were answered.
 func (c *cluster) offsetsAt(ctx context.Context, topic string, l layout, millis int64) ([]int64, error) {
 	asked := map[int32][]kmsg.ListOffsetsRequestTopicPartition{}
 	for partition, leader := range l.leaders {
-		if leader < 0 {
-			return nil, c.explain(kafkago.LeaderNotAvailable)
-		}
 		asked[leader] = append(asked[leader],
 			kmsg.ListOffsetsRequestTopicPartition{Partition: int32(partition), CurrentLeaderEpoch: -1, Timestamp: millis})
 	}
-	offsets := make([]int64, len(l.leaders))
+	offsets := slices.Repeat([]int64{unanswered}, len(l.leaders))
 	var requests errgroup.Group
 	for leader, partitions := range asked {
 		requests.Go(func() error {
@@ -83,6 +87,9 @@ func (c *cluster) offsetsAt(ctx context.Context, topic string, l layout, millis 
 }
 
 func (c *cluster) listOffsets(ctx context.Context, leader int32, asked kmsg.ListOffsetsRequestTopic, to []int64) error {
+	if leader < 0 {
+		return c.explain(kafkago.LeaderNotAvailable)
+	}
 	request := kmsg.NewPtrListOffsetsRequest()
 	request.IsolationLevel, request.Topics = readCommitted, []kmsg.ListOffsetsRequestTopic{asked}
 	raw := &rawRequest{body: request, broker: leader, oldest: 2, newest: 7}
@@ -94,12 +101,10 @@ func (c *cluster) listOffsets(ctx context.Context, leader int32, asked kmsg.List
 		return c.explain(kafkago.LeaderNotAvailable)
 	}
 	for _, p := range response.Topics[0].Partitions {
-		if p.ErrorCode != 0 {
-			return c.refusal(p.ErrorCode)
-		}
-		if p.Partition >= 0 && int(p.Partition) < len(to) {
+		if p.ErrorCode == 0 && p.Partition >= 0 && int(p.Partition) < len(to) {
 			to[p.Partition] = p.Offset
 		}
+		err = cmp.Or(err, c.refusal(p.ErrorCode))
 	}
-	return nil
+	return err
 }

@@ -24,6 +24,8 @@ type partition struct {
 	rest   *batches
 	// gone says that the topic has been recreated without it.
 	gone bool
+	// cutOff says that it cannot be read before the next poll.
+	cutOff bool
 }
 
 func splitOf(partition int32) string { return strconv.Itoa(int(partition)) }
@@ -36,11 +38,14 @@ func (p *partition) loaded() int64 {
 	return p.chunks[len(p.chunks)-1].end
 }
 
+// cut gives up on a partition until the next poll. The load ahead goes too, lest its error be met after the fault ends.
+func (p *partition) cut() { p.cutOff, p.ahead = true, nil }
+
 // readAhead starts a load for each partition that needs one. Those with one leader share a request.
 func (s *scanner) readAhead(partitions ...*partition) {
 	byLeader := map[int32][]*load{}
 	for _, p := range partitions {
-		if p.ahead != nil || s.isOrphan(p) || p.loaded() == p.end {
+		if p.ahead != nil || p.cutOff || s.isOrphan(p) || p.loaded() == p.end {
 			continue
 		}
 		p.ahead = &load{
@@ -62,11 +67,6 @@ func (s *scanner) readAhead(partitions ...*partition) {
 
 // refill waits for a partition's next chunks.
 func (s *scanner) refill(p *partition) error {
-	if s.laidOut.IsZero() {
-		if err := s.survey(); err != nil {
-			return err
-		}
-	}
 	if s.isOrphan(p) {
 		return s.adopt(p)
 	}

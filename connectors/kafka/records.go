@@ -63,6 +63,12 @@ func newRecords(p *pass, partition int32, end int64) *records {
 	return r
 }
 
+// reserve makes room for a chunk of records of about one size, but for no more than there can be.
+func (r *records) reserve(size int, most int64) {
+	n := min(int64(r.pass.chunkBytes/max(size, 1)*9/8), maxChunkRecords, most)
+	r.messages, r.stamps = make([]format.Message, 0, n), make([]stamp, 0, n)
+}
+
 func (r *records) isFull() bool {
 	return r.size >= r.pass.chunkBytes || len(r.messages) >= maxChunkRecords
 }

@@ -45,8 +45,7 @@ type scanner struct {
 	insisted          bool
 	// loadBytes is each partition's share of the read-ahead.
 	loadBytes int
-	// endurance is how long the next fault may last before it is reported.
-	endurance time.Duration
+	faults
 	// stopped is an error that no later poll can mend.
 	stopped error
 }
@@ -56,7 +55,8 @@ func (s *source) Scan(scope connectors.Scope) connectors.Scanner {
 	c, _ := newCluster(s.options) // newSource has tried them
 	sc := &scanner{
 		pass:   &pass{source: s, ctx: ctx, cluster: c, wanted: scope.Wanted, fetching: make(chan struct{}, maxFetches)},
-		cancel: cancel, partitions: map[string]*partition{}, endurance: s.patience,
+		cancel: cancel, partitions: map[string]*partition{},
+		faults: faults{follows: !scope.Once && scope.Until == nil},
 	}
 	from, err := parseBookmarks(scope.From)
 	if scope.Until != nil && err == nil {
@@ -95,10 +95,12 @@ func (s *scanner) Poll() (splits []string, _ error) {
 	if !s.laidOut.IsZero() && s.surveyed.Sub(s.stirred) > quietAfter && time.Since(s.surveyed) < quietInterval {
 		return nil, nil
 	}
-	if err := s.endure(s.survey); err != nil {
+	s.wasFailing, s.fault = s.fault != nil, nil
+	if err := s.endure(s.survey); err != nil && !s.canGoOn() {
 		return nil, err
 	}
 	behind := s.noteEnds()
+	s.unfinished = len(behind)
 	if s.surveyed, s.insisted = time.Now(), false; len(behind) > 0 {
 		s.stirred = s.surveyed
 	}
@@ -112,96 +114,100 @@ func (s *scanner) Poll() (splits []string, _ error) {
 
 // noteEnds decides how far to read, and returns the partitions that may have a chunk.
 func (s *scanner) noteEnds() (behind []*partition) {
-	// While a backlog lasts the ends stay, or a busy partition that is read first would starve the others.
+	// While a backlog lasts the ends stay, or a busy partition that is read first would starve the others. That
+	// of a partition which is failing could last for ever.
 	backlog := false
 	for _, p := range s.partitions {
 		backlog = backlog || p.known && p.at.offset < p.end
 	}
 	for _, p := range s.partitions {
-		if s.insisted || !backlog || !p.known {
+		if s.insisted || !backlog || !p.known || s.isFailing() {
 			p.end = p.latest
 		}
-		if s.isOrphan(p) || !p.known || p.at.offset != p.end || len(p.chunks) > 0 {
+		if s.isOrphan(p) || p.cutOff || !p.known || p.at.offset != p.end || len(p.chunks) > 0 {
 			behind = append(behind, p)
 		}
 	}
 	return behind
 }
 
-// endure retries through a short fault. Once one has been reported, it tries only once until it succeeds.
-func (s *scanner) endure(attempt func() error) error {
-	err := s.cluster.retry(s.ctx, s.endurance, func() error {
-		err := attempt()
-		if err != nil {
-			s.laidOut = time.Time{}
-		}
-		return err
-	})
-	if s.endurance = 0; err == nil {
-		s.endurance = s.patience
-	}
-	return err
-}
-
-// survey finds the partitions and where they end.
-func (s *scanner) survey() error {
-	if s.laidOut.IsZero() {
-		l, err := s.cluster.layout(s.ctx, s.topic)
-		if err != nil {
-			return err
-		}
-		if len(l.leaders) < len(s.layout.leaders) && l.id == s.layout.id && l.id != (topicID{}) {
-			return s.cluster.explain(kafkago.LeaderNotAvailable) // a topic never shrinks, so this broker is behind
-		}
-		s.layout, s.laidOut = l, time.Now()
-	}
-	if s.until != nil {
+// locate finds the partitions and their leaders, if those are in doubt.
+func (s *scanner) locate() error {
+	if !s.laidOut.IsZero() {
 		return nil
 	}
-	if err := s.discover(); err != nil {
-		return err
-	}
-	ends, err := s.offsetsAt(latestTime)
+	l, err := s.cluster.layout(s.ctx, s.topic)
 	if err != nil {
 		return err
 	}
+	if len(l.leaders) < len(s.layout.leaders) && l.id == s.layout.id && l.id != (topicID{}) {
+		return s.cluster.explain(kafkago.LeaderNotAvailable) // a topic never shrinks, so this broker is behind
+	}
+	s.layout, s.laidOut = l, time.Now()
+	return nil
+}
+
+// survey finds where the partitions end, and cuts off those for which it cannot.
+func (s *scanner) survey() error {
+	if s.until != nil {
+		return nil
+	}
+	starts, startErr := s.discover()
+	ends, endErr := s.offsetsAt(latestTime)
 	for _, p := range s.partitions {
-		if !s.isOrphan(p) {
-			p.latest = ends[p.number]
+		switch {
+		case s.isOrphan(p):
+			p.cutOff = false
+		case ends[p.number] == unanswered, !p.known && starts[p.number] == unanswered:
+			p.cut()
+		default:
+			p.latest, p.cutOff = ends[p.number], false
 		}
 	}
-	return nil
+	return cmp.Or(startErr, endErr)
 }
 
 func (s *scanner) offsetsAt(millis int64) ([]int64, error) {
 	return s.cluster.offsetsAt(s.ctx, s.topic, s.layout, millis)
 }
 
-// discover adds the partitions that are new to the pass.
-func (s *scanner) discover() (err error) {
-	var starts []int64
+// discover adds the partitions that are new to the pass. If there are any, it returns where all start.
+func (s *scanner) discover() (starts []int64, err error) {
 	for number := range int32(len(s.layout.leaders)) {
-		if s.partitions[splitOf(number)] != nil {
+		p := s.partitions[splitOf(number)]
+		if p != nil && (p.known || s.isOrphan(p)) {
 			continue
 		}
 		if starts == nil {
-			if starts, err = s.offsetsAt(earliestTime); err != nil {
-				return err
-			}
+			starts, err = s.offsetsAt(earliestTime)
 		}
-		s.add(number, bookmark{id: s.layout.id, offset: max(starts[number], s.anchor.offset(s.layout.id, number))})
+		if p == nil || p.cutOff {
+			s.add(number, bookmark{id: s.layout.id, offset: max(starts[number], s.anchor.offset(s.layout.id, number))})
+		}
 	}
-	return nil
+	return starts, err
 }
 
-func (s *scanner) Next(split string) (*connectors.Chunk, error) {
+func (s *scanner) Next(split string) (chunk *connectors.Chunk, _ error) {
 	p := s.partitions[split]
-	if len(p.chunks) == 0 && (s.isOrphan(p) || p.at.offset != p.end) {
+	if len(p.chunks) == 0 && !p.cutOff && (s.isOrphan(p) || p.at.offset != p.end) {
 		if err := s.endure(func() error { return s.refill(p) }); err != nil {
-			return nil, err
+			if !s.canGoOn() {
+				return nil, err
+			}
+			p.cut()
 		}
 	}
-	return s.handOut(p), nil
+	if !p.cutOff {
+		chunk = s.handOut(p)
+	}
+	if chunk == nil || chunk.Offset == nil {
+		s.unfinished--
+	}
+	if chunk == nil && s.unfinished == 0 {
+		return nil, s.fault
+	}
+	return chunk, nil
 }
 
 func (s *scanner) Status(split string) connectors.SplitStatus {
@@ -210,13 +216,13 @@ func (s *scanner) Status(split string) connectors.SplitStatus {
 		return connectors.SplitStatus{Outlook: connectors.Finished}
 	}
 	status := connectors.SplitStatus{Name: s.nameOf(p.number), Unread: max(p.latest-p.at.offset, 0)}
-	if status.Outlook = connectors.Expected; status.Unread > 0 {
+	if status.Outlook = connectors.Expected; status.Unread > 0 || p.cutOff {
 		status.Outlook = connectors.Obscured
 	}
 	return status
 }
 
-func (s *scanner) Withholds(time.Time) bool { return false }
+func (s *scanner) Withholds(time.Time) bool { return s.fault != nil }
 
 func (s *scanner) Close() {
 	s.cancel()

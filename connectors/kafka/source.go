@@ -46,13 +46,16 @@ type source struct {
 	patience time.Duration
 	// A chunk ends with the record that brings it to chunkBytes, and a fetch asks for at most fetchBytes of a partition.
 	chunkBytes, fetchBytes int
+
+	// mirror is nil until Mirror is first called.
+	mirror *cluster
 }
 
 func newSource(c connectors.SourceConfig) (connectors.Source, error) {
 	s := &source{
 		options: c.Options, topic: c.Options["topic"], group: cmp.Or(c.Options[optionGroup], "millrace-"+c.Name),
 		fields: c.Fields, skipsLost: c.Options[optionLost] == "skip",
-		patience: 3 * time.Second, chunkBytes: 512 << 10, fetchBytes: 4 << 20,
+		patience: 3 * time.Second, chunkBytes: 512 << 10, fetchBytes: 4<<20 - headroom,
 	}
 	err := checkOptions(c.Options)
 	if err != nil {
@@ -107,6 +110,10 @@ func (s *source) visit(requests func(context.Context, *cluster, layout) error) e
 		return err
 	}
 	defer c.close()
+	return s.visitAt(c, requests)
+}
+
+func (s *source) visitAt(c *cluster, requests func(context.Context, *cluster, layout) error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), visitTimeout)
 	defer cancel()
 	return c.retry(ctx, visitPatience, func() error {
@@ -153,12 +160,16 @@ func (s *source) Anchor() ([]byte, error) {
 }
 
 // Mirror commits offsets to the group as one who is not a member, which a broker allows while the group has none.
-func (s *source) Mirror(offsets connectors.Offsets) error {
+func (s *source) Mirror(ctx context.Context, offsets connectors.Offsets) error {
 	bookmarks, err := parseBookmarks(offsets)
 	if err != nil || len(bookmarks) == 0 {
 		return err
 	}
-	return s.visit(func(ctx context.Context, c *cluster, l layout) error {
+	if s.mirror == nil {
+		s.mirror, _ = newCluster(s.options) // newSource has tried them
+		context.AfterFunc(ctx, s.mirror.close)
+	}
+	return s.visitAt(s.mirror, func(ctx context.Context, c *cluster, l layout) error {
 		topic := offsetcommit.RequestTopic{Name: s.topic}
 		for partition, b := range bookmarks {
 			if !b.id.differs(l.id) {

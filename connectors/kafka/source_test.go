@@ -250,7 +250,7 @@ func TestSourceMirrorsOffsets(t *testing.T) {
 	k.Send("t", 1, numbered(1, 3)...)
 	f := follow(t, k)
 	f.expect("1 2 3")
-	succeed(t, f.source.Mirror(f.offsets))
+	succeed(t, f.source.Mirror(t.Context(), f.offsets))
 	offsets, err := k.Admin().FetchOffsets(t.Context(), "millrace-s")
 	if err != nil || len(offsets["t"]) != 2 || offsets["t"][1].At != 3 {
 		t.Errorf("got %v, %v", offsets, err)
@@ -263,4 +263,41 @@ func TestSourceChecksTheRightToRead(t *testing.T) {
 	if err := follow(t, k, optionUsername, "onlooker").source.Check(); !pgerr.Is(err, pgerr.InsufficientPrivilege) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestSourceReadsAroundALeaderlessPartition(t *testing.T) {
+	for _, keys := range [][]kmsg.Key{{kmsg.ListOffsets, kmsg.Fetch}, {kmsg.Fetch}} {
+		k := startTopic(t, kafkatest.Config{Brokers: 2}, 3)
+		f := follow(t, k).impatient()
+		k.Send("t", 0, numbered(1, 9)...)
+		succeed(t, k.DeleteRecords("t", 0, 4))
+		fault := k.Fault(kfake.Fault{Keys: keys, Topic: "t", Partitions: []int32{0}, Err: kerr.LeaderNotAvailable, Count: -1})
+		for range 2 {
+			k.Send("t", 1, numbered(10, 40)...)
+			k.Send("t", 2, numbered(41, 50)...)
+			if got, err := f.read(); got != counted(10, 50) || !retriable(err) {
+				t.Fatalf("got %q, %v", got, err)
+			}
+			if f.scanner.Status("0").Outlook != connectors.Obscured {
+				t.Error("the partition that was not read may count as idle")
+			}
+		}
+		fault.Remove()
+		f.expect(counted(5, 9))
+	}
+}
+
+func TestMirrorKeepsItsConnections(t *testing.T) {
+	k := startTopic(t, kafkatest.Config{}, 1)
+	f := follow(t, k)
+	k.Send("t", 0, `{"n": 1}`)
+	f.expect("1")
+	ctx, cancel := context.WithCancel(t.Context())
+	succeed(t, f.source.Mirror(ctx, f.offsets))
+	first := f.source.mirror
+	if succeed(t, f.source.Mirror(ctx, f.offsets)); f.source.mirror != first {
+		t.Error("it connected again")
+	}
+	cancel()
+	<-first.open.Done()
 }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"context"
 	"time"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -60,11 +61,11 @@ func (s *Schema) Mirrored() (connectors.Mirrored, bool) {
 // unusable is a source, and a scanner of it, that only fails.
 type unusable struct{ reason error }
 
-func (u unusable) Check() error                             { return u.reason }
-func (u unusable) Mirror(connectors.Offsets) error          { return nil }
-func (u unusable) Scan(connectors.Scope) connectors.Scanner { return u }
-func (u unusable) Poll() ([]string, error)                  { return nil, u.reason }
-func (u unusable) Next(string) (*connectors.Chunk, error)   { return nil, u.reason }
-func (unusable) Status(string) connectors.SplitStatus       { return connectors.SplitStatus{} }
-func (unusable) Withholds(time.Time) bool                   { return false }
-func (unusable) Close()                                     {}
+func (u unusable) Check() error                                     { return u.reason }
+func (u unusable) Mirror(context.Context, connectors.Offsets) error { return nil }
+func (u unusable) Scan(connectors.Scope) connectors.Scanner         { return u }
+func (u unusable) Poll() ([]string, error)                          { return nil, u.reason }
+func (u unusable) Next(string) (*connectors.Chunk, error)           { return nil, u.reason }
+func (unusable) Status(string) connectors.SplitStatus               { return connectors.SplitStatus{} }
+func (unusable) Withholds(time.Time) bool                           { return false }
+func (unusable) Close()                                             {}

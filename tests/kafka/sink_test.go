@@ -21,21 +21,15 @@ func TestCreateSink(t *testing.T) {
 			topic = '%s'%s) FORMAT UPSERT ENCODE JSON`, cluster.Servers(), topic, more)
 	}
 	client := program.Serve(t, t.TempDir()).Connect()
-	refused := func(sql, code string) {
-		t.Helper()
-		if err := client.Exec(sql); program.SQLState(err) != code {
-			t.Errorf("got %v, want %s", err, code)
-		}
-	}
 	client.Must("CREATE TABLE t (id int PRIMARY KEY, v text)", "INSERT INTO t VALUES (1, 'a'), (2, 'b')")
-	refused(create("missing", ""), "42704")
-	refused(create("no such name", ""), "22023")
-	refused(create("out", ", properties.transaction.timeout.ms = 'long'"), "22023")
+	expectFailure(t, client, create("missing", ""), "42704")
+	expectFailure(t, client, create("no such name", ""), "22023")
+	expectFailure(t, client, create("out", ", properties.transaction.timeout.ms = 'long'"), "22023")
 	client.Must("BEGIN", create("out", ""), "ROLLBACK",
 		create("out", ""), "FLUSH", "DROP SINK s")
 	expectMessages(t, cluster, "out", `{"id":1}|{"id":1,"v":"a"}`, `{"id":2}|{"id":2,"v":"b"}`)
 	cluster.Stop()
-	refused(create("out", ""), "08006")
+	expectFailure(t, client, create("out", ""), "08006")
 }
 
 // sinkTo creates a sink of the table t, named after its topic.
