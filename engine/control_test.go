@@ -76,6 +76,36 @@ func TestCredentialsAreRotatedAndNeverShown(t *testing.T) {
 	db.start()
 }
 
+func TestSecretAddressIsNeverShown(t *testing.T) {
+	k, db := kafkatest.Start(t, kafkatest.Config{}), open(t, 1)
+	var shown bytes.Buffer
+	db.options.Logger = slog.New(slog.NewTextHandler(&shown, nil))
+	db.restart()
+	k.Topic("t", 1)
+	k.Send("t", 0, `{"n": 1}`)
+	c, address := db.client(""), k.Servers()
+	const topic = `WITH (connector = 'kafka', topic = 't', properties.bootstrap.server = SECRET bs) FORMAT PLAIN ENCODE JSON`
+	c.must(`CREATE SECRET bs AS 'PLAINTEXT://%s'; CREATE SOURCE s (n int) %s; CREATE MATERIALIZED VIEW v AS SELECT * FROM s`,
+		address, topic)
+	k.Stop()
+	var transcripts string
+	for _, sql := range []string{
+		`CREATE MATERIALIZED VIEW w AS SELECT * FROM s`, `SELECT * FROM s`, `FLUSH`, `SELECT * FROM mr_catalog.sources`,
+		`CREATE SOURCE again (n int) ` + topic, `CREATE SINK k FROM v ` + topic,
+	} {
+		c.verbose = true
+		got, _ := c.run(t.Context(), sql)
+		if transcripts += got; !strings.Contains(got, "[hidden]") {
+			t.Errorf("%s gave %s", sql, got)
+		}
+	}
+	db.stop()
+	if everything := transcripts + shown.String(); strings.Contains(everything, address) {
+		t.Errorf("the address is in:\n%s", everything)
+	}
+	db.start()
+}
+
 func TestRegistryConnection(t *testing.T) {
 	registry := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		status, body := http.StatusNotFound, `{"error_code": 40403, "message": "Schema not found"}`

@@ -48,6 +48,8 @@ func (c *catchUp) startRound() {
 	config := c.feed.readerConfig(slices.Concat(c.reported, columnsOf([]*client{c.client})), c.target)
 	c.target, c.moves, c.began = maps.Clone(c.feed.progress.Positions), c.feed.moves, time.Now()
 	config.Until, c.progress.Limit, c.pace = c.target, c.feed.progress.Watermark, newPace(true)
+	// A secret may have been rotated since the last round.
+	c.feed.schema.Adopt(c.progress, c.feed.flow.Clock)
 	c.reader = source.Start(config)
 }
 
@@ -66,10 +68,9 @@ func (c *catchUp) pull() bool {
 }
 
 func (c *catchUp) accept(delivery *source.Delivery) {
-	if delivery.Err != nil {
+	if c.progress.Accept(delivery); delivery.Err != nil {
 		c.job.halt(Blame(c.feed.object, delivery.Err))
 	}
-	c.progress.Accept(delivery)
 	c.feed.advance(func() { c.feed.progress.Observe(delivery) })
 	c.pace.note(delivery)
 	c.feed.deal(delivery, c.client)

@@ -23,6 +23,20 @@ func HidePassword(value string) (shown, password string) {
 	return urlPassword.ReplaceAllString(value, "${1}"+Placeholder+"@"), match[2]
 }
 
+// address matches an item of a list that has a scheme, a port or both.
+var address = regexp.MustCompile(`^(\w+://(?:.*@)?)?(([\w.-]+|\[[\w:.%]+\])(:\d+)?)(?:/.*)?$`)
+
+// Addresses returns the hosts, with and without their ports, in a URL or a list of servers. An error of the network
+// names one of those, and not the whole value.
+func Addresses(value string) (parts []string) {
+	for item := range strings.SplitSeq(value, ",") {
+		if m := address.FindStringSubmatch(strings.TrimSpace(item)); m != nil && m[1]+m[4] != "" {
+			parts = append(parts, m[2], m[3])
+		}
+	}
+	return parts
+}
+
 // Values lists secrets in clear, so that they can be kept out of what code that does not know them says.
 type Values []string
 

@@ -75,6 +75,9 @@ func (r Resolver) gather(own map[string]string, more catalog.Indirect, revealed 
 		if _, password := secrets.HidePassword(text); password != "" {
 			*revealed = append(*revealed, password)
 		}
+		if _, named := more.Secrets[name]; named {
+			*revealed = append(*revealed, secrets.Addresses(text)...)
+		}
 	}
 	if more.Connection == 0 {
 		return all, nil
