@@ -102,6 +102,9 @@ type Chunk struct {
 	Offset []byte
 	// End measures the split up to Offset, in bytes, records or whatever else is the same in every pass.
 	End int64
+	// Concludes says that the chunk is its split's last until the next Poll, and must commit together with all others
+	// that say so after the same one.
+	Concludes bool
 }
 
 // Records is a run of whole records, small enough to stay in a processor's cache. Its methods are called

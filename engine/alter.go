@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/encodings"
 	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -25,7 +26,10 @@ func (x *execution) alter(stmt *parser.Alter) (string, error) {
 	}
 	o := *old
 	if o.Connector = old.Connector.Clone(); stmt.Options == nil {
-		o.Connector.Paused = stmt.Pause
+		if o.Connector.Paused = stmt.Pause; !stmt.Pause && x.resolver().IsPaused(&o) {
+			x.warn(pgerr.New(pgerr.Warning, "%s stays paused, because its %s is 0", &o, endpoint.RateLimit).
+				Hintf("Use %s ... SET (%s = DEFAULT).", tag, endpoint.RateLimit))
+		}
 		return tag, x.redefine(old, &o)
 	}
 	with, format, err := x.divideOptions(&o, stmt.Options)
@@ -140,14 +144,8 @@ func (x *execution) checkAlteration(was, now, altered *catalog.Object) error {
 	if err := cmp.Or(checkOptions(now), keepsFixed(was, now)); err != nil {
 		return err
 	}
-	spec, err := endpoint.Spec(now)
-	moved := func(o connectors.Option) bool { return was.Connector.Options[o.Name] != now.Connector.Options[o.Name] }
-	// A connection answers for those that use it.
-	if err != nil || !slices.ContainsFunc(spec.ConnectionOptions, moved) ||
-		now.ID != altered.ID && now.Connector.Indirect.Connection != 0 {
-		return err
-	}
-	if err = x.reach(now); err != nil && altered.Kind == catalog.Secret && x.ctx.Err() == nil {
+	err := x.reachChanged(was, now, now.ID == altered.ID)
+	if err != nil && altered.Kind == catalog.Secret && x.ctx.Err() == nil {
 		// A password may be changed here first, and on the other side afterwards.
 		doubt := pgerr.New(pgerr.Warning, "%s does not work with the new value: %v", now, err)
 		x.warn(pgerr.From(endpoint.Redact(now.Connector, doubt)))
@@ -156,8 +154,28 @@ func (x *execution) checkAlteration(was, now, altered *catalog.Object) error {
 	return err
 }
 
+// reachChanged tries the other side, and the place that schemas come from, if the way to them has changed. Unless the
+// object itself was altered, a connection that it uses answers for it.
+func (x *execution) reachChanged(was, now *catalog.Object, itself bool) error {
+	spec, err := endpoint.Spec(now)
+	if err != nil {
+		return err
+	}
+	c := now.Connector
+	moved := func(o connectors.Option) bool { return was.Connector.Options[o.Name] != c.Options[o.Name] }
+	if slices.ContainsFunc(spec.ConnectionOptions, moved) && (itself || c.Indirect.Connection == 0) {
+		err = x.reach(now)
+	}
+	if err == nil && !maps.Equal(was.Connector.FormatOptions, c.FormatOptions) &&
+		(itself || c.FormatIndirect.Connection == 0) {
+		err = encodings.Check(connectors.Format{Envelope: c.Envelope, Encoding: c.Encoding, Options: c.FormatOptions})
+	}
+	return err
+}
+
 // keepsFixed refuses a change to an option that positions or output depend on. For a sink, that is all of its format
-// but the way to a registry, since it must write the same bytes again after a crash.
+// but the way to a registry, since it must write the same bytes again after a crash. For a table of snapshots it is
+// none of its format, since it reads its files again.
 func keepsFixed(was, now *catalog.Object) error {
 	manifest, err := endpoint.Manifest(now)
 	for _, name := range differences(was.Connector.Options, now.Connector.Options) {
@@ -165,8 +183,9 @@ func keepsFixed(was, now *catalog.Object) error {
 			return cannotChange(now, name)
 		}
 	}
+	rereads := slices.ContainsFunc(now.Columns, func(c catalog.Column) bool { return c.Include == connectors.IncludeExport })
 	for _, name := range differences(was.Connector.FormatOptions, now.Connector.FormatOptions) {
-		if declared(formatManifest(now.Connector), name).Fixed ||
+		if declared(formatManifest(now.Connector), name).Fixed && !rereads ||
 			now.Kind == catalog.Sink && !strings.HasPrefix(name, "schema.registry") {
 			return cannotChange(now, name)
 		}

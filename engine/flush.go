@@ -2,7 +2,9 @@ package engine
 
 import (
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/checkpoint"
 	"github.com/millrace-db/millrace/exec/endpoint"
+	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
@@ -48,6 +50,7 @@ func (s *Session) warnOfInputs(created []*catalog.Object) {
 	now := s.engine.clock.Now()
 	defer now.Release()
 	resolver := endpoint.Resolver{Catalog: now.Catalog, Key: s.engine.key}
+	counted := map[catalog.ID]bool{}
 	for _, o := range created {
 		if now.Catalog.Object(o.ID) == nil {
 			continue
@@ -60,9 +63,31 @@ func (s *Session) warnOfInputs(created []*catalog.Object) {
 			if absent := absentNow(now, input); absent != nil {
 				s.warnAbsent(input, readBy(o, input, absent), true)
 			}
+			// Under Bounded nothing has been read yet, and the run ends with its own count.
+			if !counted[id] && !s.engine.options.Bounded {
+				counted[id] = true
+				s.warnOfRejections(now, input)
+			}
 			if resolver.IsPaused(input) {
 				s.warn(pgerr.New(pgerr.Warning, "%s is paused, so %s has only what was read before", input, o))
 			}
 		}
 	}
+}
+
+// warnOfRejections tells of the records that a source had rejected by an epoch.
+func (s *Session) warnOfRejections(now checkpoint.Moment, o *catalog.Object) {
+	// A store that cannot be read fails louder than this.
+	counts, _ := rejects.Counts(now.Snapshot, o.ID)
+	records, _ := rejects.Records(now.Snapshot, o.ID)
+	if len(records) == 0 {
+		return
+	}
+	var total int64
+	for _, count := range counts {
+		total += count
+	}
+	latest := records[len(records)-1]
+	s.warn(pgerr.New(pgerr.Warning, "%s rejected %d of its records", o, total).
+		Detailf("The latest is at %s: %s", latest.Position, latest.Message).Hintf("mr_catalog.rejected_rows lists them."))
 }

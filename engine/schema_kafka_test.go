@@ -149,4 +149,6 @@ func TestCreateChecksWhereSchemasComeFrom(t *testing.T) {
 	if strings.Contains(shown, password) || strings.Count(shown, "schema.registry.password = '[hidden]'") != 2 {
 		t.Errorf("got:\n%s", shown)
 	}
+	r.expect(`ALTER TABLE u SET (schema.registry.password = 'wrong')`, "ERROR 28000")
+	r.expect(`ALTER SINK k SET (schema.registry.password = 'wrong')`, "ERROR 28000")
 }

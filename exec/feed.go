@@ -24,6 +24,8 @@ type feed struct {
 	reader   *source.Reader
 	progress *source.Progress
 	pace     pace
+	// linked has the deliveries that wait for the last of those that they must commit with.
+	linked []*source.Delivery
 	// moves counts the changes to positions, and moved lists the splits that Seal must write.
 	moves    uint64
 	moved    map[string]bool
@@ -179,7 +181,7 @@ func (f *feed) stopReader() {
 	if f.reader != nil {
 		f.reader.Close()
 	}
-	f.reader, f.pace.behind = nil, false
+	f.reader, f.linked, f.pace.behind = nil, nil, false
 }
 
 // isWaiting reports whether the shared reader is waiting for a sink to catch up, or for a job to join it.
@@ -195,7 +197,7 @@ func (f *feed) pull() bool {
 	select {
 	case delivery, open := <-f.reader.Deliveries():
 		if open {
-			f.accept(delivery)
+			f.gather(delivery)
 		} else {
 			f.stopReader()
 		}
@@ -203,6 +205,19 @@ func (f *feed) pull() bool {
 	default:
 		return false
 	}
+}
+
+// gather accepts linked deliveries all at once, which puts them in one step.
+func (f *feed) gather(delivery *source.Delivery) {
+	if delivery.Linked {
+		f.linked = append(f.linked, delivery)
+		return
+	}
+	for _, earlier := range f.linked {
+		f.accept(earlier)
+	}
+	f.linked = nil
+	f.accept(delivery)
 }
 
 func (f *feed) accept(delivery *source.Delivery) {

@@ -18,8 +18,9 @@ import (
 
 const (
 	charsetOption = "encoding"
-	charsetHint   = "If the file is not in UTF-8, name its encoding after ENCODE, as in (encoding = 'windows-1252')."
-	utf8Mark      = "\ufeff"
+	charsetHint   = "If the file is not in UTF-8, create the source again with its encoding after ENCODE, " +
+		"as in (encoding = 'windows-1252')."
+	utf8Mark = "\ufeff"
 )
 
 // charset is the character encoding of text files that have no byte-order mark. The zero value is UTF-8.

@@ -29,13 +29,13 @@ func (s *scanner) begin(f *split, w *window) (begun bool, refused *connectors.Ch
 		return false, nil
 	case errors.Is(err, format.ErrShort) && !w.final && len(w.data) < s.maxRecordBytes:
 		return false, nil
-	case err != nil && s.charset == charset{} && !looksBinary(w.data):
+	case notText(w.data) != "":
+		return false, s.reject(f, w.data, notText(w.data))
+	case err != nil && s.charset == charset{}:
 		firstLine, _, _ := bytes.Cut(w.data, []byte{'\n'})
 		return false, s.reject(f, w.data, adviseOnCharset(explainRefusal(err), firstLine))
 	case err != nil:
 		return false, s.reject(f, w.data, explainRefusal(err))
-	case looksBinary(w.data):
-		return false, s.reject(f, w.data, "the file holds binary data, not text")
 	}
 	// Nothing is gained by consuming a header that nothing follows, and it may be unfinished.
 	if f.drained = w.atEnd && skip == len(w.data) || f.until != nil; f.drained {
@@ -120,6 +120,17 @@ func adviseOnCharset(message string, text []byte) string {
 		return message
 	}
 	return strings.TrimSuffix(message, ".") + ". " + charsetHint
+}
+
+// notText says what a file is if it is not text, and is empty otherwise.
+func notText(head []byte) string {
+	if err := format.Foreign(head); err != nil {
+		return explainRefusal(err)
+	}
+	if looksBinary(head) {
+		return "the file holds binary data, not text"
+	}
+	return ""
 }
 
 // looksBinary recognises a file that would give a rejected record for every stray newline. Random bytes

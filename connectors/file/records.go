@@ -144,9 +144,12 @@ type refusal struct{ record connectors.BrokenRecord }
 // refusalSample is how much of the refused input is shown.
 const refusalSample = 256
 
-// refusal rejects data, which starts at the split's offset.
+// refusal rejects data, which starts at the split's offset, and shows the start of it if that is text.
 func (f *split) refusal(data []byte, message string) connectors.Records {
 	sample, _, _ := bytes.Cut(data[:min(len(data), refusalSample)], []byte{'\n'})
+	if notText(data) != "" {
+		sample = nil
+	}
 	origin := connectors.Origin{Position: positionOf(f.path, f.lines+1), Payload: bytes.Clone(sample)}
 	return refusal{connectors.BrokenRecord{Origin: origin, Message: message}}
 }

@@ -19,6 +19,8 @@ type mirror struct {
 	exports map[string]*export
 	// latest is the greatest version of any export.
 	latest int64
+	// unrest is when the earliest change was seen whose file is still coming to rest, and zero if there is none.
+	unrest time.Time
 }
 
 // export is a path that has, or had, a file.
@@ -34,8 +36,8 @@ type export struct {
 	behind time.Time
 	// reading is nil unless a version is being read.
 	reading *split
-	// gaveRows and gaveBroken say what has come of the reading, up to its first row.
-	gaveRows, gaveBroken bool
+	// gaveUsable and gaveFaults say what has come of the reading, up to its first usable row.
+	gaveUsable, gaveFaults bool
 }
 
 func checkSnapshotFields(fields []connectors.Field) error {
@@ -61,13 +63,19 @@ func (m *mirror) Poll() ([]string, error) {
 			m.exports[e.path] = &export{}
 		}
 	}
-	var ready []string
+	m.unrest = time.Time{}
 	for path, x := range m.exports {
 		if !present[path] {
 			m.note(x, entry{}, edition{}, !m.reader.pattern.folderExists(path))
 		} else if err := m.look(path, x); err != nil {
 			return nil, err
 		}
+		if m.holdsOthers(x) && (m.unrest.IsZero() || x.behind.Before(m.unrest)) {
+			m.unrest = x.behind
+		}
+	}
+	var ready []string
+	for path, x := range m.exports {
 		if m.isDue(x) {
 			ready = append(ready, path)
 		}
@@ -92,6 +100,7 @@ func (m *mirror) start() error {
 		if err != nil {
 			return err
 		}
+		r.Settled = r.Settled && r.Options == m.reader.formatHash
 		exports[path], m.latest = &export{receipt: r}, max(m.latest, r.Version)
 	}
 	m.exports = exports
@@ -121,7 +130,7 @@ func (m *mirror) note(x *export, file entry, found edition, unreachable bool) {
 	if x.isCurrent() || unreachable {
 		x.behind = time.Time{}
 	} else if x.behind.IsZero() {
-		x.behind = now
+		x.behind = m.reader.polled
 	}
 }
 
@@ -136,7 +145,6 @@ func (x *export) isCurrent() bool { return x.Settled && x.Edition == x.found }
 
 // isDue reports whether Next has something to do for an export.
 func (m *mirror) isDue(x *export) bool {
-	rest := m.reader.restFor
 	switch {
 	case x.unreachable:
 		return false
@@ -144,10 +152,23 @@ func (m *mirror) isDue(x *export) bool {
 		return x.found == edition{}
 	case x.reading != nil:
 		return !x.reading.withheld || m.reader.isStill(x.reading)
-	case x.found.Size == 0:
+	}
+	return m.isAtRest(x) && (m.unrest.IsZero() || m.unrest.Sub(x.behind) > m.reader.restFor)
+}
+
+func (m *mirror) isAtRest(x *export) bool {
+	rest := m.reader.restFor
+	if x.found.Size == 0 {
 		rest = m.reader.graceFor
 	}
 	return m.reader.scope.Once || m.reader.polled.Sub(x.since) >= rest
+}
+
+// holdsOthers reports whether an export is about to lose its rows, which may have moved to another path. Changes seen
+// with its own wait for it, so that those rows are never there twice, but not for a file that keeps changing.
+func (m *mirror) holdsOthers(x *export) bool {
+	return x.Version != 0 && !x.behind.IsZero() && !m.isAtRest(x) &&
+		m.reader.polled.Sub(x.behind) < 2*m.reader.graceFor
 }
 
 func (m *mirror) Next(path string) (chunk *connectors.Chunk, err error) {
@@ -190,7 +211,7 @@ func (m *mirror) next(path string, x *export) (*connectors.Chunk, error) {
 	return m.deliver(path, x, records), nil
 }
 
-// deliver makes a chunk of a reading's next records, or of its end if they are nil. A file that has only broken records
+// deliver makes a chunk of a reading's next records, or of its end if they are nil. A file whose every record is faulty
 // is as good as rejected whole, so its version is not completed.
 func (m *mirror) deliver(path string, x *export, records connectors.Records) *connectors.Chunk {
 	f := x.reading
@@ -200,26 +221,34 @@ func (m *mirror) deliver(path string, x *export, records connectors.Records) *co
 	}
 	chunk := &connectors.Chunk{Offset: x.encode(), End: f.offset}
 	switch {
-	case records == nil && x.gaveBroken && !x.gaveRows:
+	case records == nil && x.gaveFaults && !x.gaveUsable:
 		return chunk
 	case records == nil:
-		records = completion{path}
-	case !x.gaveRows:
+		records, chunk.Concludes = completion{path}, true
+	case !x.gaveUsable:
 		rows := records.Decode()
-		x.gaveRows, x.gaveBroken = rows.Len > 0, x.gaveBroken || len(rows.Broken) > 0
+		x.gaveUsable, x.gaveFaults = hasUsableRow(rows), x.gaveFaults || len(rows.Broken)+len(rows.Bad) > 0
 		records = decodedAlready{records, rows}
 	}
 	chunk.Records = &versioned{records, m.reader.provenanceOf(f), path, x.Version}
 	return chunk
 }
 
+func hasUsableRow(rows connectors.Rows) bool {
+	spoiled := make([]bool, rows.Len)
+	for _, bad := range rows.Bad {
+		spoiled[bad.Row] = true
+	}
+	return slices.Contains(spoiled, false)
+}
+
 // begin starts a version. The clock keeps it above those of a path that has been forgotten.
 func (m *mirror) begin(x *export) {
 	m.latest = max(m.latest+1, time.Now().UnixMicro())
-	x.receipt = receipt{Version: m.latest}
+	x.receipt = receipt{Version: m.latest, Options: m.reader.formatHash}
 	f := &split{seen: x.file, since: x.since, atRest: true}
 	f.firstPath, f.path, f.route, f.missing = x.file.path, x.file.path, m.reader.firstRoute(), x.found == edition{}
-	x.reading, x.gaveRows, x.gaveBroken = f, false, false
+	x.reading, x.gaveUsable, x.gaveFaults = f, false, false
 }
 
 // read returns a file's next records, or nil if it has no more or they are withheld.

@@ -33,6 +33,8 @@ type source struct {
 	// gone, as it is while it is being replaced, has graceFor. Nothing waits longer than patience for either.
 	snapshots                   bool
 	restFor, graceFor, patience time.Duration
+	// formatHash tells whether a snapshot was read under the format's present options.
+	formatHash uint64
 }
 
 func newSource(c connectors.SourceConfig) (connectors.Source, error) {
@@ -45,6 +47,7 @@ func newSource(c connectors.SourceConfig) (connectors.Source, error) {
 		chunkBytes: 512 << 10, maxRecordBytes: 64 << 20, stillFor: 2 * time.Second, rememberFor: time.Minute,
 		rejectEvery: time.Second, snapshots: c.Options["mode"] == "snapshot",
 		restFor: 250 * time.Millisecond, graceFor: time.Second, patience: 5 * time.Second,
+		formatHash: hashOptions(c.Format.Options),
 	}
 	if s.snapshots {
 		if err := checkSnapshotFields(c.Fields); err != nil {

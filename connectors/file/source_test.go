@@ -303,3 +303,26 @@ func TestDamagedBookmarkIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestForeignFileIsNamed(t *testing.T) {
+	for head, want := range map[string]string{
+		"PAR1\x15\x04": "ENCODE PARQUET", "Obj\x01\x04": "ENCODE AVRO", "PK\x03\x04": ".xlsx", "\xd0\xcf\x11\xe0": ".xls",
+		strings.Repeat("\x01\x02\x03\x04\x05\x06", 9): "binary data",
+	} {
+		for _, encoding := range []string{"csv", "json"} {
+			for _, options := range []map[string]string{nil, {"encoding": "latin1"}} {
+				r := newRig(t, "a", encoding)
+				r.configure(encoding, options)
+				r.add("a", head+"\xff\n")
+				s := r.scan(connectors.Scope{Once: true})
+				ids, err := s.Poll()
+				r.must(err)
+				chunk, err := s.Next(ids[0])
+				r.must(err)
+				if got := chunk.Records.Decode().Broken[0]; !strings.Contains(got.Message, want) || len(got.Payload) > 0 {
+					t.Errorf("%q as %s gave %q and %q", head, encoding, got.Message, got.Payload)
+				}
+			}
+		}
+	}
+}

@@ -2,7 +2,11 @@ package file
 
 import (
 	"encoding/binary"
+	"fmt"
+	"maps"
+	"strings"
 
+	"github.com/zeebo/xxh3"
 	"golang.org/x/sys/unix"
 
 	"github.com/millrace-db/millrace/connectors"
@@ -36,6 +40,15 @@ type receipt struct {
 	Version int64
 	Settled bool
 	Edition edition
+	// Options is the hash of the format's options that the version was read under.
+	Options uint64
+}
+
+// hashOptions leaves out the way to a registry, which has credentials and no bearing on the rows.
+func hashOptions(options map[string]string) uint64 {
+	options = maps.Clone(options)
+	maps.DeleteFunc(options, func(name, _ string) bool { return strings.HasPrefix(name, "schema.registry") })
+	return xxh3.HashString(fmt.Sprintf("%q", options))
 }
 
 func (r receipt) encode() []byte {

@@ -129,9 +129,9 @@ func (r *csvRecords) Decode(data []byte, wanted []bool) *Decoded {
 		switch text := data[start:found.end]; {
 		case found.flaw == noFlaw && cells[0].start == cells[0].end && r.isEmptyRow(cells):
 		case r.mayRepeatHeader(text) && r.repeatsHeader(text):
-		case found.flaw != noFlaw || !r.fits(cells):
+		case found.flaw != noFlaw || !r.fits(data, cells):
 			if len(bytes.TrimSpace(text)) > 0 {
-				g.reject(start, found.end, r.explainLine(found.flaw, cells))
+				g.reject(start, found.end, r.explainLine(found.flaw, data, cells))
 			}
 		case r.mayRepeatHeader(text) && r.reordersHeader(data, cells):
 			g.reject(start, found.end, reorderedMessage)
@@ -149,10 +149,20 @@ func (r *csvRecords) Decode(data []byte, wanted []bool) *Decoded {
 	return decoded
 }
 
-// fits reports whether a record has the right number of fields, and nothing after a trailing delimiter.
-func (r *csvRecords) fits(cells []cell) bool {
-	last := &cells[len(cells)-1]
-	return r.dialect.fits(len(cells)) && (!r.trailingDelimiter || len(cells) < r.dialect.width || last.start == last.end)
+// fits reports whether a record has the right number of fields, and nothing after the last heading.
+func (r *csvRecords) fits(data []byte, cells []cell) bool {
+	return r.dialect.fits(len(cells)) && (r.dialect.slack == 0 || r.strayField(data, cells) == 0)
+}
+
+// strayField returns the number of the first field after the last heading that has a value, or 0. The likely cause is
+// an unquoted delimiter, which has shifted the fields before it too.
+func (r *csvRecords) strayField(data []byte, cells []cell) int {
+	for i := r.dialect.width - r.dialect.slack; i < len(cells); i++ {
+		if len(bytes.TrimSpace(data[cells[i].start:cells[i].end])) > 0 {
+			return i + 1
+		}
+	}
+	return 0
 }
 
 // fillRow copies a record's wanted cells into the grid's next row, and decides which are NULL.
@@ -184,7 +194,10 @@ func (f *field) unwrapsToNull(data []byte, value *cell) bool {
 }
 
 // explainLine is explain for a line of a file, which may have been given a delimiter too many.
-func (r *csvRecords) explainLine(f flaw, cells []cell) string {
+func (r *csvRecords) explainLine(f flaw, data []byte, cells []cell) string {
+	if f == noFlaw && r.dialect.fits(len(cells)) && (!r.trailingDelimiter || len(cells) < r.dialect.width) {
+		return fmt.Sprintf("field %d has a value but no heading. %s", r.strayField(data, cells), r.quotingHint())
+	}
 	message, last := r.explain(f, len(cells)), cells[len(cells)-1]
 	if f == noFlaw && !r.trailingDelimiter && len(cells) == r.dialect.width+1 && last.start == last.end {
 		return message + " If every record ends in a delimiter, add the option trailing_delimiter = true."
@@ -205,11 +218,15 @@ func (r *csvRecords) explain(f flaw, count int) string {
 		return fmt.Sprintf("field %d goes on after its closing quote. %s", count, quoteHint)
 	}
 	message := fmt.Sprintf("wrong number of fields: expected %d, found %d", width, count)
-	switch {
-	case count < width:
+	if count < width {
 		return message
-	case r.dialect.delimiter == ',':
-		return message + ". Quote any value that has a comma, and write numbers without one."
 	}
-	return fmt.Sprintf("%s. Quote any value that contains %q.", message, r.dialect.delimiter)
+	return message + ". " + r.quotingHint()
+}
+
+func (r *csvRecords) quotingHint() string {
+	if r.dialect.delimiter == ',' {
+		return "Quote any value that has a comma, and write numbers without one."
+	}
+	return fmt.Sprintf("Quote any value that contains %q.", r.dialect.delimiter)
 }

@@ -52,7 +52,7 @@ func (r csvMessages) Decode(messages []Message, wanted []bool) *Decoded {
 			g.reject(start, end, explainBlank(messages[i]))
 		case found.flaw == noFlaw && found.end < end:
 			g.reject(start, end, "the message has more than one line. Send each record as a message of its own.")
-		case found.flaw != noFlaw || !r.fits(cells):
+		case found.flaw != noFlaw || !r.fits(g.data, cells):
 			g.reject(start, end, r.explain(found.flaw, len(cells)))
 		default:
 			r.fillRow(g, cells, valid)

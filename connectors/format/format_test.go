@@ -44,7 +44,7 @@ func TestScripts(t *testing.T) {
 }
 
 var scriptBytes = strings.NewReplacer("<CR>", "\r", "<TAB>", "\t", "<BOM>", byteOrderMark, "<LF>", "\n",
-	"<NONE>", "", "<COMMA>", ",", "<SP>", " ", "<NBSP>", "\u00a0", "<gzip>", "\x1f\x8b\x08", "<00>", "\x00", "<c3>", "\xc3", "<fe>", "\xfe", "<ff>", "\xff")
+	"<NONE>", "", "<COMMA>", ",", "<QUOTE>", `"`, "<SP>", " ", "<NBSP>", "\u00a0", "<gzip>", "\x1f\x8b\x08", "<00>", "\x00", "<c3>", "\xc3", "<fe>", "\xfe", "<ff>", "\xff")
 
 // declare reads fields written as name:kind, with any of :notnull, :include, :limit=N and :default=TEXT.
 func declare(list string) (fields []connectors.Field) {

@@ -11,27 +11,48 @@ const byteOrderMark = "\ufeff"
 // signatureSize is enough of a file to tell its encoding.
 const signatureSize = 4
 
-// compressions names the compressed formats by their first bytes.
-var compressions = map[string]string{
-	"\x1f\x8b": "gzip", "\x28\xb5\x2f\xfd": "zstd", "BZh9": "bzip2", "\xfd7zX": "xz", "\x04\x22\x4d\x18": "lz4",
-	"PK\x03\x04": "zip",
+// foreignFiles lists the files that are not text, by their first bytes.
+var foreignFiles = []struct{ magic, what, hint string }{
+	{"\x1f\x8b", "compressed with gzip", decompressHint},
+	{"\x28\xb5\x2f\xfd", "compressed with zstd", decompressHint},
+	{"BZh9", "compressed with bzip2", decompressHint},
+	{"\xfd7zX", "compressed with xz", decompressHint},
+	{"\x04\x22\x4d\x18", "compressed with lz4", decompressHint},
+	{"PAR1\x15", "in Parquet format", "Read it with ENCODE PARQUET."},
+	{"Obj\x01", "in Avro format", "Read it with ENCODE AVRO."},
+	{"PK\x03\x04", "a zip archive, or a workbook such as .xlsx", "Unpack the archive, or save the sheet as CSV."},
+	{"\xd0\xcf\x11\xe0", "an Office document such as .xls", "Save the sheet as CSV."},
 }
 
-// beginText refuses a file that is compressed or in UTF-16, and returns the length of any other's byte-order mark.
-func beginText(head []byte, atEnd bool) (skip int, err error) {
-	signature, _, whole := bytes.Cut(head[:min(len(head), signatureSize)], []byte("\n"))
-	if len(signature) < signatureSize && !whole && !atEnd {
-		return 0, ErrShort
-	}
-	for magic, name := range compressions {
-		if bytes.HasPrefix(signature, []byte(magic)) {
-			return 0, badFile("the file is compressed with %s", name).
-				Hintf("Decompress it, or compress it once with gzip or zstd.")
+const decompressHint = "Decompress it, or compress it once with gzip or zstd."
+
+// Foreign says what a file is, if its first bytes show that it is not text that agrees with ASCII.
+func Foreign(head []byte) error {
+	for _, f := range foreignFiles {
+		if bytes.HasPrefix(head, []byte(f.magic)) {
+			return badFile("the file is %s", f.what).Hintf("%s", f.hint)
 		}
 	}
-	if isUTF16(signature) {
-		return 0, badFile("the file is encoded as UTF-16").
-			Hintf("Name its encoding after ENCODE, as in (encoding = 'utf-16le').")
+	if isUTF16(signatureOf(head)) {
+		return badFile("the file is encoded as UTF-16").
+			Hintf("Create the source again with its encoding after ENCODE, as in (encoding = 'utf-16le').")
+	}
+	return nil
+}
+
+// signatureOf returns a file's first bytes, within its first line.
+func signatureOf(head []byte) []byte {
+	signature, _, _ := bytes.Cut(head[:min(len(head), signatureSize)], []byte("\n"))
+	return signature
+}
+
+// beginText refuses a foreign file, and returns the length of any other's byte-order mark.
+func beginText(head []byte, atEnd bool) (skip int, err error) {
+	if len(head) < signatureSize && bytes.IndexByte(head, '\n') < 0 && !atEnd {
+		return 0, ErrShort
+	}
+	if err := Foreign(head); err != nil {
+		return 0, err
 	}
 	return len(head) - len(bytes.TrimPrefix(head, []byte(byteOrderMark))), nil
 }

@@ -72,8 +72,14 @@ func (n *notation) respell(buffer *[]byte, kind types.Kind, text string) (string
 		return n.numbers.respellInteger(buffer, strings.TrimSpace(text))
 	case types.Float4, types.Float8, types.NumericKind:
 		return n.numbers.respell(buffer, strings.TrimSpace(text))
-	case types.DateKind, types.TimestampKind, types.TimestamptzKind:
+	case types.DateKind, types.TimestampKind:
 		return n.times.respell(buffer, kind, strings.TrimSpace(text))
+	case types.TimestamptzKind:
+		literal, err := n.times.respell(buffer, kind, strings.TrimSpace(text))
+		if err == nil && types.AmbiguousZone(literal) {
+			return "", errAmbiguousZone
+		}
+		return literal, err
 	case types.Bool, types.TimeKind, types.IntervalKind, types.UUIDKind:
 		return strings.TrimSpace(text), nil
 	}

@@ -16,6 +16,8 @@ var (
 			Hintf("Add the option epoch_unit: 's', 'ms', 'us' or 'ns' since 1970, or 'excel' for a spreadsheet's days.")
 	errBareClock = pgerr.New(pgerr.InvalidDatetimeFormat, "a bare number is not a time of day").
 			Hintf("Write it like 08:15:00.")
+	errAmbiguousZone = pgerr.New(pgerr.InvalidDatetimeFormat, "the zone could be east or west of Greenwich").
+				Hintf(`If + means east, add an option such as timestamp_format = 'YYYY-MM-DD HH24:MI "GMT"TZH:TZM'.`)
 	errEpochRange = pgerr.New(pgerr.DatetimeFieldOverflow, "the time is out of range").
 			Hintf("Check the option epoch_unit.")
 )

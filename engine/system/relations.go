@@ -2,12 +2,14 @@ package system
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"math"
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -91,9 +93,29 @@ func sinkRow(s Subject, o *catalog.Object) ([][]any, error) {
 	state, status, delivered := "running", s.Clock.SinkStatus(o.ID), any(nil)
 	if s.isPaused(o) {
 		state = "paused"
+	} else if cause := s.awaitedBy(o); cause != nil && status.Err == nil {
+		state, status.Err = "waiting", cause
 	}
 	if status.Delivered > 0 {
 		delivered = int64(status.Delivered)
 	}
 	return s.statusRow(o, state, status.Err, o.Connector.Name, s.Bytes(o.ID), status.Waiting, delivered), nil
+}
+
+// awaitedBy says which of the sinks that one comes after is not delivering and why, or returns nil.
+func (s Subject) awaitedBy(o *catalog.Object) error {
+	leader := s.Catalog.Object(o.Connector.After)
+	if leader == nil {
+		return nil
+	}
+	if stopped := rejects.Stopped(s.Snapshot, leader); stopped != nil {
+		return stopped
+	}
+	if s.isPaused(leader) {
+		return fmt.Errorf("%s is paused", leader)
+	}
+	if err := s.Clock.SinkStatus(leader.ID).Err; err != nil {
+		return exec.Blame(leader, err)
+	}
+	return s.awaitedBy(leader)
 }

@@ -81,6 +81,9 @@ func (e *emitter) pass(ctx context.Context) (stall *Delivery) {
 		if err := e.admit(j); err != nil {
 			stall, j.changes, j.caughtUp = &Delivery{Err: err, Synced: j.serving, Lag: j.lag}, nil, false
 		}
+		if j.linked && stall == nil {
+			continue
+		}
 		if e.sendReady(ctx, j); stall != nil {
 			stop()
 		}
@@ -151,6 +154,7 @@ func (e *emitter) sendReady(ctx context.Context, j *job) {
 	}
 	for i, d := range e.ready {
 		var changes []change
+		d.Linked = j.chunk != nil && j.chunk.Concludes && i < len(e.ready)-1
 		if i == len(e.ready)-1 {
 			changes, d.CaughtUp = j.changes, j.caughtUp
 		}

@@ -25,6 +25,8 @@ type job struct {
 	// done is closed when they are complete.
 	done     chan struct{}
 	caughtUp bool
+	// linked says that the job must commit with the next.
+	linked bool
 	// changes take effect after the delivery's rows, and lag is what is unread then.
 	changes []change
 	lag     int64
@@ -137,13 +139,15 @@ func (s *scheduler) round(ctx context.Context, interrupted func() bool) (finishe
 	if err != nil {
 		return false, err
 	}
+	var conclusions []conclusion
+	defer func() { s.conclude(conclusions) }()
 	for order.Len() > 0 {
 		next := order.first()
 		chunk, err := s.scanner.Next(next.id)
 		if err != nil {
 			return false, err
 		}
-		if chunk == nil || chunk.Offset == nil {
+		if chunk == nil || chunk.Offset == nil || chunk.Concludes {
 			heap.Pop(order)
 			next.ready = false
 		}
@@ -154,8 +158,12 @@ func (s *scheduler) round(ctx context.Context, interrupted func() bool) (finishe
 			}
 			continue
 		}
-		s.dispatch(next, chunk)
-		if ctx.Err() != nil || interrupted() {
+		if chunk.Concludes {
+			conclusions = append(conclusions, conclusion{next, chunk})
+		} else {
+			s.dispatch(next, chunk)
+		}
+		if ctx.Err() != nil || conclusions == nil && interrupted() {
 			return false, nil
 		}
 	}

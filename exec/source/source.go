@@ -65,6 +65,8 @@ type Delivery struct {
 	// Split, unless it is empty, stands at Position after this delivery.
 	Split    string
 	Position Position
+	// Linked says that the delivery must commit together with the next.
+	Linked bool
 	// CaughtUp says that nothing more was readable, or that the rate limit lets no more through yet.
 	CaughtUp bool
 	// Synced, unless it is 0, answers every call of Sync up to that token.

@@ -1,6 +1,8 @@
 package parser
 
 import (
+	"strings"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -23,6 +25,10 @@ func (c *cursor) createSource() *CreateSource {
 func (c *cursor) includes() (includes []Include) {
 	for c.accept("INCLUDE") {
 		include := Include{What: c.label()}
+		if strings.HasPrefix(include.What.Text, "header") && c.peek().Token == pg.Token_SCONST {
+			c.fail(pgerr.Unsupported("INCLUDE of a single header").At(c.location()).
+				Hintf("INCLUDE header AS h gives them all as jsonb, and h ->> 'name' is one of them."))
+		}
 		if c.accept("AS") {
 			include.As = c.name()
 		}

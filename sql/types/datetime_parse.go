@@ -72,6 +72,20 @@ func AmbiguousDate(s string) bool {
 	return f.parse(s) == nil && f.monthByPosition && !f.namedMonth && f.day <= MonthsPerYear && f.day != f.month
 }
 
+// AmbiguousZone reports whether s has a zone such as GMT+2, which POSIX puts west of Greenwich and most people east.
+func AmbiguousZone(s string) bool {
+	signedWord := false
+	for i := 1; i < len(s) && !signedWord; i++ {
+		signedWord = (s[i] == '+' || s[i] == '-') && s[i-1] >= 'A'
+	}
+	var f dateFields
+	if !signedWord || f.parse(s) != nil || !strings.ContainsAny(f.zoneName, "+-") {
+		return false
+	}
+	_, offset := time.Unix(0, 0).In(f.zone).Zone()
+	return offset != 0 && ianaZone(strings.ToLower(f.zoneName)) == nil
+}
+
 // datePart is a set of the things that a date and time can state, each at most once.
 type datePart uint16
 
@@ -98,6 +112,8 @@ type dateFields struct {
 	// zone is nil if the zone was given as an offset.
 	zone   *time.Location
 	offset int64
+	// zoneName is the zone's name, if that is more than a word.
+	zoneName string
 	// special is the value of a word such as "epoch".
 	special Timestamp
 	// pending is a word that says what the next number is.
@@ -210,6 +226,7 @@ func (f *dateFields) takeCompound(s string, isClock bool) (err error) {
 		if f.zone, err = ZoneNamed(s); err != nil {
 			return err
 		}
+		f.zoneName = s
 		return f.claim(partZone)
 	}
 	clock, offset, ok := strings.Cut(s, "-")
