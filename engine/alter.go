@@ -183,7 +183,8 @@ func keepsFixed(was, now *catalog.Object) error {
 			return cannotChange(now, name)
 		}
 	}
-	rereads := slices.ContainsFunc(now.Columns, func(c catalog.Column) bool { return c.Include == connectors.IncludeExport })
+	namesExport := func(c catalog.Column) bool { return c.Include == connectors.IncludeExport }
+	rereads := slices.ContainsFunc(now.Columns, namesExport)
 	for _, name := range differences(was.Connector.FormatOptions, now.Connector.FormatOptions) {
 		if declared(formatManifest(now.Connector), name).Fixed && !rereads ||
 			now.Kind == catalog.Sink && !strings.HasPrefix(name, "schema.registry") {

@@ -43,6 +43,9 @@ func newCluster(options map[string]string) (*cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+	if options, err = withProtocol(options); err != nil {
+		return nil, err
+	}
 	mechanism, err := saslMechanism(options)
 	if err != nil {
 		return nil, err

@@ -45,7 +45,7 @@ func TestCheckConnection(t *testing.T) {
 		"unused SASL":    {scram, options{optionProtocol: "PLAINTEXT"}, "has no effect"},
 		"no server":      {changes: options{optionServer: ""}, want: "is required"},
 		"login in URL":   {changes: options{optionServer: "kafka://u:" + kafkatest.Password + "@h:1"}, want: "not a list"},
-		"web server":     {changes: options{optionServer: web.URL}, want: "not a Kafka broker"},
+		"web server":     {changes: options{optionServer: web.Listener.Addr().String()}, want: "not a Kafka broker"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			given := kafkatest.Start(t, c.config).Options()
@@ -58,6 +58,31 @@ func TestCheckConnection(t *testing.T) {
 				t.Errorf("got %q, want %q", shown, c.want)
 			}
 		})
+	}
+}
+
+func TestSchemeGivesTheProtocol(t *testing.T) {
+	for _, c := range []struct{ servers, protocol, want string }{
+		{"SASL_SSL://a:1", "", "TLS"},
+		{"a:1, sasl_ssl://b:1", "SASL_SSL", "TLS"},
+		{"SASL_PLAINTEXT://a:1", "", "clear"},
+		{"INTERNAL://a:1", "SASL_SSL", "TLS"},
+		{"SASL_SSL://a:1", "SASL_PLAINTEXT", "disagrees"},
+		{"SASL_SSL://a:1,SASL_PLAINTEXT://b:1", "", "disagrees"},
+		{"PLAINTEXT://a:1", "", "has no effect"},
+		{"kafka+ssl://a:1", "", "not a protocol"},
+	} {
+		made, err := newCluster(map[string]string{
+			optionServers: c.servers, optionProtocol: c.protocol, optionUsername: "u", optionPassword: "p",
+		})
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = map[bool]string{true: "TLS", false: "clear"}[made.secure]
+			made.close()
+		}
+		if !strings.Contains(got, c.want) {
+			t.Errorf("%v: got %s", c, got)
+		}
 	}
 }
 

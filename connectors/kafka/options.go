@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
+	"maps"
 	"net"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -34,11 +36,13 @@ const (
 	optionKey         = "properties.ssl.key"
 )
 
+var protocols = []string{"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"}
+
 var connectionOptions = []connectors.Option{
 	{Name: optionServer, Doc: "Brokers to ask about the cluster: host:port, separated by commas."},
 	{Name: optionServers, Doc: "Another spelling of " + optionServer + "."},
 	{Name: optionClientID, Doc: "The name under which brokers log requests and apply quotas."},
-	{Name: optionProtocol, OneOf: []string{"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"},
+	{Name: optionProtocol, OneOf: protocols,
 		Doc: "Whether to use TLS and SASL. By default, each is used if one of its options is given."},
 	{Name: optionMechanism, OneOf: []string{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"}, Doc: "How to authenticate."},
 	{Name: optionUsername, Doc: "User name for SASL."},
@@ -101,6 +105,33 @@ func bootstrapServers(options map[string]string) ([]string, error) {
 		servers[i] = server
 	}
 	return servers, nil
+}
+
+// withProtocol returns the options with the protocol that the brokers' schemes name, as in SASL_SSL://host:9093. Any
+// other scheme is a listener's name, which does not show whether a password may be sent in clear.
+func withProtocol(options map[string]string) (map[string]string, error) {
+	name := optionServer
+	if options[name] == "" {
+		name = optionServers
+	}
+	protocol := options[optionProtocol]
+	for server := range strings.SplitSeq(options[name], ",") {
+		scheme, _, found := strings.Cut(strings.ToUpper(strings.TrimSpace(server)), "://")
+		switch known := slices.Contains(protocols, scheme); {
+		case found && !known && options[optionProtocol] == "":
+			return nil, badOption(name, "has a scheme that is not a protocol",
+				"Leave the scheme out, or set "+optionProtocol+".")
+		case !found || !known:
+		case protocol != "" && protocol != scheme:
+			return nil, badOption(name, "has a scheme that disagrees with the protocol "+protocol,
+				"Give one protocol in all the schemes and in "+optionProtocol+".")
+		default:
+			protocol = scheme
+		}
+	}
+	options = maps.Clone(options)
+	options[optionProtocol] = protocol
+	return options, nil
 }
 
 // usesLayer reports whether connections have the layer that the protocol calls SSL or SASL. Options of a layer that the
