@@ -35,7 +35,8 @@ type Encoding struct {
 	NewFileWriter    func(WriterConfig) (FileWriter, error)
 }
 
-// Message is a record that its transport has framed. A nil Value is a tombstone.
+// Message is a record that its transport has framed. A nil Value is a tombstone. Messages that lie
+// in one buffer may keep its capacity, which lets them be scanned in place, so nothing may be appended to them.
 type Message struct{ Key, Value []byte }
 
 // Messages reads records that come one to a message. It is safe for concurrent use.

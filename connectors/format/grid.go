@@ -118,9 +118,14 @@ func (g *grid) finish() *Decoded {
 		}
 	}
 	slices.SortFunc(g.faults, func(a, b Fault) int { return cmp.Or(int(a.Start-b.Start), a.Field-b.Field) })
-	d.Faults, g.faults, g.data = g.faults, nil, nil
-	grids.Put(g)
+	d.Faults = g.faults
+	g.release()
 	return d
+}
+
+func (g *grid) release() {
+	g.faults, g.data = nil, nil
+	grids.Put(g)
 }
 
 // lacks reports whether there are rows, and none has a value in the slot, not even a null.

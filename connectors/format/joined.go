@@ -11,8 +11,8 @@ const TombstoneFault = "the message is a tombstone, which has no value. To let i
 
 const emptyFault = "the message is empty"
 
-// joined is some messages copied into one chunk, with a newline after each. Copying costs far less than scanning,
-// and lets messages share the scanners and conversions of files.
+// joined is some messages copied into one chunk, with a newline after each. That
+// lets messages share the scanners and conversions of files.
 type joined struct {
 	data []byte
 	// starts has each message's offset, and then the end of the last one's newline.

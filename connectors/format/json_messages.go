@@ -6,8 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
+	"slices"
 
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/sql/batch"
 )
 
 // jsonMessages reads messages that are one object each.
@@ -33,10 +36,13 @@ func newPlainJSON(c connectors.SourceConfig) (*jsonDecoder, error) {
 }
 
 func (d jsonMessages) Decode(messages []Message, wanted []bool) *Decoded {
-	j := joinValues(messages)
-	g := newGrid(j.data, d.fields, wanted)
 	s := d.scanners.Get().(*jsonScanner)
 	defer d.scanners.Put(s)
+	if decoded := d.decodeInPlace(s, messages, wanted); decoded != nil {
+		return decoded
+	}
+	j := joinValues(messages)
+	g := newGrid(j.data, d.fields, wanted)
 	for i := range messages {
 		switch start, end := j.bounds(i); {
 		case !s.scanWhole(j.data, start, end, g.nextRow(), g.slots):
@@ -48,6 +54,33 @@ func (d jsonMessages) Decode(messages []Message, wanted []bool) *Decoded {
 		}
 	}
 	return j.finish(g.finish())
+}
+
+// decodeInPlace spares the copy where the messages lie in one buffer and each is exactly one object. Otherwise it
+// returns nil.
+func (d jsonMessages) decodeInPlace(s *jsonScanner, messages []Message, wanted []bool) *Decoded {
+	if len(messages) == 0 || cap(messages[0].Value) > math.MaxInt32 {
+		return nil
+	}
+	buffer := messages[0].Value[:cap(messages[0].Value)]
+	g := newGrid(buffer, d.fields, wanted)
+	for i := range messages {
+		value := messages[i].Value
+		start := len(buffer) - cap(value)
+		end := start + len(value)
+		if start < 0 || start == end || &buffer[start] != &value[0] ||
+			s.scanObject(buffer, start, g.nextRow(), g.slots) != end || !s.matched {
+			g.release()
+			return nil
+		}
+		g.accept(start, end)
+	}
+	decoded := g.finish()
+	for i := range decoded.Faults {
+		decoded.Faults[i].Start, decoded.Faults[i].End = int32(decoded.Faults[i].Row), 0
+	}
+	decoded.Starts, decoded.Ends = slices.Clone(batch.AllRows(decoded.Rows)), nil
+	return decoded
 }
 
 // scanWhole is scanObject for a message, and reports whether that is one object and no more. The scanner stops at

@@ -64,6 +64,7 @@ func (b *batches) next(batch *kmsg.RecordBatch) (committed bool, _ error) {
 	if batch.ReadFrom(data) != nil || crc32.Checksum(data[batchCheckedFrom:], batchChecksum) != uint32(batch.CRC) {
 		return false, kafkago.InvalidMessage
 	}
+	batch.Records = data[len(data)-len(batch.Records):] // the same bytes, with the capacity of the response
 	for ; len(b.aborted) > 0 && b.aborted[0].FirstOffset < endOf(batch); b.aborted = b.aborted[1:] {
 		b.aborting[b.aborted[0].ProducerID] = true
 	}
@@ -91,17 +92,21 @@ func (b *batches) open(batch *kmsg.RecordBatch) (_ []byte, _ *buffer, err error)
 	return expanded.data, expanded, err
 }
 
-// stamp is what a record has besides its key and value.
-type stamp struct {
-	offset, millis int64
+// stamp is a record's place and time.
+type stamp struct{ offset, millis int64 }
+
+var errMalformed = errors.New("a record is malformed")
+
+// record is one of a batch. Its key and value keep the capacity of the batch, as format.Message allows.
+type record struct {
+	format.Message
+	stamp
 	// headers is as in the batch: a count, and that many names and values.
 	headers []byte
 }
 
-var errMalformed = errors.New("a record is malformed")
-
-// readRecord reads the record at the start of data, and returns its size, which is 0 if it is malformed.
-func readRecord(data []byte, batch *kmsg.RecordBatch, m *format.Message, s *stamp) int {
+// read takes the record at the start of data, and returns its size, which is 0 if it is malformed.
+func (r *record) read(data []byte, batch *kmsg.RecordBatch) int {
 	length, at := readVarint(data, 0)
 	if length <= 0 || length > int64(len(data)-at) {
 		return 0
@@ -109,14 +114,14 @@ func readRecord(data []byte, batch *kmsg.RecordBatch, m *format.Message, s *stam
 	data = data[:at+int(length)]
 	millis, at := readVarint(data, at+1) // past the attributes, of which there are none
 	offset, at := readVarint(data, at)
-	m.Key, at = readBytes(data, at)
-	m.Value, at = readBytes(data, at)
+	r.Key, at = readBytes(data, at)
+	r.Value, at = readBytes(data, at)
 	if at > len(data) || offset < 0 || offset > int64(batch.LastOffsetDelta) {
 		return 0
 	}
-	s.offset, s.millis, s.headers = batch.FirstOffset+offset, batch.FirstTimestamp+millis, data[at:]
+	r.offset, r.millis, r.headers = batch.FirstOffset+offset, batch.FirstTimestamp+millis, data[at:]
 	if batch.Attributes&appendTimeBit != 0 {
-		s.millis = batch.MaxTimestamp
+		r.millis = batch.MaxTimestamp
 	}
 	return len(data)
 }
@@ -145,5 +150,5 @@ func readBytes(data []byte, at int) (value []byte, after int) {
 		return nil, len(data) + 1
 	}
 	after = at + int(length)
-	return data[at:after:after], after
+	return data[at:after], after
 }

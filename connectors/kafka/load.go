@@ -5,8 +5,6 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
-
-	"github.com/millrace-db/millrace/connectors/format"
 )
 
 const (
@@ -98,22 +96,24 @@ func (l *load) readBatch(b *batches, batch *kmsg.RecordBatch) int {
 
 // fill moves records to a chunk until it is full, and returns the rest.
 func (l *load) fill(chunk *records, data []byte, batch *kmsg.RecordBatch) ([]byte, error) {
-	var m format.Message
-	var s stamp
+	var r record
 	if cap(chunk.messages) == 0 {
 		chunk.reserve(len(data)/int(batch.NumRecords), l.before-l.reached)
 	}
 	for len(data) > 0 && !chunk.isFull() {
-		size := readRecord(data, batch, &m, &s)
+		size := r.read(data, batch)
 		switch {
 		case size == 0:
 			return nil, errMalformed
-		case s.offset >= l.before:
+		case r.offset >= l.before:
 			l.reached = l.before
 			return nil, nil
-		case s.offset >= l.reached:
-			chunk.messages, chunk.stamps = append(chunk.messages, m), append(chunk.stamps, s)
-			chunk.size, chunk.end, l.reached = chunk.size+size, s.offset+1, s.offset+1
+		case r.offset >= l.reached:
+			chunk.messages, chunk.stamps = append(chunk.messages, r.Message), append(chunk.stamps, r.stamp)
+			if l.pass.wantsHeaders {
+				chunk.headers = append(chunk.headers, r.headers)
+			}
+			chunk.size, chunk.end, l.reached = chunk.size+size, r.offset+1, r.offset+1
 		}
 		data = data[size:]
 	}

@@ -34,7 +34,7 @@ func loadBatch(t *testing.T, attributes int16, records []byte) *load {
 	fields := []connectors.Field{{Column: types.Column{Name: "h", Type: types.JSONBKind.Type()}, Include: "header"}}
 	decoder, err := encodings.Messages(connectors.SourceConfig{Format: connectors.Format{Envelope: "plain", Encoding: "json"}, Fields: fields})
 	succeed(t, err)
-	p := &pass{source: &source{decoder: decoder, fields: fields, chunkBytes: 1 << 20}, wanted: []bool{true}}
+	p := &pass{source: &source{decoder: decoder, fields: fields, chunkBytes: 1 << 20}, wantsHeaders: true, wanted: []bool{true}}
 	l := &load{pass: p, before: 30, maxBytes: 1 << 20, done: make(chan struct{})}
 	l.read(&batches{buffer: newBuffer(0), data: append(data, data[:40]...)})
 	if l.err != nil || l.reached != 20 || len(l.chunks) != 1 || l.chunks[0].end != 20 {

@@ -45,8 +45,10 @@ type records struct {
 	base, end int64
 	messages  []format.Message
 	stamps    []stamp
-	size      int
-	buffers   []*buffer
+	// headers is filled only if they are wanted.
+	headers [][]byte
+	size    int
+	buffers []*buffer
 	// broken lists the offsets that could not be read at all. Their starts lack the base.
 	broken []connectors.BrokenRecord
 	// sources has the message behind each decoded row.
@@ -123,7 +125,7 @@ func (r *records) Release() {
 	for _, b := range r.buffers {
 		b.release()
 	}
-	*r = records{messages: r.messages[:0], stamps: r.stamps[:0], buffers: r.buffers[:0]}
+	*r = records{messages: r.messages[:0], stamps: r.stamps[:0], headers: r.headers[:0], buffers: r.buffers[:0]}
 	spareRecords.Put(r)
 }
 
@@ -162,7 +164,7 @@ func appendPayload(to *batch.Builder, r *records, message int32) {
 
 // appendHeaders makes an object of strings and nulls. Of two headers with one name, the last counts.
 func appendHeaders(to *batch.Builder, r *records, message int32) {
-	headers, object := r.stamps[message].headers, append(r.scratch[:0], '{')
+	headers, object := r.headers[message], append(r.scratch[:0], '{')
 	for count, at := readVarint(headers, 0); count > 0 && at < len(headers); count-- {
 		var name, value []byte
 		name, at = readBytes(headers, at)

@@ -3,6 +3,7 @@ package kafka
 import (
 	"cmp"
 	"context"
+	"strings"
 	"time"
 
 	kafkago "github.com/segmentio/kafka-go"
@@ -21,9 +22,10 @@ const (
 // pass is what a scanner shares with its loads and chunks. It never changes.
 type pass struct {
 	*source
-	ctx     context.Context
-	cluster *cluster
-	wanted  []bool
+	ctx          context.Context
+	cluster      *cluster
+	wanted       []bool
+	wantsHeaders bool
 	// fetching has an entry for each fetch under way.
 	fetching chan struct{}
 }
@@ -57,6 +59,9 @@ func (s *source) Scan(scope connectors.Scope) connectors.Scanner {
 		pass:   &pass{source: s, ctx: ctx, cluster: c, wanted: scope.Wanted, fetching: make(chan struct{}, maxFetches)},
 		cancel: cancel, partitions: map[string]*partition{},
 		faults: faults{follows: !scope.Once && scope.Until == nil},
+	}
+	for i, field := range s.fields {
+		sc.wantsHeaders = sc.wantsHeaders || strings.HasPrefix(field.Include, "header") && scope.Wanted[i]
 	}
 	from, err := parseBookmarks(scope.From)
 	if scope.Until != nil && err == nil {

@@ -55,7 +55,7 @@ func newSource(c connectors.SourceConfig) (connectors.Source, error) {
 	s := &source{
 		options: c.Options, topic: c.Options["topic"], group: cmp.Or(c.Options[optionGroup], "millrace-"+c.Name),
 		fields: c.Fields, skipsLost: c.Options[optionLost] == "skip",
-		patience: 3 * time.Second, chunkBytes: 512 << 10, fetchBytes: 4<<20 - headroom,
+		patience: 3 * time.Second, chunkBytes: 512 << 10, fetchBytes: 1<<20 - headroom,
 	}
 	err := checkOptions(c.Options)
 	if err != nil {
