@@ -35,6 +35,7 @@ var Rules = []Rule{
 	{"bandJoins", everywhere(bandJoins)},
 	{"raiseLabels", everywhere(raiseLabels)},
 	{"emitOnClose", emitOnClose},
+	{"shareParsing", everywhere(shareParsing)},
 	{"pruneColumns", pruneColumns},
 }
 

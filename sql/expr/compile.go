@@ -2,6 +2,7 @@ package expr
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
@@ -11,23 +12,42 @@ import (
 // evaluator computes a node for at least one row. A result of length 1 stands for every row.
 type evaluator func(*rows) *batch.Vector
 
-func compileAll(env *Env, exprs []*Expr) ([]evaluator, error) {
+type compiler struct {
+	env    *Env
+	common map[*Expr]*common
+}
+
+func (c compiler) compileAll(exprs []*Expr) ([]evaluator, error) {
 	evaluators := make([]evaluator, len(exprs))
 	for i, e := range exprs {
 		var err error
-		if evaluators[i], err = compile(env, e); err != nil {
+		if evaluators[i], err = c.compile(e); err != nil {
 			return nil, err
 		}
 	}
 	return evaluators, nil
 }
 
-func compile(env *Env, e *Expr) (evaluator, error) {
-	if e.Op == In {
-		needle, err := compile(env, e.Args[0])
-		return membership(needle, e.Args[1:]), err
+func (c compiler) compile(e *Expr) (evaluator, error) {
+	evaluate, err := c.operation(e)
+	if isQuickTest(e) {
+		evaluate = widely(evaluate, slices.ContainsFunc(e.Args, func(arg *Expr) bool { return arg.Op == Bound }))
 	}
-	args, err := compileAll(env, e.Args)
+	if same := c.common[e]; same != nil {
+		evaluate = same.reuse(evaluate)
+	}
+	return evaluate, err
+}
+
+func (c compiler) operation(e *Expr) (evaluator, error) {
+	switch e.Op {
+	case In:
+		needle, err := c.compile(e.Args[0])
+		return membership(needle, e.Args[1:]), err
+	case Lenient:
+		c.common = nil
+	}
+	args, err := c.compileAll(e.Args)
 	if err != nil {
 		return nil, err
 	}
@@ -38,21 +58,21 @@ func compile(env *Env, e *Expr) (evaluator, error) {
 		value := e.Vector()
 		return func(*rows) *batch.Vector { return value }, nil
 	case Parameter:
-		return func(*rows) *batch.Vector { return env.Parameters[e.Index] }, nil
+		return func(*rows) *batch.Vector { return c.env.Parameters[e.Index] }, nil
 	case Bound:
-		return func(r *rows) *batch.Vector { return r.bound }, nil
+		return (*rows).boundValue, nil
 	case Let:
 		return let(args[0], args[1]), nil
 	case Call:
-		return call(env, e, args)
+		return call(c.env, e, args)
 	case Relabel:
 		return args[0], nil
 	case And, Or:
 		return connective(args, e.Op == Or), nil
 	case Not:
-		return negation(args[0]), nil
+		return unary(negation, args[0]), nil
 	case IsNull:
-		return nullTest(args[0]), nil
+		return unary(nullTest, args[0]), nil
 	case IsDistinct:
 		return distinctness(args[0], args[1]), nil
 	case Single:
@@ -67,6 +87,30 @@ func compile(env *Env, e *Expr) (evaluator, error) {
 		return extreme(e.Type.Kind, args, e.Op == Greatest), nil
 	}
 	return nil, fmt.Errorf("the plan has the unknown operation %q", e.Op)
+}
+
+// isQuickTest reports whether e tests values that are at hand, cannot fail, and costs less than copying them does.
+func isQuickTest(e *Expr) bool {
+	if f := e.Function(); e.Op != IsNull && (f == nil || !f.Total || kernel.Relations[f.Name] == kernel.Relation{}) {
+		return false
+	}
+	return !slices.ContainsFunc(e.Args, func(arg *Expr) bool {
+		kind := arg.Type.Kind
+		return !arg.IsLeaf() && arg.Op != Bound || kind.Width() == 0 && kind != types.NumericKind && !kind.IsString()
+	})
+}
+
+// sparse is how many times fewer than its batch some rows must be, for a quick test to be made on them alone.
+const sparse = 3
+
+// widely makes a quick test on more rows than ask for it, and copies its results instead of its operands.
+func widely(test evaluator, readsBound bool) (evaluate evaluator) {
+	return func(r *rows) *batch.Vector {
+		if r.parent == nil || sparse*r.count < r.total || readsBound && r.bound != nil {
+			return test(r)
+		}
+		return pick(evaluate(r.parent), r.chosen)
+	}
 }
 
 func let(value, body evaluator) evaluator {

@@ -17,7 +17,7 @@ type patchwork struct {
 }
 
 func newPatchwork(kind types.Kind, count int) patchwork {
-	return patchwork{batch.NewBuilder(kind, count), make([]int32, count)}
+	return patchwork{batch.NewBuilder(kind, 0), make([]int32, count)}
 }
 
 // set takes a value for each chosen row, or one for them all, replacing what the rows had.
@@ -37,9 +37,9 @@ func choice(kind types.Kind, args []evaluator) evaluator {
 		result, open := newPatchwork(kind, r.count), batch.AllRows(r.count)
 		for arm := 0; arm+1 < len(args) && len(open) > 0; arm += 2 {
 			condition := r.only(open).eval(args[arm])
-			if taken := batch.AppendTrue(nil, open, condition); len(taken) > 0 {
+			if taken := where(open, condition, true); len(taken) > 0 {
 				result.set(taken, args[arm+1](r.only(taken)))
-				open = keepIf(open, func(i int) bool { return condition.Data[i] == 0 })
+				open = where(open, condition, false)
 			}
 		}
 		if len(open) > 0 {

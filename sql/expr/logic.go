@@ -7,42 +7,46 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"github.com/millrace-db/millrace/sql/batch"
-	"github.com/millrace-db/millrace/sql/types"
 )
 
 // connective is OR if decisive is true and AND otherwise: one decisive argument settles a row, and
 // failing that a NULL makes it NULL.
 func connective(args []evaluator, decisive bool) evaluator {
 	return func(r *rows) *batch.Vector {
-		results, unknown := make([]bool, r.count), make([]bool, r.count)
-		open := slices.Clone(batch.AllRows(r.count))
+		open := batch.AllRows(r.count)
+		var unknown []bool
 		for _, arg := range args {
 			v := r.only(open).eval(arg)
-			undecided := open[:0]
-			for i, truth := range batch.Fixed[bool](v) {
-				row := open[i]
-				if v.IsNull(i) {
-					unknown[row] = true
-				} else if truth == decisive {
-					results[row] = decisive
-					continue
-				}
-				undecided = append(undecided, row)
+			if v.Valid != nil {
+				unknown, v = noteNulls(unknown, r.count, open, v, !decisive)
 			}
-			if open = undecided; len(open) == 0 {
+			if open = where(open, v, !decisive); len(open) == 0 {
 				break
 			}
 		}
+		results := slices.Repeat([]bool{decisive}, r.count)
 		var valid []byte
 		for _, row := range open {
-			if unknown[row] {
-				valid = withNull(valid, int(row), r.count)
-			} else {
-				results[row] = !decisive
+			if results[row] = !decisive; unknown != nil && unknown[row] {
+				results[row], valid = false, withNull(valid, int(row), r.count)
 			}
 		}
 		return batch.FromValues(results, valid)
 	}
+}
+
+// noteNulls marks as unknown the open rows for which v is NULL, and returns v with a truth in their place.
+func noteNulls(unknown []bool, count int, open []int32, v *batch.Vector, truth bool) ([]bool, *batch.Vector) {
+	if unknown == nil {
+		unknown = make([]bool, count)
+	}
+	truths := slices.Clone(batch.Fixed[bool](v))
+	for i, row := range open {
+		if v.IsNull(i) {
+			unknown[row], truths[i] = true, truth
+		}
+	}
+	return unknown, batch.Of(truths...)
 }
 
 func withNull(valid []byte, row, count int) []byte {
@@ -53,26 +57,27 @@ func withNull(valid []byte, row, count int) []byte {
 	return valid
 }
 
-func negation(arg evaluator) evaluator {
-	return func(r *rows) *batch.Vector {
-		v := arg(r)
-		results := make([]bool, v.Len)
-		for i, truth := range batch.Fixed[bool](v) {
-			results[i] = !truth && !v.IsNull(i)
-		}
-		return batch.FromValues(results, v.Valid)
-	}
+// unary applies an operation on whole vectors.
+func unary(operation func(*batch.Vector) *batch.Vector, arg evaluator) evaluator {
+	return func(r *rows) *batch.Vector { return operation(arg(r)) }
 }
 
-func nullTest(arg evaluator) evaluator {
-	return func(r *rows) *batch.Vector {
-		v := arg(r)
-		results := make([]bool, v.Len)
-		for i := range results {
-			results[i] = v.IsNull(i)
-		}
-		return batch.Of(results...)
+func negation(v *batch.Vector) *batch.Vector {
+	results := make([]bool, v.Len)
+	for i, truth := range batch.Fixed[bool](v) {
+		results[i] = !v.IsNull(i) && !truth
 	}
+	return batch.FromValues(results, v.Valid)
+}
+
+func nullTest(v *batch.Vector) *batch.Vector {
+	results := make([]bool, v.Len)
+	if v.Valid != nil {
+		for i := range results {
+			results[i] = bitutil.BitIsNotSet(v.Valid, i)
+		}
+	}
+	return batch.Of(results...)
 }
 
 func distinctness(left, right evaluator) evaluator {
@@ -85,32 +90,6 @@ func distinctness(left, right evaluator) evaluator {
 			results[i] = !bytes.Equal(a.At(i), b.At(i))
 		}
 		return batch.Of(results...)
-	}
-}
-
-func membership(needle evaluator, constants []*Expr) evaluator {
-	encoded := make([][]byte, len(constants))
-	for i, c := range constants {
-		encoded[i] = c.Value
-	}
-	var keys batch.Packed
-	keys.EncodeKeys(batch.DecodeRows(encoded, []types.Kind{constants[0].Type.Kind}, nil), nil, len(constants))
-	members := make(map[string]bool, len(constants))
-	for i := range constants {
-		members[string(keys.At(i))] = true
-	}
-	hasNull := slices.ContainsFunc(constants, (*Expr).IsNullConstant)
-	return func(r *rows) *batch.Vector {
-		v := needle(r)
-		keys.EncodeKeys([]*batch.Vector{v}, nil, v.Len)
-		results := make([]bool, v.Len)
-		var valid []byte
-		for i := range results {
-			if results[i] = !v.IsNull(i) && members[string(keys.At(i))]; !results[i] && (hasNull || v.IsNull(i)) {
-				valid = withNull(valid, i, v.Len)
-			}
-		}
-		return batch.FromValues(results, valid)
 	}
 }
 
@@ -128,13 +107,4 @@ func lenient(condition evaluator) evaluator {
 		root.failures = root.failures[:before]
 		return batch.Of(results...)
 	}
-}
-
-// localRow returns where a row of the whole batch stands in r.
-func (r *rows) localRow(row int32) int32 {
-	if r.parent == nil {
-		return row
-	}
-	local, _ := slices.BinarySearch(r.chosen, r.parent.localRow(row))
-	return int32(local)
 }

@@ -99,6 +99,15 @@ func AppendArrayHeader(dst []byte, element Kind, shape Shape) []byte {
 	return dst
 }
 
+// AppendListHeader is AppendArrayHeader for n elements numbered from 1.
+func AppendListHeader(dst []byte, element Kind, n int) []byte {
+	element, _ = ArrayOf(element).Element()
+	if dst = appendTag(dst, element); n == 0 {
+		return append(dst, 0)
+	}
+	return binary.LittleEndian.AppendUint64(append(dst, 1), 1<<32|uint64(n))
+}
+
 // ArrayWriter appends a one-dimensional array, numbered from 1, to a buffer:
 //
 //	w := types.BeginArray(dst, types.Text)
@@ -112,7 +121,7 @@ type ArrayWriter struct {
 
 // BeginArray starts an array at the end of dst.
 func BeginArray(dst []byte, element Kind) ArrayWriter {
-	return ArrayWriter{buffer: AppendArrayHeader(dst, element, ListShape(1)), element: element, start: len(dst)}
+	return ArrayWriter{buffer: AppendListHeader(dst, element, 1), element: element, start: len(dst)}
 }
 
 // Append adds an element.
@@ -126,7 +135,7 @@ func (w *ArrayWriter) AppendNull() { w.Append(Datum{Null: true}) }
 
 // End returns the buffer with the finished array.
 func (w *ArrayWriter) End() []byte {
-	header := AppendArrayHeader(w.buffer[:w.start], w.element, ListShape(w.count))
+	header := AppendListHeader(w.buffer[:w.start], w.element, w.count)
 	if w.count == 0 {
 		return header
 	}

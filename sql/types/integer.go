@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
@@ -73,6 +74,11 @@ func NarrowInt[T Integer](value int64) (T, error) {
 }
 
 // IntegerOutOfRange returns the error for a result that a T cannot hold.
-func IntegerOutOfRange[T Integer]() error {
-	return pgerr.New(pgerr.NumericValueOutOfRange, "%s out of range", KindFor[T]())
+func IntegerOutOfRange[T Integer]() error { return integerRangeErrors[unsafe.Sizeof(T(0))] }
+
+// integerRangeErrors are by width. Making one on the spot would keep arithmetic from being inlined.
+var integerRangeErrors = [...]error{
+	2: pgerr.New(pgerr.NumericValueOutOfRange, "smallint out of range"),
+	4: pgerr.New(pgerr.NumericValueOutOfRange, "integer out of range"),
+	8: pgerr.New(pgerr.NumericValueOutOfRange, "bigint out of range"),
 }

@@ -16,8 +16,10 @@ var arithmeticFuncs = []kernel.Func{
 		Overloads: []kernel.Overload{
 			kernel.Strict2(addDays), kernel.Strict2(swapped(addDays)),
 			kernel.Strict2(addToDate), kernel.Strict2(swapped(addToDate)),
-			kernel.Strict2(types.Timestamp.Add), kernel.Strict2(swapped(types.Timestamp.Add)),
-			zoned(func(c *types.WallClock) kernel.Overload { return kernel.Strict2(c.Add) }),
+			kernel.Strict2(types.Timestamp.Add).With(shifting[types.Timestamp](1)),
+			kernel.Strict2(swapped(types.Timestamp.Add)),
+			zoned(func(c *types.WallClock) kernel.Overload { return kernel.Strict2(c.Add) }).
+				With(shifting[types.Timestamptz](1)),
 			zoned(func(c *types.WallClock) kernel.Overload { return kernel.Strict2(swapped(c.Add)) }),
 			kernel.Strict2(types.Interval.Add),
 		},
@@ -31,8 +33,10 @@ var arithmeticFuncs = []kernel.Func{
 		},
 		Overloads: []kernel.Overload{
 			kernel.Strict2(subtractDays), kernel.Strict2(daysBetween),
-			kernel.Strict2(subtracting(addToDate)), kernel.Strict2(subtracting(types.Timestamp.Add)),
-			zoned(func(c *types.WallClock) kernel.Overload { return kernel.Strict2(subtracting(c.Add)) }),
+			kernel.Strict2(subtracting(addToDate)),
+			kernel.Strict2(subtracting(types.Timestamp.Add)).With(shifting[types.Timestamp](-1)),
+			zoned(func(c *types.WallClock) kernel.Overload { return kernel.Strict2(subtracting(c.Add)) }).
+				With(shifting[types.Timestamptz](-1)),
 			kernel.Strict2(timeBetween[types.Timestamp]), kernel.Strict2(timeBetween[types.Timestamptz]),
 			kernel.Strict2(types.Interval.Sub), kernel.Strict1(types.Interval.Neg),
 		},

@@ -18,8 +18,8 @@ var extractFuncs = []kernel.Func{
 		Overloads: []kernel.Overload{
 			extraction(types.DateKind, dateField, field.numeric),
 			extraction(types.TimeKind, timeField, field.numeric),
-			extraction(types.TimestampKind, timestampField, field.numeric),
-			extraction(types.TimestamptzKind, instantField, field.numeric),
+			bySecond(extraction(types.TimestampKind, timestampField, field.numeric), 1, isCoarseField),
+			bySecond(extraction(types.TimestamptzKind, instantField, field.numeric), 1, isCoarseField),
 			extraction(types.IntervalKind, intervalField, field.numeric),
 		},
 	},
@@ -29,8 +29,8 @@ var extractFuncs = []kernel.Func{
 		Overloads: []kernel.Overload{
 			extraction(types.TimestampKind, midnightField, field.float),
 			extraction(types.TimeKind, timeField, field.float),
-			extraction(types.TimestampKind, timestampField, field.float),
-			extraction(types.TimestamptzKind, instantField, field.float),
+			bySecond(extraction(types.TimestampKind, timestampField, field.float), 1, isCoarseField),
+			bySecond(extraction(types.TimestamptzKind, instantField, field.float), 1, isCoarseField),
 			extraction(types.IntervalKind, intervalFloat, func(x float64) (float64, error) { return x, nil }),
 		},
 	},
@@ -68,6 +68,12 @@ func fieldNamed(name string, kind types.Kind) (types.TimeUnit, error) {
 		return 0, unsupportedUnit(name, kind)
 	}
 	return unit, nil
+}
+
+// isCoarseField reports whether a field stays the same throughout a second.
+func isCoarseField(name string) bool {
+	unit, _ := types.TimeUnitNamed(name)
+	return unit > types.UnitSecond && unit != types.UnitEpoch && unit != types.UnitJulian
 }
 
 func isZoneField(unit types.TimeUnit) bool {

@@ -2,6 +2,7 @@ package datetime
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"unicode"
 	"unicode/utf8"
@@ -19,7 +20,9 @@ var formatFuncs = []kernel.Func{{
 		{SQL: "to_char(INTERVAL '26 hours 5 minutes', 'HH24:MI')", Result: "26:05"},
 	},
 	Overloads: []kernel.Overload{
-		formatting((*reading).setTimestamp), formatting((*reading).setInstant), formatting((*reading).setInterval),
+		bySecond(formatting((*reading).setTimestamp), 0, isCoarsePattern),
+		bySecond(formatting((*reading).setInstant), 0, isCoarsePattern),
+		formatting((*reading).setInterval),
 	},
 }}
 
@@ -41,6 +44,12 @@ func formatting[T types.Value](set func(*reading, T) bool) kernel.Overload {
 			return r.format(dst, steps)
 		})
 	})
+}
+
+// isCoarsePattern reports whether a pattern shows no fraction of a second.
+func isCoarsePattern(pattern string) bool {
+	steps, _ := compilePattern(pattern)
+	return !slices.ContainsFunc(steps, func(s step) bool { return s.element == elemFraction })
 }
 
 // reading is a value taken apart to be formatted. An interval's parts can be negative, and its hours unbounded.

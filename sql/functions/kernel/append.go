@@ -55,9 +55,22 @@ func (o Overload) Returning(kind types.Kind) Overload {
 
 // sampledRows is how many results foretell the size of the rest, to which a little is added.
 const (
-	sampledRows      = 16
+	sampledRows      = 64
 	maxForetoldBytes = 1 << 20
 )
+
+// Foretell is called before each row is appended to a column. Once, it makes room for all that are to come.
+func Foretell(column *batch.Builder, row, rows int) {
+	if row == sampledRows {
+		growFor(column, rows-row)
+	}
+}
+
+func growFor(column *batch.Builder, rows int) {
+	if buffer := column.Buffer(); cap(buffer)-len(buffer) < len(buffer)*rows/sampledRows {
+		column.Grow(min(len(buffer)*rows/(sampledRows*7/8), maxForetoldBytes))
+	}
+}
 
 // AppendRows builds a column of varying width by calling body for each valid row.
 func AppendRows(
@@ -65,9 +78,7 @@ func AppendRows(
 ) *batch.Vector {
 	column := batch.NewBuilder(kind, rows)
 	for i := range rows {
-		if i == sampledRows {
-			column.Grow(min(len(column.Buffer())*(rows-i)/(sampledRows-2), maxForetoldBytes))
-		}
+		Foretell(column, i, rows)
 		if !valid.Has(i) {
 			column.AppendNull()
 			continue

@@ -1,6 +1,7 @@
 // Package kernel is how a function is declared. An author writes the body for one row, and the
 // adapters here (Strict1 and its relatives) supply the loop over columns, NULLs, constant arguments and
-// errors that belong to a single row.
+// errors that belong to a single row. A common function may add a Shortcut, which does a whole batch of
+// ordinary values at once and leaves any other to the body.
 package kernel
 
 import (

@@ -35,35 +35,47 @@ type RowBody func(out *batch.Builder, args []types.Datum) error
 
 // Rowwise vectorizes a body that sees NULL arguments too.
 func Rowwise(body RowBody, result types.Kind, args ...types.Kind) Overload {
-	return Overload{Args: args, Result: result, Bind: func(call Call) Kernel {
-		values := make([]types.Datum, len(call.Args))
-		return func(args []*batch.Vector, rows int, failures *Failures) *batch.Vector {
-			out := batch.NewBuilder(call.Result.Kind, rows)
-			for row := range rows {
-				for i, arg := range args {
-					values[i] = DatumAt(arg, row)
-					values[i].Kind = call.Args[i].Kind // a relabelled vector keeps its old kind
-				}
-				if err := body(out, values); err != nil {
-					out.AppendNull()
-					if !errors.Is(err, ErrNull) {
-						failures.Add(row, err)
-					}
-				}
-			}
-			return out.Finish()
-		}
-	}}
+	return Overload{Args: args, Result: result, Bind: rowwise{body: body}.bind}
 }
 
 // StrictRowwise is Rowwise for a function that gives NULL for NULL.
 func StrictRowwise(body RowBody, result types.Kind, args ...types.Kind) Overload {
-	return Rowwise(func(out *batch.Builder, args []types.Datum) error {
-		for i := range args {
-			if args[i].Null {
-				return ErrNull
+	return Overload{Args: args, Result: result, Bind: rowwise{body: body, strict: true}.bind}
+}
+
+type rowwise struct {
+	body   RowBody
+	strict bool
+	call   Call
+	values []types.Datum
+}
+
+func (w rowwise) bind(call Call) Kernel {
+	w.call, w.values = call, make([]types.Datum, len(call.Args))
+	return w.run
+}
+
+func (w *rowwise) run(args []*batch.Vector, rows int, failures *Failures) *batch.Vector {
+	var wanted Validity
+	if w.strict {
+		wanted = Present(args, rows)
+	}
+	out, values := batch.NewBuilder(w.call.Result.Kind, rows), w.values
+	for row := range rows {
+		if Foretell(out, row, rows); !wanted.Has(row) {
+			out.AppendNull()
+			continue
+		}
+		for i, arg := range args {
+			values[i] = DatumAt(arg, row)
+			values[i].Kind = w.call.Args[i].Kind // a relabelled vector keeps its old kind
+		}
+		if err := w.body(out, values); err != nil {
+			out.AppendNull()
+			if !errors.Is(err, ErrNull) {
+				failures.Add(row, err)
 			}
 		}
-		return body(out, args)
-	}, result, args...)
+	}
+	return out.Finish()
 }

@@ -82,7 +82,7 @@ func Total1[A, R types.Value](body func(A) R) Overload {
 	return Strict1(func(a A) (R, error) { return body(a), nil }).AsTotal()
 }
 
-// Total2 is Strict2 for a body that cannot fail. Comparisons use it, so it has its own tight loop.
+// Total2 is Strict2 for a body that cannot fail.
 func Total2[A, B, R types.Value](body func(A, B) R) Overload {
 	return overload[R](func(Call) Kernel {
 		var a Operand[A]

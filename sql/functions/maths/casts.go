@@ -14,8 +14,8 @@ var Casts = slices.Concat(
 	castsOfInteger[int16](), castsOfInteger[int32](), castsOfInteger[int64](),
 	castsOfFloat[float32](), castsOfFloat[float64](),
 	in(kernel.Implicit,
-		kernel.Total1(convert[int16, int32]), kernel.Total1(convert[int16, int64]),
-		kernel.Total1(convert[int32, int64]), kernel.Total1(convert[float32, float64]), kernel.PerCall(fitNumeric)),
+		conversion[int16, int32](), conversion[int16, int64](),
+		conversion[int32, int64](), conversion[float32, float64](), kernel.PerCall(fitNumeric)),
 	in(kernel.Assignment,
 		kernel.Strict1(narrowInt[int32, int16]), kernel.Strict1(narrowInt[int64, int16]),
 		kernel.Strict1(narrowInt[int64, int32]), kernel.Strict1(narrowFloat)),
@@ -25,8 +25,9 @@ var Casts = slices.Concat(
 // castsOfInteger lists the casts between one kind of integer and the kinds that have a fraction.
 func castsOfInteger[T types.Integer]() []kernel.Cast {
 	return slices.Concat(
-		in(kernel.Implicit, kernel.Total1(convert[T, float32]), kernel.Total1(convert[T, float64]),
-			kernel.Total1(func(x T) types.Numeric { return types.NumericFromInt(int64(x)) })),
+		in(kernel.Implicit, conversion[T, float32](), conversion[T, float64](),
+			kernel.Total1(func(x T) types.Numeric { return types.NumericFromInt(int64(x)) }).
+				With(kernel.Sweep1(intsToDecimals[T]))),
 		in(kernel.Assignment, kernel.Strict1(floatToInt[float32, T]), kernel.Strict1(floatToInt[float64, T]),
 			kernel.Strict1(types.NumericToInt[T])),
 	)
@@ -47,8 +48,6 @@ func in(context kernel.Context, overloads ...kernel.Overload) []kernel.Cast {
 	}
 	return casts
 }
-
-func convert[From, To types.Integer | types.Float](x From) To { return To(x) }
 
 func narrowInt[From, To types.Integer](x From) (To, error) { return types.NarrowInt[To](int64(x)) }
 

@@ -23,8 +23,7 @@ var divisibility = []kernel.Func{
 }
 
 var remainders = []kernel.Overload{
-	kernel.Strict2(remainder[int16]), kernel.Strict2(remainder[int32]), kernel.Strict2(remainder[int64]),
-	kernel.Strict2(types.Numeric.Mod),
+	modulo[int16](), modulo[int32](), modulo[int64](), kernel.Strict2(types.Numeric.Mod),
 }
 
 func remainder[T types.Integer](a, b T) (T, error) {

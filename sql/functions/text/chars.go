@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/functions/text/regex"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -29,12 +30,12 @@ var charFuncs = []kernel.Func{
 	{
 		Name: "lower", Doc: "Converts to lower case.",
 		Examples:  []kernel.Example{{SQL: "lower('ÉCLUSE 4')", Result: "écluse 4"}},
-		Overloads: converting(appendLower),
+		Overloads: casing('A', unicode.LowerCase),
 	},
 	{
 		Name: "upper", Doc: "Converts to upper case.",
 		Examples:  []kernel.Example{{SQL: "upper('écluse straße')", Result: "ÉCLUSE STRAßE"}},
-		Overloads: converting(appendUpper),
+		Overloads: casing('a', unicode.UpperCase),
 	},
 	{
 		Name: "initcap", Doc: "Capitalizes each run of letters and digits.",
@@ -67,11 +68,9 @@ func lengthFunc(name string) kernel.Func {
 	return kernel.Func{
 		Name: name, Doc: "The number of characters.",
 		Examples:  []kernel.Example{{SQL: name + "('écluse')", Result: "6"}},
-		Overloads: []kernel.Overload{kernel.Total1(charLength)},
+		Overloads: []kernel.Overload{kernel.Total1(charLength).With(whenASCII(byteLengths))},
 	}
 }
-
-func charLength(s string) int32 { return int32(utf8.RuneCountInString(s)) }
 
 func bitLength(s string) (int32, error) { return types.NarrowInt[int32](8 * int64(len(s))) }
 
@@ -80,16 +79,22 @@ func converting(convert func(dst []byte, s string) []byte) []kernel.Overload {
 	return []kernel.Overload{kernel.Append1(body).AsTotal()}
 }
 
-func appendLower(dst []byte, s string) []byte { return appendCased(dst, s, 'A', unicode.LowerCase) }
-func appendUpper(dst []byte, s string) []byte { return appendCased(dst, s, 'a', unicode.UpperCase) }
+// letters counts those of ASCII in one case.
+const letters = 26
 
-// appendCased converts s to a case. The ASCII letters that must change start at firstLetter.
+// casing converts to a case. The ASCII letters that must change start at firstLetter.
+func casing(firstLetter byte, letterCase int) []kernel.Overload {
+	body := func(dst []byte, s string) ([]byte, error) { return appendCased(dst, s, firstLetter, letterCase), nil }
+	shortcut := whenASCII(func(v *batch.Vector) *batch.Vector { return recased(v, firstLetter) })
+	return []kernel.Overload{kernel.Append1(body).AsTotal().With(shortcut)}
+}
+
 func appendCased(dst []byte, s string, firstLetter byte, letterCase int) []byte {
 	for _, r := range s {
 		switch c := byte(r); {
 		case r >= utf8.RuneSelf:
 			dst = utf8.AppendRune(dst, unicode.To(letterCase, r))
-		case c-firstLetter < 26:
+		case c-firstLetter < letters:
 			dst = append(dst, c^('a'-'A'))
 		default:
 			dst = append(dst, c)

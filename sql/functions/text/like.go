@@ -2,6 +2,7 @@ package text
 
 import (
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/millrace-db/millrace/sql/functions/kernel"
@@ -90,7 +91,7 @@ func compileILike(source string) matcher {
 	match := compileLike(strings.ToLower(source))
 	var lowered []byte
 	return func(s string) (bool, error) {
-		lowered = appendLower(lowered[:0], s)
+		lowered = appendCased(lowered[:0], s, 'A', unicode.LowerCase)
 		return match(view(lowered))
 	}
 }

@@ -174,12 +174,12 @@ func regexpMatches(dst []string, s *search) []string {
 }
 
 func (s *search) appendGroups(dst []byte) []byte {
-	array := types.BeginArray(dst, types.Text)
+	dst = types.AppendListHeader(dst, types.Text, max(s.Groups(), 1))
 	for group := s.firstGroup(); group <= s.Groups(); group++ {
 		text, found := s.Group(group)
-		array.Append(types.Datum{Kind: types.Text, Null: !found, Stored: text})
+		dst = types.Datum{Kind: types.Text, Null: !found, Stored: text}.AppendEncoded(dst)
 	}
-	return array.End()
+	return dst
 }
 
 func regexpReplace(out *batch.Builder, s *search) error {

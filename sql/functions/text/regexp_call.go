@@ -176,33 +176,46 @@ const everyMatch = 0
 func (f regexpFunc) scalar(body func(*batch.Builder, *search) error) kernel.Func {
 	declared := kernel.Func{Name: f.name, Doc: f.doc, Examples: f.examples}
 	for _, form := range f.forms {
-		bind := func(kernel.Call) kernel.Kernel { return f.kernel(form, body) }
+		bind := func(kernel.Call) kernel.Kernel { return (&regexpCall{regexpFunc: f, form: form, body: body}).run }
 		declared.Overloads = append(declared.Overloads,
 			kernel.Overload{Args: argumentKinds(form), Result: f.result, Bind: bind})
 	}
 	return declared
 }
 
-func (f *regexpFunc) kernel(form []parameter, body func(*batch.Builder, *search) error) kernel.Kernel {
-	var s search
-	return func(args []*batch.Vector, rows int, failures *kernel.Failures) *batch.Vector {
-		out, present := batch.NewBuilder(f.result, rows), kernel.Present(args, rows)
-		for row := range rows {
-			if !present.Has(row) {
-				out.AppendNull()
-				continue
-			}
-			err := f.load(&s, form, args, row)
-			if err == nil {
-				err = body(out, &s)
-			}
-			if err != nil {
-				out.AppendNull()
-				failures.Add(row, err)
-			}
+// regexpCall is a call site of a scalar function.
+type regexpCall struct {
+	regexpFunc
+	form   []parameter
+	body   func(*batch.Builder, *search) error
+	search search
+}
+
+func (c *regexpCall) run(args []*batch.Vector, rows int, failures *kernel.Failures) *batch.Vector {
+	out, present := batch.NewBuilder(c.result, rows), kernel.Present(args, rows)
+	// As a rule only the string differs from row to row, and the rest need be read but once.
+	varies, loaded := slices.ContainsFunc(args[1:], func(arg *batch.Vector) bool { return arg.Len > 1 }), false
+	for row := range rows {
+		if kernel.Foretell(out, row, rows); !present.Has(row) {
+			out.AppendNull()
+			continue
 		}
-		return out.Finish()
+		var err error
+		if loaded {
+			c.search.text = args[0].StringAt(kernel.RowOf(args[0], row))
+		} else {
+			err = c.load(&c.search, c.form, args, row)
+			loaded = err == nil && !varies
+		}
+		if err == nil {
+			err = c.body(out, &c.search)
+		}
+		if err != nil {
+			out.AppendNull()
+			failures.Add(row, err)
+		}
 	}
+	return out.Finish()
 }
 
 // set declares the function with a body that lists the stored values of its rows.

@@ -142,6 +142,13 @@ func splitPart(s, delimiter string, n int32) (string, error) {
 	case n < 0:
 		n += int32(strings.Count(s, delimiter)) + 2
 	}
+	if len(delimiter) == 1 && n > 0 {
+		s = afterNth(s, delimiter[0], int(n)-1)
+		if end := strings.IndexByte(s, delimiter[0]); end >= 0 {
+			s = s[:end]
+		}
+		return s, nil
+	}
 	for ; n > 0 && s != ""; n-- {
 		field, rest, _ := strings.Cut(s, delimiter)
 		if n == 1 {

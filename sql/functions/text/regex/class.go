@@ -40,8 +40,10 @@ func isWord(r rune) bool  { return IsAlnum(r) || r == '_' }
 
 // IsAlnum reports whether a character is a letter or a digit.
 func IsAlnum(r rune) bool {
-	return unicode.IsLetter(r) || unicode.IsDigit(r) ||
-		r >= utf8.RuneSelf && unicode.In(r, unicode.Nl, unicode.Other_Alphabetic)
+	if r < utf8.RuneSelf {
+		return isDigit(r) || 'a' <= r|0x20 && r|0x20 <= 'z'
+	}
+	return unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.In(r, unicode.Nl, unicode.Other_Alphabetic)
 }
 
 // isSpace leaves out the spaces that do not break a line.

@@ -71,7 +71,7 @@ func (p *parser) pattern() *node {
 	}
 	var atoms []*node
 	for p.literal && p.rest != "" {
-		atoms = append(atoms, character(p.only(p.next())))
+		atoms = append(atoms, p.literally(p.next()))
 	}
 	if p.literal {
 		return sequence(atoms)
@@ -179,7 +179,7 @@ func (p *parser) atom() *node {
 	if c := p.shorthand(); c != nil {
 		return character(c)
 	}
-	return character(p.only(p.character()))
+	return p.literally(p.character())
 }
 
 func (p *parser) parenthesized() *node {
@@ -304,6 +304,14 @@ func (p *parser) shorthand() class {
 		p.accept(p.pair())
 	}
 	return c
+}
+
+func (p *parser) literally(r rune) *node {
+	n := character(p.only(r))
+	if !p.foldCase {
+		n.literal = r
+	}
+	return n
 }
 
 func (p *parser) only(r rune) class { return p.between(r, r) }

@@ -4,7 +4,7 @@
 // PostgreSQL the pattern as a whole is greedy or not, which settles the match, and only then is the match
 // shared among the parts, each taking the most or the least that leaves the rest a match. This package works
 // in those two steps. Both scan with deterministic automata, built lazily in bounded memory, so a warm pattern
-// costs a table lookup for each byte and allocates nothing.
+// costs a table lookup for each byte and allocates nothing. Literal text in the pattern spares most of the scan.
 //
 // Positions are byte offsets. A Regexp holds its current search, so it belongs to one goroutine.
 package regex
@@ -46,10 +46,14 @@ type Span struct{ Start, End int }
 type Regexp struct {
 	// root is the pattern. The others let any text come before it, or after it.
 	root, preceded, followed *node
+	landmark                 landmark
 	cache                    cache
 
 	text string
-	// pending has the positions where a match begins that the search has yet to pass, last first.
+	// from is where the next match may begin.
+	from int
+	// pending has, once the text is scanned, the positions where a match begins, last first.
+	scanned bool
 	pending []int
 	// spans has the current match and then, once they are asked for, its groups.
 	spans     []Span
@@ -74,7 +78,7 @@ func Compile(pattern string, options Options) (*Regexp, error) {
 	anything := repeat(character(func(rune) bool { return true }), 0, unbounded)
 	return &Regexp{
 		root: root, preceded: compose(opSequence, anything, root), followed: compose(opSequence, root, anything),
-		spans: make([]Span, 1+p.groups),
+		landmark: landmarkOf(root), spans: make([]Span, 1+p.groups),
 	}, nil
 }
 
@@ -83,32 +87,64 @@ func (re *Regexp) Groups() int { return len(re.spans) - 1 }
 
 // Matches reports whether the pattern matches anywhere in the text.
 func (re *Regexp) Matches(text string) bool {
-	re.ends = re.forward(re.preceded).ends(re.ends[:0], text, 0, len(text), true)
+	earliest, _, found := re.landmark.locate(text, 0)
+	if !found {
+		return false
+	}
+	re.ends = re.forward(re.preceded).ends(re.ends[:0], text, earliest, len(text), true)
 	return len(re.ends) > 0
 }
 
 // Search starts to look for matches from a position on. Constraints still see the text before it.
-func (re *Regexp) Search(text string, from int) {
-	re.text, re.pending = text, re.pending[:0]
-	if from <= len(text) {
-		re.pending = re.backward(re.followed).beginnings(re.pending, text, len(text), from)
+func (re *Regexp) Search(text string, from int) { re.text, re.from, re.scanned = text, from, false }
+
+// maxGuesses bounds the positions that are tried one by one, each of which may read the rest of the text.
+const maxGuesses = 4
+
+// Next moves to the next match that does not overlap the last, if there is one. It tries the first few places that the
+// landmark allows, and only if they fail scans the text for all beginnings.
+func (re *Regexp) Next() bool {
+	if !re.scanned {
+		start, at, found := re.landmark.locate(re.text, re.from)
+		if !found {
+			return false
+		}
+		for guesses := 0; guesses < maxGuesses && start <= at; guesses++ {
+			if re.matchAt(start) {
+				return true
+			}
+			start = re.after(start)
+		}
+		re.pending = re.backward(re.followed).beginnings(re.pending[:0], re.text, len(re.text), start)
+		re.scanned = true
 	}
+	for len(re.pending) > 0 {
+		start := re.pending[len(re.pending)-1]
+		if re.pending = re.pending[:len(re.pending)-1]; start >= re.from {
+			return re.matchAt(start)
+		}
+	}
+	return false
 }
 
-// Next moves to the next match that does not overlap the last, if there is one.
-func (re *Regexp) Next() bool {
-	last := len(re.pending) - 1
-	if last < 0 {
+// matchAt moves to the match that begins at a position, if one does.
+func (re *Regexp) matchAt(start int) bool {
+	re.ends = re.forward(re.root).ends(re.ends[:0], re.text, start, len(re.text), re.root.prefers == shortest)
+	if len(re.ends) == 0 {
 		return false
 	}
-	start := re.pending[last]
-	re.ends = re.forward(re.root).ends(re.ends[:0], re.text, start, len(re.text), re.root.prefers == shortest)
 	end := re.ends[len(re.ends)-1]
-	for last > 0 && re.pending[last-1] < end {
-		last--
+	re.spans[0], re.dissected, re.from = Span{start, end}, false, end
+	if end == start {
+		re.from = re.after(end)
 	}
-	re.pending, re.spans[0], re.dissected = re.pending[:last], Span{start, end}, false
 	return true
+}
+
+// after returns the position that follows another, even the end of the text.
+func (re *Regexp) after(at int) int {
+	_, size := runeAfter(re.text, at)
+	return at + size
 }
 
 // Span locates a group of the current match. Group 0 is all of it.

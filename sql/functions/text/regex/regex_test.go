@@ -2,6 +2,7 @@ package regex
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -46,5 +47,36 @@ func TestWarmPatternDoesNotAllocate(t *testing.T) {
 	})
 	if allocations > 0 {
 		t.Errorf("%v allocations", allocations)
+	}
+}
+
+func TestLandmarkChangesNoMatch(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	join := func(most int, parts ...string) (s string) {
+		for range random.IntN(most) {
+			s += parts[random.IntN(len(parts))]
+		}
+		return s
+	}
+	matches := func(re *Regexp) (spans []Span) {
+		for re.Next() {
+			spans = append(spans, re.Span(0), re.Span(1))
+		}
+		return spans
+	}
+	for range 3000 {
+		pattern := join(6, "a", "b", "é", "ab", "=", ".",
+			"a?", "b*", "é+?", "(a|^)", "(ab|é)", "(=a)", ".{0,6}", `\y`, "$")
+		re, _ := Compile(pattern, Options{})
+		for range 10 {
+			text := join(16, "a", "b", "é", "ab", "=", " ")
+			re.Search(text, 0)
+			got := matches(re)
+			re.Search(text, 0)
+			re.pending, re.scanned = re.backward(re.followed).beginnings(nil, text, len(text), 0), true
+			if want := matches(re); !slices.Equal(got, want) || re.Matches(text) != (want != nil) {
+				t.Fatalf("%q in %q: got %v, want %v", pattern, text, got, want)
+			}
+		}
 	}
 }

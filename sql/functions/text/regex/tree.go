@@ -35,6 +35,8 @@ type node struct {
 	holds       constraint
 	least, most int
 	group       int
+	// literal is the only character of the class, if that is known.
+	literal rune
 
 	// prefers is the node's own greed, and within has that of all its parts too.
 	prefers, within greed
