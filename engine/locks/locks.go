@@ -17,6 +17,7 @@ import (
 type Manager struct {
 	mu    sync.Mutex
 	held  map[name]*lock
+	bulks []*bulk
 	waits uint64
 }
 
@@ -36,6 +37,7 @@ type lock struct {
 // Owner is one transaction's locks. The zero value holds none.
 type Owner struct {
 	held    []name
+	bulks   []*bulk
 	awaited *lock
 	granted chan struct{}
 }
@@ -59,10 +61,19 @@ func (m *Manager) Await(ctx context.Context, o *Owner, table uint64, key []byte,
 }
 
 func (m *Manager) acquire(ctx context.Context, o *Owner, n name, timeout time.Duration) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.take(ctx, o, n, timeout)
+}
+
+// take is acquire for a caller that holds mu, which it lets go of while it waits.
+func (m *Manager) take(ctx context.Context, o *Owner, n name, timeout time.Duration) error {
 	wait, err := m.request(o, n)
 	if !wait {
 		return err
 	}
+	m.mu.Unlock()
+	defer m.mu.Lock()
 	if timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, errTimeout)
@@ -78,9 +89,7 @@ func (m *Manager) acquire(ctx context.Context, o *Owner, n name, timeout time.Du
 }
 
 func (m *Manager) request(o *Owner, n name) (wait bool, _ error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	l := m.held[n]
+	l := m.find(n)
 	if l == nil {
 		m.grant(o, n)
 		return false, nil
@@ -100,10 +109,17 @@ func (m *Manager) request(o *Owner, n name) (wait bool, _ error) {
 
 // grant gives out a lock that nobody holds.
 func (m *Manager) grant(o *Owner, n name) {
+	m.create(o, n)
+	o.held = append(o.held, n)
+}
+
+func (m *Manager) create(holder *Owner, n name) *lock {
 	if m.held == nil {
 		m.held = map[name]*lock{}
 	}
-	m.held[n], o.held = &lock{holder: o}, append(o.held, n)
+	l := &lock{holder: holder}
+	m.held[n] = l
+	return l
 }
 
 // Waits returns how many requests have had to wait.
@@ -122,7 +138,13 @@ func (m *Manager) withdraw(o *Owner) {
 }
 
 // Release gives up all of a transaction's locks.
-func (m *Manager) Release(o *Owner) { m.ReleaseSince(o, 0) }
+func (m *Manager) Release(o *Owner) {
+	if m.ReleaseSince(o, 0); len(o.bulks) > 0 {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		m.releaseBulks(o)
+	}
+}
 
 // Mark returns the present point in the order in which the owner takes its locks.
 func (o *Owner) Mark() int { return len(o.held) }
@@ -134,7 +156,13 @@ func (m *Manager) ReleaseSince(o *Owner, mark int) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, n := range o.held[mark:] {
+	m.handOn(o.held[mark:])
+	o.held = o.held[:mark]
+}
+
+// handOn gives each of some locks to its next waiter, or to nobody.
+func (m *Manager) handOn(names []name) {
+	for _, n := range names {
 		l := m.held[n]
 		if len(l.waiters) == 0 {
 			delete(m.held, n)
@@ -144,8 +172,8 @@ func (m *Manager) ReleaseSince(o *Owner, mark int) {
 		l.holder, l.waiters, next.awaited, next.held = next, l.waiters[1:], nil, append(next.held, n)
 		close(next.granted)
 	}
-	if o.held = o.held[:mark]; len(m.held) == 0 {
-		// A map never shrinks, and a bulk load can have made it huge.
+	if len(m.held) == 0 && len(names) >= bulkKeys {
+		// A map never shrinks, and a large transaction can have made it huge.
 		m.held = nil
 	}
 }

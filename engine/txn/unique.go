@@ -76,15 +76,17 @@ func (s *valueSet) add(value []byte) bool {
 	return added
 }
 
-func (t *Txn) lock(ctx context.Context, key catalog.UniqueKey, batches []*keyed) error {
+// lock reports whether the values all differ, from each other and from any that the transaction has locked before.
+func (t *Txn) lock(ctx context.Context, key catalog.UniqueKey, batches []*keyed) (allNew bool, _ error) {
+	allNew = true
 	for _, b := range batches {
-		for _, value := range b.all {
-			if err := t.manager.locks.Lock(ctx, &t.locks, key.Store.ID, value, t.LockTimeout); err != nil {
-				return err
-			}
+		fresh, err := t.manager.locks.LockAll(ctx, &t.locks, key.Store.ID, b.all, b.Len(), t.LockTimeout)
+		if err != nil {
+			return false, err
 		}
+		allNew = allNew && fresh
 	}
-	return nil
+	return allNew, nil
 }
 
 // holders finds the row that has each value of a key.
@@ -120,16 +122,28 @@ func (h holders) find(value []byte) ([]byte, error) {
 	return nil, entries.Err()
 }
 
+func (h holders) has(value []byte) (bool, error) {
+	row, err := h.find(value)
+	return row != nil, err
+}
+
 // checkUnique judges the statement as a whole, so rows may trade values. It locks those that it vacates
 // too: another writer may have them only if this one commits.
 func (t *Txn) checkUnique(ctx context.Context, c Change, key catalog.UniqueKey) error {
 	removed, added := keyAll(key, c.Removed), keyAll(key, c.Added)
-	if err := t.lock(ctx, key, slices.Concat(removed, added)); err != nil || len(added) == 0 {
+	if _, err := t.lock(ctx, key, removed); err != nil {
+		return err
+	}
+	allNew, err := t.lock(ctx, key, added)
+	if err != nil || len(added) == 0 {
 		return err
 	}
 	// With the locks held, the latest epoch shows these values as they will be at commit.
 	latest := t.manager.clock.Now()
 	defer latest.Release()
+	if allNew && (key.Store == c.Table || !t.Creates(key.Store)) {
+		return t.checkNewValues(c, key, added, latest.Snapshot)
+	}
 	stored, err := t.holdersOf(key, c.Table, latest.Snapshot)
 	if err != nil {
 		return err
@@ -140,17 +154,34 @@ func (t *Txn) checkUnique(ctx context.Context, c Change, key catalog.UniqueKey) 
 			vacated.add(value)
 		}
 	}
+	return c.refuseTaken(key, added, func(value []byte) (bool, error) {
+		if repeated := !taken.add(value); repeated || vacated.has(value) {
+			return repeated, nil
+		}
+		return stored.has(value)
+	})
+}
+
+// checkNewValues is checkUnique for values that the transaction had not locked before. It cannot have written or
+// removed them, so a load need not keep an overlay of its rows.
+func (t *Txn) checkNewValues(c Change, key catalog.UniqueKey, added []*keyed, latest *storage.Snapshot) error {
+	if err := rejects.Stopped(latest, key.Store); err != nil {
+		return err
+	}
+	committed := holders{key, latest.Read(rowsOf(key.Store))}
+	if p := t.pendingFor(c.Table); committed.rows.Empty() || p != nil && p.truncated {
+		return nil
+	}
+	return c.refuseTaken(key, added, committed.has)
+}
+
+func (c Change) refuseTaken(key catalog.UniqueKey, added []*keyed, isTaken func(value []byte) (bool, error)) error {
 	for _, b := range added {
 		for row, value := range b.all {
-			free := taken.add(value)
-			if free && !vacated.has(value) {
-				holder, err := stored.find(value)
-				if err != nil {
-					return err
-				}
-				free = holder == nil
-			}
-			if !free {
+			switch taken, err := isTaken(value); {
+			case err != nil:
+				return err
+			case taken:
 				return pgerr.New(pgerr.UniqueViolation, "duplicate key value violates unique constraint %q", key.Name).
 					Detailf("Key %s already exists.", showKey(key, b.Batch, row, c.Env.Zone))
 			}

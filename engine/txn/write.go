@@ -90,7 +90,7 @@ func (t *Txn) enter(ctx context.Context, table *catalog.Object) ([]catalog.Uniqu
 func (t *Txn) claim(ctx context.Context, c Change) error {
 	key := identity(c.Table)
 	removed := keyAll(key, c.Removed)
-	if err := t.lock(ctx, key, removed); err != nil || len(removed) == 0 {
+	if _, err := t.lock(ctx, key, removed); err != nil || len(removed) == 0 {
 		return err
 	}
 	latest := t.manager.clock.Now()
