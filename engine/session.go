@@ -31,6 +31,8 @@ type Session struct {
 	processID int32
 	// initial is what RESET goes back to.
 	settings, initial *settings.Values
+	// reported is the settings at the last call of Reported.
+	reported *settings.Values
 	// block is the open transaction, or nil.
 	block   *block
 	cache   statementCache
@@ -78,8 +80,12 @@ func (s *Session) ProcessID() int32 { return s.processID }
 // Zone returns the session's time zone.
 func (s *Session) Zone() *time.Location { return s.settings.Zone }
 
-// Reported returns the settings that the protocol announces. The caller must not change the map.
-func (s *Session) Reported() map[string]string { return s.settings.Reported }
+// Reported returns the settings that the protocol announces, and whether any setting may have changed since the last
+// call. The caller must not change the map.
+func (s *Session) Reported() (_ map[string]string, changed bool) {
+	changed, s.reported = s.settings != s.reported, s.settings
+	return s.settings.Reported, changed
+}
 
 func (s *Session) notice(n *pgerr.Error) {
 	if !s.settings.Quiet {

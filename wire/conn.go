@@ -35,6 +35,7 @@ type conn struct {
 	// secret must accompany a request to cancel, which calls the function in running.
 	secret  [4]byte
 	running atomic.Pointer[context.CancelFunc]
+	current *cancellation
 	// reported holds the settings as the client knows them.
 	reported map[string]string
 
@@ -86,10 +87,9 @@ func (c *conn) converse() error {
 	if err := c.start(); err != nil {
 		return err
 	}
-	c.in = newInbox(c.socket)
-	go c.in.readAhead(c.ctx, c.hangUp)
+	c.in = newInbox(c.ctx, c.hangUp, c.socket)
 	for c.ctx.Err() == nil {
-		message, err := c.in.receive(c.ctx)
+		message, err := c.in.receive(nil)
 		if err != nil {
 			return err
 		}
@@ -183,12 +183,20 @@ func (c *conn) finish(err error) {
 	}
 }
 
+// cancellation is the context of one statement after another, until a cancel request uses it up.
+type cancellation struct {
+	ctx    context.Context
+	cancel context.CancelFunc
+}
+
 // cancellable gives work a context that a cancel request ends.
 func (c *conn) cancellable(work func(context.Context) error) error {
-	ctx, cancel := context.WithCancel(c.ctx)
-	defer cancel()
-	c.running.Store(&cancel)
-	return work(ctx)
+	if c.current == nil || c.current.ctx.Err() != nil {
+		c.current = &cancellation{}
+		c.current.ctx, c.current.cancel = context.WithCancel(c.ctx)
+	}
+	c.running.Store(&c.current.cancel)
+	return work(c.current.ctx)
 }
 
 // interrupt cancels the running statement, if there is one. Any goroutine may call it.

@@ -50,7 +50,7 @@ func (r *copyReader) Read(p []byte) (int, error) {
 }
 
 func (c *conn) receiveCopyData() ([]byte, error) {
-	message, err := c.in.receive(c.executing)
+	message, err := c.in.receive(c.executing.Done())
 	switch m := message.(type) {
 	case nil:
 	case *pgproto3.CopyData:

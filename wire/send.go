@@ -88,8 +88,8 @@ func characterPosition(sql string, position int) int32 {
 
 // reportSettings tells the client of the settings that have changed since it last heard.
 func (c *conn) reportSettings() {
-	settings := c.session.Reported()
-	if maps.Equal(settings, c.reported) {
+	settings, changed := c.session.Reported()
+	if !changed {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(settings)) {

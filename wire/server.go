@@ -1,9 +1,9 @@
 // Package wire serves an engine over version 3.0 of the PostgreSQL protocol.
 //
-// A connection has one engine session and two goroutines. One handles the client's messages in order and
-// owns all of the connection's state. The other only reads ahead of it, which is how a client that
-// vanishes is noticed while its statement still runs. Rows go out as the engine makes them, so a slow
-// client slows its query rather than filling memory.
+// A connection has one engine session and one goroutine, which handles the client's messages in order and
+// owns all of the connection's state. During a long statement another reads ahead of it, which is how a
+// client that vanishes is noticed. Rows go out as the engine makes them, so a slow client slows its query
+// rather than filling memory.
 //
 // There is no authentication, and so only peers on a loopback address are served.
 package wire
