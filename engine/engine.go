@@ -19,6 +19,7 @@ import (
 	"github.com/millrace-db/millrace/checkpoint"
 	"github.com/millrace-db/millrace/engine/txn"
 	"github.com/millrace-db/millrace/exec"
+	"github.com/millrace-db/millrace/exec/budget"
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/state"
 	"github.com/millrace-db/millrace/exec/wall"
@@ -33,13 +34,16 @@ const (
 	DefaultDatabase = "millrace"
 )
 
+// leastQueryMemory keeps queries working under a Memory so small that the process alone takes more.
+const leastQueryMemory = 24 << 20
+
 // Options configure an Engine.
 type Options struct {
 	Dir string
 	// SecretKeyFile holds the key to the secrets. If it is empty, they can be read only until the engine is closed.
 	SecretKeyFile string
 	Workers       int
-	// Memory is shared between the operators, the block cache and the batches in flight.
+	// Memory is shared between the operators, the block cache, one-shot queries and the batches in flight.
 	Memory int64
 	Logger *slog.Logger
 	// Bounded makes each source end where its data ends now, and be read by each query and FLUSH.
@@ -57,6 +61,7 @@ type Engine struct {
 	key          *secrets.Key
 	clock        *checkpoint.Clock
 	transactions *txn.Manager
+	queryMemory  *budget.Pool
 	activity     exec.Activity
 	// lastID is the last identifier given to an object, and lastProcess to a session.
 	lastID      atomic.Uint64
@@ -89,6 +94,7 @@ func Open(o Options) (*Engine, error) {
 		return nil, err
 	}
 	e := &Engine{options: o, store: store, key: key, sessions: map[catalog.ID]int{}}
+	e.queryMemory = budget.NewPool(max(o.Memory*3/8, leastQueryMemory))
 	// The collections of an object that never committed may linger, so its identifier is spent too.
 	committed := store.Committed()
 	e.lastID.Store(slices.Max(append(committed.Owners(), catalog.FirstID-1)))

@@ -2,7 +2,7 @@ package engine
 
 import (
 	"cmp"
-	"fmt"
+	"strconv"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -17,6 +17,7 @@ import (
 	"github.com/millrace-db/millrace/planner/optimize"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -30,12 +31,12 @@ func (p *planning) planSelect(stmt *pg.SelectStmt) (plan, error) {
 	return plan{columnsOf(q), func(x *execution) (string, error) {
 		var rows int
 		err := x.query(root, x.output(&rows))
-		return fmt.Sprint("SELECT ", rows), err
+		return "SELECT " + strconv.Itoa(rows), err
 	}}, nil
 }
 
 func (p *planning) oneShot(q logical.Query) *physical.Node {
-	root := physical.OneShot(optimize.Query(q, p.Zone()))
+	root := physical.OneShot(optimize.OneShot(q, p.Zone()))
 	physical.ChooseAccess(root, p.catalog)
 	return root
 }
@@ -61,7 +62,16 @@ func (x *execution) query(root *physical.Node, emit operator.Emit) error {
 	x.block.queried = true
 	x.block.Pin(&x.now)
 	r := &reading{execution: x, txn: x.block.Txn}
-	return exec.Query{Env: x.env, Scan: r.scan}.Run(x.ctx, root, emit)
+	return exec.Query{
+		Env: x.env, Scan: r.scan, Memory: &x.memory, Workers: x.engine.options.Workers, Stored: r.stored, Detach: x.detach,
+	}.Run(x.ctx, root, emit)
+}
+
+// detach returns an environment that does not change with the session, which goes on while a portal is suspended.
+func (x *execution) detach() *expr.Env {
+	session, env := *x.Session, *x.env
+	env.Session = sessionInfo{&execution{names: names{&session, x.catalog}, ctx: x.ctx}}
+	return &env
 }
 
 // readsViews is false for a write that looks at none, which so can fill a table before the sources are read.
@@ -100,14 +110,16 @@ type reading struct {
 }
 
 func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
-	o := scan.Object
-	if o == nil {
-		o = r.catalog.Object(scan.Relation)
-	}
-	outdated := o.IsDerived() && r.txn.Outdates(r.now, o) && (!o.Historic || r.txn.Precedes(o))
+	o := r.objectOf(scan)
 	switch {
-	case outdated && len(scan.Order.Key) > 0, scan.Index != nil && !r.txn.CanUse(r.now, scan.Index):
-		return exec.Query{Env: r.env, Scan: r.scan}.Run(r.ctx, scan.Unaided(), emit)
+	case r.isStored(o, scan):
+		rows, err := r.open(o, scan)
+		if err != nil {
+			return err
+		}
+		return rows.Read(emit)
+	case scan.Index != nil && !r.txn.CanUse(r.now, scan.Index), r.isOutdated(o) && len(scan.Order.Key) > 0:
+		return exec.Query{Env: r.env, Scan: r.scan, Memory: &r.memory}.Run(r.ctx, scan.Unaided(), emit)
 	case r.supplied[o] != nil:
 		return emit(r.supplied[o].Pick(scan.Columns))
 	case o.Kind == catalog.System:
@@ -120,15 +132,43 @@ func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
 		return emit(rows.Pick(scan.Columns))
 	case o.Kind == catalog.Source:
 		return r.readSource(o, scan.Columns, emit)
-	case outdated:
-		return r.recompute(o, func(b *batch.Batch) error { return emit(b.Pick(scan.Columns)) })
-	case o.IsDerived():
+	}
+	return r.recompute(o, func(b *batch.Batch) error { return emit(b.Pick(scan.Columns)) })
+}
+
+func (r *reading) objectOf(scan *physical.Scan) *catalog.Object {
+	if scan.Object != nil {
+		return scan.Object
+	}
+	return r.catalog.Object(scan.Relation)
+}
+
+// isOutdated reports whether a relation is a view that must be answered from its plan.
+func (r *reading) isOutdated(o *catalog.Object) bool {
+	return o.IsDerived() && r.txn.Outdates(r.now, o) && (!o.Historic || r.txn.Precedes(o))
+}
+
+// isStored reports whether a scan can read the store as it was planned to.
+func (r *reading) isStored(o *catalog.Object, scan *physical.Scan) bool {
+	return o.Kind != catalog.System && o.Kind != catalog.Source && r.supplied[o] == nil && !r.isOutdated(o) &&
+		(scan.Index == nil || r.txn.CanUse(r.now, scan.Index))
+}
+
+func (r *reading) stored(scan *physical.Scan) (relation.Extent, error) {
+	if o := r.objectOf(scan); r.isStored(o, scan) {
+		return r.open(o, scan)
+	}
+	return relation.Extent{}, nil
+}
+
+func (r *reading) open(o *catalog.Object, scan *physical.Scan) (relation.Extent, error) {
+	if o.IsDerived() {
 		if err := r.checkView(o); err != nil {
-			return err
+			return relation.Extent{}, err
 		}
 	}
 	store := cmp.Or(scan.Index, o)
-	return relation.Scan(r.txn.Rows(r.now.Snapshot, store), store, scan, r.env, emit)
+	return relation.NewExtent(r.txn.Rows(r.now.Snapshot, store), store, scan, r.env), nil
 }
 
 // recompute answers a view from its plan.
@@ -137,7 +177,7 @@ func (r *reading) recompute(view *catalog.Object, emit operator.Emit) error {
 	if err != nil {
 		return err
 	}
-	q := exec.Query{Scan: func(scan *physical.Scan, emit operator.Emit) error {
+	q := exec.Query{Memory: &r.memory, Scan: func(scan *physical.Scan, emit operator.Emit) error {
 		if o := r.catalog.Object(scan.Relation); o.Kind == catalog.Source && !r.txn.Creates(view) {
 			return r.replaySource(o, scan.Columns, emit)
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/checkpoint"
 	"github.com/millrace-db/millrace/engine/settings"
+	"github.com/millrace-db/millrace/exec/budget"
 	"github.com/millrace-db/millrace/planner/bind"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/expr"
@@ -116,6 +117,7 @@ type execution struct {
 	now       checkpoint.Moment
 	env       *expr.Env
 	emit      func(*batch.Batch) error
+	memory    budget.Account
 	// supplied holds the rows of the relations that the statement makes up itself.
 	supplied map[*catalog.Object]*batch.Batch
 }
@@ -133,7 +135,11 @@ func (s *Session) Execute(
 		return "", err
 	}
 	x := &execution{names: names{s, now.Catalog}, statement: p.statement, now: now, emit: emit}
-	defer func() { x.now.Release() }()
+	x.memory = s.engine.queryMemory.Open()
+	defer func() {
+		x.now.Release()
+		x.memory.Close()
+	}()
 	if !p.isCurrent(s, now) {
 		fresh, err := s.prepare(now, p.statement, p.Parameters, p.acceptsParameters)
 		if err != nil {

@@ -2,7 +2,7 @@ package engine
 
 import (
 	"errors"
-	"fmt"
+	"strconv"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -52,7 +52,7 @@ func (p *planning) planWrite(node any) (plan, error) {
 			return "", err
 		}
 		count, err := x.returning(w, affected)
-		return fmt.Sprint(tag, count), err
+		return tag + strconv.Itoa(count), err
 	}}, nil
 }
 
@@ -107,11 +107,16 @@ func (x *execution) collect(w *bind.Write, root *physical.Node) (_ txn.Change, a
 		return change, nil, err
 	}
 	var seen txn.RowSet
+	memory := x.memory.Hold()
+	defer memory.Release()
 	err = x.query(root, func(b *batch.Batch) error {
 		if w.Joined {
 			b = seen.Add(w.Table, b)
 		}
 		for rows := range b.Unrolled {
+			if err := memory.Add(rows.Bytes()); err != nil {
+				return err
+			}
 			n, columns := rows.Len(), rows.Columns
 			if w.Removes {
 				change.Removed = append(change.Removed, batch.New(n, columns[:width]...))

@@ -14,8 +14,17 @@ import (
 // recurse runs the step on the rows of the round before until it gives none. It emits each round as it
 // goes, so that a LIMIT can end a recursion that has no end of its own.
 func (r *queryRun) recurse(n *physical.Node, op *physical.Recursive, emit operator.Emit) error {
+	if r.working == nil {
+		r.working = map[int]*keptRows{}
+	}
 	var seen state.Keys
-	var round []*batch.Batch
+	seenMemory := r.Memory.Hold()
+	var last, round *keptRows
+	defer func() {
+		seenMemory.Release()
+		last.release()
+		round.release()
+	}()
 	take := func(b *batch.Batch) error {
 		if op.Distinct {
 			b = unseen(b, &seen)
@@ -23,16 +32,21 @@ func (r *queryRun) recurse(n *physical.Node, op *physical.Recursive, emit operat
 		if b.Len() == 0 {
 			return nil
 		}
-		round = append(round, b)
+		if err := cmp.Or(seenMemory.Set(seen.Bytes()), round.add(b)); err != nil {
+			return err
+		}
 		return emit(b)
 	}
 	stale := sharesOfWorking(n.Inputs[1], op.Table)
 	for term := n.Inputs[0]; ; term = n.Inputs[1] {
-		if err := cmp.Or(r.run(term, take), context.Cause(r.ctx)); err != nil || round == nil {
+		round = &keptRows{memory: r.Memory.Hold()}
+		if err := cmp.Or(r.run(term, take), context.Cause(r.ctx)); err != nil || round.batches == nil {
 			return err
 		}
-		r.working[op.Table], round = round, nil
+		last.release()
+		r.working[op.Table], last = round, round
 		for _, share := range stale {
+			r.kept[share].release()
 			delete(r.kept, share)
 		}
 	}

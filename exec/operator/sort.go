@@ -132,6 +132,9 @@ func (s *sorter) Push(_ int, b *batch.Batch) error {
 	return nil
 }
 
+// Bytes returns the memory held.
+func (s *sorter) Bytes() int { return sizeOf(s.items) + s.arena.Bytes() }
+
 // prune drops the rows that are past the quota already.
 func (s *sorter) prune() {
 	s.sort()

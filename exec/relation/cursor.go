@@ -8,6 +8,10 @@ import (
 	"github.com/millrace-db/millrace/storage"
 )
 
+// shortCutInterval is after how many entries a cursor tries to take many at once. Where most keys have older
+// versions, every try is wasted.
+const shortCutInterval = 16
+
 // Cursor reads a relation's entries as batches.
 type Cursor struct {
 	form    catalog.Form
@@ -34,13 +38,27 @@ func NewCursor(relation *catalog.Object, columns []int) *Cursor {
 // Next reads on from an iterator. It returns a batch once that is full or has enough rows, or nil once the
 // iterator has ended; the rows read since the last batch then wait for another iterator, or for Rest.
 func (c *Cursor) Next(entries *storage.Iterator, enough int) (*batch.Batch, error) {
-	for entries.Next() {
-		if c.Add(entries.Key(), entries.Value()); c.rows.Full() || c.rows.Len() >= enough {
+	for read := 1; entries.Next(); read++ {
+		c.Add(entries.Key(), entries.Value())
+		if c.form == catalog.Keyed && read%shortCutInterval == 0 {
+			c.addStretch(entries, min(enough, batch.Size))
+		}
+		if c.rows.Full() || c.rows.Len() >= enough {
 			c.Last = append(c.Last[:0], entries.Key()...)
 			return c.Rest(), nil
 		}
 	}
 	return nil, entries.Err()
+}
+
+// addStretch takes the keyed entries that come cheaply, until there are enough rows.
+func (c *Cursor) addStretch(entries *storage.Iterator, enough int) {
+	g, known := &c.rows, c.rows.Len()
+	g.rows = entries.AppendValues(g.rows, enough)
+	g.weights = append(g.weights, batch.Ones(len(g.rows)-known)...)
+	for _, row := range g.rows[known:] {
+		g.bytes += len(row)
+	}
 }
 
 // Add takes the rows of one entry.

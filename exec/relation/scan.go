@@ -12,28 +12,6 @@ import (
 	"github.com/millrace-db/millrace/storage"
 )
 
-// firstOrderedBatch is the size of the first batch of a scan that a LIMIT may stop. The later ones double.
-const firstOrderedBatch = 16
-
-// Scan emits the rows of a table, view or index that a scan asks for, in stored order or its reverse.
-func Scan(
-	rows storage.Reader,
-	store *catalog.Object,
-	scan *physical.Scan,
-	env *expr.Env,
-	emit func(*batch.Batch) error,
-) error {
-	s := scanner{rows: rows, cursor: NewCursor(store, scan.Columns), backward: scan.Backward, size: batch.Size, emit: emit}
-	if len(scan.Order.Key) > 0 {
-		s.size = firstOrderedBatch
-	}
-	all := spans(store.Layout, scan.Range, env)
-	if scan.Backward {
-		slices.Reverse(all)
-	}
-	return s.readAll(all)
-}
-
 func (s *scanner) readAll(all []span) error {
 	for _, keys := range all {
 		if err := s.read(keys); err != nil {
@@ -141,12 +119,19 @@ func (e *boundEncoder) extend(prefix []byte, column int, value *expr.Expr) []byt
 	if value == nil {
 		return nil
 	}
-	v, err := expr.Scalar(e.env, value)
+	v, err := e.evaluate(value)
 	if err != nil {
 		return nil
 	}
 	e.keys.EncodeKeys([]*batch.Vector{v}, []batch.Order{e.layout.Order(column)}, 1)
 	return slices.Concat(prefix, e.keys.At(0))
+}
+
+func (e *boundEncoder) evaluate(value *expr.Expr) (*batch.Vector, error) {
+	if value.Op == expr.Parameter {
+		return e.env.Parameters[value.Index], nil
+	}
+	return expr.Scalar(e.env, value)
 }
 
 func (e *boundEncoder) between(prefix []byte, column int, low, high *expr.Expr) span {

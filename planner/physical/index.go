@@ -35,6 +35,8 @@ type Access struct {
 	// Order is what a Sort above relies on, over the scan's columns. Backward says how it comes about.
 	Order    Ordering
 	Backward bool
+	// Exact says that the range has just the rows that the filter above passes, unless a parameter is NULL.
+	Exact bool
 }
 
 func (a Access) format() (text string) {
@@ -65,6 +67,7 @@ func ChooseAccess(root *Node, c *catalog.Catalog) {
 		case *Filter:
 			if scan, ok := n.Inputs[0].Op.(*Scan); ok {
 				scan.Access = bestAccess(scan, c, op.Conditions, Ordering{})
+				scan.Exact = scan.isExactFor(op.Conditions)
 			}
 		case *Sort:
 			if scan, conditions, wanted := scanUnder(n.Inputs[0], op.Ordering); scan != nil && op.Limit != nil {

@@ -1,0 +1,133 @@
+// Package budget shares memory among one-shot queries, so that one which needs too much fails, and not the process.
+//
+// A statement has an Account with the Pool, and a Holding in that for each thing that grows. The pool is first come,
+// first served, but for a reserve that only small accounts may use: a hog cannot keep those out.
+//
+// A Pool is safe for concurrent use. An Account and its holdings belong to one goroutine.
+package budget
+
+import (
+	"runtime/debug"
+	"sync"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+const (
+	// An account draws on the pool only for what it holds over free, so most statements never touch the pool.
+	free = 1 << 20
+	// The reserve is this fraction of the pool, and a small account holds at most half as much.
+	reserveFraction = 8
+)
+
+// Pool is the memory of all one-shot queries.
+type Pool struct {
+	mu              sync.Mutex
+	own, lent, used int64
+}
+
+// NewPool returns a pool of some bytes.
+func NewPool(bytes int64) *Pool { return &Pool{own: bytes} }
+
+// Lend says how many more bytes the pool may use until the next call. Lowering that takes nothing back.
+func (p *Pool) Lend(bytes int64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.lent = max(bytes, 0)
+}
+
+// Used returns how many bytes the accounts have drawn.
+func (p *Pool) Used() int64 {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.used
+}
+
+// redraw changes what an account has drawn.
+func (p *Pool) redraw(from, to int64) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	limit, others := p.own+p.lent, p.used-from
+	if reserve := p.own / reserveFraction; to > reserve/2 {
+		limit -= reserve
+	}
+	if to > from && others+to > limit {
+		return pgerr.New(pgerr.OutOfMemory, "out of memory").
+			Detailf("Queries may hold %s between them. This one needs more, with %s held by others.",
+				humanize.IBytes(uint64(limit)), humanize.IBytes(uint64(others))).
+			Hintf("Narrow the query, keep its result in a materialized view, whose state is on disk, or raise --memory.")
+	}
+	p.used = others + to
+	return nil
+}
+
+func (p *Pool) hasToSpare(bytes int64) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.used+bytes <= (p.own+p.lent)/2
+}
+
+// Account is the memory of one statement. A nil account has no limit.
+type Account struct {
+	pool        *Pool
+	held, drawn int64
+	refused     bool
+}
+
+// Open returns an empty account, which must be closed.
+func (p *Pool) Open() Account { return Account{pool: p} }
+
+func (a *Account) add(bytes int64) error {
+	if a == nil {
+		return nil
+	}
+	if need := max(a.held+bytes-free, 0); need != a.drawn {
+		if err := a.pool.redraw(a.drawn, need); err != nil {
+			a.refused = true
+			return err
+		}
+		a.drawn = need
+	}
+	a.held += bytes
+	return nil
+}
+
+// Close releases every holding. What they stood for must be garbage by now.
+func (a *Account) Close() {
+	if a.refused {
+		// The heap is at its largest, and an idle process would not shrink it for minutes.
+		debug.FreeOSMemory()
+	}
+	_ = a.add(-a.held) // Only growth is refused.
+}
+
+// Holding is the part of an account that stands for one thing.
+type Holding struct {
+	account *Account
+	bytes   int
+}
+
+// Hold returns an empty holding.
+func (a *Account) Hold() Holding { return Holding{account: a} }
+
+// Set changes the size of the holding, or fails with 53200 and leaves it as it was.
+func (h *Holding) Set(bytes int) error {
+	err := h.account.add(int64(bytes - h.bytes))
+	if err == nil {
+		h.bytes = bytes
+	}
+	return err
+}
+
+// Add is Set for some more bytes.
+func (h *Holding) Add(bytes int) error { return h.Set(h.bytes + bytes) }
+
+// AddIfPlenty is Add for memory that would only make the statement faster. It leaves half the pool to real needs.
+func (h *Holding) AddIfPlenty(bytes int) bool {
+	return (h.account == nil || h.account.pool.hasToSpare(int64(bytes))) && h.Add(bytes) == nil
+}
+
+// Release empties the holding.
+func (h *Holding) Release() { _ = h.Set(0) }
