@@ -10,6 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/internal/dice"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/codec"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -106,6 +107,6 @@ func setting[T types.Value](c *column, key string, t types.Type, otherwise T) T 
 }
 
 // dice returns the column's random numbers. Columns differ unless they are given the same seed.
-func (c *column) dice() dice {
-	return dice(mix(uint64(setting(c, "seed", types.Int8.Type(), int64(xxh3.HashString(c.Name))))))
+func (c *column) dice() dice.Dice {
+	return dice.New(uint64(setting(c, "seed", types.Int8.Type(), int64(xxh3.HashString(c.Name)))))
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/millrace-db/millrace/connectors/internal/dice"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
@@ -54,7 +55,7 @@ func (c *column) choices(values *batch.Vector, inTurn bool) generator {
 	choose := func(row int64) int64 { return row % int64(values.Len) }
 	if !inTurn {
 		d := c.dice()
-		choose = func(row int64) int64 { return d.between(row, 0, int64(values.Len-1)) }
+		choose = func(row int64) int64 { return d.Between(row, 0, int64(values.Len-1)) }
 	}
 	return func(s span) *batch.Vector {
 		chosen := make([]int32, s.count)
@@ -68,7 +69,7 @@ func (c *column) choices(values *batch.Vector, inTurn bool) generator {
 func (c *column) random() generator {
 	switch d := c.dice(); c.Type.Kind {
 	case types.Bool:
-		return each(func(row int64) bool { return d.roll(row)&1 == 1 })
+		return each(func(row int64) bool { return d.Roll(row)&1 == 1 })
 	case types.Int2:
 		return randomInteger[int16](c, d)
 	case types.Int4:
@@ -86,7 +87,7 @@ func (c *column) random() generator {
 	case types.IntervalKind:
 		return c.randomInterval(d)
 	case types.TimeKind:
-		return each(func(row int64) types.Time { return fitted(types.Time(d.between(row, 0, microsPerDay-1)), c.Type) })
+		return each(func(row int64) types.Time { return fitted(types.Time(d.Between(row, 0, microsPerDay-1)), c.Type) })
 	case types.UUIDKind:
 		return randomUUID(d)
 	case types.JSONKind, types.JSONBKind:
@@ -105,7 +106,7 @@ const (
 	defaultLength, maxLength = 10, 4096
 )
 
-func (c *column) randomString(d dice) generator {
+func (c *column) randomString(d dice.Dice) generator {
 	longest := int32(maxLength)
 	if c.Type.Limited {
 		longest = min(longest, c.Type.Precision)
@@ -124,7 +125,7 @@ func (c *column) randomString(d dice) generator {
 		for row := s.first; row < s.first+int64(s.count); row++ {
 			text := values.Buffer()
 			for i := range length {
-				text = append(text, alphabet[d.between(row*length+i, 0, int64(len(alphabet)-1))])
+				text = append(text, alphabet[d.Between(row*length+i, 0, int64(len(alphabet)-1))])
 			}
 			values.Commit(append(text, padding...))
 		}
@@ -132,13 +133,13 @@ func (c *column) randomString(d dice) generator {
 	}
 }
 
-func (c *column) randomDocument(d dice) generator {
+func (c *column) randomDocument(d dice.Dice) generator {
 	least, greatest := bounds[int64](c, types.Int8.Type())
 	return func(s span) *batch.Vector {
 		values := batch.NewBuilder(c.Type.Kind, s.count)
 		for row := s.first; row < s.first+int64(s.count); row++ {
 			text := append(values.Buffer(), `{"value": `...)
-			values.Commit(append(strconv.AppendInt(text, d.between(row, least, greatest), 10), '}'))
+			values.Commit(append(strconv.AppendInt(text, d.Between(row, least, greatest), 10), '}'))
 		}
 		return values.Finish()
 	}

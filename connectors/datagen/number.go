@@ -3,6 +3,7 @@ package datagen
 import (
 	"math"
 
+	"github.com/millrace-db/millrace/connectors/internal/dice"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -36,12 +37,12 @@ func (c *column) eitherGiven(first, second string) string {
 	return second
 }
 
-func randomInteger[T int16 | int32 | int64](c *column, d dice) generator {
+func randomInteger[T int16 | int32 | int64](c *column, d dice.Dice) generator {
 	least, greatest := bounds[T](c, c.Type)
-	return each(func(row int64) T { return T(d.between(row, int64(least), int64(greatest))) })
+	return each(func(row int64) T { return T(d.Between(row, int64(least), int64(greatest))) })
 }
 
-func randomFloat[T float32 | float64](c *column, d dice) generator {
+func randomFloat[T float32 | float64](c *column, d dice.Dice) generator {
 	least, greatest := bounds[T](c, c.Type)
 	for key, bound := range map[string]T{"min": least, "max": greatest} {
 		if math.IsInf(float64(bound), 0) {
@@ -50,13 +51,13 @@ func randomFloat[T float32 | float64](c *column, d dice) generator {
 	}
 	return each(func(row int64) T {
 		// The conversions forbid fused multiplication, which would round differently on some processors.
-		f := d.fraction(row)
+		f := d.Fraction(row)
 		return min(max(T(float64(float64(least)*(1-f))+float64(float64(greatest)*f)), least), greatest)
 	})
 }
 
 // randomNumeric draws whole numbers of the last digit's unit, which must fit a machine word.
-func (c *column) randomNumeric(d dice) generator {
+func (c *column) randomNumeric(d dice.Dice) generator {
 	least, greatest := setting(c, "min", c.Type, types.Numeric{}), setting(c, "max", c.Type, types.Numeric{})
 	scale, digits := max(defaultScale, least.Scale(), greatest.Scale()), int32(wordDigits)
 	if c.Type.Limited {
@@ -71,7 +72,7 @@ func (c *column) randomNumeric(d dice) generator {
 		high = min(powerOfTen(digits)-1, defaultMax*powerOfTen(min(scale, wordDigits-4)))
 	}
 	c.requireOrder(low <= high, "min", "max")
-	return each(func(row int64) types.Numeric { return types.NumericFromScaled(d.between(row, low, high), scale) })
+	return each(func(row int64) types.Numeric { return types.NumericFromScaled(d.Between(row, low, high), scale) })
 }
 
 func (c *column) units(key string, n types.Numeric, scale int32) int64 {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/millrace-db/millrace/connectors/internal/dice"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -25,13 +26,13 @@ func (c *column) duration(key string, otherwise int64) int64 {
 }
 
 // recentTime generates each row's own time, less a random part of max_past.
-func (c *column) recentTime(d dice) generator {
+func (c *column) recentTime(d dice.Dice) generator {
 	past := c.duration("max_past", 0)
 	if past < 0 {
 		c.refuse("max_past", "Use an interval that is not negative.")
 	}
 	return func(s span) *batch.Vector {
-		instant := func(row int64) int64 { return s.timeOf(row) - d.between(row, 0, past) }
+		instant := func(row int64) int64 { return s.timeOf(row) - d.Between(row, 0, past) }
 		local := func(row int64) types.Timestamp {
 			at := instant(row)
 			_, offset := time.UnixMicro(at).In(c.zone).Zone()
@@ -48,11 +49,11 @@ func (c *column) recentTime(d dice) generator {
 	}
 }
 
-func (c *column) randomInterval(d dice) generator {
+func (c *column) randomInterval(d dice.Dice) generator {
 	least, greatest := c.duration("min", 0), c.duration("max", microsPerDay)
 	c.requireOrder(least <= greatest, "min", "max")
 	return each(func(row int64) types.Interval {
-		micros := d.between(row, least, greatest)
+		micros := d.Between(row, least, greatest)
 		return fitted(types.Interval{Days: int32(micros / microsPerDay), Micros: micros % microsPerDay}, c.Type)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/millrace-db/millrace/connectors/file"
 	"github.com/millrace-db/millrace/connectors/format/schemas"
 	"github.com/millrace-db/millrace/connectors/kafka"
+	"github.com/millrace-db/millrace/connectors/nexmark"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -19,6 +20,7 @@ var specs = []*connectors.Spec{
 	&datagen.Connector,
 	&file.Connector,
 	&kafka.Connector,
+	&nexmark.Connector,
 }
 
 // Find returns the connector with a name, in any case.
