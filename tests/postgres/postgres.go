@@ -1,5 +1,5 @@
-// Package postgres starts a throw-away PostgreSQL 15 for a test to compare with. The server listens only
-// on a Unix socket in a private folder, and ends with the test, even one that crashes.
+// Package postgres starts a throw-away PostgreSQL 15 for a test or a benchmark to compare with. The server ends
+// with the test, even one that crashes.
 package postgres
 
 import (
@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -17,26 +18,51 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/millrace-db/millrace/tests/program"
 )
 
 // supervisor runs its arguments until its standard input closes, which it does however the test ends.
 const supervisor = `"$@" & read -r _; kill -QUIT $!; wait`
 
 // Start starts a server in UTC and the locale C.UTF-8, and returns its superuser's connection string.
+// It listens only on a Unix socket in a private folder, and nothing that it writes is durable.
 // Where PostgreSQL 15 is not installed it skips the test or, if CI=true, fails it.
 func Start(t testing.TB) string {
 	t.Helper()
-	bin, err := findPrograms()
-	if err != nil && os.Getenv("CI") != "true" {
+	if _, err := Programs(); err != nil && os.Getenv("CI") != "true" {
 		t.Skip(err)
 	}
-	must(t, err)
+	return start(t, 5432, "--listen_addresses=", "--fsync=off", "--jit=off", "--autovacuum=off")
+}
+
+// StartDurable is Start for a server that is to be timed. It has PostgreSQL's defaults but for the settings given, as
+// in --work_mem=64MB, and is reached by TCP on the loopback address, as Millrace is.
+func StartDurable(t program.T, settings ...string) string {
+	t.Helper()
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	program.Check(t, err)
+	port := free.Addr().(*net.TCPAddr).Port
+	program.Check(t, free.Close())
+	start(t, port, append(settings, "--listen_addresses=127.0.0.1")...)
+	return addressOf("127.0.0.1", port)
+}
+
+func addressOf(host string, port int) string {
+	return fmt.Sprintf("host='%s' port=%d user=postgres dbname=postgres sslmode=disable", host, port)
+}
+
+// start returns the connection string of the server's Unix socket.
+func start(t program.T, port int, settings ...string) string {
+	t.Helper()
+	bin, err := Programs()
+	program.Check(t, err)
 	// The path of t.TempDir can be too long for a socket, and its parent is closed to other users.
 	dir, err := os.MkdirTemp("", "postgres")
-	must(t, err)
-	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
+	program.Check(t, err)
+	t.Cleanup(func() { program.Check(t, os.RemoveAll(dir)) })
 	owner, err := handOver(dir)
-	must(t, err)
+	program.Check(t, err)
 	command := func(name string, args ...string) *exec.Cmd {
 		cmd := exec.Command(name, args...)
 		cmd.Dir, cmd.SysProcAttr = dir, &syscall.SysProcAttr{Credential: owner}
@@ -48,15 +74,16 @@ func Start(t testing.TB) string {
 	if output, err := initdb.CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, output)
 	}
-	server := command("sh", "-c", supervisor, "sh", filepath.Join(bin, "postgres"), "-D", "data", "-k", dir, "-p", "5432",
-		"--listen_addresses=", "--fsync=off", "--jit=off", "--autovacuum=off", "--timezone=UTC", "--log_min_messages=log")
-	address := fmt.Sprintf("host='%s' port=5432 user=postgres dbname=postgres sslmode=disable", dir)
+	server := command("sh", "-c", supervisor, "sh", filepath.Join(bin, "postgres"), "-D", "data", "-k", dir,
+		"-p", strconv.Itoa(port), "--timezone=UTC", "--log_min_messages=log")
+	server.Args = append(server.Args, settings...)
+	address := addressOf(dir, port)
 	serve(t, server, address)
 	return address
 }
 
-// findPrograms returns the folder that holds PostgreSQL 15's initdb and postgres.
-func findPrograms() (string, error) {
+// Programs returns the folder that holds PostgreSQL 15's initdb and postgres.
+func Programs() (string, error) {
 	candidates, _ := filepath.Glob("/usr/lib/postgresql/*/bin/initdb")
 	if onPath, err := exec.LookPath("initdb"); err == nil {
 		candidates = append([]string{onPath}, candidates...)
@@ -90,12 +117,12 @@ func handOver(dir string) (*syscall.Credential, error) {
 }
 
 // serve starts the supervised server, and returns once it takes connections.
-func serve(t testing.TB, server *exec.Cmd, address string) {
+func serve(t program.T, server *exec.Cmd, address string) {
 	var log bytes.Buffer
 	server.Stderr = &log
 	lifeline, err := server.StdinPipe()
-	must(t, err)
-	must(t, server.Start())
+	program.Check(t, err)
+	program.Check(t, server.Start())
 	ready := false
 	t.Cleanup(func() {
 		if err := errors.Join(lifeline.Close(), server.Wait()); err != nil || !ready {
@@ -107,17 +134,10 @@ func serve(t testing.TB, server *exec.Cmd, address string) {
 	for !ready {
 		conn, err := pgconn.Connect(ctx, address)
 		if ready = err == nil; ready {
-			must(t, conn.Close(ctx))
+			program.Check(t, conn.Close(ctx))
 		} else {
-			must(t, ctx.Err())
+			program.Check(t, ctx.Err())
 			time.Sleep(20 * time.Millisecond)
 		}
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }

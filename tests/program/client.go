@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"testing"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -15,17 +14,23 @@ import (
 
 // Client is a connection. Only the test's own goroutine may call the methods that return no error.
 type Client struct {
-	T    *testing.T
+	T    T
 	Conn *pgx.Conn
 }
 
 // Connect opens a connection, which the test's end closes.
 func (s *Server) Connect() *Client {
 	s.t.Helper()
-	conn, err := pgx.Connect(s.t.Context(), "postgres://millrace@"+s.address+"/millrace?sslmode=disable")
-	Check(s.t, err)
-	s.t.Cleanup(func() { conn.Close(context.Background()) })
-	return &Client{s.t, conn}
+	return Connect(s.t, s.URL())
+}
+
+// Connect opens a connection to any server, which the test's end closes.
+func Connect(t T, address string) *Client {
+	t.Helper()
+	conn, err := pgx.Connect(t.Context(), address)
+	Check(t, err)
+	t.Cleanup(func() { conn.Close(context.Background()) })
+	return &Client{t, conn}
 }
 
 // Exec runs statements one after another, and stops at the first that fails.

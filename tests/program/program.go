@@ -1,9 +1,10 @@
-// Package program builds millrace, and lets a test start it, talk to it and kill it.
+// Package program builds millrace, and lets a test or a benchmark start it, talk to it and kill it.
 //
-// A package that uses it calls Main from its TestMain. Under -race the program is built with the race detector too.
+// A package of tests calls Main from its TestMain. Under -race the program is built with the race detector too.
 package program
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"os"
@@ -15,6 +16,15 @@ import (
 	"sync"
 	"testing"
 )
+
+// T is the part of *testing.T that is needed here.
+type T interface {
+	Helper()
+	Context() context.Context
+	Cleanup(func())
+	Errorf(format string, args ...any)
+	Fatalf(format string, args ...any)
+}
 
 // buildFolder holds the program while the tests run.
 var buildFolder string
@@ -29,14 +39,17 @@ func Main(m *testing.M) {
 	m.Run()
 }
 
-// build returns the path of the program.
-var build = sync.OnceValues(func() (string, error) {
+// built returns the path of the program that the tests share.
+var built = sync.OnceValues(func() (string, error) { return Build(buildFolder) })
+
+// Build compiles the program into a folder, and returns its path.
+func Build(folder string) (string, error) {
 	module, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}").Output()
 	if err != nil {
 		return "", err
 	}
 	root := strings.TrimSpace(string(module))
-	program := filepath.Join(buildFolder, "millrace")
+	program := filepath.Join(folder, "millrace")
 	info, _ := debug.ReadBuildInfo()
 	race := info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
 	command := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", program, root+"/cmd/millrace")
@@ -44,7 +57,7 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", fmt.Errorf("%w\n%s", err, output)
 	}
 	return program, dependOnSources(root)
-})
+}
 
 // dependOnSources lists the module's folders. The go command sees that, and so reuses no result of these
 // tests once a file has changed, although they import nothing of the program.

@@ -8,12 +8,11 @@ import (
 	"regexp"
 	"strings"
 	"syscall"
-	"testing"
 	"time"
 )
 
-// Patience bounds every wait, so that a hang fails with a message. Nothing comes near it otherwise.
-const Patience = time.Minute
+// Patience bounds every wait, so that a hang fails with a message. No test comes near it otherwise.
+var Patience = time.Minute
 
 var (
 	listening = regexp.MustCompile(`listening for SQL clients.* address=(\S+)`)
@@ -22,7 +21,7 @@ var (
 
 // Server is one run of millrace serve.
 type Server struct {
-	t       *testing.T
+	t       T
 	command *exec.Cmd
 	// address is set once ready is closed. The log and the process's state are complete once exited is.
 	address       string
@@ -31,15 +30,27 @@ type Server struct {
 }
 
 // Launch starts a server on a folder and returns at once. The test's end kills it and checks its log.
-func Launch(t *testing.T, data string, flags ...string) *Server {
+func Launch(t T, data string, flags ...string) *Server {
 	t.Helper()
-	program, err := build()
+	program, err := built()
 	Check(t, err)
-	s := &Server{t: t, ready: make(chan struct{}), exited: make(chan struct{})}
-	s.command = exec.Command(program, "serve", "--data", data, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0")
-	s.command.Args = append(s.command.Args, flags...)
+	command := ServeCommand(program, data, flags...)
 	// A tiny --memory is meant to make operators evict, not to keep the garbage collector running.
-	s.command.Env = append(os.Environ(), "GOMEMLIMIT=1GiB")
+	command.Env = append(os.Environ(), "GOMEMLIMIT=1GiB")
+	return LaunchCommand(t, command)
+}
+
+// ServeCommand returns the command that serves a folder on free ports.
+func ServeCommand(program, data string, flags ...string) *exec.Cmd {
+	command := exec.Command(program, "serve", "--data", data, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0")
+	command.Args = append(command.Args, flags...)
+	return command
+}
+
+// LaunchCommand is Launch for a command of the caller's own.
+func LaunchCommand(t T, command *exec.Cmd) *Server {
+	t.Helper()
+	s := &Server{t: t, command: command, ready: make(chan struct{}), exited: make(chan struct{})}
 	stderr, err := s.command.StderrPipe()
 	Check(t, err)
 	Check(t, s.command.Start())
@@ -48,25 +59,38 @@ func Launch(t *testing.T, data string, flags ...string) *Server {
 		_ = s.command.Process.Kill() // it may be gone
 		<-s.exited
 		if alarming.MatchString(s.log.String()) {
-			t.Errorf("the server with flags %v logged:\n%s", flags, &s.log)
+			t.Errorf("%v logged:\n%s", command, &s.log)
 		}
 	})
 	return s
 }
 
 // Serve starts a server and waits until it takes clients.
-func Serve(t *testing.T, data string, flags ...string) *Server {
+func Serve(t T, data string, flags ...string) *Server {
 	t.Helper()
-	s := Launch(t, data, flags...)
+	return Launch(t, data, flags...).Ready()
+}
+
+// Ready waits until the server takes clients, and returns it.
+func (s *Server) Ready() *Server {
+	s.t.Helper()
 	select {
 	case <-s.ready:
 	case <-s.exited:
-		t.Fatalf("the server did not start: %v\n%s", s.command.ProcessState, &s.log)
+		s.t.Fatalf("the server did not start: %v\n%s", s.command.ProcessState, &s.log)
 	case <-time.After(Patience):
 		s.Abort("the server is still starting")
 	}
 	return s
 }
+
+// URL returns the connection string of a server that is ready.
+func (s *Server) URL() string {
+	return "postgres://millrace@" + s.address + "/millrace?sslmode=disable"
+}
+
+// PID returns the id of the server's process.
+func (s *Server) PID() int { return s.command.Process.Pid }
 
 func (s *Server) watch(log *bufio.Reader) {
 	for {
@@ -119,10 +143,10 @@ func (s *Server) Kill() { s.Stop(syscall.SIGKILL, -1) }
 func (s *Server) Terminate() { s.Stop(syscall.SIGTERM, 0) }
 
 // Check fails the test if there is an error.
-func Check(t *testing.T, err error) {
+func Check(t T, err error) {
 	t.Helper()
 	if err != nil {
-		t.Fatal(err)
+		t.Fatalf("%v", err)
 	}
 }
 
