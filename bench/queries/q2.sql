@@ -1,0 +1,2 @@
+-- filters
+SELECT auction, price FROM bid WHERE auction % 123 = 0
