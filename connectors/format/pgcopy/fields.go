@@ -23,6 +23,9 @@ func (r *Reader) readTextRow() error {
 			return err
 		}
 	}
+	if r.splitPlainLine() {
+		return r.parseFields()
+	}
 	line, err := r.readLine()
 	if err != nil || len(line) == 0 && len(r.columns) == 0 {
 		return err
@@ -34,15 +37,19 @@ func (r *Reader) readTextRow() error {
 	if count > len(r.columns) {
 		return r.inLine(malformed("extra data after last expected column"), line)
 	}
+	if err := r.parseFields(); err != nil || count == len(r.columns) {
+		return err
+	}
+	return r.inLine(malformed(`missing data for column "%s"`, r.columns[count].Name), line)
+}
+
+func (r *Reader) parseFields() error {
 	for c, f := range r.fields {
 		if f.null && !r.options.forceNotNull[c] || r.options.forceNull[c] && !f.null && f.text == r.options.null {
 			r.builders[c].AppendNull()
 		} else if err := r.parsers[c](r.builders[c], f.text); err != nil {
 			return r.inValue(err, c, f.text)
 		}
-	}
-	if count < len(r.columns) {
-		return r.inLine(malformed(`missing data for column "%s"`, r.columns[count].Name), line)
 	}
 	return nil
 }

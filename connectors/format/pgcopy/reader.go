@@ -34,6 +34,7 @@ type Reader struct {
 
 	// The rest serves the text and csv formats.
 	newline  string
+	classes  [256]byteClass
 	stops    [256]bool
 	fields   []field
 	unquoted []byte
@@ -41,7 +42,7 @@ type Reader struct {
 
 // NewReader returns a reader of rows of the given columns. It uses the table's name only in errors.
 func NewReader(r io.Reader, table string, columns []types.Column, o Options, zone *time.Location) *Reader {
-	reader := &Reader{options: o, in: input{source: r}, table: table, columns: columns}
+	reader := &Reader{options: o, in: input{source: r}, table: table, columns: columns, classes: classify(o)}
 	for _, column := range columns {
 		if o.Binary {
 			reader.parsers = append(reader.parsers, codec.BinaryParser(column.Type))
