@@ -144,6 +144,9 @@ func (p *runningPart) run(ctx context.Context, d *division, n *physical.Node, pa
 			p.err = pgerr.New(pgerr.InternalError, "internal error: %v", cause).Detailf("%s", debug.Stack())
 		}
 	}()
+	if p.err = part.Preload(); p.err != nil {
+		return
+	}
 	_, p.err = d.runPart(ctx, n, part, func(b *batch.Batch) error {
 		select {
 		case p.rows <- b:

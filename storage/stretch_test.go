@@ -7,11 +7,14 @@ import (
 	"testing"
 )
 
+// unevenKey rises with n. The keys are of many lengths, and some neighbours differ only far in or by trailing zeros.
+func unevenKey(n int) []byte { return append(intKey(n / 5)[5:], make([]byte, n%5*4)...) }
+
 // scattered changes about one key in so many, and deletes a few of those.
 func scattered(random *rand.Rand, keys, oneIn int) *Draft {
 	draft := NewDraft(table)
 	for i := range keys {
-		switch key := intKey(i); {
+		switch key := unevenKey(i); {
 		case random.IntN(oneIn) > 0:
 		case random.IntN(30) == 0:
 			draft.Delete(key, len(key))
@@ -29,7 +32,7 @@ func TestShortCutsAndBoundariesChangeNoScan(t *testing.T) {
 		commit(t, s, scattered(random, keys, oneIn).Seal())
 		snapshot := s.Committed()
 		r := scattered(random, keys, 300).Read(snapshot)
-		from, to := intKey(random.IntN(keys/4)), intKey(keys-random.IntN(keys/4))
+		from, to := unevenKey(random.IntN(keys/4)), unevenKey(keys-random.IntN(keys/4))
 		var want, got [][]byte
 		for it := r.Scan(from, to); it.Next(); {
 			want = append(want, it.Value())
@@ -39,6 +42,7 @@ func TestShortCutsAndBoundariesChangeNoScan(t *testing.T) {
 			if check(t, err); end == nil || bytes.Compare(end, to) > 0 {
 				end = to
 			}
+			check(t, r.Preload(from, end))
 			for it := r.Scan(from, end); it.Next(); {
 				got = it.AppendValues(append(got, it.Value()), len(got)+random.IntN(200))
 				if !bytes.Equal(it.Value(), got[len(got)-1]) {

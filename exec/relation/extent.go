@@ -41,6 +41,19 @@ func (e Extent) Read(emit func(*batch.Batch) error) error {
 	return s.readAll(e.spans)
 }
 
+// Preload lets the cache keep the rows, if it has room to spare.
+func (e Extent) Preload() error {
+	for _, s := range e.spans {
+		if s.exact {
+			continue
+		}
+		if err := e.rows.Preload(s.from, s.to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // Empty reports whether the extent covers no keys.
 func (e Extent) Empty() bool { return len(e.spans) == 0 }
 

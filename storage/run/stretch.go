@@ -3,6 +3,8 @@ package run
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
+	"math/bits"
 	"slices"
 )
 
@@ -12,12 +14,27 @@ const maxLanes = 8
 // lane is a copy of a cursor's place in its block, which can move on and leave the cursor as it is.
 type lane struct {
 	Entry
-	cursor *cursor
+	// high and low are the first 16 bytes of the key, padded with zeros.
+	high, low uint64
+	cursor    *cursor
 	// from is the block from the entry on, or nil while that is the cursor's own. rest is what follows the entry.
 	from, rest []byte
 }
 
-func (l *lane) advance() { l.from, l.rest = l.rest, l.rest[l.decode(l.rest):] }
+func (l *lane) advance() {
+	l.from, l.rest = l.rest, l.rest[l.decode(l.rest):]
+	l.high, l.low = leadOf(l.Key)
+}
+
+func leadOf(key []byte) (high, low uint64) {
+	if n := min(len(key), 16); n >= 8 {
+		return binary.BigEndian.Uint64(key), binary.BigEndian.Uint64(key[n-8:]) << (8 * uint(16-n))
+	}
+	for i, c := range key {
+		high |= uint64(c) << (56 - 8*uint(i))
+	}
+	return high, 0
+}
 
 // AppendValues moves a forward scan through entries that come before a limit, unless that is nil, and appends their
 // values up to a length. It is a faster Next for the common case, and stops short of anything else: the end of a block,
@@ -58,7 +75,8 @@ func (s *Scanner) AppendValues(values [][]byte, length int, limit []byte) [][]by
 func (s *Scanner) lanes(lanes []lane, limit []byte) ([]lane, []byte) {
 	for _, c := range s.heap {
 		if !c.unread && len(c.blocks) > 0 {
-			lanes = append(lanes, lane{Entry: c.Entry, cursor: c, rest: c.rest})
+			high, low := leadOf(c.Key)
+			lanes = append(lanes, lane{Entry: c.Entry, high: high, low: low, cursor: c, rest: c.rest})
 		} else if limit == nil || bytes.Compare(c.Key, limit) < 0 {
 			limit = c.Key
 		}
@@ -69,15 +87,21 @@ func (s *Scanner) lanes(lanes []lane, limit []byte) ([]lane, []byte) {
 	return lanes, limit
 }
 
-// least returns the lane with the least key, and whether no other has that key.
+// least returns the lane with the least key, unless it meets two with the same. The runs of different workers
+// interleave at random, so it chooses by arithmetic: a branch would be mispredicted half the time.
 func least(lanes []lane) (first int, distinct bool) {
-	distinct = true
 	for i := 1; i < len(lanes); i++ {
-		if order := bytes.Compare(lanes[i].Key, lanes[first].Key); order < 0 {
-			first, distinct = i, true
-		} else if order == 0 {
-			distinct = false
+		a, b := &lanes[i], &lanes[first]
+		low, borrow := bits.Sub64(a.low, b.low, 0)
+		high, less := bits.Sub64(a.high, b.high, borrow)
+		if high|low == 0 {
+			order := bytes.Compare(a.Key, b.Key)
+			if order == 0 {
+				return first, false
+			}
+			less = uint64(order) >> 63
 		}
+		first += (i - first) * int(less)
 	}
-	return first, distinct
+	return first, true
 }

@@ -16,3 +16,14 @@ func (r Reader) Boundary(from []byte, rawBytes int) (least []byte, _ error) {
 	}
 	return least, nil
 }
+
+// Preload keeps what it can of the keys in [from, to) in the free part of the cache. A long scan keeps little by
+// itself, and would decompress the same blocks each time while the cache stood empty.
+func (r Reader) Preload(from, to []byte) error {
+	for _, m := range r.runs {
+		if fitted, err := m.Preload(r.store.cache, maxKey(from, m.Low), to); !fitted {
+			return err
+		}
+	}
+	return nil
+}
