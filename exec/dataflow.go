@@ -161,7 +161,12 @@ func (d *Dataflow) Dirty() bool {
 }
 
 // Pressed reports whether memory calls for a Seal.
-func (d *Dataflow) Pressed() bool { return d.held-d.sealed > d.Memory/4 || d.held > d.Memory }
+func (d *Dataflow) Pressed() bool {
+	return d.held-d.sealed > min(d.Memory/4, maxUnsealed) || d.held > d.Memory
+}
+
+// maxUnsealed makes runs long enough that few need merging, and short enough that memory is used again, not grown.
+const maxUnsealed = 96 << 20
 
 // Seal hands over everything that changed since the last call. The caller must stage it before the next
 // step. An error is as for Barrier.

@@ -9,6 +9,7 @@ import (
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/storage"
 )
 
 // aggregation emits, for each group whose result a step has changed, the old row's retraction and the new row:
@@ -40,9 +41,9 @@ func newAggregate(ctx *Context, n *physical.Node, op *physical.Aggregate, emit E
 	case op.Phase == physical.Partial:
 		return &partialAggregation{g, emit}, err
 	case op.Closes:
-		return &closingAggregation{storedGroups: storedGroups{groups: g}, emit: emit}, err
+		return &closingAggregation{storedGroups: newStoredGroups(g), emit: emit}, err
 	}
-	return &aggregation{storedGroups: storedGroups{groups: g}, emit: emit}, err
+	return &aggregation{storedGroups: newStoredGroups(g), emit: emit}, err
 }
 
 func (a *aggregation) Push(_ int, b *batch.Batch) error {
@@ -117,7 +118,7 @@ func (a *aggregation) Flush() error {
 		}
 	}
 	a.touched, a.before, a.shown = a.touched[:0], a.before[:0], state.Arena{}
-	a.expiry.sweep(a.storedGroups.Bytes, a.dropExpired)
+	a.expiry.sweep(a.cached, a.dropExpired)
 	return nil
 }
 
@@ -155,6 +156,14 @@ func (a *aggregation) show(out *relation.Gatherer, o outcome, weight int64) erro
 		out.Add(a.shown.At(o.row), weight)
 	}
 	return nil
+}
+
+func (a *aggregation) Seal() ([]*storage.Piece, error) {
+	pieces, err := a.storedGroups.Seal()
+	if a.isSpent(a.cached(), a.expiry) {
+		a.Evict()
+	}
+	return pieces, err
 }
 
 func (a *aggregation) Evict() {

@@ -40,8 +40,8 @@ func (a *closingAggregation) Flush() error {
 		return err
 	}
 	from, to, moved := a.expiry.advance()
-	if sealed := a.ctx.sealed(a.node.Slot); moved && !a.isComplete(sealed) {
-		if err := a.load(sealed.Scan(from, to)); err != nil {
+	if moved && !a.isComplete() {
+		if err := a.load(a.ctx.sealed(a.node.Slot).Scan(from, to)); err != nil {
 			return err
 		}
 	}

@@ -22,7 +22,8 @@ type groups struct {
 	spec *physical.Aggregate
 
 	expiry *expiry
-	keys   state.Keys
+	allowance
+	keys state.Keys
 	// spellings holds each key as an encoded row, since a sortable key cannot be read back.
 	spellings []state.Ref
 	arena     state.Arena
@@ -30,7 +31,9 @@ type groups struct {
 	calls     []aggregate.Accumulator
 	// valueSets lists the calls that remember every value.
 	valueSets []valueSet
-	// readFailure is set by a value set that could not read the store for its results.
+	// distinct is nil unless there is a call that it serves.
+	distinct *distinctTable
+	// readFailure is set by a call that could not read its values from the store.
 	readFailure error
 
 	packed         batch.Packed
@@ -45,12 +48,18 @@ func newGroups(ctx *Context, n *physical.Node, op *physical.Aggregate) (*groups,
 		if !ok {
 			return nil, fmt.Errorf("the plan calls the unknown aggregate %s", call.Func)
 		}
-		if !op.KeepsValues(call) {
-			g.calls = append(g.calls, f.New(g.site(i)))
-			continue
+		switch site := g.site(i); {
+		case !op.KeepsValues(call):
+			g.calls = append(g.calls, f.New(site))
+		case call.Distinct && len(call.Order.Key) == 0 && !slices.ContainsFunc(site.Args, types.Type.HasSynonyms):
+			if g.calls = append(g.calls, f.New(site)); g.distinct == nil {
+				g.distinct = &distinctTable{groups: g, coverage: newCoverage(ctx, n.Slot+1)}
+			}
+			g.distinct.serve(i)
+		default:
+			values := newValueSet(g, i, f)
+			g.calls, g.valueSets = append(g.calls, values), append(g.valueSets, values)
 		}
-		values := newValueSet(g, i, f)
-		g.calls, g.valueSets = append(g.calls, values), append(g.valueSets, values)
 	}
 	return g, nil
 }
@@ -71,15 +80,15 @@ func (g *groups) site(call int) kernel.Call {
 func (g *groups) assign(b *batch.Batch) []int32 {
 	key := b.Pick(g.spec.Key)
 	g.packed.EncodeKeys(key.Columns, nil, b.Len())
-	g.numbers, g.added = slices.Grow(g.numbers[:0], b.Len())[:b.Len()], g.added[:0]
-	for i := range g.numbers {
-		var added bool
-		if g.numbers[i], added = g.keys.Number(g.packed.At(i), state.Hash(g.packed.At(i))); added {
-			g.added = append(g.added, int32(i))
+	next := int32(g.keys.Len())
+	g.numbers, g.added = g.keys.NumberAll(&g.packed, g.numbers), g.added[:0]
+	for row := 0; int(next) < g.keys.Len(); row++ {
+		if g.numbers[row] == next {
+			g.added, next = append(g.added, int32(row)), next+1
 		}
 	}
 	if len(g.added) > 0 {
-		g.packed.EncodeRows(key.Keep(g.added).Columns, len(g.added))
+		g.packed.EncodeChosen(key.Columns, g.added)
 		for i := range g.added {
 			g.spellings = append(g.spellings, g.arena.Add(g.packed.At(i)))
 		}
@@ -135,7 +144,13 @@ func (g *groups) add(b *batch.Batch, numbers []int32) {
 	for i, group := range numbers {
 		g.counts[group] += b.Weights[i]
 	}
+	if g.distinct != nil {
+		g.distinct.add(b, numbers)
+	}
 	for i, call := range g.spec.Calls {
+		if g.distinct != nil && g.distinct.serves(i) {
+			continue
+		}
 		rows := batch.AllRows(b.Len())
 		if call.Filter != nil {
 			g.chosen = batch.AppendTrue(g.chosen[:0], rows, b.Columns[*call.Filter])
@@ -152,7 +167,7 @@ func (g *groups) settle() error {
 			return err
 		}
 	}
-	return nil
+	return g.readFailure
 }
 
 func (g *groups) appendState(dst []byte, group int32) []byte {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/millrace-db/millrace/exec/state"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/storage"
 )
@@ -19,6 +20,10 @@ type storedGroups struct {
 	dirty []int32
 }
 
+func newStoredGroups(g *groups) storedGroups {
+	return storedGroups{groups: g, coverage: newCoverage(g.ctx, g.node.Slot)}
+}
+
 type groupMarks struct{ shown, touched, dirty bool }
 
 // find returns each row's group, good until the next call, after reading those that are not in memory.
@@ -26,12 +31,15 @@ func (s *storedGroups) find(b *batch.Batch) ([]int32, error) {
 	numbers, first := s.assign(b), len(s.marks)
 	s.marks = grown(s.marks, s.keys.Len())
 	s.expiry.note(b, s.spec.Key)
-	sealed := s.ctx.sealed(s.node.Slot)
-	if s.isComplete(sealed) {
+	if s.isComplete() {
 		return numbers, nil
 	}
+	sealed := s.ctx.sealed(s.node.Slot)
 	var key []byte
 	for group := int32(first); int(group) < len(s.marks); group++ {
+		if !s.mayBeStored(state.Hash(s.keys.At(group))) {
+			continue
+		}
 		key = s.expiry.filing.Append(key[:0], s.keys.At(group))
 		value, found, err := sealed.Get(key, len(key))
 		if err != nil {
@@ -41,6 +49,7 @@ func (s *storedGroups) find(b *batch.Batch) ([]int32, error) {
 			_, accumulators := splitGroup(value)
 			s.merge(group, accumulators)
 			s.marks[group].shown = true
+			s.noteReload(len(value))
 		}
 	}
 	return numbers, nil
@@ -91,6 +100,9 @@ func (s *storedGroups) dropExpired() {
 	for group := range marks {
 		s.restore(saved.At(group), marks[group])
 	}
+	if s.distinct != nil {
+		s.distinct.renumber(renumbered)
+	}
 }
 
 func (s *storedGroups) Seal() ([]*storage.Piece, error) {
@@ -108,8 +120,11 @@ func (s *storedGroups) Seal() ([]*storage.Piece, error) {
 			writer.Delete(key, len(key))
 		}
 	}
-	s.dirty = s.dirty[:0]
 	pieces := append(s.expiry.trim(s.ctx, s.node.Slot, s.node.Slot+1), writer.Finish())
+	if s.distinct != nil {
+		pieces = append(pieces, s.distinct.seal(s.dirty))
+	}
+	s.dirty = s.dirty[:0]
 	for _, values := range s.valueSets {
 		pieces = append(pieces, values.seal())
 	}
@@ -117,8 +132,16 @@ func (s *storedGroups) Seal() ([]*storage.Piece, error) {
 }
 
 func (s *storedGroups) Evict() {
+	if s.forget(&s.keys, s.expiry); s.distinct != nil {
+		s.distinct.evict()
+	}
 	s.reset()
-	*s = storedGroups{groups: s.groups}
+	s.marks, s.dirty = nil, nil
 }
 
-func (s *storedGroups) Bytes() int { return s.bytes() + sizeOf(s.marks) + sizeOf(s.dirty) }
+// cached returns the memory that Evict would free.
+func (s *storedGroups) cached() int {
+	return s.bytes() + sizeOf(s.marks) + sizeOf(s.dirty) + s.distinct.cached()
+}
+
+func (s *storedGroups) Bytes() int { return s.cached() + s.evicted.Bytes() + s.distinct.sieveBytes() }

@@ -3,7 +3,6 @@ package operator
 import (
 	"bytes"
 	"encoding/binary"
-	"slices"
 
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/exec/state"
@@ -51,7 +50,6 @@ func newValueSet(g *groups, number int, f *functions.ResolvedAggregate) valueSet
 		return &orderedValues{groupValues: values, distinct: call.Distinct, result: site.Result.Kind, scratch: f.New(site)}
 	case call.Distinct:
 		d := &distinctValues{Accumulator: f.New(site), values: values}
-		d.hasSynonyms = slices.ContainsFunc(site.Args, types.Type.HasSynonyms)
 		d.changes = feed{to: d.Accumulator, kinds: values.kinds}
 		return d
 	}
@@ -156,14 +154,12 @@ func (e *extremeValue) Results(groups []int32, _ *kernel.Failures) *batch.Vector
 
 func (e *extremeValue) Bytes() int { return sizeOf(e.firsts) + e.held + e.tally.Bytes() }
 
-// distinctValues passes a value to its accumulator when the value first appears in a group, and takes
-// it back when its last copy leaves. Of values that are equal but spelled differently, the accumulator
-// holds the first in stored order.
+// distinctValues is DISTINCT for values that can be equal although spelled differently, which a distinctTable cannot
+// keep. Of those that a group has, the accumulator holds the first in stored order.
 type distinctValues struct {
 	aggregate.Accumulator
-	values      groupValues
-	hasSynonyms bool
-	changes     feed
+	values  groupValues
+	changes feed
 }
 
 func (d *distinctValues) Add(rows, groups []int32, weights []int64, args []*batch.Vector) {
@@ -177,14 +173,8 @@ func (d *distinctValues) settle() error {
 	}
 	before, classes := tally.Read(base), map[string]int32{}
 	err := tally.Settle(base, func(change state.Delta, count int64) {
-		switch class, _ := state.SplitRow(change.Key); {
-		case count != 0 && count != change.Weight:
-		case d.hasSynonyms:
+		if class, _ := state.SplitRow(change.Key); count == 0 || count == change.Weight {
 			classes[string(class)] = change.Tag
-		case count == 0:
-			d.change(change.Key, change.Tag, -1)
-		default:
-			d.change(change.Key, change.Tag, 1)
 		}
 	})
 	if err == nil && len(classes) > 0 {

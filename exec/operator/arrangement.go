@@ -23,29 +23,34 @@ type arrangement interface {
 	bytes() int
 }
 
+// joinCache is shared by the sides of a join, as their keys are.
+type joinCache struct {
+	coverage
+	allowance
+}
+
 // storedSide is what both kinds of arrangement know of the store.
 type storedSide struct {
 	ctx    *Context
 	slot   catalog.Slot
 	keys   *state.Keys
 	expiry *expiry
-	coverage
-	// loaded marks the keys whose stored rows are in memory.
+	*joinCache
+	// loaded marks the keys of which memory holds all the rows.
 	loaded  []bool
 	scratch []byte
 }
 
 func (s *storedSide) emptied() storedSide {
-	return storedSide{ctx: s.ctx, slot: s.slot, keys: s.keys, expiry: s.expiry}
+	return storedSide{ctx: s.ctx, slot: s.slot, keys: s.keys, expiry: s.expiry, joinCache: s.joinCache}
 }
 
 // renumbered returns the same side for when the keys have been given new numbers.
 func (s *storedSide) renumbered(numbers []int32) storedSide {
 	kept := s.emptied()
-	kept.coverage, kept.loaded = s.coverage, make([]bool, s.keys.Len())
 	for key, loaded := range s.loaded {
 		if numbers[key] >= 0 {
-			kept.loaded[numbers[key]] = loaded
+			kept.loaded = append(kept.loaded, loaded)
 		}
 	}
 	return kept
@@ -57,18 +62,21 @@ func (s *storedSide) storedKey(key int32) []byte {
 	return s.scratch
 }
 
-// isLoaded reports whether memory holds all of a key's rows.
-func (s *storedSide) isLoaded(key int32) bool {
-	return s.complete || int(key) < len(s.loaded) && s.loaded[key]
+// admit takes note of the keys that have been numbered since it was last called.
+func (s *storedSide) admit() {
+	first := len(s.loaded)
+	s.loaded = grown(s.loaded, s.keys.Len())
+	for key := first; key < len(s.loaded); key++ {
+		s.loaded[key] = s.isComplete() || !s.mayBeStored(state.Hash(s.keys.At(int32(key))))
+	}
 }
 
 // readMissing passes each stored entry of the keys that are not loaded to take, less its stored key.
 func (s *storedSide) readMissing(keys []int32, take func(key int32, rest, value []byte)) error {
-	sealed := s.ctx.sealed(s.slot)
-	if s.isComplete(sealed) {
+	if s.admit(); s.isComplete() {
 		return nil
 	}
-	s.loaded = grown(s.loaded, s.keys.Len())
+	sealed := s.ctx.sealed(s.slot)
 	var group []byte
 	for _, key := range keys {
 		if s.loaded[key] {
@@ -76,8 +84,10 @@ func (s *storedSide) readMissing(keys []int32, take func(key int32, rest, value 
 		}
 		s.loaded[key], group = true, append(group[:0], s.storedKey(key)...)
 		entries := sealed.ScanGroup(group, nil)
+		s.noteReload(0)
 		for entries.Next() {
 			take(key, entries.Key()[len(group):], entries.Value())
+			s.reloaded += len(entries.Key()) + len(entries.Value())
 		}
 		if err := entries.Err(); err != nil {
 			return err

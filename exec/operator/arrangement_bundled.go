@@ -40,7 +40,7 @@ type bundleLink struct {
 }
 
 func (a *bundledRows) insert(keys []int32, rows *batch.Packed, weights, _ []int64) error {
-	a.isComplete(a.ctx.sealed(a.slot))
+	a.admit()
 	a.chains, a.following = grown(a.chains, a.keys.Len()), grown(a.following[:0], len(keys))
 	for i, key := range slices.Backward(keys) {
 		a.following[i], a.chains[key].first = a.chains[key].first, int32(i+1)
@@ -62,7 +62,8 @@ func (a *bundledRows) insert(keys []int32, rows *batch.Packed, weights, _ []int6
 }
 
 func (a *bundledRows) link(rows []byte, next int32) int32 {
-	a.bundles = append(a.bundles, bundleLink{a.arena.Add(rows), next})
+	a.bundles = grown(a.bundles, len(a.bundles)+1)
+	a.bundles[len(a.bundles)-1] = bundleLink{a.arena.Add(rows), next}
 	return int32(len(a.bundles))
 }
 
@@ -89,22 +90,39 @@ func (a *bundledRows) each(key int32, yield func([]byte, int64, int32) bool) {
 func (a *bundledRows) seal() *storage.Piece {
 	writer := storage.NewWriter(a.ctx.collection(a.slot))
 	a.dirty = slices.DeleteFunc(a.dirty, func(key int32) bool { return a.expiry.isPast(a.keys.At(key)) })
-	for _, key := range a.expiry.filing.Sort(a.keys, a.dirty) {
-		c, group := &a.chains[key], len(a.storedKey(key))
-		for number := uint32(0); c.fresh != 0; {
-			link, b := c.fresh, &a.bundles[c.fresh-1]
-			if c.fresh, a.bundle = b.next, append(a.bundle, a.arena.At(b.rows)...); a.isLoaded(key) {
-				b.next, c.sealed = c.sealed, link
-			}
-			if c.fresh == 0 || len(a.bundle) >= state.BundleSize {
-				a.scratch = binary.BigEndian.AppendUint64(a.scratch[:group], a.ctx.Epoch)
-				writer.Put(binary.BigEndian.AppendUint32(a.scratch, number), group, a.bundle)
-				a.bundle, number = a.bundle[:0], number+1
-			}
+	for keys := range slices.Chunk(a.expiry.filing.Sort(a.keys, a.dirty), state.Stride) {
+		a.prefetch(keys)
+		for key := range a.keys.Visit(keys) {
+			a.write(writer, key)
 		}
 	}
 	a.dirty = a.dirty[:0]
 	return writer.Finish()
+}
+
+// prefetch touches the newest bundle of up to state.Stride keys.
+func (a *bundledRows) prefetch(keys []int32) {
+	refs := make([]state.Ref, 0, state.Stride)
+	for _, key := range keys {
+		refs = append(refs, a.bundles[a.chains[key].fresh-1].rows)
+	}
+	a.arena.Prefetch(refs)
+}
+
+// write stores a key's fresh rows.
+func (a *bundledRows) write(writer *storage.Writer, key int32) {
+	c, group := &a.chains[key], len(a.storedKey(key))
+	for number := uint32(0); c.fresh != 0; {
+		link, b := c.fresh, &a.bundles[c.fresh-1]
+		if c.fresh, a.bundle = b.next, append(a.bundle, a.arena.At(b.rows)...); a.loaded[key] {
+			b.next, c.sealed = c.sealed, link
+		}
+		if c.fresh == 0 || len(a.bundle) >= state.BundleSize {
+			a.scratch = binary.BigEndian.AppendUint64(a.scratch[:group], a.ctx.Epoch)
+			writer.Put(binary.BigEndian.AppendUint32(a.scratch, number), group, a.bundle)
+			a.bundle, number = a.bundle[:0], number+1
+		}
+	}
 }
 
 func (a *bundledRows) renumber(numbers []int32) {

@@ -35,17 +35,18 @@ const keyNumberSize = 4
 
 func (a *countedRows) insert(keys []int32, rows *batch.Packed, weights, degrees []int64) error {
 	sealed := a.ctx.sealed(a.slot)
-	a.isComplete(sealed)
+	a.admit()
 	a.heads = grown(a.heads, a.keys.Len())
 	for i, key := range keys {
 		index, added := a.identify(key, rows.At(i))
-		if added && !a.isLoaded(key) {
+		if added && !a.loaded[key] {
 			group := a.storedKey(key)
 			count, _, err := sealed.Get(append(group, rows.At(i)...), len(group))
 			if err != nil {
 				return err
 			}
 			a.add(index, state.Count(count))
+			a.noteReload(0)
 		}
 		if a.add(index, weights[i]); degrees != nil {
 			a.entries[index].degree = degrees[i]

@@ -3,23 +3,74 @@ package operator
 import (
 	"unsafe"
 
-	"github.com/millrace-db/millrace/storage"
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec/state"
 )
 
-// coverage knows whether memory holds all of an operator's state, in which case a key that is not there
-// need not be looked for in the store.
-type coverage struct{ known, complete bool }
-
-// isComplete must first be called before the operator has sealed anything that it holds.
-func (c *coverage) isComplete(sealed storage.Reader) bool {
-	if !c.known {
-		c.known, c.complete = true, sealed.Empty()
-	}
-	return c.complete
+// coverage knows which of an operator's keys can be in the store and not in memory. Most keys that memory lacks are
+// new, and need not be looked for.
+type coverage struct {
+	// unknown says that the store may have any key. Otherwise it has only those that have been evicted.
+	unknown bool
+	evicted state.Sieve
 }
 
-// grown returns items with zero values added to make n.
-func grown[T any](items []T, n int) []T { return append(items, make([]T, n-len(items))...) }
+// maxSieveBytes bounds what is remembered of evicted keys, some of which are dead by now.
+const maxSieveBytes = 64 << 20
+
+func newCoverage(ctx *Context, slots ...catalog.Slot) (c coverage) {
+	for _, slot := range slots {
+		c.unknown = c.unknown || !ctx.sealed(slot).Empty()
+	}
+	return c
+}
+
+func (c *coverage) isComplete() bool { return !c.unknown && c.evicted.Empty() }
+
+func (c *coverage) mayBeStored(hash uint64) bool { return c.unknown || c.evicted.MayHold(hash) }
+
+// forget is told of keys that leave memory. Those that expire would fill a sieve for ever, so they have none.
+func (c *coverage) forget(keys *state.Keys, e *expiry) {
+	if e.frontier != nil || c.unknown || c.evicted.Bytes() > maxSieveBytes/4 && !c.evicted.HasRoom(keys) {
+		*c = coverage{unknown: c.unknown || keys.Len() > 0}
+	} else {
+		c.evicted.AddAll(keys)
+	}
+}
+
+// allowance decides whether an operator keeps in memory what it has sealed. A stream seldom comes back to old keys, and
+// each page that the heap grows by costs more than filling it does, so a cache must earn its size: it grows only when
+// evicting it has led to reading much of it back.
+type allowance struct{ earned, reloaded int }
+
+const (
+	leastAllowance = 8 << 20
+	// reloadCost is what a read from the store is charged, in bytes, beyond those that it brings.
+	reloadCost = 512
+)
+
+func (a *allowance) noteReload(bytes int) { a.reloaded += bytes + reloadCost }
+
+// isSpent is asked after each seal.
+func (a *allowance) isSpent(bytes int, e *expiry) bool {
+	if e.frontier != nil || bytes < max(a.earned, leastAllowance) {
+		return false
+	}
+	earning := a.reloaded > bytes/4
+	if a.reloaded = 0; earning {
+		a.earned = 4 * bytes
+	}
+	return !earning
+}
+
+// grown returns items with zero values added to make n. It doubles, where append would copy a long slice five times over.
+func grown[T any](items []T, n int) []T {
+	if n > cap(items) {
+		items = append(make([]T, 0, max(n, 2*cap(items))), items...)
+	}
+	clear(items[len(items):n])
+	return items[:n]
+}
 
 func sizeOf[T any](items []T) int {
 	var item T

@@ -34,12 +34,15 @@ type Join struct {
 	spec   *physical.Join
 	slot   catalog.Slot
 	expiry *expiry
+	cache  joinCache
 	// keys numbers the join keys of both sides, so one lookup finds where to insert and where to probe.
 	keys       state.Keys
 	sides      [2]arrangement
 	carried    [2][]types.Column
 	kinds      [2][]types.Kind
 	conditions *expr.Program
+	// tested and emitted mark the carried columns of a pair that the conditions read, and that the output has.
+	tested, emitted []bool
 	// strictKeys lists the key columns of each side in which NULL matches nothing.
 	strictKeys [2][]int
 	// probeOnly is set if all of the right side comes first, and nothing may be retracted.
@@ -53,6 +56,10 @@ type Join struct {
 
 	packed  batch.Packed
 	numbers []int32
+	// pairs is the chunk that a probe is gathering, and own and others the halves of those that it assembles.
+	pairs  []pair
+	own    []int32
+	others [][]byte
 }
 
 func newJoin(ctx *Context, n *physical.Node, op *physical.Join, emit Emit) (_ Operator, err error) {
@@ -65,8 +72,9 @@ func newJoin(ctx *Context, n *physical.Node, op *physical.Join, emit Emit) (_ Op
 		carried: op.Carried(n),
 		emit:    emit,
 	}
+	j.cache.coverage = newCoverage(ctx, n.Slot, n.Slot+1)
 	for i, side := range op.Sides {
-		stored := storedSide{ctx: ctx, slot: n.Slot + catalog.Slot(i), keys: &j.keys, expiry: j.expiry}
+		stored := storedSide{ctx: ctx, slot: n.Slot + catalog.Slot(i), keys: &j.keys, expiry: j.expiry, joinCache: &j.cache}
 		if side.AppendOnly && !op.Tracks(i) {
 			j.sides[i] = &bundledRows{storedSide: stored}
 		} else {
@@ -78,6 +86,13 @@ func newJoin(ctx *Context, n *physical.Node, op *physical.Join, emit Emit) (_ Op
 				j.strictKeys[i] = append(j.strictKeys[i], position)
 			}
 		}
+	}
+	j.tested, j.emitted = make([]bool, len(j.kinds[0])+len(j.kinds[1])), make([]bool, len(j.kinds[0])+len(j.kinds[1]))
+	for column := range j.emitted {
+		j.emitted[column] = slices.Contains(op.Columns, column)
+	}
+	for _, condition := range op.Conditions {
+		condition.EachColumn(func(column int) { j.tested[column] = true })
 	}
 	if len(op.Conditions) > 0 {
 		j.conditions, err = expr.Compile(ctx.Env, op.Conditions...)
@@ -132,11 +147,7 @@ func (j *Join) match(input int, b *batch.Batch) error {
 		}
 	}
 	j.packed.EncodeKeys(b.Pick(side.Key).Columns, nil, b.Len())
-	j.numbers = slices.Grow(j.numbers[:0], b.Len())[:b.Len()]
-	for i := range j.numbers {
-		key := j.packed.At(i)
-		j.numbers[i], _ = j.keys.Number(key, state.Hash(key))
-	}
+	j.numbers = j.keys.NumberAll(&j.packed, j.numbers)
 	j.expiry.note(b, side.Key)
 	p := &probe{Join: j, input: input, rows: b.Pick(side.Carry)}
 	if tracked {
@@ -222,11 +233,16 @@ func (j *Join) emitUnmatchedRight() error {
 
 // Seal implements Stateful.
 func (j *Join) Seal() ([]*storage.Piece, error) {
-	return append(j.expiry.trim(j.ctx, j.slot, j.slot+1), j.sides[0].seal(), j.sides[1].seal()), nil
+	pieces := append(j.expiry.trim(j.ctx, j.slot, j.slot+1), j.sides[0].seal(), j.sides[1].seal())
+	if j.cache.isSpent(j.cached(), j.expiry) {
+		j.Evict()
+	}
+	return pieces, nil
 }
 
 // Evict implements Stateful.
 func (j *Join) Evict() {
+	j.cache.forget(&j.keys, j.expiry)
 	j.keys = state.Keys{}
 	for _, side := range j.sides {
 		side.evict()
@@ -234,4 +250,6 @@ func (j *Join) Evict() {
 }
 
 // Bytes implements Stateful.
-func (j *Join) Bytes() int { return j.keys.Bytes() + j.sides[0].bytes() + j.sides[1].bytes() }
+func (j *Join) Bytes() int { return j.cached() + j.cache.evicted.Bytes() }
+
+func (j *Join) cached() int { return j.keys.Bytes() + j.sides[0].bytes() + j.sides[1].bytes() }

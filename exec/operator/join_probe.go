@@ -5,7 +5,6 @@ import (
 
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/sql/batch"
-	"github.com/millrace-db/millrace/sql/functions/kernel"
 )
 
 // probe matches one batch of a join's input against the other side, a bounded chunk of pairs at a time.
@@ -16,24 +15,28 @@ type probe struct {
 	rows    *batch.Batch
 	degrees []int64
 
-	// others holds the other half of each pair in the chunk, and pairs the rest.
-	others relation.Gatherer
-	pairs  []pair
+	// bytes is the size of the other side's rows in the chunk.
+	bytes int
 }
 
 // pair is a row of the batch and a row with the same key on the other side.
 type pair struct {
 	row, entry int32
-	weight     int64
+	// weight and encoded are those of the other row.
+	weight  int64
+	encoded []byte
 }
+
+// maxChunkBytes keeps a chunk of wide rows within the processor's cache.
+const maxChunkBytes = 512 << 10
 
 func (p *probe) run() error {
 	other := p.sides[1-p.input]
 	err := other.load(p.numbers)
 	var row int32
 	add := func(encoded []byte, weight int64, entry int32) bool {
-		p.pairs = append(p.pairs, pair{row, entry, weight})
-		if p.others.Add(encoded, weight*p.rows.Weights[row]); p.others.Full() {
+		p.pairs, p.bytes = append(p.pairs, pair{row, entry, weight, encoded}), p.bytes+len(encoded)
+		if len(p.pairs) >= batch.Size || p.bytes >= maxChunkBytes {
 			err = p.matchChunk()
 		}
 		return err == nil
@@ -55,14 +58,12 @@ func (p *probe) run() error {
 }
 
 func (p *probe) matchChunk() error {
-	joined, pairs := p.assemble(), p.pairs
-	matches := batch.AllRows(len(pairs))
-	if p.pairs = p.pairs[:0]; p.conditions != nil {
-		var failures kernel.Failures
-		matches, failures = p.conditions.Select(joined)
-		if err := p.ctx.rejectRows(slices.Concat(p.carried[0], p.carried[1]), joined, failures); err != nil {
-			return err
-		}
+	pairs := p.pairs
+	p.pairs, p.bytes = p.pairs[:0], 0
+	defer clear(pairs)
+	matches, err := p.test(pairs)
+	if err != nil {
+		return err
 	}
 	if len(matches) == 0 {
 		// A long search that finds nothing never reaches the check that each emit makes.
@@ -81,21 +82,40 @@ func (p *probe) matchChunk() error {
 	if !p.spec.Kind.Pairs() {
 		return p.ctx.Interrupted()
 	}
-	return p.emit(joined.Pick(p.spec.Columns).Keep(matches))
+	return p.emit(p.assemble(pairs, matches, p.emitted).Pick(p.spec.Columns))
 }
 
-// assemble returns the chunk's pairs as rows, the left columns first.
-func (p *probe) assemble() *batch.Batch {
-	joined, rows := p.others.Batch(p.kinds[1-p.input], nil), make([]int32, len(p.pairs))
-	for i, pair := range p.pairs {
-		rows[i] = pair.row
+// test returns the pairs that meet the conditions, having decoded only the columns that those read.
+func (p *probe) test(pairs []pair) ([]int32, error) {
+	all := batch.AllRows(len(pairs))
+	if p.conditions == nil {
+		return all, nil
 	}
-	var halves [2][]*batch.Vector
-	for _, column := range p.rows.Columns {
-		halves[p.input] = append(halves[p.input], column.Take(rows))
+	matches, failures := p.conditions.Select(p.assemble(pairs, all, p.tested))
+	if len(failures) == 0 {
+		return matches, nil
 	}
-	halves[1-p.input] = joined.Columns
-	joined.Columns = slices.Concat(halves[0], halves[1])
+	columns := slices.Concat(p.carried[0], p.carried[1])
+	return matches, p.ctx.rejectRows(columns, p.assemble(pairs, all, slices.Repeat([]bool{true}, len(columns))), failures)
+}
+
+// assemble returns some pairs as rows, the left columns first. Those that are not wanted are nil.
+func (p *probe) assemble(pairs []pair, chosen []int32, wanted []bool) *batch.Batch {
+	joined := &batch.Batch{Columns: make([]*batch.Vector, len(wanted)), Weights: make([]int64, len(chosen))}
+	p.own, p.others = p.own[:0], p.others[:0]
+	for i, index := range chosen {
+		pair := &pairs[index]
+		p.own, p.others = append(p.own, pair.row), append(p.others, pair.encoded)
+		joined.Weights[i] = pair.weight * p.rows.Weights[pair.row]
+	}
+	starts, other := [2]int{0, len(p.kinds[0])}, 1-p.input
+	for i, column := range p.rows.Columns {
+		if wanted[starts[p.input]+i] {
+			joined.Columns[starts[p.input]+i] = column.Take(p.own)
+		}
+	}
+	copy(joined.Columns[starts[other]:], batch.DecodeRows(p.others, p.kinds[other], wanted[starts[other]:]))
+	clear(p.others)
 	return joined
 }
 

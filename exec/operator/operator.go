@@ -109,6 +109,9 @@ func New(ctx *Context, n *physical.Node, emit Emit) (Operator, error) {
 	case *physical.Sort:
 		return newSort(ctx, n, op, emit)
 	case *physical.TopN:
+		if op.Bundled {
+			return newLeaders(ctx, n, op, emit)
+		}
 		return newTopN(ctx, n, op, emit)
 	case *physical.Window:
 		return newWindow(ctx, n, op, emit)

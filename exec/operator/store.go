@@ -2,6 +2,7 @@ package operator
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/relation"
@@ -39,15 +40,15 @@ type keyedStore struct {
 	layout  catalog.Layout
 	emit    Emit
 	encoder relation.Encoder
+	// pending has the step's batches, which must be added up in changes only if any retracts.
+	pending []*batch.Batch
 	changes state.Deltas
 	marker  *relation.Marker
 	draft   *storage.Draft
 }
 
 func (s *keyedStore) Push(_ int, b *batch.Batch) error {
-	s.encoder.Encode(b, s.layout.Key, s.layout.Orders)
-	addCounted(&s.changes, nil, &s.encoder, b.Weights)
-	s.marker.AddKeyed(b, &s.encoder.Keys, s.ctx.Epoch)
+	s.pending = append(s.pending, b)
 	return s.emit(b)
 }
 
@@ -60,6 +61,18 @@ func addCounted(changes *state.Deltas, prefix []byte, encoder *relation.Encoder,
 }
 
 func (s *keyedStore) Flush() error {
+	retracts := slices.ContainsFunc(s.pending, func(b *batch.Batch) bool { return slices.Min(b.Weights) < 0 })
+	for _, b := range s.pending {
+		s.encoder.Encode(b, s.layout.Key, s.layout.Orders)
+		if s.marker.AddKeyed(b, &s.encoder.Keys, s.ctx.Epoch); retracts {
+			addCounted(&s.changes, nil, &s.encoder, b.Weights)
+			continue
+		}
+		for row := range b.Len() {
+			s.draft.Put(s.encoder.Keys.At(row), len(s.encoder.Keys.At(row)), s.encoder.Rows.At(row))
+		}
+	}
+	s.pending = nil
 	for change := range s.changes.All {
 		if key, _ := state.SplitRow(change.Key); change.Weight < 0 {
 			s.draft.Delete(key, len(key))

@@ -10,6 +10,8 @@ const (
 type Arena struct {
 	chunks [][]byte
 	bytes  int
+	// sink keeps the loads in Prefetch from being optimized away.
+	sink byte
 }
 
 // Ref is where a string is in an Arena.
@@ -31,6 +33,18 @@ func (a *Arena) Add(data []byte) Ref {
 
 // At returns a string that was added.
 func (a *Arena) At(r Ref) []byte { return a.chunks[r.chunk][r.start:r.end:r.end] }
+
+// Prefetch touches the first cache lines of some strings, so that the processor waits for all their misses at once.
+func (a *Arena) Prefetch(refs []Ref) {
+	const lineBytes, lines = 64, 6
+	sum := a.sink
+	for _, r := range refs {
+		for at, end := r.start, min(r.end, r.start+lines*lineBytes); at < end; at += lineBytes {
+			sum += a.chunks[r.chunk][at]
+		}
+	}
+	a.sink = sum
+}
 
 // Bytes returns the memory held.
 func (a *Arena) Bytes() int { return a.bytes }

@@ -6,8 +6,12 @@ package state
 
 import (
 	"bytes"
+	"iter"
+	"slices"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/millrace-db/millrace/sql/batch"
 )
 
 // Partitions is the fixed number of shares into which keys hash. State is stored under its partition, so
@@ -16,6 +20,11 @@ const Partitions = 256
 
 // Hash returns the hash of a key. Partitions come from it, so it is a stored format.
 func Hash(key []byte) uint64 { return xxh3.Hash(key) }
+
+// HashWithin returns the hash of a key within something else, of which the hash is known.
+func HashWithin(outer uint64, key []byte) uint64 { return Hash(key) + outer*goldenRatio }
+
+const goldenRatio = 0x9e3779b97f4a7c15
 
 // Partition returns the partition of a key with that hash.
 func Partition(hash uint64) byte { return byte(hash >> 56) }
@@ -29,6 +38,8 @@ type Keys struct {
 	slots []uint64
 	refs  []Ref
 	arena Arena
+	// sink keeps the loads in Prefetch from being optimized away.
+	sink uint64
 }
 
 // Len returns the number of keys.
@@ -53,6 +64,39 @@ func (k *Keys) Number(key []byte, hash uint64) (number int32, added bool) {
 	return int32(uint32(*slot) - 1), added
 }
 
+// Stride is how many keys are worth a Prefetch.
+const Stride = 32
+
+// Prefetch touches the slots of some hashes, so that the processor waits for all their cache misses at once.
+func (k *Keys) Prefetch(hashes []uint64) {
+	const cachedSlots = 1 << 13
+	if len(k.slots) <= cachedSlots {
+		return
+	}
+	sum, mask := k.sink, uint64(len(k.slots)-1)
+	for _, hash := range hashes {
+		sum += k.slots[hash&mask]
+	}
+	k.sink = sum
+}
+
+// NumberAll is Number for each key of a batch. It reuses the memory of numbers.
+func (k *Keys) NumberAll(keys *batch.Packed, numbers []int32) []int32 {
+	numbers = slices.Grow(numbers[:0], keys.Len())[:keys.Len()]
+	var hashes [Stride]uint64
+	for start := 0; start < len(numbers); start += Stride {
+		some := hashes[:min(Stride, len(numbers)-start)]
+		for i := range some {
+			some[i] = Hash(keys.At(start + i))
+		}
+		k.Prefetch(some)
+		for i, hash := range some {
+			numbers[start+i], _ = k.Number(keys.At(start+i), hash)
+		}
+	}
+	return numbers
+}
+
 // Has reports whether a key has been added.
 func (k *Keys) Has(key []byte, hash uint64) bool { return k.slots != nil && *k.find(key, hash) != 0 }
 
@@ -68,7 +112,8 @@ func (k *Keys) find(key []byte, hash uint64) *uint64 {
 
 func (k *Keys) grow() {
 	old := k.slots
-	k.slots = make([]uint64, max(2*len(old), 16))
+	k.slots = zeroed(max(2*len(old), 16))
+	k.refs = append(make([]Ref, 0, len(k.slots)/2), k.refs...)
 	mask := uint64(len(k.slots) - 1)
 	for _, slot := range old {
 		if slot != 0 {
@@ -91,4 +136,29 @@ func (k *Keys) From(floor []byte) (kept Keys, renumbered []int32) {
 		}
 	}
 	return kept, renumbered
+}
+
+// Visit yields some numbers with their keys, which it prefetches.
+func (k *Keys) Visit(numbers []int32) iter.Seq2[int32, []byte] {
+	return func(yield func(int32, []byte) bool) {
+		var refs [Stride]Ref
+		for some := range slices.Chunk(numbers, Stride) {
+			for i, number := range some {
+				refs[i] = k.refs[number]
+			}
+			k.arena.Prefetch(refs[:len(some)])
+			for i, number := range some {
+				if !yield(number, k.arena.At(refs[i])) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// zeroed writes to what it makes. A fresh page that is read first would fault twice.
+func zeroed(words int) []uint64 {
+	table := make([]uint64, words)
+	clear(table)
+	return table
 }

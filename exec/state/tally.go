@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"iter"
+	"slices"
 
 	"github.com/millrace-db/millrace/storage"
 )
@@ -26,6 +27,9 @@ type Delta struct {
 func (d *Deltas) Add(key []byte, weight int64, tag int32) {
 	number, added := d.keys.Number(key, Hash(key))
 	if added {
+		if len(d.weights) == cap(d.weights) { // Left to itself, append would copy a long slice five times over.
+			d.weights, d.tags = slices.Grow(d.weights, len(d.weights)), slices.Grow(d.tags, len(d.tags))
+		}
 		d.weights, d.tags = append(d.weights, 0), append(d.tags, tag)
 	}
 	d.weights[number] += weight

@@ -37,7 +37,9 @@ func (l *lowering) updatingCountWindow(n *logical.CountWindow) lowered {
 		Calls: []logical.WindowCall{{Output: n.Number, Name: window.RowNumber}},
 	})
 	// A query must cut its windows where a view would.
-	ranked.Op.(*Window).ByArrival = false
+	if op, ok := ranked.Op.(*Window); ok {
+		op.ByArrival = false
+	}
 	exprs := ranked.positional(logical.Refs(ranked.columns))
 	number := &exprs[logical.IndexOf(ranked.columns, n.Number.ID)]
 	*number = arithmetic("/", arithmetic("-", *number, 1), n.Size)

@@ -99,6 +99,9 @@ func (op *TopN) describe(n *Node, _ *catalog.Catalog) (settings, state string) {
 	if len(op.Partition) > 0 {
 		settings += " for each " + n.Inputs[0].names(op.Partition)
 	}
+	if op.Numbered {
+		settings += ", numbered"
+	}
 	return settings, state
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -137,6 +138,12 @@ func (l *lowering) arrange(in lowered, columns []logical.Column) lowered {
 }
 
 func (l *lowering) filter(n *logical.Filter, wanted []logical.Column) lowered {
+	if join, ok := n.Input.(*logical.Join); ok && l.streaming && join.Kind == logical.Inner {
+		// A join tests a pair before it copies the columns that the test does not read.
+		testing := *join
+		testing.Conditions = slices.Concat(join.Conditions, n.Conditions)
+		return l.join(&testing, wanted)
+	}
 	in := l.lower(n.Input)
 	op := &Filter{Conditions: in.positional(n.Conditions), Columns: in.positions(logical.IDsOf(wanted))}
 	return newLowered(op, wanted, in).placedAs(in.hashed)
@@ -237,7 +244,20 @@ func (l *lowering) sort(n *logical.Sort) lowered {
 		Partition: in.positions(partition), Ordering: in.ordering(n.Keys),
 		Limit: n.Limit, Offset: n.Offset, WithTies: n.WithTies, AppendOnly: l.appendOnly(n.Input),
 	}
+	op.Bundled = op.AppendOnly && !n.WithTies && isBetween(n.Limit, 1, maxBundled) &&
+		(n.Offset == nil || isBetween(n.Offset, 0, maxBundled))
 	return l.withState(newLowered(op, in.columns, in), 1).placedAs(in.hashed).expiring(frontier)
+}
+
+// maxBundled is the limit up to which it pays to rewrite all of a partition's rows when one of them changes.
+const maxBundled = 100
+
+func isBetween(e *expr.Expr, low, high int64) bool {
+	if e == nil || e.Op != expr.Constant || e.Vector().IsNull(0) {
+		return false
+	}
+	value := batch.Fixed[int64](e.Vector())[0]
+	return low <= value && value <= high
 }
 
 func (in lowered) ordering(keys []logical.SortKey) (o Ordering) {

@@ -149,6 +149,10 @@ type TopN struct {
 	Limit      *expr.Expr `json:"limit,omitempty"`
 	Offset     *expr.Expr `json:"offset,omitempty"`
 	AppendOnly bool       `json:"append_only,omitempty"`
+	// Bundled keeps a partition's rows in one stored value, which takes append-only input and a small constant quota.
+	// Such a node can be Numbered, and then adds a column with each row's place, from 1.
+	Bundled  bool `json:"bundled,omitempty"`
+	Numbered bool `json:"numbered,omitempty"`
 }
 
 // Store keeps the rows of a table or view, and passes its changes to those that read it. Its node has a frontier if

@@ -50,7 +50,13 @@ func (op *Window) Spec(n *Node) window.Spec {
 func (l *lowering) window(n *logical.Window) lowered {
 	keys, frontier := l.timeFirst(n.Input, n.Partition)
 	partition := logical.IDsOf(keys)
-	in := l.exchange(l.lower(n.Input), partition)
+	in := l.lower(n.Input)
+	if top, ok := in.Op.(*TopN); ok && top.Bundled && !top.Numbered && numbersRowsOf(n) {
+		top.Numbered, in.Columns = true, append(in.Columns, n.Calls[0].Output.Column)
+		in.columns = append(slices.Clip(in.columns), n.Calls[0].Output)
+		return in
+	}
+	in = l.exchange(in, partition)
 	op := &Window{Partition: in.positions(partition), Ordering: in.ordering(n.Order), ByArrival: !l.streaming}
 	columns := slices.Clone(in.columns)
 	for _, call := range n.Calls {
@@ -66,6 +72,13 @@ func (l *lowering) window(n *logical.Window) lowered {
 		}
 	}
 	return l.withState(newLowered(op, columns, in), slots).placedAs(in.hashed).expiring(frontier)
+}
+
+// numbersRowsOf reports whether all that a window does is count the rows of the top-N below it, in their order.
+func numbersRowsOf(n *logical.Window) bool {
+	top, ok := n.Input.(*logical.Sort)
+	return ok && len(n.Calls) == 1 && n.Calls[0].Name == window.RowNumber &&
+		slices.Equal(top.Partition, n.Partition) && slices.Equal(top.Keys, n.Order)
 }
 
 func (in lowered) windowCall(call logical.WindowCall) window.Call {

@@ -21,24 +21,19 @@ func (p *Packed) Len() int { return max(len(p.Offsets)-1, 0) }
 // At returns a row's bytes, good until the next encoding.
 func (p *Packed) At(row int) []byte { return p.Data[p.Offsets[row]:p.Offsets[row+1]:p.Offsets[row+1]] }
 
-// measure clears the sizes of the rows and returns them, for the columns to add to.
-func (p *Packed) measure(rows int) []int {
-	p.cursors = slices.Grow(p.cursors[:0], rows)[:rows]
+// lay makes room for some rows and returns where each starts. Measure adds to their sizes, and returns what is still to
+// be added to all alike.
+func (p *Packed) lay(rows int, measure func(sizes []int) (shared int)) []int {
+	p.cursors, p.Offsets = slices.Grow(p.cursors[:0], rows)[:rows], slices.Grow(p.Offsets[:0], rows+1)[:rows+1]
 	clear(p.cursors)
-	return p.cursors
-}
-
-// lay turns the sizes into offsets and returns where each row starts.
-func (p *Packed) lay() []int {
-	p.Offsets = append(slices.Grow(p.Offsets[:0], len(p.cursors)+1), 0)
-	total := 0
-	for i, size := range p.cursors {
-		p.cursors[i] = total
-		total += size
-		p.Offsets = append(p.Offsets, total)
+	shared, total := measure(p.cursors), 0
+	cursors, offsets := p.cursors, p.Offsets[:rows]
+	for i, size := range cursors {
+		cursors[i], offsets[i] = total, total
+		total += size + shared
 	}
-	p.Data = slices.Grow(p.Data[:0], total)[:total]
-	return p.cursors
+	p.Offsets[rows], p.Data = total, slices.Grow(p.Data[:0], total)[:total]
+	return cursors
 }
 
 // Order is a sort direction. The zero value is SQL's default: ascending, NULLs last.
@@ -58,13 +53,17 @@ const (
 // when SQL finds the rows not distinct: −0 = 0, NaN = NaN and 2.5 = 2.500. No key is a prefix of
 // another. Orders is nil for the default order. Keys are a stored format.
 func (p *Packed) EncodeKeys(columns []*Vector, orders []Order, rows int) {
-	sizes := p.measure(rows)
-	sortable := make([]*Vector, len(columns))
-	for c, v := range columns {
-		sortable[c] = sortableForm(v)
-		measureKeys(sortable[c], sizes)
+	var few [4]*Vector
+	sortable := few[:0]
+	for _, v := range columns {
+		sortable = append(sortable, sortableForm(v))
 	}
-	cursors := p.lay()
+	cursors := p.lay(rows, func(sizes []int) (shared int) {
+		for _, v := range sortable {
+			shared += measureKeys(v, sizes)
+		}
+		return shared
+	})
 	for c, v := range sortable {
 		var order Order
 		if orders != nil {
@@ -136,8 +135,12 @@ func terminator(kind types.Kind) int {
 	return 1
 }
 
-func measureKeys(v *Vector, sizes []int) {
+// measureKeys adds a column's part to the size of each key, or returns it if it is the same for all.
+func measureKeys(v *Vector, sizes []int) (shared int) {
 	width, end := v.Kind.Width(), terminator(v.Kind)
+	if width > 0 && v.Valid == nil {
+		return 1 + width
+	}
 	for i := range sizes {
 		switch {
 		case v.IsNull(i):
@@ -148,9 +151,27 @@ func measureKeys(v *Vector, sizes []int) {
 			sizes[i] += 1 + int(v.Offsets[i+1]-v.Offsets[i]) + end
 		}
 	}
+	return 0
+}
+
+// writeWordKeys is writeKeys for the commonest column: eight bytes wide, with no NULL.
+func writeWordKeys(data []byte, cursors []int, values []uint64, order Order) {
+	flip := uint64(1 << 63)
+	if order.Descending {
+		flip = ^flip
+	}
+	for i, at := range cursors {
+		key := (*[9]byte)(data[at:])
+		key[0], cursors[i] = keyValue, at+len(key)
+		binary.BigEndian.PutUint64(key[1:], values[i]^flip)
+	}
 }
 
 func writeKeys(data []byte, cursors []int, v *Vector, order Order) {
+	if v.Kind.Width() == 8 && v.Valid == nil {
+		writeWordKeys(data, cursors, view[uint64](v.Data), order)
+		return
+	}
 	null := byte(keyNullLast)
 	if order.NullsFirst {
 		null = keyNullFirst

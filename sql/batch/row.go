@@ -15,60 +15,80 @@ import (
 //	varying width   uvarint(length + 1), then the bytes
 //
 // Both directions work a column at a time, so the layout is chosen once for each column.
-func (p *Packed) EncodeRows(columns []*Vector, rows int) {
-	sizes := p.measure(rows)
+func (p *Packed) EncodeRows(columns []*Vector, rows int) { p.EncodeChosen(columns, AllRows(rows)) }
+
+// EncodeChosen is EncodeRows for some of the rows, in the order given.
+func (p *Packed) EncodeChosen(columns []*Vector, rows []int32) {
+	cursors := p.lay(len(rows), func(sizes []int) (shared int) {
+		for _, v := range columns {
+			shared += measureValues(v, rows, sizes)
+		}
+		return shared
+	})
 	for _, v := range columns {
-		measureValues(v, sizes)
-	}
-	cursors := p.lay()
-	for _, v := range columns {
-		if v.Offsets != nil {
-			writeVarying(p.Data, cursors, v)
-		} else {
-			writeFixed(p.Data, cursors, v)
+		switch {
+		case v.Offsets != nil:
+			writeVarying(p.Data, cursors, v, rows)
+		case v.Kind.Width() == 8 && v.Valid == nil:
+			writeWords(p.Data, cursors, view[[8]byte](v.Data), rows)
+		default:
+			writeFixed(p.Data, cursors, v, rows)
 		}
 	}
 }
 
-func measureValues(v *Vector, sizes []int) {
-	if v.Offsets != nil {
-		for i := range sizes {
-			length := int(v.Offsets[i+1] - v.Offsets[i])
+// measureValues is like measureKeys.
+func measureValues(v *Vector, rows []int32, sizes []int) (shared int) {
+	switch width := v.Kind.Width(); {
+	case v.Offsets != nil:
+		for i, row := range rows {
+			length := int(v.Offsets[row+1] - v.Offsets[row])
 			sizes[i] += (bits.Len(uint(length+1))+6)/7 + length
 		}
-		return
-	}
-	width := v.Kind.Width()
-	for i := range sizes {
-		if sizes[i]++; !v.IsNull(i) {
-			sizes[i] += width
+		return 0
+	case v.Valid == nil:
+		return 1 + width
+	default:
+		for i, row := range rows {
+			if !v.IsNull(int(row)) {
+				sizes[i] += width
+			}
 		}
+		return 1
 	}
 }
 
-func writeVarying(data []byte, cursors []int, v *Vector) {
-	for i, at := range cursors {
-		if v.IsNull(i) {
-			data[at] = 0
-			cursors[i]++
+func writeVarying(data []byte, cursors []int, v *Vector, rows []int32) {
+	for i, row := range rows {
+		at := cursors[i]
+		if v.IsNull(int(row)) {
+			data[at], cursors[i] = 0, at+1
 			continue
 		}
-		value := v.At(i)
+		value := v.At(int(row))
 		at += binary.PutUvarint(data[at:], uint64(len(value)+1))
 		cursors[i] = at + copy(data[at:], value)
 	}
 }
 
-func writeFixed(data []byte, cursors []int, v *Vector) {
+func writeWords(data []byte, cursors []int, values [][8]byte, rows []int32) {
+	for i, row := range rows {
+		slot := (*[9]byte)(data[cursors[i]:])
+		slot[0], *(*[8]byte)(slot[1:]) = 1, values[row]
+		cursors[i] += len(slot)
+	}
+}
+
+func writeFixed(data []byte, cursors []int, v *Vector, rows []int32) {
 	width := v.Kind.Width()
-	for i, at := range cursors {
-		if v.IsNull(i) {
-			data[at] = 0
-			cursors[i]++
+	for i, row := range rows {
+		at := cursors[i]
+		if v.IsNull(int(row)) {
+			data[at], cursors[i] = 0, at+1
 			continue
 		}
 		data[at] = 1
-		copyFixed(data[at+1:], v.Data[i*width:], width)
+		copyFixed(data[at+1:], v.Data[int(row)*width:], width)
 		cursors[i] = at + 1 + width
 	}
 }

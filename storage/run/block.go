@@ -25,12 +25,28 @@ type block struct {
 
 func (b block) isStored() bool { return len(b.packed) == 0 }
 
-// pack writes raw to dst, compressed if that saves an eighth, and returns the part of dst that it used.
-func pack(dst, raw []byte) []byte {
-	if packed := s2.Encode(dst, raw); len(packed) < len(raw)-len(raw)/8 {
-		return packed
+// packer compresses a run's blocks. Compressing costs about as much as writing, so where it gains little it is tried on
+// ever fewer of them.
+type packer struct{ skipping, backoff int }
+
+const maxPackerBackoff = 16
+
+// pack writes raw to dst, compressed if that saves an eighth, and returns how many bytes it wrote.
+func (p *packer) pack(dst, raw []byte) int {
+	if p.skipping > 0 {
+		p.skipping--
+		return copy(dst, raw)
 	}
-	return append(dst[:0], raw...)
+	size := len(s2.Encode(dst, raw))
+	if size <= len(raw)*2/3 {
+		p.backoff = 0
+	} else {
+		p.skipping, p.backoff = p.backoff, min(2*p.backoff+1, maxPackerBackoff)
+	}
+	if size < len(raw)-len(raw)/8 {
+		return size
+	}
+	return copy(dst, raw)
 }
 
 // read returns the block's entries in memory of their own.

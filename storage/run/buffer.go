@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"sort"
+
+	"github.com/millrace-db/millrace/sql/bytesort"
 )
 
 // The chunks of an arena grow with it, between these sizes.
@@ -16,7 +18,7 @@ const (
 type arena [][]byte
 
 // ref locates an entry in an arena: a chunk's number above an offset. Later entries have greater refs.
-type ref uint64
+type ref int64
 
 func (a arena) at(r ref) []byte  { return a[r>>32][uint32(r):] }
 func (a arena) key(r ref) []byte { return keyOf(a.at(r)) }
@@ -115,7 +117,7 @@ func (b *Buffer) View() *View {
 	}
 	level := b.fresh
 	if b.shuffled {
-		level = b.arena.sort(level)
+		level = bytesort.Sort(level, nil, b.arena.key)
 	}
 	var levels [][]ref
 	if b.view != nil {

@@ -18,6 +18,7 @@ type Builder struct {
 	saved  int    // how many of the blocks spill has dealt with
 	held   int    // the bytes of those that are in memory
 	slab   []byte // room for more
+	packer packer
 
 	// The open block.
 	raw    []byte
@@ -85,7 +86,7 @@ func (b *Builder) pack() []byte {
 	if need := s2.MaxEncodedLen(len(b.raw)); len(b.slab) < need {
 		b.slab = make([]byte, max(need, min(len(b.blocks)*blockBytes, slabBytes)))
 	}
-	n := len(pack(b.slab, b.raw))
+	n := b.packer.pack(b.slab, b.raw)
 	packed := b.slab[:n:n]
 	b.slab = b.slab[n:]
 	return packed

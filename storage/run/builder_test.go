@@ -38,6 +38,23 @@ func TestOnlyWhatShrinksIsCompressed(t *testing.T) {
 	}
 }
 
+func TestCompressionResumesAfterNoise(t *testing.T) {
+	var p packer
+	noise, zeros, dst := make([]byte, 10_000), make([]byte, 10_000), make([]byte, 20_000)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
+	for range 100 {
+		p.pack(dst, noise)
+	}
+	for range maxPackerBackoff {
+		p.pack(dst, zeros)
+	}
+	for range 3 {
+		if size := p.pack(dst, zeros); size > len(zeros)/10 {
+			t.Fatalf("zeros take %d bytes", size)
+		}
+	}
+}
+
 func TestBuilderRefusesDisorder(t *testing.T) {
 	defer func() {
 		if recover() == nil {
