@@ -95,7 +95,7 @@ func (c *conn) describe(m *pgproto3.Describe) error {
 
 func (c *conn) describeRows(s *statement, f formats) {
 	if s.prepared.ReturnsRows {
-		c.send(rowDescription(s.prepared.Columns, f))
+		c.queue(append(c.out, c.outputOf(s, f).description...))
 	} else {
 		c.send(&pgproto3.NoData{})
 	}

@@ -42,7 +42,7 @@ type cursor struct {
 // runToEnd executes a portal that nothing will suspend.
 func (c *conn) runToEnd(p *portal) error {
 	p.started = true
-	rows := newRowEncoder(p.prepared.Columns, p.formats, c.session.Zone())
+	rows := c.outputOf(p.statement, p.formats).rows
 	emit := func(b *batch.Batch) error { return c.sendRows(rows, b, 0, b.Len()) }
 	return c.cancellable(func(ctx context.Context) (err error) {
 		if p.tag, err = c.run(ctx, p.statement, p.args, emit); err == nil {
@@ -79,7 +79,7 @@ func (c *conn) advance(p *portal, limit int) (sent int, _ error) {
 	}
 	c.running.Store(&cur.cancel)
 	defer c.running.Store(nil)
-	rows := newRowEncoder(p.prepared.Columns, p.formats, c.session.Zone())
+	rows := c.outputOf(p.statement, p.formats).rows
 	for sent < limit {
 		if cur.current == nil || cur.position == cur.current.Len() {
 			var more bool

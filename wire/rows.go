@@ -2,6 +2,7 @@ package wire
 
 import (
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -56,6 +57,26 @@ func rowDescription(columns []types.Column, f formats) *pgproto3.RowDescription 
 		}
 	}
 	return &pgproto3.RowDescription{Fields: fields}
+}
+
+// output is how a statement's rows are sent, which seldom differs from one execution to the next.
+type output struct {
+	formats formats
+	zone    *time.Location
+	// description is an encoded RowDescription.
+	description []byte
+	rows        rowEncoder
+}
+
+func (c *conn) outputOf(s *statement, f formats) *output {
+	if zone := c.session.Zone(); s.output == nil || s.output.zone != zone || !slices.Equal(s.output.formats, f) {
+		description, err := rowDescription(s.prepared.Columns, f).Encode(nil)
+		if err != nil {
+			c.cannotSend(err)
+		}
+		s.output = &output{slices.Clone(f), zone, description, newRowEncoder(s.prepared.Columns, f, zone)}
+	}
+	return s.output
 }
 
 // rowEncoder has a printer for each column. It prints straight into the output, where pgproto3.DataRow would

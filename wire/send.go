@@ -19,10 +19,14 @@ const writeSize = 64 << 10
 func (c *conn) send(message pgproto3.BackendMessage) {
 	out, err := message.Encode(c.out)
 	if err != nil {
-		c.hangUp(pgerr.New(pgerr.ProgramLimitExceeded, "cannot send a message: %v", err))
+		c.cannotSend(err)
 		return
 	}
 	c.queue(out)
+}
+
+func (c *conn) cannotSend(err error) {
+	c.hangUp(pgerr.New(pgerr.ProgramLimitExceeded, "cannot send a message: %v", err))
 }
 
 // queue takes c.out with a whole message appended to it.

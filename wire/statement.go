@@ -31,6 +31,8 @@ type statement struct {
 	prepared *engine.Prepared
 	// oids holds the type of each parameter as the client declared it, or else as it was inferred.
 	oids []uint32
+	// output is the last that was asked for.
+	output *output
 }
 
 // prepare plans a statement of c.sql.

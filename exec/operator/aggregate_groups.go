@@ -36,9 +36,9 @@ type groups struct {
 	// readFailure is set by a call that could not read its values from the store.
 	readFailure error
 
-	packed         batch.Packed
-	numbers, added []int32
-	chosen         []int32
+	numbering     state.Numbering
+	packed        batch.Packed
+	added, chosen []int32
 }
 
 func newGroups(ctx *Context, n *physical.Node, op *physical.Aggregate) (*groups, error) {
@@ -79,11 +79,11 @@ func (g *groups) site(call int) kernel.Call {
 // assign returns each row's group, good until the next call, adding empty groups for new keys.
 func (g *groups) assign(b *batch.Batch) []int32 {
 	key := b.Pick(g.spec.Key)
-	g.packed.EncodeKeys(key.Columns, nil, b.Len())
 	next := int32(g.keys.Len())
-	g.numbers, g.added = g.keys.NumberAll(&g.packed, g.numbers), g.added[:0]
+	numbers := g.numbering.Number(&g.keys, key)
+	g.added = g.added[:0]
 	for row := 0; int(next) < g.keys.Len(); row++ {
-		if g.numbers[row] == next {
+		if numbers[row] == next {
 			g.added, next = append(g.added, int32(row)), next+1
 		}
 	}
@@ -94,7 +94,7 @@ func (g *groups) assign(b *batch.Batch) []int32 {
 		}
 		g.resize(g.keys.Len())
 	}
-	return g.numbers
+	return numbers
 }
 
 // resize adds empty accumulators, to make that many.

@@ -54,8 +54,9 @@ type Join struct {
 	lookups []*batch.Batch
 	inputs  []*physical.Node
 
-	packed  batch.Packed
-	numbers []int32
+	packed    batch.Packed
+	numbering state.Numbering
+	numbers   []int32
 	// pairs is the chunk that a probe is gathering, and own and others the halves of those that it assembles.
 	pairs  []pair
 	own    []int32
@@ -146,8 +147,7 @@ func (j *Join) match(input int, b *batch.Batch) error {
 			return nil
 		}
 	}
-	j.packed.EncodeKeys(b.Pick(side.Key).Columns, nil, b.Len())
-	j.numbers = j.keys.NumberAll(&j.packed, j.numbers)
+	j.numbers = j.numbering.Number(&j.keys, b.Pick(side.Key))
 	j.expiry.note(b, side.Key)
 	p := &probe{Join: j, input: input, rows: b.Pick(side.Carry)}
 	if tracked {

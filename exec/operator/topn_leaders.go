@@ -31,12 +31,12 @@ type leaders struct {
 	touched []int32
 
 	// batch is the one being pushed. Its rows are encoded in rows only if a tie calls for that.
-	batch                     *batch.Batch
-	groupKeys, sortKeys, rows batch.Packed
-	numbers                   []int32
-	// entered lists the leaders that came with the batch.
-	entered []int32
-	scratch []byte
+	batch          *batch.Batch
+	sortKeys, rows batch.Packed
+	numbering      state.Numbering
+	// entered lists the leaders that came with the batch, and sources their rows.
+	entered, sources []int32
+	scratch          []byte
 }
 
 // leaderTable is the groups that are in memory.
@@ -72,15 +72,14 @@ func newLeaders(ctx *Context, n *physical.Node, op *physical.TopN, emit Emit) (O
 }
 
 func (t *leaders) Push(_ int, b *batch.Batch) error {
-	t.groupKeys.EncodeKeys(b.Pick(t.spec.Partition).Columns, nil, b.Len())
-	t.numbers = t.keys.NumberAll(&t.groupKeys, t.numbers)
+	groups := t.numbering.Number(&t.keys, b.Pick(t.spec.Partition))
 	if err := t.load(); err != nil {
 		return err
 	}
 	t.expiry.note(b, t.spec.Partition)
 	t.sortKeys.EncodeKeys(b.Pick(t.spec.Key).Columns, t.spec.Orders, b.Len())
 	t.batch, t.rows.Offsets = b, t.rows.Offsets[:0]
-	for row, group := range t.numbers {
+	for row, group := range groups {
 		for copies := min(b.Weights[row], int64(t.length)); copies > 0 && t.admits(group, row); copies-- {
 			if err := t.enter(group, row); err != nil {
 				return err
@@ -149,7 +148,7 @@ func (t *leaders) enter(group int32, row int) error {
 
 // keepEntered copies the rows of the batch that are still leaders at its end.
 func (t *leaders) keepEntered() {
-	rows := t.numbers[:0]
+	rows := t.sources[:0]
 	for _, index := range t.entered {
 		rows = append(rows, t.leaders[index].source-1)
 	}
@@ -158,7 +157,7 @@ func (t *leaders) keepEntered() {
 		t.scratch = state.AppendRow(append(t.scratch[:0], t.sortKeys.At(int(rows[i]))...), t.rows.At(i))
 		t.leaders[index].entry, t.leaders[index].source = t.arena.Add(t.scratch), 0
 	}
-	t.entered = t.entered[:0]
+	t.entered, t.sources = t.entered[:0], rows
 }
 
 // show emits what it takes to move a leader to a place in the output, or with 0 out of it.

@@ -28,6 +28,9 @@ func ErrorKey(cause error, row string) []byte {
 
 // ErrorRows returns up to limit of the rows on which a view's expressions fail now.
 func ErrorRows(from *storage.Snapshot, owner catalog.ID, limit int) ([]ErrorRow, error) {
+	if from.Read(relation.Collection(owner, catalog.ErrorsSlot)).Empty() {
+		return nil, nil // Every read of a view asks.
+	}
 	var rows []ErrorRow
 	entries := errorEntries(from, owner)
 	for len(rows) < min(limit, Kept) && entries.Next() {

@@ -15,6 +15,9 @@ const (
 	minPollInterval = 50 * time.Millisecond
 	maxPollInterval = 5 * time.Second
 	pollCostFactor  = 25
+	// After quietAfter with nothing to read, they are at least quietPollInterval apart, since each wakes the process.
+	quietAfter        = 2 * time.Second
+	quietPollInterval = 250 * time.Millisecond
 	// busyPollInterval is the least time between polls while there is a backlog.
 	busyPollInterval = time.Second
 )
@@ -64,8 +67,10 @@ type scheduler struct {
 	servingSince      time.Time
 
 	// surveyed is when the last poll began, by the source's clock, and polled when it ended, by the system's.
-	surveyed           int64
-	polled             time.Time
+	surveyed int64
+	polled   time.Time
+	// stirred is when a poll last found something to read, or served a Sync.
+	stirred            time.Time
 	pollCost, interval time.Duration
 	failure            *pgerr.Error
 	backoff            endpoint.Backoff
@@ -73,6 +78,7 @@ type scheduler struct {
 
 func newScheduler(c Config, syncs *syncRequests, work, ordered chan<- *job) *scheduler {
 	s := &scheduler{source: c.Source, splits: map[string]*split{}, syncs: syncs, work: work, ordered: ordered}
+	s.stirred = time.Now()
 	s.scope = connectors.Scope{Wanted: c.Wanted, From: c.From.Offsets(), Until: c.Until.Offsets(), Once: c.Once}
 	now := c.Clock.Now()
 	s.watch = watch{Timing: c.Timing, final: c.Once && !c.Unfinished || c.Until != nil, heard: now, counted: now}
@@ -188,6 +194,11 @@ func (s *scheduler) poll() (*readOrder, error) {
 	s.interval = min(max(pollCostFactor*min(cost, s.pollCost), minPollInterval), maxPollInterval)
 	if !isRemote {
 		s.pollCost = cost
+	}
+	if len(ids) > 0 || s.serving != 0 {
+		s.stirred = s.polled
+	} else if !isRemote && s.polled.Sub(s.stirred) > quietAfter {
+		s.interval = max(s.interval, quietPollInterval)
 	}
 	if fresh {
 		s.servingSince = s.polled

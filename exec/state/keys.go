@@ -10,8 +10,6 @@ import (
 	"slices"
 
 	"github.com/zeebo/xxh3"
-
-	"github.com/millrace-db/millrace/sql/batch"
 )
 
 // Partitions is the fixed number of shares into which keys hash. State is stored under its partition, so
@@ -38,6 +36,8 @@ type Keys struct {
 	slots []uint64
 	refs  []Ref
 	arena Arena
+	// memo is made when a large batch of integers is first numbered.
+	memo *memo
 	// sink keeps the loads in Prefetch from being optimized away.
 	sink uint64
 }
@@ -49,7 +49,9 @@ func (k *Keys) Len() int { return len(k.refs) }
 func (k *Keys) At(number int32) []byte { return k.arena.At(k.refs[number]) }
 
 // Bytes returns the memory held.
-func (k *Keys) Bytes() int { return 8*len(k.slots) + refSize*cap(k.refs) + k.arena.Bytes() }
+func (k *Keys) Bytes() int {
+	return 8*len(k.slots) + refSize*cap(k.refs) + k.arena.Bytes() + k.memo.bytes()
+}
 
 // Number returns a key's number, adding the key if it is new.
 func (k *Keys) Number(key []byte, hash uint64) (number int32, added bool) {
@@ -78,23 +80,6 @@ func (k *Keys) Prefetch(hashes []uint64) {
 		sum += k.slots[hash&mask]
 	}
 	k.sink = sum
-}
-
-// NumberAll is Number for each key of a batch. It reuses the memory of numbers.
-func (k *Keys) NumberAll(keys *batch.Packed, numbers []int32) []int32 {
-	numbers = slices.Grow(numbers[:0], keys.Len())[:keys.Len()]
-	var hashes [Stride]uint64
-	for start := 0; start < len(numbers); start += Stride {
-		some := hashes[:min(Stride, len(numbers)-start)]
-		for i := range some {
-			some[i] = Hash(keys.At(start + i))
-		}
-		k.Prefetch(some)
-		for i, hash := range some {
-			numbers[start+i], _ = k.Number(keys.At(start+i), hash)
-		}
-	}
-	return numbers
 }
 
 // Has reports whether a key has been added.

@@ -35,7 +35,11 @@ func (s *Scanner) blocksBefore(c *Cache, r *Run, from, to []byte) (blocks index)
 	if s.Err != nil || bytes.Compare(r.Last, from) < 0 {
 		return nil
 	}
-	if blocks, s.Err = r.loadIndex(c); to == nil {
+	d, err := r.loadDirectory(c)
+	if s.Err = err; err != nil {
+		return nil
+	}
+	if blocks = d.blocks; to == nil {
 		return blocks
 	}
 	return blocks[:sort.Search(len(blocks), func(i int) bool { return bytes.Compare(blocks[i].First, to) >= 0 })]

@@ -16,7 +16,6 @@ package run
 import (
 	"bytes"
 	"slices"
-	"sort"
 	"sync"
 	"sync/atomic"
 
@@ -69,7 +68,7 @@ type Run struct {
 	Extents []disk.Extent
 
 	indexBlob disk.Blob
-	index     atomic.Pointer[index] // nil until first used
+	directory atomic.Pointer[directory] // nil until first used
 	loading   sync.Mutex
 }
 
@@ -81,7 +80,7 @@ func newRun(blocks index) *Run {
 	for i := range blocks {
 		r.Add(blocks[i].Stats)
 	}
-	r.index.Store(&blocks)
+	r.directory.Store(newDirectory(blocks))
 	return r
 }
 
@@ -96,7 +95,7 @@ func Concat(runs []*Run) *Run {
 		if i > 0 && bytes.Compare(runs[i-1].Last, r.First) >= 0 {
 			return nil
 		}
-		blocks = append(blocks, *r.index.Load()...)
+		blocks = append(blocks, r.directory.Load().blocks...)
 	}
 	return newRun(blocks)
 }
@@ -104,7 +103,7 @@ func Concat(runs []*Run) *Run {
 // Save writes a run from a Builder to the batch. It returns the same run as stored, which holds no blocks in memory
 // unless it is tiny, and can be read once the batch has committed.
 func (r *Run) Save(batch *disk.Batch) (_ *Run, err error) {
-	blocks := slices.Clone(*r.index.Load())
+	blocks := slices.Clone(r.directory.Load().blocks)
 	saved := newRun(blocks)
 	if r.RawBytes <= inlineBytes && !slices.ContainsFunc(blocks, block.isStored) {
 		saved.Descriptor = blocks.append(saved.indexBlob.Append(saved.append(nil)))
@@ -139,7 +138,7 @@ func Decode(descriptor []byte) (*Run, error) {
 	d := codec.NewDecoder(descriptor)
 	r := &Run{summary: decodeSummary(d), indexBlob: disk.DecodeBlob(d), Descriptor: descriptor}
 	if r.indexBlob == (disk.Blob{}) {
-		r.index.Store(decodeIndex(d))
+		r.directory.Store(newDirectory(decodeIndex(d)))
 	}
 	for end := uint64(0); d.More(); {
 		from := end + d.Uint64()
@@ -149,16 +148,16 @@ func Decode(descriptor []byte) (*Run, error) {
 	return r, d.Err()
 }
 
-func (r *Run) loadIndex(c *Cache) (index, error) {
-	if blocks := r.index.Load(); blocks != nil {
-		return *blocks, nil
+func (r *Run) loadDirectory(c *Cache) (*directory, error) {
+	if d := r.directory.Load(); d != nil {
+		return d, nil
 	}
 	r.loading.Lock()
 	defer r.loading.Unlock()
-	if blocks := r.index.Load(); blocks != nil {
-		return *blocks, nil
+	if d := r.directory.Load(); d != nil {
+		return d, nil
 	}
-	var blocks *index
+	var blocks index
 	err := c.db.Read(r.indexBlob, func(data []byte) error {
 		d := codec.NewDecoder(bytes.Clone(data))
 		blocks = decodeIndex(d)
@@ -167,8 +166,8 @@ func (r *Run) loadIndex(c *Cache) (index, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.index.Store(blocks)
-	return *blocks, nil
+	r.directory.Store(newDirectory(blocks))
+	return r.directory.Load(), nil
 }
 
 // blocksFrom returns the blocks that hold keys from key on.
@@ -176,8 +175,11 @@ func (r *Run) blocksFrom(c *Cache, key []byte) (index, error) {
 	if bytes.Compare(key, r.Last) > 0 {
 		return nil, nil
 	}
-	blocks, err := r.loadIndex(c)
-	return blocks[sort.Search(len(blocks), func(i int) bool { return bytes.Compare(blocks[i].Last, key) >= 0 }):], err
+	d, err := r.loadDirectory(c)
+	if err != nil {
+		return nil, err
+	}
+	return d.from(key), nil
 }
 
 // BytesFrom returns the stored size of the blocks that hold keys from key on.
@@ -212,14 +214,14 @@ func (x index) append(dst []byte) []byte {
 	return dst
 }
 
-func decodeIndex(d *codec.Decoder) *index {
+func decodeIndex(d *codec.Decoder) index {
 	var x index
 	for d.More() {
 		x = append(x, block{
 			summary: decodeSummary(d), blob: disk.DecodeBlob(d), packed: d.Bytes(), filter: d.Bytes(), slot: new(slot),
 		})
 	}
-	return &x
+	return x
 }
 
 // save moves the blocks that are in memory to the batch.
