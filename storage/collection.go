@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/millrace-db/millrace/storage/disk"
 	"github.com/millrace-db/millrace/storage/run"
 )
 
@@ -36,6 +37,14 @@ func (l runList) bounds() (low, last []byte) {
 		last = maxKey(last, m.Last)
 	}
 	return low, last
+}
+
+// extents returns the blobs that the runs need, coalesced.
+func (l runList) extents() (all []disk.Extent) {
+	for _, m := range l {
+		all = append(all, m.Extents...)
+	}
+	return disk.Coalesce(all)
 }
 
 // search returns the position of the first run that is not older than seq, and whether that run has it.

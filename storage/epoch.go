@@ -65,6 +65,17 @@ func (e edits) applyTo(t *tree) []ID {
 	return ids
 }
 
+// bulkyBytes is the size from which an epoch's own runs count towards filling the disk.
+const bulkyBytes = 64 << 10
+
+func (e edits) isBulky() bool {
+	total := 0
+	for _, runs := range e.added {
+		total += runs.stats().Bytes
+	}
+	return total >= bulkyBytes
+}
+
 // save writes the added runs to a batch, and returns the same edits with stored runs in their place.
 func (e edits) save(batch *disk.Batch) (_ edits, err error) {
 	stored := make(map[ID]runList, len(e.added))
@@ -143,8 +154,8 @@ func (s *Store) Rollback() {
 // Number returns the epoch's number. The first epoch of a new store is 1.
 func (e *Epoch) Number() uint64 { return e.number }
 
-// Commit makes the oldest pending epoch durable and then visible in Committed. It first waits for merges if they are
-// far behind. If it fails the epoch stays staged, until Rollback.
+// Commit makes the oldest pending epoch durable and then visible in Committed. It first waits for merges, or the
+// janitor, if they are far behind. If it fails the epoch stays staged, until Rollback.
 func (e *Epoch) Commit() error {
 	s := e.store
 	staged, err := e.nextEdits()
@@ -152,6 +163,9 @@ func (e *Epoch) Commit() error {
 		return err
 	}
 	s.merger.awaitRoom(maps.Keys(staged.added))
+	if staged.isBulky() {
+		s.janitor.debt.awaitRoom()
+	}
 	batch := s.db.NewBatch()
 	defer batch.Close()
 	stored, err := staged.save(batch)
@@ -194,7 +208,7 @@ func (s *Store) commit(batch *disk.Batch, e *Epoch, change func(*tree) []ID) err
 		return err
 	}
 	s.advance(next, ids)
-	s.janitor.retire(d.retired)
+	s.janitor.retire(d.retired, e == nil)
 	s.merger.review(ids)
 	return nil
 }

@@ -112,7 +112,7 @@ func awaitMerges(t failer, s *Store) {
 	await(t, "merges to end", func() bool {
 		s.merger.mu.Lock()
 		defer s.merger.mu.Unlock()
-		work := len(s.merger.busy)
+		work := len(s.merger.busy) + len(s.merger.surveyor.queued)
 		for _, l := range s.merger.lanes {
 			work += len(l.queued)
 		}

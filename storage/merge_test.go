@@ -122,3 +122,46 @@ func TestCommitWaitsForMerges(t *testing.T) {
 	s.startBackground()
 	check(t, <-done)
 }
+
+// Two runs are too few for a tier, and overwriting leaves no tombstone to count.
+func TestOverwrittenEntriesAreMergedAway(t *testing.T) {
+	const entries, valueBytes = 2000, minSurveyBytes / 2000
+	s, growing := open(t, t.TempDir(), Options{}), ID{Owner: 2}
+	commit(t, s, rows(table, 0, entries, valueBytes), rows(growing, 0, entries, valueBytes))
+	commit(t, s, rows(table, 0, entries, 1), rows(growing, entries, 2*entries, valueBytes))
+	awaitMerges(t, s)
+	if all := runsIn(s, table).stats(); all.Entries != entries || all.Bytes > minSurveyBytes/100 {
+		t.Errorf("the runs hold %+v", all)
+	}
+	if n := len(runsIn(s, growing)); n != 2 {
+		t.Errorf("a collection with nothing dead has %d runs", n)
+	}
+}
+
+func TestDebtHoldsUpWritersOnlyWhileItIsRepaid(t *testing.T) {
+	var d debt
+	d.init()
+	d.incur(2 * debtMargin)
+	d.awaitRoom()
+
+	done := d.repay(2*debtMargin, 0)
+	d.awaitRoom()
+	done()
+
+	done = d.repay(0, 0)
+	admitted := make(chan bool)
+	go func() {
+		d.awaitRoom()
+		close(admitted)
+	}()
+	select {
+	case <-admitted:
+		t.Fatal("a writer did not wait")
+	case <-time.After(20 * time.Millisecond):
+	}
+	done()
+	<-admitted
+	if d.owed != 0 {
+		t.Errorf("%d bytes are still owed", d.owed)
+	}
+}

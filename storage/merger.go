@@ -23,20 +23,43 @@ const (
 type merger struct {
 	store *Store
 	lanes []*lane
+	// surveyor has the collections whose findings are stale.
+	surveyor queue
 
 	mu       sync.Mutex
 	progress sync.Cond // a round has ended, or the store has closed
 	busy     map[*run.Run]bool
 	skipped  map[ID]int // dead entries that scans have skipped since the last full merge
+	findings map[ID]finding
 	closed   bool
+}
+
+// queue is the collections that a goroutine is to look at. It is guarded by merger.mu.
+type queue struct {
+	queued map[ID]bool
+	wake   chan struct{}
+}
+
+func newQueue() queue { return queue{map[ID]bool{}, make(chan struct{}, 1)} }
+
+func (q queue) add(id ID) {
+	q.queued[id] = true
+	signal(q.wake)
+}
+
+func signal(wake chan<- struct{}) {
+	select {
+	case wake <- struct{}{}:
+	default:
+	}
 }
 
 // lane is a goroutine that does the merges of one size, so that a long merge never holds up the short ones.
 type lane struct {
+	queue
 	above, upTo int // bytes of input
-	wake        chan struct{}
-	// The collections to look at, and those to leave alone for a while. Both are guarded by merger.mu.
-	queued, failed map[ID]bool
+	// failed has the collections to leave alone for a while. It is guarded by merger.mu.
+	failed map[ID]bool
 }
 
 // job is the merge of some adjacent runs of a collection.
@@ -44,16 +67,19 @@ type job struct {
 	id     ID
 	inputs runList
 	purge  bool
-	output *run.Run
-	err    error
+	// thorough says that the inputs are nearly all of the collection.
+	thorough bool
+	output   *run.Run
+	err      error
 }
 
 func newMerger(s *Store) *merger {
-	m := &merger{store: s, busy: map[*run.Run]bool{}, skipped: map[ID]int{}}
+	m := &merger{store: s, busy: map[*run.Run]bool{}, skipped: map[ID]int{}, findings: map[ID]finding{}}
+	m.surveyor = newQueue()
 	m.progress.L = &m.mu
 	above := 0
 	for _, upTo := range []int{roundBytes, 256 << 20, math.MaxInt} {
-		m.lanes = append(m.lanes, &lane{above, upTo, make(chan struct{}, 1), map[ID]bool{}, map[ID]bool{}})
+		m.lanes = append(m.lanes, &lane{newQueue(), above, upTo, map[ID]bool{}})
 		above = upTo
 	}
 	return m
@@ -84,33 +110,38 @@ func (m *merger) enqueue(id ID) {
 	runs := m.committedRuns(id)
 	if len(runs) == 0 {
 		delete(m.skipped, id)
+		delete(m.findings, id)
 	}
-	if !mayNeedMerge(runs, m.skipped[id]) {
+	all, found := runs.stats(), m.findings[id]
+	if found.isStale(all) {
+		m.surveyor.add(id)
+	}
+	if !found.bloated && !mayNeedMerge(runs, m.skipped[id]) {
 		return
 	}
-	size := runs.stats().Bytes
 	for _, l := range m.lanes {
-		if size > l.above && !l.failed[id] {
-			l.queued[id] = true
-			select {
-			case l.wake <- struct{}{}:
-			default:
-			}
+		if all.Bytes > l.above && !l.failed[id] {
+			l.add(id)
 		}
 	}
 }
 
-// awaitRoom waits while one of the collections has too many runs, unless merging it has failed: slower reads are
-// better than a store that cannot even commit the DROP that would put things right.
+// awaitRoom waits while one of the collections has too many runs or dead bytes, unless merging it has failed: slower
+// reads are better than a store that cannot even commit the DROP that would put things right.
 func (m *merger) awaitRoom(ids iter.Seq[ID]) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for id := range ids {
 		failed := func(l *lane) bool { return l.failed[id] }
-		for len(m.committedRuns(id)) >= tooManyRuns && !m.closed && !slices.ContainsFunc(m.lanes, failed) {
+		for m.isFull(id) && !m.closed && !slices.ContainsFunc(m.lanes, failed) {
 			m.progress.Wait()
 		}
 	}
+}
+
+func (m *merger) isFull(id ID) bool {
+	runs := m.committedRuns(id)
+	return len(runs) >= tooManyRuns || m.findings[id].isOvergrown(runs.stats())
 }
 
 func (m *merger) close() {
@@ -191,13 +222,17 @@ func (m *merger) choose(l *lane, id ID, runs runList) *job {
 		return nil
 	}
 	busy := func(r member) bool { return m.busy[r.Run] }
-	for _, s := range dueMerges(runs, m.skipped[id], busy, m.store.cache) {
+	due := dueMerges(runs, m.skipped[id], busy, m.store.cache)
+	if m.findings[id].bloated {
+		due = reliefFirst(runs, due, busy)
+	}
+	for _, s := range due {
 		inputs := runs[s.start:s.end]
 		if size := inputs.stats().Bytes; l.above < size && size <= l.upTo {
 			if len(inputs) == len(runs) {
 				delete(m.skipped, id)
 			}
-			return &job{id: id, inputs: inputs, purge: canPurge(runs, s)}
+			return &job{id: id, inputs: inputs, purge: canPurge(runs, s), thorough: isThorough(runs, s)}
 		}
 	}
 	return nil
@@ -236,6 +271,13 @@ func (j *job) run(ctx context.Context, cache *run.Cache, batch *disk.Batch) {
 	j.output, j.err = run.Merge(ctx, cache, tails, j.purge, batch)
 }
 
+func (j *job) finding() finding {
+	if j.output == nil {
+		return finding{}
+	}
+	return findingOf(j.output.Stats, 1)
+}
+
 func (m *merger) finish(l *lane, jobs []*job) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -245,6 +287,8 @@ func (m *merger) finish(l *lane, jobs []*job) {
 		}
 		if j.err != nil {
 			l.failed[j.id] = true
+		} else if j.thorough {
+			m.findings[j.id] = j.finding()
 		}
 		m.enqueue(j.id)
 	}

@@ -95,6 +95,29 @@ func dueMerges(runs runList, skipped int, busy func(member) bool, cache *run.Cac
 	return due
 }
 
+// minorShare is the fraction of a collection's bytes that a thorough merge may leave out.
+const minorShare = 8
+
+func isThorough(runs runList, s span) bool {
+	return s.start == 0 && runs[s.end:].stats().Bytes <= runs.stats().Bytes/minorShare
+}
+
+// reliefFirst turns the due merges of a bloated collection into a thorough one, as soon as enough of the runs are free,
+// and those that are too small to keep it waiting.
+func reliefFirst(runs runList, due []span, busy func(member) bool) []span {
+	due = slices.DeleteFunc(due, func(s span) bool {
+		return runs[s.start:s.end].stats().Bytes > runs.stats().Bytes/minorShare
+	})
+	free := span{0, len(runs)}
+	if first := slices.IndexFunc(runs, busy); first >= 0 {
+		free.end = first
+	}
+	if free.end > 0 && isThorough(runs, free) {
+		return slices.Insert(due, 0, free)
+	}
+	return due
+}
+
 // canPurge reports whether the tombstones in a span hide nothing outside it, because no older run shares its range.
 func canPurge(runs runList, s span) bool {
 	low, last := runs[s.start:s.end].bounds()

@@ -34,18 +34,25 @@ func runKey(id ID, seq uint64) []byte {
 // delta is what takes the stored records from one state to another.
 type delta struct {
 	records []disk.Record
-	retired int // bytes in blobs that the new state may no longer need
+	retired int // bytes in blobs that the new state no longer needs
 }
 
 // add accounts for a collection whose runs change.
 func (d *delta) add(id ID, before, after runList) {
+	var gone runList
 	for _, old := range before {
 		i, kept := after.search(old.seq)
 		if !kept {
 			d.records = append(d.records, disk.Record{Key: runKey(id, old.seq)})
 		}
 		if (!kept || after[i].Run != old.Run) && len(old.Extents) > 0 {
-			d.retired += old.Bytes
+			gone = append(gone, old)
+		}
+	}
+	if gone != nil {
+		needed := after.extents()
+		for _, old := range gone {
+			d.retired += old.BytesOutside(needed)
 		}
 	}
 	for _, m := range after {

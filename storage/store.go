@@ -98,6 +98,7 @@ func (s *Store) startBackground() {
 	for _, l := range s.merger.lanes {
 		s.background.Go(func() { s.merger.work(ctx, l) })
 	}
+	s.background.Go(func() { s.merger.survey(ctx) })
 	s.background.Go(func() { s.janitor.work(ctx) })
 }
 

@@ -182,16 +182,6 @@ func (r *Run) blocksFrom(c *Cache, key []byte) (index, error) {
 	return d.from(key), nil
 }
 
-// BytesFrom returns the stored size of the blocks that hold keys from key on.
-func (r *Run) BytesFrom(c *Cache, key []byte) (int, error) {
-	blocks, err := r.blocksFrom(c, key)
-	total := 0
-	for i := range blocks {
-		total += blocks[i].Bytes
-	}
-	return total, err
-}
-
 // Get finds the entry of a key.
 func (r *Run) Get(c *Cache, key []byte, group Group) (e Entry, found bool, err error) {
 	blocks, err := r.blocksFrom(c, key)
