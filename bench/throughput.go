@@ -6,13 +6,14 @@ import (
 	"os/exec"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // throughput runs the Nexmark queries over files. Its parts are columns of one table, so that the runs which are
 // compared come close together in time. That of the blackhole is always there.
 var throughput = suite{
 	name: "throughput", title: "Throughput", run: measureThroughput,
-	parts: []part{{name: "blackhole"}, {name: "view"}, {name: "file"}, {name: "large"}, {name: "cores"}},
+	parts: []part{{name: "blackhole"}, {name: "view"}, {name: "file"}, {name: "large"}, {name: "cores"}, {name: "large-cores"}},
 }
 
 // column is a figure for each query.
@@ -39,10 +40,8 @@ func throughputColumns(t *trial) []column {
 			"large", fmt.Sprintf("rate at %v events, target ≥ 60%%", t.largeEvents), keptRate,
 			func(x float64) string { return judged(percent(x), x >= 60) },
 		},
-		{
-			"cores", "two cores over one, target ≥ 1.6×", speedup,
-			func(x float64) string { return judged(ratio(x), x >= 1.6) },
-		},
+		coresColumn("cores", t.events),
+		coresColumn("large-cores", t.largeEvents),
 	}
 }
 
@@ -50,8 +49,9 @@ func measureThroughput(t *trial, chosen []part) {
 	columns := slices.DeleteFunc(throughputColumns(t), func(c column) bool {
 		return c.part != "blackhole" && !slices.ContainsFunc(chosen, func(p part) bool { return p.name == c.part })
 	})
-	if _, err := exec.LookPath("taskset"); err != nil && columns[len(columns)-1].part == "cores" {
-		columns = columns[:len(columns)-1]
+	pins := func(c column) bool { return strings.HasSuffix(c.part, "cores") }
+	if _, err := exec.LookPath("taskset"); err != nil && slices.ContainsFunc(columns, pins) {
+		columns = slices.DeleteFunc(columns, pins)
 		defer t.report.leftOut("throughput/cores", err)
 	}
 	header := []string{"query", "does"}
@@ -106,11 +106,17 @@ func keptRate(t *trial, q query, base outcome) float64 {
 	return float64(100 * t.largeEvents.per(large.elapsed) / t.events.per(base.elapsed))
 }
 
-// speedup compares two workers pinned to two cores with one pinned to one.
-func speedup(t *trial, q query, _ outcome) float64 {
-	pinned := func(workers int, cores string) seconds {
-		j := job{launcher: []string{"taskset", "-c", cores}, flags: []string{"--workers", strconv.Itoa(workers)}}
-		return t.runQuery(q, t.events, intoBlackhole, j).elapsed
+// coresColumn compares two workers pinned to two cores with one pinned to one.
+func coresColumn(part string, events count) column {
+	speedup := func(t *trial, q query, _ outcome) float64 {
+		pinned := func(workers int, cores string) seconds {
+			j := job{launcher: []string{"taskset", "-c", cores}, flags: []string{"--workers", strconv.Itoa(workers)}}
+			return t.runQuery(q, events, intoBlackhole, j).elapsed
+		}
+		return float64(pinned(1, "0") / pinned(2, "0,1"))
 	}
-	return float64(pinned(1, "0") / pinned(2, "0,1"))
+	return column{
+		part, fmt.Sprintf("two cores over one at %v, target ≥ 1.6×", events), speedup,
+		func(x float64) string { return judged(ratio(x), x >= 1.6) },
+	}
 }
