@@ -46,6 +46,16 @@ func TestQueryThatCannotFitFails(t *testing.T) {
 	}
 }
 
+func TestPartOfADividedScanIsCharged(t *testing.T) {
+	c := openSmall(t).client("a")
+	c.must("CREATE TABLE t AS SELECT i FROM generate_series(1, 200000) i")
+	// The first part reduces well, so each later one is aggregated by itself.
+	_, err := c.run(t.Context(), "SELECT DISTINCT CASE WHEN i > 100000 THEN repeat('x', 5000) || i END FROM t")
+	if !pgerr.Is(err, pgerr.OutOfMemory) {
+		t.Errorf("got %v, want 53200", err)
+	}
+}
+
 func TestQueryThatHoldsLittleAtATimeFits(t *testing.T) {
 	c := openSmall(t).client("a")
 	for sql, want := range map[string]string{

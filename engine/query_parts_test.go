@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/millrace-db/millrace/exec"
@@ -40,8 +41,14 @@ func TestDividedScansGiveWhatWholeOnesDo(t *testing.T) {
 	}
 	var whole []string
 	for _, sql := range queries {
-		transcript, _ := db.client("a").run(t.Context(), sql)
+		transcript, err := db.client("a").run(t.Context(), sql)
+		if (err != nil) != strings.Contains(sql, "s::int") {
+			t.Fatalf("%s\ngives %.300q", sql, transcript)
+		}
 		whole = append(whole, transcript)
+	}
+	if size := db.client("a").must("SELECT sum(length(s) + 8) > %d FROM t", 3*exec.PartBytes); size != "t\n" {
+		t.Fatal("the rows are too few to be divided")
 	}
 	db.options.Workers = 3
 	db.restart()

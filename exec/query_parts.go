@@ -5,6 +5,9 @@ import (
 	"runtime/debug"
 	"sync"
 
+	"golang.org/x/sync/semaphore"
+
+	"github.com/millrace-db/millrace/exec/budget"
 	"github.com/millrace-db/millrace/exec/operator"
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/planner/physical"
@@ -22,7 +25,7 @@ import (
 var PartBytes = 2 << 20
 
 const (
-	// partBatches is how far a part may run ahead of the caller.
+	// A part may run ahead of the caller by partBatches, and by PartBytes of them.
 	partBatches = 64
 	// leastReduction is how many rows a part must have for each group, for aggregating it by itself to pay.
 	leastReduction = 4
@@ -32,6 +35,7 @@ const (
 type division struct {
 	first, rest relation.Extent
 	env         *expr.Env
+	memory      *budget.Account
 }
 
 // divide returns the division of the scan under n, or nil if n is to run whole.
@@ -49,14 +53,16 @@ func (r *queryRun) divide(n *physical.Node) (*division, error) {
 		r.undivided = scan
 		return nil, err
 	}
-	return &division{first, rest, r.Detach()}, nil
+	return &division{first, rest, r.Detach(), r.Memory}, nil
 }
 
 // runPart runs a plan on one part of its scan, and returns how many rows that has.
 func (d *division) runPart(
 	ctx context.Context, n *physical.Node, part relation.Extent, emit operator.Emit,
 ) (rows int, _ error) {
-	q := Query{Env: d.env, Scan: func(_ *physical.Scan, emit operator.Emit) error {
+	memory := d.memory.Sibling()
+	defer memory.Close()
+	q := Query{Env: d.env, Memory: memory, Scan: func(_ *physical.Scan, emit operator.Emit) error {
 		return part.Read(func(b *batch.Batch) error {
 			rows += b.Len()
 			return emit(b)
@@ -78,7 +84,8 @@ func (r *queryRun) runDivided(n *physical.Node, d *division, emit operator.Emit)
 func (r *queryRun) aggregateDivided(n *physical.Node, d *division, emit operator.Emit) error {
 	partial, final := n.Phases()
 	if partial != nil {
-		var states keptRows
+		states := keptRows{memory: r.Memory.Hold()}
+		defer states.release()
 		var groups int
 		rows, err := d.runPart(r.ctx, partial, d.first, func(b *batch.Batch) error {
 			groups += b.Len()
@@ -95,6 +102,8 @@ func (r *queryRun) aggregateDivided(n *physical.Node, d *division, emit operator
 				return r.runRest(partial, d, push)
 			})
 		}
+		states.batches = nil
+		states.release()
 	}
 	return r.operate(n, emit, func(input *physical.Node, push operator.Emit) error {
 		return r.runDivided(input, d, push)
@@ -104,6 +113,8 @@ func (r *queryRun) aggregateDivided(n *physical.Node, d *division, emit operator
 // runningPart is the output of a part's goroutine. Its err is set before rows is closed.
 type runningPart struct {
 	rows chan *batch.Batch
+	// room counts the bytes in rows.
+	room *semaphore.Weighted
 	err  error
 }
 
@@ -126,7 +137,7 @@ func (r *queryRun) runRest(n *physical.Node, d *division, emit operator.Emit) (e
 			if part, rest, err = rest.Cut(PartBytes); err != nil {
 				return err
 			}
-			p := &runningPart{rows: make(chan *batch.Batch, partBatches)}
+			p := &runningPart{rows: make(chan *batch.Batch, partBatches), room: semaphore.NewWeighted(int64(PartBytes))}
 			running = append(running, p)
 			goroutines.Go(func() { p.run(ctx, d, n, part) })
 		}
@@ -148,6 +159,9 @@ func (p *runningPart) run(ctx context.Context, d *division, n *physical.Node, pa
 		return
 	}
 	_, p.err = d.runPart(ctx, n, part, func(b *batch.Batch) error {
+		if p.room.Acquire(ctx, roomFor(b)) != nil {
+			return context.Cause(ctx)
+		}
 		select {
 		case p.rows <- b:
 			return nil
@@ -159,9 +173,12 @@ func (p *runningPart) run(ctx context.Context, d *division, n *physical.Node, pa
 
 func (p *runningPart) drain(emit operator.Emit) error {
 	for b := range p.rows {
+		p.room.Release(roomFor(b))
 		if err := emit(b); err != nil {
 			return err
 		}
 	}
 	return p.err
 }
+
+func roomFor(b *batch.Batch) int64 { return int64(min(b.Bytes(), PartBytes)) }

@@ -162,7 +162,7 @@ func (e *Epoch) Commit() error {
 	if err != nil {
 		return err
 	}
-	s.merger.awaitRoom(maps.Keys(staged.added))
+	s.merger.awaitRoom(staged.added)
 	if staged.isBulky() {
 		s.janitor.debt.awaitRoom()
 	}

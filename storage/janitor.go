@@ -43,7 +43,8 @@ func newJanitor(s *Store) *janitor {
 
 // retire is told of garbage. What a drop or a trim leaves has not made the store any larger, so it is no debt.
 func (j *janitor) retire(bytes int, byMerge bool) {
-	if j.retired.Add(int64(bytes)); byMerge {
+	j.retired.Add(int64(bytes))
+	if byMerge {
 		j.debt.incur(int64(bytes))
 	}
 }

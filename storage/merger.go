@@ -2,7 +2,6 @@ package storage
 
 import (
 	"context"
-	"iter"
 	"maps"
 	"math"
 	"slices"
@@ -128,20 +127,20 @@ func (m *merger) enqueue(id ID) {
 
 // awaitRoom waits while one of the collections has too many runs or dead bytes, unless merging it has failed: slower
 // reads are better than a store that cannot even commit the DROP that would put things right.
-func (m *merger) awaitRoom(ids iter.Seq[ID]) {
+func (m *merger) awaitRoom(added map[ID]runList) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for id := range ids {
+	for id, runs := range added {
 		failed := func(l *lane) bool { return l.failed[id] }
-		for m.isFull(id) && !m.closed && !slices.ContainsFunc(m.lanes, failed) {
+		for !m.hasRoom(id, runs) && !m.closed && !slices.ContainsFunc(m.lanes, failed) {
 			m.progress.Wait()
 		}
 	}
 }
 
-func (m *merger) isFull(id ID) bool {
+func (m *merger) hasRoom(id ID, added runList) bool {
 	runs := m.committedRuns(id)
-	return len(runs) >= tooManyRuns || m.findings[id].isOvergrown(runs.stats())
+	return len(runs) < tooManyRuns && !m.findings[id].forbids(runs.stats().Bytes+added.stats().Bytes)
 }
 
 func (m *merger) close() {

@@ -15,14 +15,15 @@ const (
 	minSurveyBytes = 16 << 20
 	// A collection is bloated if the live share of its bytes is found to be this or less.
 	bloatedShare = 0.7
-	// Commits wait for the merge of a bloated collection once it is overgrowth times its live bytes, and a margin.
+	// A commit waits for the merge of a bloated collection if it would take that a margin beyond both overgrowth times
+	// its live bytes and the size that it was found at, so small ones go on for a long time.
 	overgrowth, overgrowthMargin = 1.75, 32 << 20
 )
 
 // finding is what the last survey or thorough merge of a collection has shown.
 type finding struct {
-	liveBytes, liveEntries int
-	bloated                bool
+	bytes, liveBytes, liveEntries int
+	bloated                       bool
 }
 
 // isStale looks at entries as well as bytes, since short values may have replaced long ones.
@@ -30,12 +31,13 @@ func (f finding) isStale(now run.Stats) bool {
 	return !f.bloated && now.Bytes >= minSurveyBytes && (2*now.Bytes > 3*f.liveBytes || 2*now.Entries > 3*f.liveEntries)
 }
 
-func (f finding) isOvergrown(now run.Stats) bool {
-	return f.bloated && float64(now.Bytes) > overgrowth*float64(f.liveBytes)+overgrowthMargin
+func (f finding) forbids(bytes int) bool {
+	return f.bloated && bytes > max(int(overgrowth*float64(f.liveBytes)), f.bytes)+overgrowthMargin
 }
 
 func findingOf(all run.Stats, liveShare float64) finding {
-	return finding{int(liveShare * float64(all.Bytes)), int(liveShare * float64(all.Entries)), liveShare <= bloatedShare}
+	live := func(n int) int { return int(liveShare * float64(n)) }
+	return finding{all.Bytes, live(all.Bytes), live(all.Entries), liveShare <= bloatedShare}
 }
 
 // survey samples the collections that enqueue finds stale.
@@ -55,10 +57,13 @@ func (m *merger) surveyNext() (more bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for id := range m.surveyor.queued {
+		known := m.findings[id]
 		m.mu.Unlock()
 		found := m.examine(id)
 		m.mu.Lock()
-		m.findings[id] = found
+		if m.findings[id] == known { // A merge that has ended meanwhile knows better.
+			m.findings[id] = found
+		}
 		delete(m.surveyor.queued, id)
 		m.enqueue(id)
 		return true

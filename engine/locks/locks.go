@@ -139,7 +139,8 @@ func (m *Manager) withdraw(o *Owner) {
 
 // Release gives up all of a transaction's locks.
 func (m *Manager) Release(o *Owner) {
-	if m.ReleaseSince(o, 0); len(o.bulks) > 0 {
+	m.ReleaseSince(o, 0)
+	if len(o.bulks) > 0 {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.releaseBulks(o)

@@ -9,6 +9,7 @@ package budget
 import (
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -20,23 +21,19 @@ const (
 	free = 1 << 20
 	// The reserve is this fraction of the pool, and a small account holds at most half as much.
 	reserveFraction = 8
+	shrinkEvery     = 2 * time.Second
 )
 
 // Pool is the memory of all one-shot queries.
 type Pool struct {
-	mu              sync.Mutex
-	own, lent, used int64
+	mu         sync.Mutex
+	size, used int64
+	// shrunk is when the heap was last given back after a refusal.
+	shrunk time.Time
 }
 
 // NewPool returns a pool of some bytes.
-func NewPool(bytes int64) *Pool { return &Pool{own: bytes} }
-
-// Lend says how many more bytes the pool may use until the next call. Lowering that takes nothing back.
-func (p *Pool) Lend(bytes int64) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.lent = max(bytes, 0)
-}
+func NewPool(bytes int64) *Pool { return &Pool{size: bytes} }
 
 // Used returns how many bytes the accounts have drawn.
 func (p *Pool) Used() int64 {
@@ -49,8 +46,8 @@ func (p *Pool) Used() int64 {
 func (p *Pool) redraw(from, to int64) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	limit, others := p.own+p.lent, p.used-from
-	if reserve := p.own / reserveFraction; to > reserve/2 {
+	limit, others := p.size, p.used-from
+	if reserve := p.size / reserveFraction; to > reserve/2 {
 		limit -= reserve
 	}
 	if to > from && others+to > limit {
@@ -66,7 +63,21 @@ func (p *Pool) redraw(from, to int64) error {
 func (p *Pool) hasToSpare(bytes int64) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.used+bytes <= (p.own+p.lent)/2
+	return p.used+bytes <= p.size/2
+}
+
+// shrink follows a refusal, when the heap is at its largest and an idle process would not give it back for minutes. A
+// client that keeps retrying must not keep the collector running.
+func (p *Pool) shrink() {
+	p.mu.Lock()
+	due := time.Since(p.shrunk) > shrinkEvery
+	if due {
+		p.shrunk = time.Now()
+	}
+	p.mu.Unlock()
+	if due {
+		debug.FreeOSMemory()
+	}
 }
 
 // Account is the memory of one statement. A nil account has no limit.
@@ -96,11 +107,18 @@ func (a *Account) add(bytes int64) error {
 
 // Close releases every holding. What they stood for must be garbage by now.
 func (a *Account) Close() {
-	if a.refused {
-		// The heap is at its largest, and an idle process would not shrink it for minutes.
-		debug.FreeOSMemory()
-	}
 	_ = a.add(-a.held) // Only growth is refused.
+	if a != nil && a.refused {
+		a.pool.shrink()
+	}
+}
+
+// Sibling opens another account with the same pool, for another goroutine.
+func (a *Account) Sibling() *Account {
+	if a == nil {
+		return nil
+	}
+	return &Account{pool: a.pool}
 }
 
 // Holding is the part of an account that stands for one thing.

@@ -37,20 +37,6 @@ func TestHogLeavesTheReserveToSmallAccounts(t *testing.T) {
 	}
 }
 
-func TestWhatIsLentCanBeUsedAndIsNotTakenBack(t *testing.T) {
-	pool := NewPool(128 * mebibyte)
-	account := pool.Open()
-	defer account.Close()
-	h := account.Hold()
-	fill(t, &h)
-	if pool.Lend(10 * mebibyte); fill(t, &h) != 10 {
-		t.Error("the loan was not used")
-	}
-	if pool.Lend(0); h.Add(-1) != nil || h.Add(1) == nil {
-		t.Error("over the limit, a holding must be able to shrink and not to grow")
-	}
-}
-
 func TestOptionalMemoryStopsAtHalf(t *testing.T) {
 	account := NewPool(128 * mebibyte).Open()
 	defer account.Close()

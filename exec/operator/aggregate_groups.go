@@ -51,7 +51,7 @@ func newGroups(ctx *Context, n *physical.Node, op *physical.Aggregate) (*groups,
 		switch site := g.site(i); {
 		case !op.KeepsValues(call):
 			g.calls = append(g.calls, f.New(site))
-		case call.Distinct && len(call.Order.Key) == 0 && !slices.ContainsFunc(site.Args, types.Type.HasSynonyms):
+		case call.Tallied:
 			if g.calls = append(g.calls, f.New(site)); g.distinct == nil {
 				g.distinct = &distinctTable{groups: g, coverage: newCoverage(ctx, n.Slot+1)}
 			}

@@ -132,7 +132,8 @@ func (s *storedGroups) Seal() ([]*storage.Piece, error) {
 }
 
 func (s *storedGroups) Evict() {
-	if s.forget(&s.keys, s.expiry); s.distinct != nil {
+	s.forget(&s.keys, s.expiry)
+	if s.distinct != nil {
 		s.distinct.evict()
 	}
 	s.reset()

@@ -40,7 +40,7 @@ type keyedStore struct {
 	layout  catalog.Layout
 	emit    Emit
 	encoder relation.Encoder
-	// pending has the step's batches, which must be added up in changes only if any retracts.
+	// pending has the step's batches until one retracts. From then on they must be added up in changes.
 	pending []*batch.Batch
 	changes state.Deltas
 	marker  *relation.Marker
@@ -49,7 +49,26 @@ type keyedStore struct {
 
 func (s *keyedStore) Push(_ int, b *batch.Batch) error {
 	s.pending = append(s.pending, b)
+	if !s.changes.Empty() || slices.Min(b.Weights) < 0 {
+		s.takePending(true)
+	}
 	return s.emit(b)
+}
+
+// takePending adds up the batches of a step that retracts, and otherwise stores their rows.
+func (s *keyedStore) takePending(retracts bool) {
+	for _, b := range s.pending {
+		s.encoder.Encode(b, s.layout.Key, s.layout.Orders)
+		s.marker.AddKeyed(b, &s.encoder.Keys, s.ctx.Epoch)
+		if retracts {
+			addCounted(&s.changes, nil, &s.encoder, b.Weights)
+			continue
+		}
+		for row := range b.Len() {
+			s.draft.Put(s.encoder.Keys.At(row), len(s.encoder.Keys.At(row)), s.encoder.Rows.At(row))
+		}
+	}
+	s.pending = nil
 }
 
 func addCounted(changes *state.Deltas, prefix []byte, encoder *relation.Encoder, weights []int64) {
@@ -61,18 +80,7 @@ func addCounted(changes *state.Deltas, prefix []byte, encoder *relation.Encoder,
 }
 
 func (s *keyedStore) Flush() error {
-	retracts := slices.ContainsFunc(s.pending, func(b *batch.Batch) bool { return slices.Min(b.Weights) < 0 })
-	for _, b := range s.pending {
-		s.encoder.Encode(b, s.layout.Key, s.layout.Orders)
-		if s.marker.AddKeyed(b, &s.encoder.Keys, s.ctx.Epoch); retracts {
-			addCounted(&s.changes, nil, &s.encoder, b.Weights)
-			continue
-		}
-		for row := range b.Len() {
-			s.draft.Put(s.encoder.Keys.At(row), len(s.encoder.Keys.At(row)), s.encoder.Rows.At(row))
-		}
-	}
-	s.pending = nil
+	s.takePending(false)
 	for change := range s.changes.All {
 		if key, _ := state.SplitRow(change.Key); change.Weight < 0 {
 			s.draft.Delete(key, len(key))

@@ -40,6 +40,8 @@ type Call struct {
 	Args     []int  `json:"args,omitempty"`
 	Filter   *int   `json:"filter,omitempty"`
 	Distinct bool   `json:"distinct,omitempty"`
+	// Tallied says that a Distinct call only counts its values. It can if they have no order, and none two spellings.
+	Tallied bool `json:"tallied,omitempty"`
 	// Order, under Distinct, covers all the arguments. Without it rows are taken as they come.
 	Order Ordering `json:"order,omitzero"`
 }

@@ -87,6 +87,8 @@ func (in lowered) call(c logical.Call, streaming bool) Call {
 			call.sortBy(arg, batch.Order{})
 		}
 	}
+	hasSynonyms := func(arg int) bool { return in.columns[arg].Type.HasSynonyms() }
+	call.Tallied = c.Distinct && len(call.Order.Key) == 0 && !slices.ContainsFunc(call.Args, hasSynonyms)
 	return call
 }
 
