@@ -1,7 +1,7 @@
 package main
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -25,9 +25,18 @@ func (t *trial) runForState(q query, events count, flags ...string) (_ outcome, 
 	return result, state
 }
 
+// chosenAmong says so if -queries leaves a part with nothing to run.
+func (t *trial) chosenAmong(names ...string) []query {
+	queries := t.chosen(named(names...))
+	if len(queries) == 0 {
+		t.report.leftOut(t.name, fmt.Errorf("it runs only %s", strings.Join(names, ", ")))
+	}
+	return queries
+}
+
 func stateBeyondMemory(t *trial) {
 	t.needProc()
-	for _, q := range t.chosen(named("q9", "q18", "q20")) {
+	for _, q := range t.chosenAmong("q9", "q18", "q20") {
 		t.attempt(t.name+" "+q.name, func(t *trial) {
 			result, state := t.runForState(q, t.memoryEvents, t.budgetFlag())
 			what := fmt.Sprintf("%s over %v events with a budget of %v", q.name, t.memoryEvents, t.budget)
@@ -67,8 +76,12 @@ func queryBeyondMemory(t *trial) {
 		close(done)
 	}()
 	latencies := shop.sell(breather, done)
+	if failure == nil {
+		t.report.leftOut(t.name, errors.New("the query fitted; raise -memory-events or lower -memory"))
+		return
+	}
 	code, want := program.SQLState(failure), string(pgerr.OutOfMemory)
-	t.report.aimed("a SELECT DISTINCT that cannot fit, SQLSTATE", judged(cmp.Or(code, "none"), code == want), want)
+	t.report.aimed("a SELECT DISTINCT that cannot fit, SQLSTATE", judged(code, code == want), want)
 	atMost(t, "meanwhile, peak memory", peak(), 1e9)
 	atMost(t, "meanwhile, p99 of another client's INSERT", percentile(latencies, 99), busyTarget)
 }
@@ -78,7 +91,7 @@ func boundedState(t *trial) {
 	t.needProc()
 	small, large := t.events.String(), t.largeEvents.String()
 	header := []string{"query", "does", "memory, " + small, large, "state, " + small, large}
-	for _, q := range t.chosen(named("q5", "q7", "q8", "q11")) {
+	for _, q := range t.chosenAmong("q5", "q7", "q8", "q11") {
 		t.attempt(t.name+" "+q.name, func(t *trial) {
 			few, fewState := t.runForState(q, t.events, "--keep-windows-open")
 			many, manyState := t.runForState(q, t.largeEvents, "--keep-windows-open")

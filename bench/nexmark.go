@@ -120,7 +120,7 @@ func unpaced(events count) string {
 // fromFiles returns sources that read so many events from JSON Lines, which are written on first use.
 func (t *trial) fromFiles(events count) string {
 	folder := filepath.Join(t.cache, fmt.Sprintf("nexmark-%d", events))
-	if _, err := os.Stat(folder); err != nil {
+	if sized, _ := os.ReadFile(folder + sizeSuffix); string(sized) != fmt.Sprint(bytesIn(folder)) {
 		t.writeEvents(folder, events)
 	}
 	return sources(func(s stream) string {
@@ -129,20 +129,32 @@ func (t *trial) fromFiles(events count) string {
 	})
 }
 
-// writeEvents makes a folder, all at once, with two files for each stream.
+// sizeSuffix names the file beside a folder of events that has its size, so that one which has lost some is not timed.
+const sizeSuffix = ".size"
+
+func bytesIn(folder string) (total int64) {
+	files, _ := filepath.Glob(filepath.Join(folder, "*", "*.jsonl")) // the pattern is sound
+	for _, file := range files {
+		if info, err := os.Stat(file); err == nil {
+			total += info.Size()
+		}
+	}
+	return total
+}
+
+// writeEvents makes a folder with two files for each stream.
 func (t *trial) writeEvents(folder string, events count) {
 	t.report.announce("writing " + folder)
-	partial := folder + ".partial"
-	program.Check(t, os.RemoveAll(partial))
-	program.Check(t, os.MkdirAll(partial, 0o777))
+	program.Check(t, os.RemoveAll(folder))
+	program.Check(t, os.MkdirAll(folder, 0o777))
 	script := unpaced(events)
 	for _, s := range streams {
 		for half := range 2 {
 			script += fmt.Sprintf(`CREATE SINK %[1]s%[2]d AS SELECT * FROM %[1]s WHERE %[3]s %% 2 = %[2]d
 				WITH (connector = 'file', path = %[4]s, max_file_size = '1PB') FORMAT PLAIN ENCODE JSON;`,
-				s.name, half, s.dealer, literal(filepath.Join(partial, s.name)))
+				s.name, half, s.dealer, literal(filepath.Join(folder, s.name)))
 		}
 	}
 	t.run(job{script: script, flags: []string{"--workers=1"}}) // one worker keeps the rows in order
-	program.Check(t, os.Rename(partial, folder))
+	program.Check(t, os.WriteFile(folder+sizeSuffix, fmt.Append(nil, bytesIn(folder)), 0o666))
 }

@@ -49,7 +49,12 @@ func figures(x float64) string {
 }
 
 func (c count) MarshalText() ([]byte, error) { return []byte(c.String()), nil }
-func (s size) MarshalText() ([]byte, error)  { return []byte(s.String()), nil }
+func (s size) MarshalText() ([]byte, error) {
+	if s%(1<<20) == 0 {
+		return fmt.Appendf(nil, "%dMiB", s>>20), nil
+	}
+	return []byte(s.String()), nil
+}
 
 func (c *count) UnmarshalText(text []byte) error { return (*size)(c).UnmarshalText(text) }
 

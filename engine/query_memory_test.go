@@ -91,3 +91,11 @@ func TestQueriesShareOneBudget(t *testing.T) {
 	}
 	other.must("%s", large)
 }
+
+func TestJoinHoldsNothingOfTheSideThatProbes(t *testing.T) {
+	const sql = `SELECT count(*), count(j) FROM generate_series(1, 2000000) i
+		LEFT JOIN (VALUES (7), (1999999), (0)) AS few (j) ON i = j`
+	if got := openSmall(t).client("a").must(sql); got != "2000000|2\n" {
+		t.Errorf("got %q", got)
+	}
+}

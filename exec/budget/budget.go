@@ -52,13 +52,15 @@ func (p *Pool) redraw(from, to int64) error {
 	}
 	if to > from && others+to > limit {
 		return pgerr.New(pgerr.OutOfMemory, "out of memory").
-			Detailf("Queries may hold %s between them. This one needs more, with %s held by others.",
-				humanize.IBytes(uint64(limit)), humanize.IBytes(uint64(others))).
-			Hintf("Narrow the query, keep its result in a materialized view, whose state is on disk, or raise --memory.")
+			Detailf("Statements share %s, of which large ones may hold %s. This one needs more, with %s held by others.",
+				size(p.size), size(p.size-p.size/reserveFraction), size(others)).
+			Hintf("Take a range of keys at a time, raise --memory, or use a materialized view, whose state is on disk.")
 	}
 	p.used = others + to
 	return nil
 }
+
+func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }
 
 func (p *Pool) hasToSpare(bytes int64) bool {
 	p.mu.Lock()

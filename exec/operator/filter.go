@@ -24,7 +24,9 @@ func newFilter(ctx *Context, n *physical.Node, op *physical.Filter, emit Emit) (
 	return &filter{ctx: ctx, input: n.Inputs[0].Columns, conditions: conditions, columns: op.Columns, emit: emit}, err
 }
 
-func (f *filter) Push(_ int, b *batch.Batch) error {
+func (f *filter) Push(_ int, b *batch.Batch) error { return f.conditions.InPortions(b, f.push) }
+
+func (f *filter) push(b *batch.Batch) error {
 	rows, failures := f.conditions.Select(b)
 	if err := f.ctx.rejectRows(f.input, b, failures); err != nil || len(rows) == 0 {
 		return err

@@ -147,6 +147,7 @@ func (j *Join) match(input int, b *batch.Batch) error {
 			return nil
 		}
 	}
+	j.numbering.Closed = j.probeOnly && input == 0
 	j.numbers = j.numbering.Number(&j.keys, b.Pick(side.Key))
 	j.expiry.note(b, side.Key)
 	p := &probe{Join: j, input: input, rows: b.Pick(side.Carry)}

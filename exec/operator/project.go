@@ -23,7 +23,9 @@ func newProject(ctx *Context, n *physical.Node, op *physical.Project, emit Emit)
 	return &project{ctx: ctx, input: n.Inputs[0].Columns, exprs: exprs, emit: emit}, err
 }
 
-func (p *project) Push(_ int, b *batch.Batch) error {
+func (p *project) Push(_ int, b *batch.Batch) error { return p.exprs.InPortions(b, p.push) }
+
+func (p *project) push(b *batch.Batch) error {
 	columns, failures := p.exprs.Eval(b)
 	if err := p.ctx.rejectRows(p.input, b, failures); err != nil || len(failures) == b.Len() {
 		return err

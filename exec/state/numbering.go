@@ -7,8 +7,12 @@ import (
 	"github.com/millrace-db/millrace/sql/batch"
 )
 
-// Numbering finds the numbers of a batch's keys. It holds only memory to use again.
+// Numbering finds the numbers of a batch's keys. The zero value is ready.
 type Numbering struct {
+	// Closed is for a table that will be given no more keys. One that it lacks is then not added, and has the number of
+	// the empty key, which no column is encoded as.
+	Closed bool
+
 	keys                  batch.Packed
 	numbers, missed, late []int32
 }
@@ -28,6 +32,8 @@ func (n *Numbering) Number(k *Keys, key *batch.Batch) []int32 {
 	return n.numbers
 }
 
+var emptyHash = Hash(nil)
+
 func (n *Numbering) lookUp(k *Keys, columns []*batch.Vector, numbers []int32) {
 	n.keys.EncodeKeys(columns, nil, len(numbers))
 	var hashes [Stride]uint64
@@ -38,7 +44,11 @@ func (n *Numbering) lookUp(k *Keys, columns []*batch.Vector, numbers []int32) {
 		}
 		k.Prefetch(some)
 		for i, hash := range some {
-			numbers[start+i], _ = k.Number(n.keys.At(start+i), hash)
+			key := n.keys.At(start + i)
+			if n.Closed && !k.Has(key, hash) {
+				key, hash = nil, emptyHash
+			}
+			numbers[start+i], _ = k.Number(key, hash)
 		}
 	}
 }

@@ -15,6 +15,7 @@ type evaluator func(*rows) *batch.Vector
 type compiler struct {
 	env    *Env
 	common map[*Expr]*common
+	growth *growth
 }
 
 func (c compiler) compileAll(exprs []*Expr) ([]evaluator, error) {
@@ -64,7 +65,8 @@ func (c compiler) operation(e *Expr) (evaluator, error) {
 	case Let:
 		return let(args[0], args[1]), nil
 	case Call:
-		return call(c.env, e, args)
+		evaluate, err := call(c.env, e, args)
+		return c.growth.watch(e, evaluate), err
 	case Relabel:
 		return args[0], nil
 	case And, Or:

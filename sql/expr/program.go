@@ -19,13 +19,14 @@ type Env struct {
 type Program struct {
 	evaluators []evaluator
 	common     map[*Expr]*common
+	growth     *growth
 }
 
 // Compile prepares expressions whose columns are positions in the batches to come.
 func Compile(env *Env, exprs ...*Expr) (*Program, error) {
-	c := compiler{env, findCommon(exprs)}
+	c := compiler{env, findCommon(exprs), &growth{}}
 	evaluators, err := c.compileAll(exprs)
-	return &Program{evaluators, c.common}, err
+	return &Program{evaluators, c.common, c.growth}, err
 }
 
 // forget drops what was computed for a batch.
