@@ -76,6 +76,9 @@ func (o *Object) Needs() []ID {
 		needs = append(needs, use.ID)
 	}
 	needs = append(needs, o.Connector.needs()...)
+	if o.Sequencing != nil && o.Sequencing.Table != Root {
+		needs = append(needs, o.Sequencing.Table)
+	}
 	return append(append(needs, o.Inputs...), o.Parent)
 }
 

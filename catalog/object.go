@@ -27,6 +27,7 @@ const (
 	View       Kind = "materialized view"
 	Sink       Kind = "sink"
 	Index      Kind = "index"
+	Sequence   Kind = "sequence"
 	// A PlainView stores no rows: its query becomes part of each statement that reads it.
 	PlainView Kind = "view"
 	// System relations are not stored: the engine supplies them and their rows.
@@ -68,13 +69,16 @@ type Object struct {
 	// Zone is the time zone in which the relation was created, and for ever computes.
 	Zone string `json:"zone,omitempty"`
 
+	// Comment is set by COMMENT ON.
+	Comment string `json:"comment,omitempty"`
 	// Sealed is the value of a secret, encrypted.
 	Sealed []byte `json:"sealed,omitempty"`
 
-	Checks    []Check    `json:"checks,omitempty"`
-	Indexing  *Indexing  `json:"indexing,omitempty"`
-	Routine   *Routine   `json:"routine,omitempty"`
-	Connector *Connector `json:"connector,omitempty"`
+	Checks     []Check     `json:"checks,omitempty"`
+	Indexing   *Indexing   `json:"indexing,omitempty"`
+	Sequencing *Sequencing `json:"sequencing,omitempty"`
+	Routine    *Routine    `json:"routine,omitempty"`
+	Connector  *Connector  `json:"connector,omitempty"`
 	// Feeds is the table whose own source this is. The source has the same name, but is not found by it.
 	Feeds     ID         `json:"feeds,omitempty"`
 	Watermark *Watermark `json:"watermark,omitempty"`
@@ -91,14 +95,16 @@ type Object struct {
 // Column is a column of a relation. Its expressions refer to other columns by position.
 type Column struct {
 	types.Column
-	NotNull bool       `json:"not_null,omitempty"`
-	Default *expr.Expr `json:"default,omitempty"`
+	NotNull  bool       `json:"not_null,omitempty"`
+	Default  *expr.Expr `json:"default,omitempty"`
+	Identity Identity   `json:"identity,omitempty"`
 	// Generated computes the column from those that are read or written.
 	Generated *expr.Expr `json:"generated,omitempty"`
 	// Include names the connector's metadata that fills a source's column.
 	Include string `json:"include,omitempty"`
 	// Hidden marks the row number that is the key of a table with no other. It is the last column.
-	Hidden bool `json:"hidden,omitempty"`
+	Hidden  bool   `json:"hidden,omitempty"`
+	Comment string `json:"comment,omitempty"`
 }
 
 // Connector ties a source, sink or connection to the outside world.

@@ -47,6 +47,12 @@ func (p *planning) plan(node any) (plan, error) {
 		return planShowCreate(stmt), nil
 	case *pg.TransactionStmt:
 		return command(stmt, (*execution).transactionControl), nil
+	case *pg.LockStmt:
+		return command(stmt, (*execution).lockTables), nil
+	case *pg.CreateSeqStmt:
+		return command(stmt, (*execution).createSequence), nil
+	case *pg.AlterSeqStmt:
+		return command(stmt, (*execution).alterSequence), nil
 	case *pg.VariableSetStmt:
 		return command(stmt, (*execution).set), nil
 	case *pg.DiscardStmt:
@@ -81,6 +87,8 @@ func (p *planning) plan(node any) (plan, error) {
 			return command(stmt, (*execution).dropSchemas), nil
 		case pg.ObjectType_OBJECT_FUNCTION:
 			return command(stmt, (*execution).dropFunctions), nil
+		case pg.ObjectType_OBJECT_SEQUENCE:
+			return command(stmt, (*execution).dropSequences), nil
 		case pg.ObjectType_OBJECT_INDEX:
 			return command(stmt, (*execution).dropIndexes), nil
 		}

@@ -73,10 +73,12 @@ func (x *execution) drop(kind catalog.Kind, targets []*catalog.Object, cascade b
 			doomed = append(doomed, x.catalog.Object(o.Inputs[0]))
 		}
 	}
-	// An index goes with its relation, and a table's own source with the table, unasked and unmentioned.
+	// An index goes with its relation, and a table's own source and sequences with the table, unasked and unmentioned.
 	dependents = slices.DeleteFunc(
 		dependents,
-		func(o *catalog.Object) bool { return o.Kind == catalog.Index || o.Feeds != 0 },
+		func(o *catalog.Object) bool {
+			return o.Kind == catalog.Index || o.Feeds != 0 || o.Sequencing != nil && o.Sequencing.Table != catalog.Root
+		},
 	)
 	lines := make([]string, len(dependents))
 	for i, o := range dependents {
