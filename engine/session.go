@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/engine/locks"
 	"github.com/millrace-db/millrace/engine/settings"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
@@ -35,6 +36,7 @@ type Session struct {
 	reported *settings.Values
 	// block is the open transaction, or nil.
 	block   *block
+	locks   *locks.Owner
 	cache   statementCache
 	cursors map[string]*cursor
 }
@@ -52,7 +54,7 @@ func (e *Engine) Connect(user, database string, asked map[string]string, client 
 			return nil, err
 		}
 	}
-	s.initial, s.cursors = s.settings, map[string]*cursor{}
+	s.initial, s.locks, s.cursors = s.settings, &locks.Owner{}, map[string]*cursor{}
 
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -69,6 +71,7 @@ func (e *Engine) Connect(user, database string, asked map[string]string, client 
 func (s *Session) Close() {
 	s.rollback()
 	s.closeCursors(everyCursor)
+	s.releaseAdvisory()
 	s.engine.mu.Lock()
 	defer s.engine.mu.Unlock()
 	s.engine.sessions[s.database.ID]--

@@ -89,6 +89,7 @@ func (x *execution) discard(stmt *pg.DiscardStmt) (string, error) {
 	}
 	x.settings, x.block.ifCommitted = x.initial, x.initial
 	x.closeCursors(everyCursor)
+	x.releaseAdvisory()
 	return "DISCARD ALL", nil
 }
 

@@ -26,7 +26,7 @@ type block struct {
 func (s *Session) open() *block {
 	if s.block == nil {
 		s.block = &block{
-			Txn: s.engine.transactions.Begin(), readOnly: s.settings.ReadOnly, began: s.engine.timeOfDay(),
+			Txn: s.engine.transactions.Begin(s.locks), readOnly: s.settings.ReadOnly, began: s.engine.timeOfDay(),
 			ifRolledBack: s.settings, ifCommitted: s.settings,
 		}
 		s.block.Repeatable = s.settings.Repeatable

@@ -18,7 +18,7 @@ func (s *scene) askAll(o *Owner, from int) <-chan error {
 	}
 	answer := make(chan error, 1)
 	go func() {
-		allNew, err := s.LockAll(s.t.Context(), o, 1, slices.All(keys), len(keys), 0)
+		allNew, err := s.LockAll(s.t.Context(), o, 1, slices.All(keys), len(keys), ForNoKeyUpdate, 0)
 		if err == nil && !allNew {
 			err = errNotAllNew
 		}
@@ -60,5 +60,23 @@ func TestLockAllTellsOfKeysHeldAlready(t *testing.T) {
 		s.answered(s.askAll(&a, bulkKeys), nil)
 		s.answered(s.askAll(&a, 2*bulkKeys-1), errNotAllNew)
 		s.Release(&a)
+	})
+}
+
+func TestReleaseSinceCutsABulkShort(t *testing.T) {
+	play(t, func(s *scene) {
+		var a, b, c Owner
+		s.answered(s.askAll(&a, 0), nil)
+		mark := a.Mark()
+		s.answered(s.askAll(&a, bulkKeys), nil)
+		early, late := s.ask(&b, "5"), s.ask(&c, "300")
+		s.ReleaseSince(&a, mark)
+		s.answered(late, nil)
+		s.answered(s.ask(&c, "301"), nil)
+		s.waiting(early)
+		s.Release(&a)
+		s.answered(early, nil)
+		s.Release(&b)
+		s.Release(&c)
 	})
 }

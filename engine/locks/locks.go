@@ -1,7 +1,7 @@
-// Package locks gives transactions locks on rows, key values and tables, and finds deadlocks.
+// Package locks gives sessions locks on rows, key values, tables and numbers of their own choice, and finds deadlocks.
 //
-// A transaction waits for one lock at a time, so the wait-for graph is a set of chains, and a deadlock is
-// found at once by following one. The transaction that would close the cycle is the one that fails.
+// A request waits for the holders that it conflicts with, and for such requests ahead of it, so that none starves.
+// Each wait first looks for a cycle, and the one that would close it fails at once.
 package locks
 
 import (
@@ -13,7 +13,7 @@ import (
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-// Manager holds the locks of all transactions. The zero value is ready, and safe for concurrent use.
+// Manager holds the locks of all sessions. The zero value is ready, and safe for concurrent use.
 type Manager struct {
 	mu    sync.Mutex
 	held  map[name]*lock
@@ -22,104 +22,179 @@ type Manager struct {
 }
 
 type name struct {
-	table uint64
-	key   string
-	// writer is set in the lock that a transaction holds as one of the table's writers.
-	writer *Owner
+	// object is a table or index, or the database of an advisory lock.
+	object uint64
+	// key is empty in the lock on a whole table.
+	key string
 }
 
-// lock is handed to its waiters in turn, so that none starves.
 type lock struct {
-	holder  *Owner
+	holders []holder
 	waiters []*Owner
+	// only spares a lock with one holder a second allocation.
+	only [1]holder
 }
 
-// Owner is one transaction's locks. The zero value holds none.
+// holder is the modes in which an owner has a lock, for its transaction and for its session.
+type holder struct {
+	owner          *Owner
+	modes, lasting modes
+}
+
+// claim is a lock in one mode.
+type claim struct {
+	name
+	mode Mode
+	// lasts says that it outlives the transaction.
+	lasts bool
+}
+
+// Owner is one session's locks. The zero value holds none.
 type Owner struct {
-	held    []name
-	bulks   []*bulk
-	awaited *lock
-	granted chan struct{}
+	// held and bulks are the transaction's, in the order taken.
+	held  []claim
+	bulks []*bulk
+	// lasting counts how often the session has taken each of its own.
+	lasting map[claim]int
+	wait    *wait
 }
 
-var (
-	errDeadlock = pgerr.New(pgerr.DeadlockDetected, "deadlock detected").
-			Detailf("This transaction waits for a row whose holder, directly or not, waits for this one.").
-			Hintf("Run the transaction again. Changing rows in a fixed order avoids deadlocks.")
-	errTimeout = pgerr.New(pgerr.LockNotAvailable, "canceling statement due to lock timeout")
-)
-
-// Lock takes the lock on a key of a table, waiting for at most the timeout unless that is zero.
-func (m *Manager) Lock(ctx context.Context, o *Owner, table uint64, key []byte, timeout time.Duration) error {
-	return m.acquire(ctx, o, name{table: table, key: string(key)}, timeout)
+// wait is a claim in a lock's queue.
+type wait struct {
+	claim
+	lock *lock
+	// overtakes lets it pass those ahead of it.
+	overtakes bool
+	granted   chan struct{}
 }
 
-// Await waits until no other transaction holds a lock, without keeping it.
-func (m *Manager) Await(ctx context.Context, o *Owner, table uint64, key []byte, timeout time.Duration) error {
+// NoWait, as a timeout, makes a request that would have to wait fail with ErrTaken. Zero waits for ever.
+const NoWait time.Duration = -1
+
+// ErrTaken is the answer to a request that may not wait.
+var ErrTaken = pgerr.New(pgerr.LockNotAvailable, "could not obtain lock")
+
+var errTimeout = pgerr.New(pgerr.LockNotAvailable, "canceling statement due to lock timeout")
+
+// Lock takes the lock on a key of a table or index.
+func (m *Manager) Lock(
+	ctx context.Context, o *Owner, table uint64, key []byte, mode Mode, timeout time.Duration,
+) error {
+	return m.acquire(ctx, o, claim{name: name{table, string(key)}, mode: mode}, timeout)
+}
+
+// LockTable takes the lock on a whole table, which is independent of those on its keys.
+func (m *Manager) LockTable(ctx context.Context, o *Owner, table uint64, mode Mode, timeout time.Duration) error {
+	return m.Lock(ctx, o, table, nil, mode, timeout)
+}
+
+// Await waits until it could have a lock, without keeping it.
+func (m *Manager) Await(
+	ctx context.Context, o *Owner, table uint64, key []byte, mode Mode, timeout time.Duration,
+) error {
 	defer m.ReleaseSince(o, o.Mark())
-	return m.Lock(ctx, o, table, key, timeout)
+	return m.Lock(ctx, o, table, key, mode, timeout)
 }
 
-func (m *Manager) acquire(ctx context.Context, o *Owner, n name, timeout time.Duration) error {
+func (m *Manager) acquire(ctx context.Context, o *Owner, c claim, timeout time.Duration) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.take(ctx, o, n, timeout)
+	_, err := m.take(ctx, o, c, timeout)
+	return err
 }
 
-// take is acquire for a caller that holds mu, which it lets go of while it waits.
-func (m *Manager) take(ctx context.Context, o *Owner, n name, timeout time.Duration) error {
-	wait, err := m.request(o, n)
-	if !wait {
+// take is acquire for a caller that holds mu, which it lets go of while it waits. It reports whether the owner had the
+// lock in no mode before.
+func (m *Manager) take(ctx context.Context, o *Owner, c claim, timeout time.Duration) (isNew bool, _ error) {
+	l := m.find(c.name)
+	if l == nil {
+		m.create(c.name).grant(o, c)
+		return true, nil
+	}
+	// Those in the queue may be waiting for a holder, which so must not wait for them.
+	isNew = l.holderOf(o) == nil
+	request := wait{claim: c, lock: l, overtakes: !isNew}
+	switch {
+	case !request.isBlocked(o):
+		l.grant(o, c)
+		return isNew, nil
+	case timeout == NoWait:
+		return false, ErrTaken
+	}
+	return isNew, m.queue(ctx, o, request, timeout)
+}
+
+func (m *Manager) queue(ctx context.Context, o *Owner, request wait, timeout time.Duration) error {
+	request.granted = make(chan struct{})
+	o.wait, request.lock.waiters = &request, append(request.lock.waiters, o)
+	if err := m.untangle(o); err != nil {
+		m.withdraw(o)
 		return err
 	}
-	m.mu.Unlock()
-	defer m.mu.Lock()
+	if o.wait == nil {
+		return nil
+	}
+	m.waits++
 	if timeout > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, timeout, errTimeout)
 		defer cancel()
 	}
+	m.mu.Unlock()
 	select {
-	case <-o.granted:
-		return nil
+	case <-request.granted:
 	case <-ctx.Done():
-		m.withdraw(o)
-		return context.Cause(ctx)
 	}
+	m.mu.Lock()
+	if o.wait == nil {
+		return nil
+	}
+	m.withdraw(o)
+	return context.Cause(ctx)
 }
 
-func (m *Manager) request(o *Owner, n name) (wait bool, _ error) {
-	l := m.find(n)
-	if l == nil {
-		m.grant(o, n)
-		return false, nil
-	}
-	if l.holder == o {
-		return false, nil
-	}
-	for blocker := l.holder; blocker.awaited != nil; {
-		if blocker = blocker.awaited.holder; blocker == o {
-			return false, errDeadlock
-		}
-	}
-	o.awaited, o.granted, l.waiters = l, make(chan struct{}), append(l.waiters, o)
-	m.waits++
-	return true, nil
+func (m *Manager) withdraw(o *Owner) {
+	w := o.wait
+	o.wait, w.lock.waiters = nil, slices.DeleteFunc(w.lock.waiters, func(other *Owner) bool { return other == o })
+	m.handOn(w.name, w.lock)
 }
 
-// grant gives out a lock that nobody holds.
-func (m *Manager) grant(o *Owner, n name) {
-	m.create(o, n)
-	o.held = append(o.held, n)
-}
-
-func (m *Manager) create(holder *Owner, n name) *lock {
+func (m *Manager) create(n name) *lock {
 	if m.held == nil {
 		m.held = map[name]*lock{}
 	}
-	l := &lock{holder: holder}
-	m.held[n] = l
+	l := &lock{}
+	l.holders, m.held[n] = l.only[:0], l
 	return l
+}
+
+func (l *lock) holderOf(o *Owner) *holder {
+	for i := range l.holders {
+		if l.holders[i].owner == o {
+			return &l.holders[i]
+		}
+	}
+	return nil
+}
+
+// admit returns an owner's place among the holders, making one if need be.
+func (l *lock) admit(o *Owner) *holder {
+	if h := l.holderOf(o); h != nil {
+		return h
+	}
+	l.holders = append(l.holders, holder{owner: o})
+	return &l.holders[len(l.holders)-1]
+}
+
+func (l *lock) grant(o *Owner, c claim) {
+	switch h := l.admit(o); {
+	case c.lasts:
+		h.lasting |= c.mode.set()
+		o.lasting[c]++
+	case !h.modes.cover(c.mode):
+		h.modes |= c.mode.set()
+		o.held = append(o.held, c)
+	}
 }
 
 // Waits returns how many requests have had to wait.
@@ -127,54 +202,4 @@ func (m *Manager) Waits() uint64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.waits
-}
-
-func (m *Manager) withdraw(o *Owner) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	if l := o.awaited; l != nil {
-		l.waiters, o.awaited = slices.DeleteFunc(l.waiters, func(w *Owner) bool { return w == o }), nil
-	}
-}
-
-// Release gives up all of a transaction's locks.
-func (m *Manager) Release(o *Owner) {
-	m.ReleaseSince(o, 0)
-	if len(o.bulks) > 0 {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		m.releaseBulks(o)
-	}
-}
-
-// Mark returns the present point in the order in which the owner takes its locks.
-func (o *Owner) Mark() int { return len(o.held) }
-
-// ReleaseSince gives up the locks that were taken after a Mark.
-func (m *Manager) ReleaseSince(o *Owner, mark int) {
-	if len(o.held) == mark {
-		return
-	}
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.handOn(o.held[mark:])
-	o.held = o.held[:mark]
-}
-
-// handOn gives each of some locks to its next waiter, or to nobody.
-func (m *Manager) handOn(names []name) {
-	for _, n := range names {
-		l := m.held[n]
-		if len(l.waiters) == 0 {
-			delete(m.held, n)
-			continue
-		}
-		next := l.waiters[0]
-		l.holder, l.waiters, next.awaited, next.held = next, l.waiters[1:], nil, append(next.held, n)
-		close(next.granted)
-	}
-	if len(m.held) == 0 && len(names) >= bulkKeys {
-		// A map never shrinks, and a large transaction can have made it huge.
-		m.held = nil
-	}
 }

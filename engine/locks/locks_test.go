@@ -27,7 +27,7 @@ func (s *scene) ask(o *Owner, key string) <-chan error { return s.askUntil(s.t.C
 
 func (s *scene) askUntil(ctx context.Context, o *Owner, key string, timeout time.Duration) <-chan error {
 	answer := make(chan error, 1)
-	go func() { answer <- s.Lock(ctx, o, 1, []byte(key), timeout) }()
+	go func() { answer <- s.Lock(ctx, o, 1, []byte(key), ForUpdate, timeout) }()
 	synctest.Wait()
 	return answer
 }
@@ -58,7 +58,7 @@ func TestOnlyAnotherOwnerOfTheSameKeyWaits(t *testing.T) {
 		s.answered(s.ask(&a, "x"), nil)
 		s.answered(s.ask(&a, "x"), nil)
 		s.answered(s.ask(&b, "y"), nil)
-		if err := s.Lock(s.t.Context(), &b, 2, []byte("x"), time.Second); err != nil {
+		if err := s.Lock(s.t.Context(), &b, 2, []byte("x"), ForUpdate, time.Second); err != nil {
 			s.t.Errorf("the same key of another table: %v", err)
 		}
 		s.Release(&a)

@@ -32,6 +32,9 @@ func NewManager(clock *checkpoint.Clock) *Manager {
 	return &Manager{clock: clock, rowNumbers: map[catalog.ID]int64{}}
 }
 
+// Locks returns the manager of the locks, some of which outlast transactions.
+func (m *Manager) Locks() *locks.Manager { return &m.locks }
+
 // LockWaits returns how often a transaction has had to wait for another.
 func (m *Manager) LockWaits() uint64 { return m.locks.Waits() }
 
@@ -51,15 +54,15 @@ type Txn struct {
 
 	// pinned is the epoch of a repeatable transaction, once it has one.
 	pinned *checkpoint.Moment
-	locks  locks.Owner
+	locks  *locks.Owner
 	tables []*pending
 	change catalog.Change
 	// changed is base with the change applied.
 	base, changed *catalog.Catalog
 }
 
-// Begin starts a transaction.
-func (m *Manager) Begin() *Txn { return &Txn{manager: m} }
+// Begin starts a transaction in the session that owns some locks.
+func (m *Manager) Begin(owner *locks.Owner) *Txn { return &Txn{manager: m, locks: owner} }
 
 // Now returns what a statement that starts now sees. The caller must Release it.
 func (t *Txn) Now() (now checkpoint.Moment, err error) {
@@ -116,9 +119,9 @@ func (t *Txn) Commit(ctx context.Context) ([]checkpoint.Write, error) {
 
 // Rollback ends the transaction, unless it has ended, and forgets its changes.
 func (t *Txn) Rollback() {
-	t.manager.locks.Release(&t.locks)
+	t.manager.locks.Release(t.locks)
 	if t.pinned != nil {
 		t.pinned.Release()
 	}
-	*t = Txn{manager: t.manager}
+	*t = Txn{manager: t.manager, locks: t.locks}
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/engine/locks"
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/exec/state"
@@ -77,10 +78,12 @@ func (s *valueSet) add(value []byte) bool {
 }
 
 // lock reports whether the values all differ, from each other and from any that the transaction has locked before.
-func (t *Txn) lock(ctx context.Context, key catalog.UniqueKey, batches []*keyed) (allNew bool, _ error) {
+func (t *Txn) lock(
+	ctx context.Context, key catalog.UniqueKey, batches []*keyed, mode locks.Mode,
+) (allNew bool, _ error) {
 	allNew = true
 	for _, b := range batches {
-		fresh, err := t.manager.locks.LockAll(ctx, &t.locks, key.Store.ID, b.all, b.Len(), t.LockTimeout)
+		fresh, err := t.manager.locks.LockAll(ctx, t.locks, key.Store.ID, b.all, b.Len(), mode, t.LockTimeout)
 		if err != nil {
 			return false, err
 		}
@@ -131,10 +134,10 @@ func (h holders) has(value []byte) (bool, error) {
 // too: another writer may have them only if this one commits.
 func (t *Txn) checkUnique(ctx context.Context, c Change, key catalog.UniqueKey) error {
 	removed, added := keyAll(key, c.Removed), keyAll(key, c.Added)
-	if _, err := t.lock(ctx, key, removed); err != nil {
+	if _, err := t.lock(ctx, key, removed, locks.ForNoKeyUpdate); err != nil {
 		return err
 	}
-	allNew, err := t.lock(ctx, key, added)
+	allNew, err := t.lock(ctx, key, added, locks.ForNoKeyUpdate)
 	if err != nil || len(added) == 0 {
 		return err
 	}
@@ -195,7 +198,7 @@ func (c Change) refuseTaken(key catalog.UniqueKey, added []*keyed, isTaken func(
 func (t *Txn) ProveUnique(ctx context.Context, table, index *catalog.Object, zone *time.Location) error {
 	key := index.UniqueKey()
 	var seen valueSet
-	return t.scanExclusively(ctx, table, func(b *batch.Batch) error {
+	return t.scanExclusively(ctx, table, locks.ShareRowExclusive, func(b *batch.Batch) error {
 		for row, value := range keyRows(key, b).all {
 			if !seen.add(value) {
 				return pgerr.New(pgerr.UniqueViolation, "could not create unique index %q", key.Name).
@@ -207,8 +210,10 @@ func (t *Txn) ProveUnique(ctx context.Context, table, index *catalog.Object, zon
 }
 
 // scanExclusively makes the transaction a table's only writer, and then visits the latest rows.
-func (t *Txn) scanExclusively(ctx context.Context, table *catalog.Object, visit func(*batch.Batch) error) error {
-	if err := t.manager.locks.Exclude(ctx, &t.locks, table.ID, t.LockTimeout); err != nil {
+func (t *Txn) scanExclusively(
+	ctx context.Context, table *catalog.Object, mode locks.Mode, visit func(*batch.Batch) error,
+) error {
+	if err := t.manager.locks.LockTable(ctx, t.locks, table.ID, mode, t.LockTimeout); err != nil {
 		return err
 	}
 	latest := t.manager.clock.Now()

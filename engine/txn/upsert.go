@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/engine/locks"
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/exec/state"
 	"github.com/millrace-db/millrace/sql/batch"
@@ -163,7 +164,7 @@ func (u *upsert) settle(ctx context.Context, proposed *batch.Batch) (verdict, er
 		if guess, err = u.judge(proposed); u.needSameLocks(previous, guess) {
 			break
 		}
-		u.manager.locks.ReleaseSince(&u.locks, mark)
+		u.manager.locks.ReleaseSince(u.locks, mark)
 	}
 	return guess, err
 }
@@ -192,9 +193,9 @@ func (u *upsert) judge(proposed *batch.Batch) (verdict, error) {
 // lockFor locks the rows in the way and the values of the free rows. It goes in the order proposed, so that
 // clients who sort their rows never deadlock. DO NOTHING only waits for a row's writer, and keeps no lock.
 func (u *upsert) lockFor(ctx context.Context, v verdict, proposed *batch.Batch) error {
-	lockRow, existing := u.manager.locks.Lock, u.decode(v.holders)
+	lockRow, mode, existing := u.manager.locks.Lock, locks.ForNoKeyUpdate, u.decode(v.holders)
 	if u.Update == nil {
-		lockRow = u.manager.locks.Await
+		lockRow, mode = u.manager.locks.Await, locks.ForShare
 	}
 	values := make([]*keyed, len(u.keys))
 	for i, key := range u.keys {
@@ -203,7 +204,7 @@ func (u *upsert) lockFor(ctx context.Context, v verdict, proposed *batch.Batch) 
 	var err error
 	for row := 0; row < proposed.Len() && err == nil; row++ {
 		if i, blocked := slices.BinarySearch(v.blocked, int32(row)); blocked {
-			err = lockRow(ctx, &u.locks, u.Table.ID, existing.value(i), u.LockTimeout)
+			err = lockRow(ctx, u.locks, u.Table.ID, existing.value(i), mode, u.LockTimeout)
 		} else if _, free := slices.BinarySearch(v.free, int32(row)); free {
 			err = u.lockValues(ctx, values, row)
 		}
@@ -214,7 +215,8 @@ func (u *upsert) lockFor(ctx context.Context, v verdict, proposed *batch.Batch) 
 func (u *upsert) lockValues(ctx context.Context, values []*keyed, row int) error {
 	for i, key := range u.keys {
 		if value := values[i].value(row); value != nil {
-			if err := u.manager.locks.Lock(ctx, &u.locks, key.Store.ID, value, u.LockTimeout); err != nil {
+			err := u.manager.locks.Lock(ctx, u.locks, key.Store.ID, value, locks.ForNoKeyUpdate, u.LockTimeout)
+			if err != nil {
 				return err
 			}
 		}

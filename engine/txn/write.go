@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/engine/locks"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/expr"
@@ -38,7 +39,7 @@ func (t *Txn) Write(ctx context.Context, c Change) error {
 	if err != nil {
 		return err
 	}
-	if err := t.claim(ctx, c); err != nil {
+	if err := t.claim(ctx, c, keys); err != nil {
 		return err
 	}
 	// A row number is new to everyone, so it needs neither a lock nor a check.
@@ -64,7 +65,7 @@ func (t *Txn) Write(ctx context.Context, c Change) error {
 // Truncate removes every row of a table, even those that are newer than a repeatable transaction's epoch.
 func (t *Txn) Truncate(ctx context.Context, table *catalog.Object) error {
 	p := t.writeTo(table)
-	err := t.scanExclusively(ctx, table, func(b *batch.Batch) error {
+	err := t.scanExclusively(ctx, table, locks.AccessExclusive, func(b *batch.Batch) error {
 		p.Changes = append(p.Changes, b.Negate())
 		return nil
 	})
@@ -75,7 +76,7 @@ func (t *Txn) Truncate(ctx context.Context, table *catalog.Object) error {
 // enter makes the transaction one of a table's writers, and returns the keys that it must respect. They may
 // be newer than the statement, and no more can be added until the transaction ends.
 func (t *Txn) enter(ctx context.Context, table *catalog.Object) ([]catalog.UniqueKey, error) {
-	if err := t.manager.locks.Enter(ctx, &t.locks, table.ID, t.LockTimeout); err != nil {
+	if err := t.manager.locks.LockTable(ctx, t.locks, table.ID, locks.RowExclusive, t.LockTimeout); err != nil {
 		return nil, err
 	}
 	latest, err := t.Now()
@@ -87,10 +88,19 @@ func (t *Txn) enter(ctx context.Context, table *catalog.Object) ([]catalog.Uniqu
 }
 
 // claim locks the rows to remove, and checks that they are still as they were read.
-func (t *Txn) claim(ctx context.Context, c Change) error {
-	key := identity(c.Table)
+func (t *Txn) claim(ctx context.Context, c Change, keys []catalog.UniqueKey) error {
+	if len(c.Removed) == 0 {
+		return nil
+	}
+	key, mode := identity(c.Table), locks.ForNoKeyUpdate
+	for i, b := range c.Removed {
+		if i >= len(c.Added) || !sameKeys(keys, b, c.Added[i]) {
+			mode = locks.ForUpdate
+			break
+		}
+	}
 	removed := keyAll(key, c.Removed)
-	if _, err := t.lock(ctx, key, removed); err != nil || len(removed) == 0 {
+	if _, err := t.lock(ctx, key, removed, mode); err != nil {
 		return err
 	}
 	latest := t.manager.clock.Now()
@@ -99,6 +109,13 @@ func (t *Txn) claim(ctx context.Context, c Change) error {
 		return nil
 	}
 	return t.checkUnchanged(t.Rows(latest.Snapshot, c.Table), removed)
+}
+
+// sameKeys reports whether two batches have the same values of some keys, row for row.
+func sameKeys(keys []catalog.UniqueKey, a, b *batch.Batch) bool {
+	return a.Len() == b.Len() && !slices.ContainsFunc(keys, func(key catalog.UniqueKey) bool {
+		return !bytes.Equal(keyRows(key, a).values.Data, keyRows(key, b).values.Data)
+	})
 }
 
 func (t *Txn) checkUnchanged(table storage.Reader, batches []*keyed) error {

@@ -53,7 +53,13 @@ func (b *Binder) typedQuery(stmt *pg.SelectStmt) (relation, error) {
 	if err != nil {
 		return relation{}, err
 	}
-	return b.project(d)
+	r, err := b.project(d)
+	locks := func(n logical.Node) bool { return logical.HasExpr(n, logical.Locks) }
+	if err == nil && b.standing != "" && logical.Contains(r.node, locks) {
+		err = pgerr.Unsupported("an advisory lock in a %s", b.standing).At(d.location()).
+			Hintf("Only a session can hold one. Call the function in a SELECT of its own.")
+	}
+	return r, err
 }
 
 func (b *Binder) query(stmt *pg.SelectStmt) (d draft, err error) {

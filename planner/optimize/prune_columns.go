@@ -52,6 +52,11 @@ func trimOutput(n logical.Node, needed logical.ColumnSet) logical.Node {
 			Ordinals: keep(n.Ordinals, n.Output, needed),
 		}
 	case *logical.Project:
+		for i, e := range n.Exprs {
+			if !needed.Has(n.Output[i]) && logical.Locks(e) {
+				needed = orderColumns(needed, n.Output[i:i+1], nil)
+			}
+		}
 		return &logical.Project{
 			Input:  n.Input,
 			Output: keep(n.Output, n.Output, needed),

@@ -43,6 +43,7 @@ var families = []struct {
 	{title: "JSON", funcs: jsonb.Funcs, casts: jsonb.Casts, sets: jsonb.Sets},
 	{title: "Arrays and rows", funcs: array.Funcs, sets: array.Sets},
 	{title: "Series", sets: series.Sets},
+	{title: "Advisory locks", funcs: system.AdvisoryFuncs},
 	{title: "The session", funcs: system.Funcs},
 }
 
