@@ -23,6 +23,7 @@ type cursor struct {
 	columns []types.Column
 	// block is the transaction that declared it. Only a held cursor outlasts that, and only if it commits.
 	block *block
+	era   Era
 	held  bool
 	// broken says that a FETCH has failed after taking rows, so that what follows would have a gap.
 	broken bool
@@ -40,11 +41,10 @@ func planDeclare(stmt *pg.DeclareCursorStmt, columns []types.Column, start subsc
 		return plan{}, pgerr.Unsupported("a BINARY or SCROLL cursor")
 	}
 	return plan{run: func(x *execution) (_ string, err error) {
-		c := &cursor{columns: columns, block: x.block, held: stmt.Options&heldCursor != 0}
+		c := &cursor{columns: columns, block: x.block, era: x.era, held: stmt.Options&heldCursor != 0}
 		switch {
 		case !c.held && !x.block.explicit:
-			return "", pgerr.New(pgerr.NoActiveTransaction, "DECLARE CURSOR can only be used in transaction blocks").
-				Hintf("Run BEGIN first, or declare the cursor WITH HOLD.")
+			return "", outsideBlock("DECLARE CURSOR").Hintf("Run BEGIN first, or declare the cursor WITH HOLD.")
 		case x.cursors[stmt.Portalname] != nil:
 			return "", pgerr.New(pgerr.DuplicateCursor, "cursor %q already exists", stmt.Portalname)
 		}

@@ -36,6 +36,7 @@ type Session struct {
 	reported *settings.Values
 	// block is the open transaction, or nil.
 	block   *block
+	era     Era
 	locks   *locks.Owner
 	cache   statementCache
 	cursors map[string]*cursor

@@ -68,8 +68,8 @@ func (s *Session) Prepare(stmt parser.Statement, parameters []types.Kind, accept
 }
 
 func (s *Session) now(stmt parser.Statement) (checkpoint.Moment, error) {
-	if endsTransaction(stmt.Node) {
-		// Ending a transaction must work even when its definitions no longer apply.
+	if leavesFailure(stmt.Node) {
+		// Ending a transaction or going back in it must work even when its definitions no longer apply.
 		return s.engine.clock.Now(), nil
 	}
 	if s.open().failed {

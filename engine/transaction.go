@@ -21,6 +21,7 @@ type block struct {
 	began   types.Timestamptz
 	// The session's settings become one of these when the transaction ends.
 	ifRolledBack, ifCommitted *settings.Values
+	savepoints []savepoint
 }
 
 func (s *Session) open() *block {
@@ -55,13 +56,18 @@ func (s *Session) Sync(ctx context.Context) error {
 	return s.commit(ctx)
 }
 
-// Fail rolls back an implicit transaction. An explicit one lets go of its locks and waits for ROLLBACK.
+// Fail rolls back an implicit transaction. An explicit one undoes all since its last savepoint or its start, which
+// frees those locks, and waits for ROLLBACK.
 func (s *Session) Fail() {
 	if s.block == nil || !s.block.explicit {
 		s.rollback()
 		return
 	}
-	s.block.Rollback()
+	if sp := s.block.innermost(); sp != nil {
+		s.restore(sp)
+	} else {
+		s.block.Rollback()
+	}
 	s.block.failed = true
 }
 
@@ -94,10 +100,11 @@ func (s *Session) rollback() {
 var errFailedTransaction = pgerr.New(pgerr.InFailedTransaction,
 	"current transaction is aborted, commands ignored until end of transaction block")
 
-func endsTransaction(node any) bool {
+// leavesFailure reports whether a statement is one that a failed transaction takes.
+func leavesFailure(node any) bool {
 	stmt, ok := node.(*pg.TransactionStmt)
-	return ok &&
-		(stmt.Kind == pg.TransactionStmtKind_TRANS_STMT_COMMIT || stmt.Kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK)
+	return ok && (stmt.Kind == pg.TransactionStmtKind_TRANS_STMT_COMMIT ||
+		stmt.Kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK || stmt.Kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO)
 }
 
 func (x *execution) transactionControl(stmt *pg.TransactionStmt) (tag string, _ error) {
@@ -108,10 +115,12 @@ func (x *execution) transactionControl(stmt *pg.TransactionStmt) (tag string, _ 
 		return "START TRANSACTION", x.begin(stmt.Options)
 	case pg.TransactionStmtKind_TRANS_STMT_COMMIT, pg.TransactionStmtKind_TRANS_STMT_ROLLBACK:
 		return x.end(stmt)
-	case pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT,
-		pg.TransactionStmtKind_TRANS_STMT_RELEASE,
-		pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
-		return "", pgerr.Unsupported("a savepoint")
+	case pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT:
+		return "SAVEPOINT", x.save(stmt.SavepointName)
+	case pg.TransactionStmtKind_TRANS_STMT_RELEASE:
+		return "RELEASE", x.block.release(stmt.SavepointName)
+	case pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
+		return "ROLLBACK", x.rollbackTo(stmt.SavepointName)
 	}
 	return "", pgerr.Unsupported("two-phase commit")
 }
@@ -129,7 +138,7 @@ func (x *execution) end(stmt *pg.TransactionStmt) (tag string, err error) {
 	ended, repeatable := x.block, x.block.Repeatable
 	if !ended.explicit {
 		if stmt.Chain {
-			return "", pgerr.New(pgerr.NoActiveTransaction, "AND CHAIN can only be used in transaction blocks")
+			return "", outsideBlock("AND CHAIN")
 		}
 		x.warn(pgerr.New(pgerr.NoActiveTransaction, "there is no transaction in progress"))
 	}
@@ -170,18 +179,26 @@ func (x *execution) setMode(name, value string) error {
 	b := x.block
 	if name == readOnlyMode {
 		readOnly, err := types.ParseBool(value)
-		if err == nil && b.readOnly && !readOnly && b.queried {
+		switch loosens := err == nil && b.readOnly && !readOnly; {
+		case loosens && b.innermost() != nil:
+			return pgerr.New(pgerr.ActiveTransaction, "cannot set transaction read-write mode inside a read-only transaction")
+		case loosens && b.queried:
 			return pgerr.New(pgerr.ActiveTransaction, "transaction read-write mode must be set before any query")
 		}
 		b.readOnly = readOnly
 		return err
 	}
 	repeatable, err := settings.Isolation(strings.ToLower(value))
-	if err == nil && repeatable != b.Repeatable && b.queried {
+	switch {
+	case err != nil || repeatable == b.Repeatable:
+		return err
+	case b.queried:
 		return pgerr.New(pgerr.ActiveTransaction, "SET TRANSACTION ISOLATION LEVEL must be called before any query")
+	case b.innermost() != nil:
+		return pgerr.New(pgerr.ActiveTransaction, "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction")
 	}
 	b.Repeatable = repeatable
-	return err
+	return nil
 }
 
 // mayWrite refuses a command in a read-only transaction.

@@ -154,7 +154,7 @@ func (c *conn) commit(ctx context.Context) error {
 
 // fail reports an error and fails the transaction.
 func (c *conn) fail(err error) {
-	c.stopPortals()
+	c.breakPortals()
 	c.session.Fail()
 	if c.session.Status() == idle {
 		c.closePortals()

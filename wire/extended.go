@@ -57,7 +57,7 @@ func (c *conn) bind(m *pgproto3.Bind) error {
 	if c.portals[m.DestinationPortal] != nil {
 		return pgerr.New(pgerr.DuplicateCursor, "cursor %q already exists", m.DestinationPortal)
 	}
-	p := &portal{statement: s, formats: m.ResultFormatCodes}
+	p := &portal{statement: s, formats: m.ResultFormatCodes, era: c.session.Era()}
 	if p.args, err = arguments(m, s.prepared.Parameters, c.session.Zone()); err != nil {
 		return err
 	}
@@ -115,12 +115,18 @@ func (c *conn) execute(m *pgproto3.Execute) error {
 	case p.node == nil:
 		c.send(&pgproto3.EmptyQueryResponse{})
 		return nil
-	case p.started && !p.prepared.ReturnsRows:
+	case p.broken && c.session.Status() != failed, p.started && !p.prepared.ReturnsRows:
 		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "portal %q cannot be run", m.Portal)
 	case p.started || limit > 0 && p.prepared.ReturnsRows:
-		return c.fetch(p, limit)
+		err = c.fetch(p, limit)
+	default:
+		err = c.runToEnd(p)
 	}
-	return c.runToEnd(p)
+	if err != nil {
+		p.broken = true
+		p.stop()
+	}
+	return err
 }
 
 func (c *conn) close(m *pgproto3.Close) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/millrace-db/millrace/engine"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -21,7 +22,11 @@ type portal struct {
 	*statement
 	args    []*batch.Vector
 	formats formats
+	// era says which savepoints are older than the portal.
+	era     engine.Era
 	started bool
+	// broken says that the portal has failed, or was stopped by another statement's failure.
+	broken bool
 	// tag and err are the outcome, once the statement has ended.
 	tag string
 	err error
@@ -159,14 +164,29 @@ func (c *conn) closePortal(name string) {
 	}
 }
 
-// stopPortals keeps the names, so that using one reports the failed transaction and not a missing portal.
-func (c *conn) stopPortals() {
+// breakPortals stops the portals that no savepoint protects from an error. It keeps the names, so that using one
+// reports the failed transaction and not a missing portal.
+func (c *conn) breakPortals() {
 	for _, p := range c.portals {
-		p.stop()
+		if !c.session.Protects(p.era) {
+			p.broken = true
+			p.stop()
+		}
+	}
+}
+
+// closeUndonePortals closes those that were opened since the savepoint that the transaction has gone back to.
+func (c *conn) closeUndonePortals() {
+	for name, p := range c.portals {
+		if !c.session.Protects(p.era) {
+			c.closePortal(name)
+		}
 	}
 }
 
 func (c *conn) closePortals() {
-	c.stopPortals()
+	for _, p := range c.portals {
+		p.stop()
+	}
 	clear(c.portals)
 }

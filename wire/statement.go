@@ -75,11 +75,21 @@ func (c *conn) run(
 	}
 	c.executing = ctx
 	tag, err = c.session.Execute(ctx, s.prepared, args, emit)
-	if node, ok := s.node.(*pg.DiscardStmt); ok && err == nil && node.Target == pg.DiscardMode_DISCARD_ALL {
-		c.closePortals()
-		c.forgetNamedStatements()
+	if err != nil {
+		return "", err
 	}
-	return tag, err
+	switch node := s.node.(type) {
+	case *pg.DiscardStmt:
+		if node.Target == pg.DiscardMode_DISCARD_ALL {
+			c.closePortals()
+			c.forgetNamedStatements()
+		}
+	case *pg.TransactionStmt:
+		if node.Kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO {
+			c.closeUndonePortals()
+		}
+	}
+	return tag, nil
 }
 
 // deallocate forgets a statement, or with no name all of them.

@@ -15,7 +15,7 @@ import (
 // and its indexes will be, for its own statements to read.
 type pending struct {
 	checkpoint.Write
-	overlays map[*catalog.Object]*overlay
+	overlays map[catalog.ID]*overlay
 	// truncated says that no committed row shows through.
 	truncated bool
 }
@@ -42,10 +42,10 @@ func (o *overlay) apply(b *batch.Batch) {
 }
 
 func (p *pending) overlayOf(store *catalog.Object) *overlay {
-	if p.overlays[store] == nil {
-		p.overlays[store] = &overlay{layout: store.Layout, draft: storage.NewDraft(rowsOf(store))}
+	if p.overlays[store.ID] == nil {
+		p.overlays[store.ID] = &overlay{layout: store.Layout, draft: storage.NewDraft(rowsOf(store))}
 	}
-	return p.overlays[store]
+	return p.overlays[store.ID]
 }
 
 func (p *pending) read(from *storage.Snapshot, store *catalog.Object) storage.Reader {
@@ -64,7 +64,7 @@ func rowsOf(o *catalog.Object) storage.ID { return relation.Collection(o.ID, cat
 // pendingFor returns the writes to a table, or to the table of an index, or nil.
 func (t *Txn) pendingFor(store *catalog.Object) *pending {
 	for _, p := range t.tables {
-		if p.Table == store || store.Kind == catalog.Index && p.Table.ID == store.Inputs[0] {
+		if p.Table.ID == store.ID || store.Kind == catalog.Index && p.Table.ID == store.Inputs[0] {
 			return p
 		}
 	}
@@ -75,7 +75,7 @@ func (t *Txn) pendingFor(store *catalog.Object) *pending {
 func (t *Txn) writeTo(table *catalog.Object) *pending {
 	p := t.pendingFor(table)
 	if p == nil {
-		p = &pending{Write: checkpoint.Write{Table: table}, overlays: map[*catalog.Object]*overlay{}}
+		p = &pending{Write: checkpoint.Write{Table: table}, overlays: map[catalog.ID]*overlay{}}
 		t.tables = append(t.tables, p)
 	}
 	return p

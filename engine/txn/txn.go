@@ -7,6 +7,7 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -90,14 +91,33 @@ func (t *Txn) Pin(now *checkpoint.Moment) {
 	now.Snapshot = t.pinned.Retain()
 }
 
-// Define adds to the transaction's changes of definitions.
+// Define adds to the transaction's changes of definitions. Writes follow their table's identifier, and go with it.
 func (t *Txn) Define(change catalog.Change) {
 	t.change, t.base = t.change.Then(change), nil
-	t.tables = slices.DeleteFunc(t.tables, func(p *pending) bool { return slices.Contains(change.Dropped, p.Table) })
+	t.tables = slices.DeleteFunc(t.tables, func(p *pending) bool {
+		return withID(change.Dropped, p.Table.ID) != nil && withID(change.Added, p.Table.ID) == nil
+	})
+	for _, p := range t.tables {
+		p.Table = cmp.Or(withID(change.Added, p.Table.ID), p.Table)
+		for _, a := range change.Altered {
+			if a.To.ID == p.Table.ID {
+				p.Table = a.To
+			}
+		}
+	}
+}
+
+func withID(objects []*catalog.Object, id catalog.ID) *catalog.Object {
+	for _, o := range objects {
+		if o.ID == id {
+			return o
+		}
+	}
+	return nil
 }
 
 // Creates reports whether an object is the transaction's own, and so not built yet.
-func (t *Txn) Creates(o *catalog.Object) bool { return slices.Contains(t.change.Added, o) }
+func (t *Txn) Creates(o *catalog.Object) bool { return withID(t.change.Added, o.ID) != nil }
 
 // Created returns the transaction's own objects. The caller must not change the list.
 func (t *Txn) Created() []*catalog.Object { return t.change.Added }

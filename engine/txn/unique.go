@@ -101,7 +101,7 @@ type holders struct {
 // holdersOf reads a key of a table in the latest epoch, with the transaction's own writes.
 func (t *Txn) holdersOf(key catalog.UniqueKey, table *catalog.Object, latest *storage.Snapshot) (holders, error) {
 	err := rejects.Stopped(latest, key.Store)
-	if err == nil && key.Store != table && t.Creates(key.Store) && t.writeTo(table).overlays[key.Store] == nil {
+	if err == nil && key.Store.ID != table.ID && t.Creates(key.Store) && t.writeTo(table).overlays[key.Store.ID] == nil {
 		// The index is not built, so its overlay must be all of it. ProveUnique keeps the table as it is.
 		o := t.writeTo(table).overlayOf(key.Store)
 		err = relation.ScanAll(latest.Read(rowsOf(table)), table, func(b *batch.Batch) error {
@@ -144,7 +144,7 @@ func (t *Txn) checkUnique(ctx context.Context, c Change, key catalog.UniqueKey) 
 	// With the locks held, the latest epoch shows these values as they will be at commit.
 	latest := t.manager.clock.Now()
 	defer latest.Release()
-	if allNew && (key.Store == c.Table || !t.Creates(key.Store)) {
+	if allNew && (key.Store.ID == c.Table.ID || !t.Creates(key.Store)) {
 		return t.checkNewValues(c, key, added, latest.Snapshot)
 	}
 	stored, err := t.holdersOf(key, c.Table, latest.Snapshot)
