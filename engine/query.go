@@ -36,6 +36,7 @@ func (p *planning) planSelect(stmt *pg.SelectStmt) (plan, error) {
 }
 
 func (p *planning) oneShot(q logical.Query) *physical.Node {
+	p.locking = logical.AppendLockings(p.locking, q)
 	root := physical.OneShot(optimize.OneShot(q, p.Zone()))
 	physical.ChooseAccess(root, p.catalog)
 	return root
@@ -59,6 +60,16 @@ func (x *execution) query(root *physical.Node, emit operator.Emit) error {
 			return err
 		}
 	}
+	if x.lockings != nil {
+		if err := x.lockRows(root); err != nil {
+			return err
+		}
+	}
+	return x.read(root, emit)
+}
+
+// read is query for a plan that has the locks it needs.
+func (x *execution) read(root *physical.Node, emit operator.Emit) error {
 	x.block.queried = true
 	x.block.Pin(&x.now)
 	r := &reading{execution: x, txn: x.block.Txn}
@@ -92,6 +103,10 @@ func (x *execution) advance(root *physical.Node) error {
 	}
 	x.now.Release()
 	x.now, x.catalog = latest, latest.Catalog
+	return x.checkExistence(root)
+}
+
+func (x *execution) checkExistence(root *physical.Node) (err error) {
 	root.Walk(func(n *physical.Node) {
 		if scan, ok := n.Op.(*physical.Scan); ok && scan.Object.Kind != catalog.System &&
 			x.catalog.Object(scan.Relation) == nil {
@@ -122,6 +137,13 @@ func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
 		return exec.Query{Env: r.env, Scan: r.scan, Memory: &r.memory}.Run(r.ctx, scan.Unaided(), emit)
 	case r.supplied[o] != nil:
 		return emit(r.supplied[o].Pick(scan.Columns))
+	case r.lockings[o] != nil:
+		for _, rows := range r.locked[o] {
+			if err := emit(rows.Pick(scan.Columns)); err != nil {
+				return err
+			}
+		}
+		return nil
 	case o.Kind == catalog.System:
 		rows, err := system.Rows(o, system.Subject{
 			Moment: r.now, Database: r.database, Clock: r.engine.clock, Activity: &r.engine.activity, Key: r.engine.key,

@@ -12,7 +12,7 @@ import (
 )
 
 func (x *execution) set(stmt *pg.VariableSetStmt) (string, error) {
-	if !x.block.explicit && (stmt.IsLocal || stmt.Name == "TRANSACTION") {
+	if !x.block.explicit && !x.block.scripted && (stmt.IsLocal || stmt.Name == "TRANSACTION") {
 		x.warn(
 			pgerr.New(pgerr.NoActiveTransaction, "SET LOCAL and SET TRANSACTION last only until the end of the transaction"),
 		)

@@ -9,6 +9,7 @@ import (
 	"github.com/millrace-db/millrace/engine/settings"
 	"github.com/millrace-db/millrace/exec/budget"
 	"github.com/millrace-db/millrace/planner/bind"
+	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
@@ -31,6 +32,7 @@ type Prepared struct {
 	catalog  *catalog.Catalog
 	settings *settings.Values
 	run      func(*execution) (tag string, err error)
+	lockings lockings
 }
 
 // plan is what a statement family makes of a statement.
@@ -45,6 +47,8 @@ type planning struct {
 	names
 	*bind.Binder
 	statement parser.Statement
+	// locking gathers the SELECTs with FOR UPDATE or the like that the statement's plans read.
+	locking []*logical.Locking
 }
 
 // Prepare plans a statement against the definitions that the session sees now. A parameter whose type is
@@ -105,7 +109,7 @@ func (s *Session) prepare(
 	return &Prepared{
 		Parameters: p.Parameters, ReturnsRows: planned.columns != nil, Columns: planned.columns,
 		statement: stmt, declared: slices.Clone(declared), acceptsParameters: acceptParameters,
-		catalog: now.Catalog, settings: s.settings, run: planned.run,
+		catalog: now.Catalog, settings: s.settings, run: planned.run, lockings: p.planLockings(),
 	}, nil
 }
 
@@ -120,6 +124,9 @@ type execution struct {
 	memory    budget.Account
 	// supplied holds the rows of the relations that the statement makes up itself.
 	supplied map[*catalog.Object]*batch.Batch
+	// locked holds the result of each of the lockings that has run.
+	lockings lockings
+	locked   map[*catalog.Object][]*batch.Batch
 }
 
 // Execute runs a statement in the open transaction, or in a new implicit one, and returns its command tag.
@@ -148,7 +155,11 @@ func (s *Session) Execute(
 		if !slices.Equal(fresh.Columns, p.Columns) {
 			return "", pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")
 		}
-		p.catalog, p.settings, p.run = fresh.catalog, fresh.settings, fresh.run
+		p.catalog, p.settings, p.run, p.lockings = fresh.catalog, fresh.settings, fresh.run, fresh.lockings
+	}
+	if x.lockings = p.lockings; x.lockings != nil {
+		// Each has a parameter of its own.
+		args = slices.Concat(args, slices.Repeat([]*batch.Vector{batch.Of(int64(0))}, len(p.lockings)))
 	}
 	x.env = &expr.Env{Parameters: args, Env: kernel.Env{
 		Zone:            s.Zone(),

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"strings"
+	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -16,6 +17,8 @@ import (
 type block struct {
 	*txn.Txn
 	explicit, failed, readOnly bool
+	// scripted says that an implicit transaction has several statements, and so is a block of a kind.
+	scripted bool
 	// queried is set once a statement has read or written rows.
 	queried bool
 	began   types.Timestamptz
@@ -44,6 +47,17 @@ func (s *Session) Status() byte {
 		return 'E'
 	}
 	return 'T'
+}
+
+// InScript says that the next statement is one of several in a message, which may do some of what needs a block.
+func (s *Session) InScript() { s.open().scripted = true }
+
+// IdleLimit returns how long the client may now leave the session waiting, or zero if for ever.
+func (s *Session) IdleLimit() time.Duration {
+	if s.Status() == 'I' {
+		return 0
+	}
+	return s.settings.IdleInTransactionTimeout
 }
 
 // Sync commits the implicit transaction, if one is open. That builds any new views, so it can take long.

@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/engine/locks"
 	"github.com/millrace-db/millrace/engine/txn"
 	"github.com/millrace-db/millrace/planner/bind"
 	"github.com/millrace-db/millrace/planner/physical"
@@ -43,9 +44,19 @@ func (p *planning) planWrite(node any) (plan, error) {
 	if !w.Removes {
 		tag += "0 " // where PostgreSQL once gave the new row's OID
 	}
+	reads := false
+	root.Walk(func(n *physical.Node) {
+		_, scans := n.Op.(*physical.Scan)
+		reads = reads || scans
+	})
 	return plan{w.ReturningColumns, func(x *execution) (string, error) {
 		if err := x.mayWrite(command); err != nil {
 			return "", err
+		}
+		if reads {
+			if err := x.enter(w.Table, root); err != nil {
+				return "", err
+			}
 		}
 		affected, err := apply(x, w, root)
 		if err != nil {
@@ -54,6 +65,14 @@ func (p *planning) planWrite(node any) (plan, error) {
 		count, err := x.returning(w, affected)
 		return tag + strconv.Itoa(count), err
 	}}, nil
+}
+
+// enter waits for whoever has locked a whole table, so that a statement reads what they wrote before it writes there.
+func (x *execution) enter(table *catalog.Object, root *physical.Node) error {
+	if err := x.block.LockTable(x.ctx, table, locks.RowExclusive, txn.Wait); err != nil {
+		return err
+	}
+	return x.advance(root)
 }
 
 // writer applies a statement to its table, and returns the rows that RETURNING reads.

@@ -47,6 +47,8 @@ type conn struct {
 	executing context.Context
 	// skipping is set from an error in the extended protocol until the next Sync.
 	skipping bool
+	// ready is set from ReadyForQuery until the next message.
+	ready bool
 }
 
 func newConn(ctx context.Context, server *Server, socket net.Conn) *conn {
@@ -89,7 +91,7 @@ func (c *conn) converse() error {
 	}
 	c.in = newInbox(c.ctx, c.hangUp, c.socket)
 	for c.ctx.Err() == nil {
-		message, err := c.in.receive(nil)
+		message, err := c.awaitClient()
 		if err != nil {
 			return err
 		}
@@ -180,6 +182,7 @@ func (c *conn) finish(err error) {
 		c.reportSettings()
 		c.send(&pgproto3.ReadyForQuery{TxStatus: c.session.Status()})
 		c.flush()
+		c.ready = true
 	}
 }
 

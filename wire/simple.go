@@ -23,6 +23,9 @@ func (c *conn) query(ctx context.Context, sql string) error {
 		return c.commit(ctx)
 	}
 	for i, parsed := range script {
+		if len(script) > 1 {
+			c.session.InScript()
+		}
 		tag, err := c.queryOne(ctx, parsed)
 		// Clients take the last tag for success, so a commit that fails must come before it.
 		if err == nil && i == len(script)-1 {

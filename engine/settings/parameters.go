@@ -28,6 +28,8 @@ var parameters = []parameter{
 	{"default_transaction_isolation", "read committed", false, defaultIsolation},
 	{"default_transaction_read_only", "off", true, defaultReadOnly},
 	{"extra_float_digits", "1", false, only("extra_float_digits", "1", "2", "3")},
+	{"idle_in_transaction_session_timeout", "0", false,
+		duration(func(v *Values) *time.Duration { return &v.IdleInTransactionTimeout })},
 	{"integer_datetimes", "on", true, nil},
 	{"IntervalStyle", "postgres", true, only("IntervalStyle", "postgres")},
 	{"is_superuser", "on", true, nil},

@@ -20,6 +20,7 @@ type Values struct {
 	Zone                          *time.Location
 	SearchPath                    []string
 	StatementTimeout, LockTimeout time.Duration
+	IdleInTransactionTimeout time.Duration
 	// Quiet and Silent leave out notices and warnings.
 	Quiet, Silent bool
 	// Repeatable and ReadOnly are the defaults for transactions.

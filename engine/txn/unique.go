@@ -213,7 +213,7 @@ func (t *Txn) ProveUnique(ctx context.Context, table, index *catalog.Object, zon
 func (t *Txn) scanExclusively(
 	ctx context.Context, table *catalog.Object, mode locks.Mode, visit func(*batch.Batch) error,
 ) error {
-	if err := t.manager.locks.LockTable(ctx, t.locks, table.ID, mode, t.LockTimeout); err != nil {
+	if err := t.LockTable(ctx, table, mode, Wait); err != nil {
 		return err
 	}
 	latest := t.manager.clock.Now()

@@ -76,7 +76,7 @@ func (t *Txn) Truncate(ctx context.Context, table *catalog.Object) error {
 // enter makes the transaction one of a table's writers, and returns the keys that it must respect. They may
 // be newer than the statement, and no more can be added until the transaction ends.
 func (t *Txn) enter(ctx context.Context, table *catalog.Object) ([]catalog.UniqueKey, error) {
-	if err := t.manager.locks.LockTable(ctx, t.locks, table.ID, locks.RowExclusive, t.LockTimeout); err != nil {
+	if err := t.LockTable(ctx, table, locks.RowExclusive, Wait); err != nil {
 		return nil, err
 	}
 	latest, err := t.Now()
@@ -119,6 +119,11 @@ func sameKeys(keys []catalog.UniqueKey, a, b *batch.Batch) bool {
 }
 
 func (t *Txn) checkUnchanged(table storage.Reader, batches []*keyed) error {
+	return t.checkSame(table, batches, bytes.Equal)
+}
+
+// checkSame compares rows with those that are stored under their identities, which are nil if there are none.
+func (t *Txn) checkSame(table storage.Reader, batches []*keyed, same func(stored, read []byte) bool) error {
 	var rows batch.Packed
 	for _, b := range batches {
 		rows.EncodeRows(b.Columns, b.Len())
@@ -127,7 +132,7 @@ func (t *Txn) checkUnchanged(table storage.Reader, batches []*keyed) error {
 			switch {
 			case err != nil:
 				return err
-			case bytes.Equal(stored, rows.At(row)):
+			case same(stored, rows.At(row)):
 			case t.Repeatable:
 				return pgerr.New(pgerr.SerializationFailure, "could not serialize access due to concurrent update")
 			default:

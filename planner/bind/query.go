@@ -64,11 +64,15 @@ func (b *Binder) typedQuery(stmt *pg.SelectStmt) (relation, error) {
 
 func (b *Binder) query(stmt *pg.SelectStmt) (d draft, err error) {
 	defer func(outer *cte) { b.ctes = outer }(b.ctes)
-	if err := refuse(-1,
-		refusal{stmt.IntoClause != nil, "SELECT INTO"},
-		refusal{len(stmt.LockingClause) > 0, "FOR UPDATE or FOR SHARE"},
-	); err != nil {
+	if err := refuse(-1, refusal{stmt.IntoClause != nil, "SELECT INTO"}); err != nil {
 		return d, err
+	}
+	if len(stmt.LockingClause) > 0 {
+		leave, err := b.enterLocking(stmt)
+		if err != nil {
+			return d, err
+		}
+		defer leave()
 	}
 	if err := b.with(stmt.WithClause); err != nil {
 		return d, err

@@ -32,6 +32,9 @@ func (b *Binder) simpleSelect(stmt *pg.SelectStmt) (draft, error) {
 	if err != nil {
 		return d, err
 	}
+	if len(stmt.LockingClause) > 0 {
+		return s.locked(d, order, stmt)
+	}
 	var distinctOn []orderItem
 	if len(stmt.DistinctClause) > 0 && stmt.DistinctClause[0].GetNode() != nil {
 		if distinctOn, err = s.distinctOn(stmt.DistinctClause, d.targets, order); err != nil {

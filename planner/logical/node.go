@@ -69,6 +69,8 @@ type Scan struct {
 	Relation *catalog.Object
 	Output   []Column
 	Ordinals []int
+	// Locking, until the plan is optimized, is what fills a relation of locked rows.
+	Locking *Locking
 }
 
 // Values is a list of rows that read no input.
