@@ -190,7 +190,9 @@ func (r *reading) open(o *catalog.Object, scan *physical.Scan) (relation.Extent,
 		}
 	}
 	store := cmp.Or(scan.Index, o)
-	return relation.NewExtent(r.txn.Rows(r.now.Snapshot, store), store, scan, r.env), nil
+	rows := relation.NewExtent(r.txn.Rows(r.now.Snapshot, store), store, scan, r.env)
+	r.txn.NoteRead(r.catalog, store, rows)
+	return rows, nil
 }
 
 // recompute answers a view from its plan.

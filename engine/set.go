@@ -100,8 +100,6 @@ func (s *Session) setting(name string) (spelling, value string, _ error) {
 		return name, settings.OnOff(s.open().readOnly), nil
 	case name != isolationMode:
 		return s.settings.Get(name)
-	case s.open().Repeatable:
-		return name, "repeatable read", nil
 	}
-	return name, "read committed", nil
+	return name, string(s.open().isolation), nil
 }

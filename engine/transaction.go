@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -17,6 +16,7 @@ import (
 type block struct {
 	*txn.Txn
 	explicit, failed, readOnly bool
+	isolation settings.Isolation
 	// scripted says that an implicit transaction has several statements, and so is a block of a kind.
 	scripted bool
 	// queried is set once a statement has read or written rows.
@@ -33,9 +33,14 @@ func (s *Session) open() *block {
 			Txn: s.engine.transactions.Begin(s.locks), readOnly: s.settings.ReadOnly, began: s.engine.timeOfDay(),
 			ifRolledBack: s.settings, ifCommitted: s.settings,
 		}
-		s.block.Repeatable = s.settings.Repeatable
+		s.block.isolate(s.settings.Isolation)
 	}
 	return s.block
+}
+
+func (b *block) isolate(level settings.Isolation) {
+	b.isolation, b.Serializable = level, level == settings.Serializable
+	b.Repeatable = b.Serializable || level == settings.RepeatableRead
 }
 
 // Status returns I outside a transaction block, T inside one, and E inside one that has failed.
@@ -149,7 +154,7 @@ func (x *execution) begin(modes []*pg.Node) error {
 }
 
 func (x *execution) end(stmt *pg.TransactionStmt) (tag string, err error) {
-	ended, repeatable := x.block, x.block.Repeatable
+	ended := x.block
 	if !ended.explicit {
 		if stmt.Chain {
 			return "", outsideBlock("AND CHAIN")
@@ -164,7 +169,8 @@ func (x *execution) end(stmt *pg.TransactionStmt) (tag string, err error) {
 	}
 	if stmt.Chain && err == nil {
 		next := x.open()
-		next.explicit, next.readOnly, next.Repeatable = true, ended.readOnly, repeatable
+		next.explicit, next.readOnly = true, ended.readOnly
+		next.isolate(ended.isolation)
 	}
 	return tag, err
 }
@@ -173,7 +179,7 @@ func (x *execution) end(stmt *pg.TransactionStmt) (tag string, err error) {
 func eachMode(modes []*pg.Node, set func(name, value string) error) error {
 	for _, n := range modes {
 		mode := n.GetDefElem()
-		// DEFERRABLE matters only under SERIALIZABLE.
+		// DEFERRABLE asks for a reader that cannot fail to serialize, which none can.
 		if mode.Defname != "transaction_deferrable" {
 			if err := set(mode.Defname, constantText(mode.Arg.GetAConst())); err != nil {
 				return err
@@ -202,16 +208,16 @@ func (x *execution) setMode(name, value string) error {
 		b.readOnly = readOnly
 		return err
 	}
-	repeatable, err := settings.Isolation(strings.ToLower(value))
+	level, err := settings.ParseIsolation(value)
 	switch {
-	case err != nil || repeatable == b.Repeatable:
+	case err != nil || level == b.isolation:
 		return err
 	case b.queried:
 		return pgerr.New(pgerr.ActiveTransaction, "SET TRANSACTION ISOLATION LEVEL must be called before any query")
 	case b.innermost() != nil:
 		return pgerr.New(pgerr.ActiveTransaction, "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction")
 	}
-	b.Repeatable = repeatable
+	b.isolate(level)
 	return nil
 }
 

@@ -87,22 +87,29 @@ func minMessages(v *Values, value string) (string, error) {
 	return value, nil
 }
 
-// Isolation reports whether an isolation level, in lower case, keeps one epoch for a whole transaction.
-func Isolation(level string) (repeatable bool, _ error) {
-	switch level {
-	case "read committed", "read uncommitted":
-		return false, nil
-	case "repeatable read":
-		return true, nil
-	case "serializable":
-		return false, pgerr.Unsupported("the isolation level SERIALIZABLE").Hintf("Use REPEATABLE READ or READ COMMITTED.")
+// Isolation is an isolation level, as SHOW spells it.
+type Isolation string
+
+// The levels. As in PostgreSQL, the first acts as the second.
+const (
+	ReadUncommitted Isolation = "read uncommitted"
+	ReadCommitted   Isolation = "read committed"
+	RepeatableRead  Isolation = "repeatable read"
+	Serializable    Isolation = "serializable"
+)
+
+// ParseIsolation reads a level in either case.
+func ParseIsolation(text string) (Isolation, error) {
+	switch level := Isolation(strings.ToLower(text)); level {
+	case ReadUncommitted, ReadCommitted, RepeatableRead, Serializable:
+		return level, nil
 	}
-	return false, pgerr.New(pgerr.InvalidParameterValue, "invalid isolation level %q", level)
+	return "", pgerr.New(pgerr.InvalidParameterValue, "invalid isolation level %q", text)
 }
 
 func defaultIsolation(v *Values, value string) (_ string, err error) {
-	v.Repeatable, err = Isolation(strings.ToLower(value))
-	return strings.ToLower(value), err
+	v.Isolation, err = ParseIsolation(value)
+	return string(v.Isolation), err
 }
 
 func defaultReadOnly(v *Values, value string) (_ string, err error) {

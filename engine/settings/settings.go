@@ -23,8 +23,9 @@ type Values struct {
 	IdleInTransactionTimeout time.Duration
 	// Quiet and Silent leave out notices and warnings.
 	Quiet, Silent bool
-	// Repeatable and ReadOnly are the defaults for transactions.
-	Repeatable, ReadOnly bool
+	// Isolation and ReadOnly are the defaults for transactions.
+	Isolation Isolation
+	ReadOnly bool
 }
 
 // Defaults returns the values that a session starts from.

@@ -3,7 +3,8 @@
 //
 // Writers lock the keys they touch until their epoch is readable. Under READ COMMITTED each statement
 // takes a new epoch, and runs again if a row changed under it; REPEATABLE READ keeps one and fails instead.
-// Keys are checked in the latest epoch under either. TRUNCATE and a new unique index lock a whole table.
+// SERIALIZABLE also checks its reads at commit.
+// Keys are checked in the latest epoch under all. TRUNCATE and a new unique index lock a whole table.
 package txn
 
 import (
@@ -22,6 +23,7 @@ import (
 type Manager struct {
 	clock *checkpoint.Clock
 	locks locks.Manager
+	flights flights
 
 	mu sync.Mutex
 	// rowNumbers holds the last number given to a row of each table that has no primary key.
@@ -49,14 +51,15 @@ func (m *Manager) epoch() uint64 {
 // Txn is one transaction. It is not safe for concurrent use.
 type Txn struct {
 	manager *Manager
-	// Repeatable may be set until the first statement that reads.
-	Repeatable  bool
+	// Repeatable, and with it Serializable, may be set until the first statement that reads.
+	Repeatable, Serializable bool
 	LockTimeout time.Duration
 
 	// pinned is the epoch of a repeatable transaction, once it has one.
 	pinned *checkpoint.Moment
 	locks  *locks.Owner
 	tables []*pending
+	reads []*reading
 	change catalog.Change
 	// changed is base with the change applied.
 	base, changed *catalog.Catalog
@@ -130,10 +133,16 @@ func (t *Txn) Commit(ctx context.Context) ([]checkpoint.Write, error) {
 		return nil, nil
 	}
 	writes := make([]checkpoint.Write, len(t.tables))
+	f := &flight{written: make([]catalog.ID, len(t.tables)), read: t.reads}
 	for i, p := range t.tables {
-		writes[i] = p.Write
+		writes[i], f.written[i] = p.Write, p.Table.ID
 	}
 	t.tables = nil
+	earlier := t.manager.flights.takeOff(f, t.Serializable)
+	defer t.manager.flights.land(f)
+	if err := t.clearToCommit(ctx, earlier); err != nil {
+		return nil, err
+	}
 	return writes, t.manager.clock.Commit(ctx, t.change, writes)
 }
 

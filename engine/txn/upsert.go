@@ -83,6 +83,7 @@ func (u *upsert) round(ctx context.Context, proposed *batch.Batch) (*batch.Batch
 		return nil, err
 	}
 	existing := u.decode(v.holders)
+	u.noteRows(u.Table, existing)
 	if u.pinned != nil {
 		// PostgreSQL lets no row that a repeatable transaction cannot see decide what it does.
 		err = u.checkUnchanged(u.Rows(u.pinned.Snapshot, u.Table), []*keyed{existing})

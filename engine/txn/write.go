@@ -2,6 +2,7 @@ package txn
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -50,7 +51,12 @@ func (t *Txn) Write(ctx context.Context, c Change) error {
 		return err
 	}
 	for _, key := range keys {
-		if err := t.checkUnique(ctx, c, key); err != nil {
+		err := t.checkUnique(ctx, c, key)
+		if pgerr.Is(err, pgerr.UniqueViolation) {
+			// A serializable transaction that saw the value free must be told to try again.
+			return cmp.Or(t.checkReads(ctx), err)
+		}
+		if err != nil {
 			return err
 		}
 	}
