@@ -99,7 +99,7 @@ func (s *Session) prepare(
 ) (*Prepared, error) {
 	p := s.planning(now.Catalog, stmt)
 	p.Parameters, p.AcceptParameters = slices.Clone(declared), acceptParameters
-	planned, err := p.plan(stmt.Node)
+	planned, err := p.planStatement()
 	if err != nil {
 		return nil, err
 	}

@@ -16,7 +16,7 @@ import (
 type block struct {
 	*txn.Txn
 	explicit, failed, readOnly bool
-	isolation settings.Isolation
+	isolation                  settings.Isolation
 	// scripted says that an implicit transaction has several statements, and so is a block of a kind.
 	scripted bool
 	// queried is set once a statement has read or written rows.
@@ -24,7 +24,7 @@ type block struct {
 	began   types.Timestamptz
 	// The session's settings become one of these when the transaction ends.
 	ifRolledBack, ifCommitted *settings.Values
-	savepoints []savepoint
+	savepoints                []savepoint
 }
 
 func (s *Session) open() *block {

@@ -31,7 +31,9 @@ func TestPortalsAndSavepoints(t *testing.T) {
 		return c.until("ReadyForQuery")
 	}
 	query := func(sql string) string { return ask(&pgproto3.Query{String: sql}) }
-	next := func(portal string) string { return ask(&pgproto3.Execute{Portal: portal, MaxRows: 1}, &pgproto3.Sync{}) }
+	next := func(portal string) string {
+		return ask(&pgproto3.Execute{Portal: portal, MaxRows: 1}, &pgproto3.Sync{})
+	}
 	open := func(portal, sql string) {
 		ask(&pgproto3.Parse{Query: sql}, &pgproto3.Bind{DestinationPortal: portal}, &pgproto3.Sync{})
 	}

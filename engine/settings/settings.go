@@ -20,12 +20,12 @@ type Values struct {
 	Zone                          *time.Location
 	SearchPath                    []string
 	StatementTimeout, LockTimeout time.Duration
-	IdleInTransactionTimeout time.Duration
+	IdleInTransactionTimeout      time.Duration
 	// Quiet and Silent leave out notices and warnings.
 	Quiet, Silent bool
 	// Isolation and ReadOnly are the defaults for transactions.
 	Isolation Isolation
-	ReadOnly bool
+	ReadOnly  bool
 }
 
 // Defaults returns the values that a session starts from.

@@ -21,8 +21,8 @@ import (
 
 // Manager is what all transactions share.
 type Manager struct {
-	clock *checkpoint.Clock
-	locks locks.Manager
+	clock   *checkpoint.Clock
+	locks   locks.Manager
 	flights flights
 
 	mu sync.Mutex
@@ -53,13 +53,13 @@ type Txn struct {
 	manager *Manager
 	// Repeatable, and with it Serializable, may be set until the first statement that reads.
 	Repeatable, Serializable bool
-	LockTimeout time.Duration
+	LockTimeout              time.Duration
 
 	// pinned is the epoch of a repeatable transaction, once it has one.
 	pinned *checkpoint.Moment
 	locks  *locks.Owner
 	tables []*pending
-	reads []*reading
+	reads  []*reading
 	change catalog.Change
 	// changed is base with the change applied.
 	base, changed *catalog.Catalog
