@@ -2,6 +2,7 @@ package bind
 
 import (
 	"fmt"
+	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -56,7 +57,11 @@ func (b *Binder) typedQuery(stmt *pg.SelectStmt) (relation, error) {
 	r, err := b.project(d)
 	locks := func(n logical.Node) bool { return logical.HasExpr(n, logical.Locks) }
 	if err == nil && b.standing != "" && logical.Contains(r.node, locks) {
-		err = pgerr.Unsupported("an advisory lock in a %s", b.standing).At(d.location()).
+		location := int32(-1)
+		if i := slices.IndexFunc(d.targets, func(t target) bool { return logical.Locks(t.value) }); i >= 0 {
+			location = d.targets[i].location
+		}
+		err = pgerr.Unsupported("an advisory lock in a %s", b.standing).At(location).
 			Hintf("Only a session can hold one. Call the function in a SELECT of its own.")
 	}
 	return r, err
