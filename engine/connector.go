@@ -130,7 +130,10 @@ func (x *execution) connect(o *catalog.Object) error {
 			return err
 		}
 	}
-	if o.Connector == nil {
+	if r := x.rehearsal(); r != nil && r.replaces(o) {
+		return r.standIn(x, o)
+	}
+	if o.Connector == nil || x.checker() != nil {
 		return nil
 	}
 	return x.inClear(o, func(resolved *catalog.Object) (err error) {
@@ -145,6 +148,9 @@ func (x *execution) connect(o *catalog.Object) error {
 		return err
 	})
 }
+
+// isOffline reports whether the session is one that only plans or rehearses what would reach outside.
+func (s *Session) isOffline() bool { return s.checker() != nil || s.rehearsal() != nil }
 
 // reach reports why the other side of a resolved object does not answer, if it does not.
 func (x *execution) reach(o *catalog.Object) error {

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -25,7 +24,16 @@ func (x *execution) createFedTable(stmt *parser.CreateTable, source *catalog.Obj
 	if _, err := p.define(&feed, source); err != nil {
 		return err
 	}
-	if err := cmp.Or(p.NoteUses(source), x.connect(source)); err != nil {
+	if err := p.NoteUses(source); err != nil {
+		return err
+	}
+	if r := x.rehearsal(); r != nil && r.replaces(source) {
+		if err := r.fixture(x, source, table); err != nil {
+			return atOption(err, kept)
+		}
+		return x.add(table)
+	}
+	if err := x.connect(source); err != nil {
 		return err
 	}
 	if err := x.add(source); err != nil {

@@ -5,6 +5,8 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/encodings"
+	"github.com/millrace-db/millrace/connectors/format/schemas"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/exec/source"
@@ -35,7 +37,7 @@ func (p *planning) defineSource(stmt *parser.CreateSource, o *catalog.Object) er
 
 // defineColumns completes and checks a resolved source.
 func (p *planning) defineColumns(stmt *parser.CreateSource, spec *connectors.Spec, o *catalog.Object) error {
-	stmt, err := withFoundColumns(stmt, o)
+	stmt, err := p.withFoundColumns(stmt, o)
 	if err != nil {
 		return atConnectorOption(err, stmt.Options, stmt.Format)
 	}
@@ -51,9 +53,12 @@ func (p *planning) defineColumns(stmt *parser.CreateSource, spec *connectors.Spe
 
 // withFoundColumns puts the columns of the encoding's schema, if it has one, before those of a statement that declares
 // none to be read.
-func withFoundColumns(stmt *parser.CreateSource, o *catalog.Object) (*parser.CreateSource, error) {
+func (s *Session) withFoundColumns(stmt *parser.CreateSource, o *catalog.Object) (*parser.CreateSource, error) {
 	env, err := exec.EnvOf(o)
 	if err != nil || slices.ContainsFunc(stmt.Columns, func(c parser.SourceColumn) bool { return c.Generated == nil }) {
+		return stmt, err
+	}
+	if err := s.mayDescribe(o); err != nil {
 		return stmt, err
 	}
 	found, err := source.Describe(o, env)
@@ -65,6 +70,22 @@ func withFoundColumns(stmt *parser.CreateSource, o *catalog.Object) (*parser.Cre
 	}
 	completed.Columns = append(completed.Columns, stmt.Columns...)
 	return &completed, err
+}
+
+// mayDescribe refuses to look for a resolved source's columns where the session is not to reach.
+func (s *Session) mayDescribe(o *catalog.Object) error {
+	// An encoding that does not exist is for the connector to refuse.
+	encoding, _ := encodings.Find(o.Connector.Encoding)
+	switch r := s.rehearsal(); {
+	case encoding == nil || encoding.Describe == nil:
+	case s.checker() != nil:
+		return pgerr.New(pgerr.Warning, "the columns of %s are in a schema that is not read, so what uses it is not checked",
+			o.Name).Hintf("Declare the columns in parentheses after the name.")
+	case r != nil && r.replaces(o) && o.Connector.FormatOptions[schemas.RegistryOption] != "":
+		return pgerr.Unsupported("a fixture whose columns are in a schema registry").
+			Hintf("Declare the columns in parentheses after the name.")
+	}
+	return nil
 }
 
 func sourceSchema(o *catalog.Object) (*source.Schema, error) {
