@@ -158,7 +158,7 @@ func (x *execution) checkAlteration(was, now, altered *catalog.Object) error {
 // object itself was altered, a connection that it uses answers for it.
 func (x *execution) reachChanged(was, now *catalog.Object, itself bool) error {
 	spec, err := endpoint.Spec(now)
-	if err != nil {
+	if err != nil || x.isOffline() {
 		return err
 	}
 	c := now.Connector

@@ -103,7 +103,7 @@ func (n names) relationOfKind(name *pg.RangeVar, kind catalog.Kind) (*catalog.Ob
 		return n.named(name, kind)
 	}
 	o, _, err := n.lookup(name)
-	if err == nil && o.Kind != kind {
+	if err == nil && o.Kind != kind && !n.standsIn(o, kind) {
 		err = pgerr.New(pgerr.WrongObjectType, "%q is not %s", o.Name, kind.WithArticle()).At(name.Location).
 			Hintf("It is %s.", o.Kind.WithArticle())
 	}
