@@ -15,7 +15,10 @@ func tuneGC(memory int64) {
 	if os.Getenv("GOMEMLIMIT") != "" || os.Getenv("GOGC") != "" {
 		return
 	}
-	ballast = make([]byte, min(memory/8, 128<<20))
+	// A second one could reuse pages of the heap, and would then be cleared, which touches them.
+	if size := min(memory/8, 128<<20); size != int64(len(ballast)) {
+		ballast = make([]byte, size)
+	}
 	debug.SetGCPercent(40)
 	debug.SetMemoryLimit(memory + int64(len(ballast)))
 }

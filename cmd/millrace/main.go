@@ -54,7 +54,9 @@ func execute(ctx context.Context, args []string, std streams) int {
 			return err
 		},
 	}
-	root.AddCommand(serveCommand(std), runCommand(std), demoCommand(std), versionCommand(std))
+	root.AddCommand(
+		serveCommand(std), runCommand(std), checkCommand(std), testCommand(std), demoCommand(std), versionCommand(std),
+	)
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetArgs(args)
 	root.SetOut(std.out)
@@ -69,7 +71,7 @@ func execute(ctx context.Context, args []string, std streams) int {
 	}
 	if _, located := errors.AsType[*diagnostic](err); located {
 		fmt.Fprintln(std.err, err)
-	} else {
+	} else if !errors.Is(err, errReported) {
 		fmt.Fprintln(std.err, "millrace:", explain(err))
 	}
 	return exitFailed

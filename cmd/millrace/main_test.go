@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -26,8 +27,12 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
+// quoted lets a file hold a line of dashes or a blank one, either of which would end the command that writes it.
+var quoted = regexp.MustCompile(`(?m)^>`)
+
 // TestCommands plays the files in testdata, each in an empty folder. The command "write name=FILE" makes a
-// file. The command "shell" takes a command line, which may begin with variables, and then standard input.
+// file, less any > at the start of a line. The command "shell" takes a command line, which may begin with
+// variables, and then standard input.
 func TestCommands(t *testing.T) {
 	testdata, err := filepath.Abs("testdata")
 	check(t, err)
@@ -37,7 +42,7 @@ func TestCommands(t *testing.T) {
 		t.Setenv("TMPDIR", temporary)
 		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
 			if d.Cmd == "write" {
-				check(t, os.WriteFile(d.CmdArgs[0].Vals[0], []byte(d.Input+"\n"), 0o600))
+				write(t, d.CmdArgs[0].Vals[0], quoted.ReplaceAllString(d.Input, "")+"\n")
 				return ""
 			}
 			line, input, _ := strings.Cut(d.Input, "\n")
@@ -91,6 +96,19 @@ func check(t *testing.T, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+func write(t *testing.T, path, text string) {
+	t.Helper()
+	check(t, os.MkdirAll(filepath.Dir(path), 0o700))
+	check(t, os.WriteFile(path, []byte(text), 0o600))
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	check(t, err)
+	return string(text)
 }
 
 func contains(t *testing.T, got, want string) {

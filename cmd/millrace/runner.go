@@ -125,11 +125,13 @@ func (r *runner) runScript() error {
 		}
 	}
 	if r.inTransaction() {
-		return pgerr.New(pgerr.ActiveTransaction, "the transaction is still open at the end of the file").
-			At(begin).Hintf("End it with COMMIT or ROLLBACK.")
+		return errOpenTransaction.At(begin)
 	}
 	return nil
 }
+
+var errOpenTransaction = pgerr.New(pgerr.ActiveTransaction, "the transaction is still open at the end of the file").
+	Hintf("End it with COMMIT or ROLLBACK.")
 
 func (r *runner) inTransaction() bool { return r.session.Status() != 'I' }
 
