@@ -29,3 +29,32 @@ func TestExamples(t *testing.T) {
 		})
 	}
 }
+
+// TestSQLLogicTests runs the tests of the examples, and the project's own, which the number of workers must not affect.
+func TestSQLLogicTests(t *testing.T) {
+	for _, workers := range []string{"1", "3"} {
+		got := shell(t, []string{"millrace", "test", "--workers", workers, "../../examples", "../../tests/slt"}, "")
+		contains(t, got, " files passed, 0 failed|\nexit 0")
+	}
+}
+
+var (
+	workflowStep = regexp.MustCompile(`run: millrace (.*)`)
+	shownOutput  = regexp.MustCompile("(?s)```\n```\n(.*?)```")
+)
+
+// TestMigrationsExample runs the commands of the example's workflow on a copy, and expects the output on its page.
+func TestMigrationsExample(t *testing.T) {
+	folder := t.TempDir()
+	check(t, os.CopyFS(folder, os.DirFS("../../examples/migrations")))
+	t.Chdir(folder)
+	var out bytes.Buffer
+	for _, step := range workflowStep.FindAllStringSubmatch(read(t, ".github/workflows/sql.yml"), -1) {
+		if code := execute(t.Context(), strings.Fields(step[1]), streams{nil, &out, &out}); code != 0 {
+			t.Errorf("%s: exit code %d", step[1], code)
+		}
+	}
+	if shown := shownOutput.FindStringSubmatch(read(t, "README.md"))[1]; out.String() != shown {
+		t.Errorf("got:\n%s\nbut the page shows:\n%s", &out, shown)
+	}
+}
