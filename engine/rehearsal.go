@@ -121,7 +121,8 @@ func (r *Rehearsal) fixture(x *execution, source, table *catalog.Object) error {
 // capture defines the view that stands in for a sink.
 func capture(x *execution, sink, view *catalog.Object) error {
 	stmt, p := x.statement.Node.(*parser.CreateSink), x.planning(x.catalog, x.statement)
-	if _, err := p.define(&parser.CreateView{Name: stmt.Name, Query: stmt.Query, OnClose: stmt.OnClose}, view); err != nil {
+	definition := &parser.CreateView{Name: stmt.Name, Query: stmt.Query, OnClose: stmt.OnClose}
+	if _, err := p.define(definition, view); err != nil {
 		return err
 	}
 	err := p.NoteUses(view)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -38,8 +37,7 @@ func testCommand(std streams) *cobra.Command {
 		}
 		outcomes, err := runTests(command.Context(), s, files, options, std.out)
 		if *report != "" {
-			var document bytes.Buffer
-			if err := errors.Join(slt.WriteJUnit(&document, outcomes), os.WriteFile(*report, document.Bytes(), 0o666)); err != nil {
+			if err := writeReport(*report, outcomes); err != nil {
 				return err
 			}
 		}
@@ -102,6 +100,14 @@ func runTests(
 		err = errReported
 	}
 	return outcomes, err
+}
+
+func writeReport(path string, outcomes []slt.Outcome) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(slt.WriteJUnit(file, outcomes), file.Close())
 }
 
 func describeOutcome(o slt.Outcome) string {

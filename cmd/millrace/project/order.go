@@ -158,7 +158,8 @@ func (o *ordering) place(u *unit) {
 // definersOf returns the other units that define the first of some names that any does.
 func (o *ordering) definersOf(meanings []name, user *unit) []*unit {
 	for _, n := range meanings {
-		if others := slices.DeleteFunc(slices.Clone(o.definers[n]), func(u *unit) bool { return u == user }); len(others) > 0 {
+		others := slices.DeleteFunc(slices.Clone(o.definers[n]), func(u *unit) bool { return u == user })
+		if len(others) > 0 {
 			return others
 		}
 	}
