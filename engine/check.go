@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"bytes"
 	"context"
 	"slices"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/engine/settings"
 	"github.com/millrace-db/millrace/planner/bind"
+	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
@@ -34,7 +34,13 @@ type draft struct {
 	catalog *catalog.Catalog
 	// lasting is settings without the effects of SET LOCAL.
 	settings, lasting *settings.Values
-	growth            []Growth
+	// origins lists the views and sinks that have been defined, each by its latest statement.
+	origins []origin
+}
+
+type origin struct {
+	id   catalog.ID
+	node any
 }
 
 type namedDraft struct {
@@ -46,8 +52,7 @@ type namedDraft struct {
 type Growth struct {
 	Warning *pgerr.Error
 	// Node is that of the statement that defined the object.
-	Node   any
-	object *catalog.Object
+	Node any
 }
 
 // checkClient marks the session of a Checker.
@@ -88,12 +93,23 @@ func (c *Checker) Save() (restore func()) {
 	return func() { *c = saved }
 }
 
-// Growth returns the warnings about the objects that are defined now, leaving out those dropped or replaced.
-func (c *Checker) Growth() []Growth {
-	return slices.DeleteFunc(slices.Clone(c.growth), func(g Growth) bool {
-		o := c.catalog.Object(g.object.ID)
-		return o == nil || !bytes.Equal(o.Plan, g.object.Plan)
-	})
+// Growth returns the warnings about the objects as they are defined now, so none that a later statement made moot.
+func (c *Checker) Growth() (all []Growth, _ error) {
+	for _, origin := range c.origins {
+		o := c.catalog.Object(origin.id)
+		if o == nil {
+			continue
+		}
+		root, err := physical.Decode(o.Plan)
+		if err != nil {
+			return nil, err
+		}
+		if warning := growthOf(o, root, c.catalog); warning != nil {
+			warning.Code = pgerr.Warning
+			all = append(all, Growth{warning, origin.node})
+		}
+	}
+	return all, nil
 }
 
 // Check plans a statement, and takes on what it defines or sets. An error with the code of a warning says that the
@@ -170,7 +186,7 @@ func (c *Checker) end(stmt *pg.TransactionStmt) error {
 
 func (c *Checker) savepoint(stmt *pg.TransactionStmt) error {
 	if !c.InTransaction() {
-		return pgerr.New(pgerr.NoActiveTransaction, "savepoints can only be used in transaction blocks")
+		return outsideBlock("a savepoint")
 	}
 	if stmt.Kind == pg.TransactionStmtKind_TRANS_STMT_SAVEPOINT {
 		c.undo = append(slices.Clip(c.undo), namedDraft{stmt.SavepointName, c.draft})
@@ -185,15 +201,13 @@ func (c *Checker) savepoint(stmt *pg.TransactionStmt) error {
 		}
 		return nil
 	}
-	return pgerr.New("3B001", "savepoint %q does not exist", stmt.SavepointName)
+	return pgerr.New(invalidSavepoint, "savepoint %q does not exist", stmt.SavepointName)
 }
 
-// noteGrowth keeps a warning, which may be nil, until it is known whether a later statement makes it moot.
-func (c *Checker) noteGrowth(o *catalog.Object, node any, warning *pgerr.Error) {
-	c.growth = slices.DeleteFunc(slices.Clone(c.growth), func(g Growth) bool { return g.object.ID == o.ID })
-	if warning != nil {
-		c.growth = append(c.growth, Growth{warning, node, o})
-	}
+// noteOrigin records the statement that defines a view or sink.
+func (c *Checker) noteOrigin(o *catalog.Object, node any) {
+	others := slices.DeleteFunc(slices.Clone(c.origins), func(earlier origin) bool { return earlier.id == o.ID })
+	c.origins = append(others, origin{o.ID, node})
 }
 
 // difference returns the change that turns one catalog into another.

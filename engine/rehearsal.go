@@ -69,6 +69,11 @@ func (s *Session) standsIn(o *catalog.Object, kind catalog.Kind) bool {
 	return r != nil && r.declared[o.ID] == kind
 }
 
+// isFixture reports whether an object is a table in the place of a source, or of a table that has one.
+func (s *Session) isFixture(o *catalog.Object) bool {
+	return s.standsIn(o, catalog.Source) || s.standsIn(o, catalog.Table)
+}
+
 // replaces reports whether a new object goes through standIn.
 func (r *Rehearsal) replaces(o *catalog.Object) bool {
 	return o.Kind != catalog.Source || !r.RealSources
@@ -84,9 +89,6 @@ func (r *Rehearsal) standIn(x *execution, o *catalog.Object) (err error) {
 	case catalog.Sink:
 		double.Kind = catalog.View
 		err = capture(x, o, double)
-	case catalog.View:
-		r.keepErrorPolicy(x, o)
-		return nil
 	default:
 		return nil
 	}
@@ -118,15 +120,18 @@ func (r *Rehearsal) fixture(x *execution, source, table *catalog.Object) error {
 	return err
 }
 
-// capture defines the view that stands in for a sink.
+// capture defines the view that stands in for a sink. It has a view's own SQL, which is planned again if what it reads
+// is replaced.
 func capture(x *execution, sink, view *catalog.Object) error {
-	stmt, p := x.statement.Node.(*parser.CreateSink), x.planning(x.catalog, x.statement)
-	definition := &parser.CreateView{Name: stmt.Name, Query: stmt.Query, OnClose: stmt.OnClose}
-	if _, err := p.define(definition, view); err != nil {
+	statements, err := parser.Parse(parser.ViewOfSink(x.statement.Text))
+	if err != nil {
 		return err
 	}
-	err := p.NoteUses(view)
-	view.SQL, view.SkipErrors = sink.SQL, sink.SkipErrors
+	p := x.planning(x.catalog, statements[0])
+	if _, err := p.define(statements[0].Node, view); err != nil {
+		return err
+	}
+	err = p.NoteUses(view)
 	inheritNeeds(sink, view)
 	return err
 }
@@ -137,14 +142,5 @@ func inheritNeeds(o, double *catalog.Object) {
 		if !slices.Contains(double.Needs(), id) {
 			double.Uses = append(double.Uses, catalog.Use{ID: id})
 		}
-	}
-}
-
-// keepErrorPolicy gives a view over a fixture the default on_error of one over a source.
-func (r *Rehearsal) keepErrorPolicy(x *execution, view *catalog.Object) {
-	stmt, ok := x.statement.Node.(*parser.CreateView)
-	isFixture := func(o *catalog.Object) bool { return o.Kind == catalog.Table && r.declared[o.ID] != "" }
-	if ok && optionValues(stmt.Options)["on_error"] == "" && slices.ContainsFunc(x.catalog.Upstream(view), isFixture) {
-		view.SkipErrors = true
 	}
 }

@@ -71,12 +71,11 @@ func (c *checker) run(ctx context.Context, e *engine.Engine) (err error) {
 			c.fallout = fallout
 		}
 	}
-	for _, growth := range c.planner.Growth() {
-		warning := *growth.Warning
-		warning.Code = pgerr.Warning
-		c.add("WARNING", c.statements[growth.Node], &warning)
+	growths, err := c.planner.Growth()
+	for _, growth := range growths {
+		c.add("WARNING", c.statements[growth.Node], growth.Warning)
 	}
-	return context.Cause(ctx)
+	return cmp.Or(context.Cause(ctx), err)
 }
 
 func (c *checker) checkAll(ctx context.Context, statements []*project.Statement) {

@@ -51,7 +51,9 @@ func inSequence(files []*File) (steps []Step) {
 			steps = append(steps, Step{Down: []*Statement{f.fault(0, orphan)}})
 		case isDown:
 		case isUp && byPath[up+downSuffix] != nil:
-			steps = append(steps, Step{Up: f.whole(), Down: byPath[up+downSuffix].whole()})
+			steps = append(steps, Step{Up: f.asOneQuery(), Down: byPath[up+downSuffix].asOneQuery()})
+		case isUp:
+			steps = append(steps, Step{Up: f.asOneQuery()})
 		case annotation.MatchString(f.SQL):
 			steps = append(steps, f.gooseStep())
 		default:
@@ -62,6 +64,15 @@ func inSequence(files []*File) (steps []Step) {
 }
 
 func (f *File) whole() []*Statement { return f.statements(0, len(f.SQL)) }
+
+// asOneQuery returns a file's statements as they run when it is sent whole, which makes several a transaction.
+func (f *File) asOneQuery() []*Statement {
+	statements := f.whole()
+	if len(statements) < 2 || slices.ContainsFunc(statements, (*Statement).controlsTransaction) {
+		return statements
+	}
+	return f.inTransaction(statements)
+}
 
 // compareNaturally orders names with their runs of digits as numbers, so that 2 comes before 10.
 func compareNaturally(a, b string) int {

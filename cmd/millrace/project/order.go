@@ -76,8 +76,12 @@ func unitsOf(f *File) (units []*unit) {
 
 // dependsOnOrder reports whether a statement means something else once it is moved past others.
 func (s *Statement) dependsOnOrder() bool {
+	return s.controlsTransaction() || s.alters != nil || s.drops != nil
+}
+
+func (s *Statement) controlsTransaction() bool {
 	_, controls := s.Node.(*pg.TransactionStmt)
-	return controls || s.alters != nil || s.drops != nil
+	return controls
 }
 
 func pathAfter(set *pg.VariableSetStmt, path []string) []string {

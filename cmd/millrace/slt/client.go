@@ -56,6 +56,9 @@ func (c *client) execute(ctx context.Context, statements ...parser.Statement) (l
 	ctx, cancel := context.WithTimeoutCause(ctx, c.run.Timeout, errTimeout)
 	defer cancel()
 	for i := 0; err == nil && i < len(statements); i++ {
+		if len(statements) > 1 {
+			c.session.InScript()
+		}
 		last, err = c.executeOne(ctx, statements[i])
 	}
 	if err == nil {
