@@ -153,7 +153,7 @@ func (p *planning) defineView(stmt *parser.CreateView, view *catalog.Object) (*p
 	forgets := func(id catalog.ID) bool { return p.catalog.Object(id).Forgets() }
 	view.Historic = physical.IsHistoric(root) || listens || view.Forgets() || slices.ContainsFunc(view.Inputs, forgets)
 	// A failing row in a table can be corrected, but one from a source would fail the view for ever.
-	isSource := func(o *catalog.Object) bool { return o.Kind == catalog.Source }
+	isSource := func(o *catalog.Object) bool { return o.Kind == catalog.Source || p.isFixture(o) }
 	fromSource := listens || slices.ContainsFunc(p.catalog.Upstream(view), isSource)
 	view.SkipErrors = options["on_error"] == "skip" || options["on_error"] == "" && fromSource
 	return root, nil
