@@ -17,6 +17,8 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/checkpoint"
+	"github.com/millrace-db/millrace/engine/sequences"
+	"github.com/millrace-db/millrace/engine/system"
 	"github.com/millrace-db/millrace/engine/txn"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/budget"
@@ -30,7 +32,7 @@ import (
 
 // What a new store has.
 const (
-	Superuser       = "millrace"
+	Superuser       = system.Owner
 	DefaultDatabase = "millrace"
 )
 
@@ -62,7 +64,7 @@ type Engine struct {
 	clock        *checkpoint.Clock
 	transactions *txn.Manager
 	queryMemory  *budget.Pool
-	activity     exec.Activity
+	activity     system.Activity
 	// lastID is the last identifier given to an object, and lastProcess to a session.
 	lastID      atomic.Uint64
 	lastProcess atomic.Int32
@@ -107,11 +109,14 @@ func Open(o Options) (*Engine, error) {
 		Bounded:         o.Bounded,
 		KeepWindowsOpen: o.KeepWindowsOpen,
 		Logger:          o.Logger,
-		Activity:        &e.activity,
+		Activity:        &e.activity.Activity,
 		Clock:           o.Clock,
 	})
 	if err != nil {
 		return nil, errors.Join(err, store.Close())
+	}
+	if e.activity.Sequences, err = sequences.Open(e.clock); err != nil {
+		return nil, errors.Join(err, e.clock.Close(), store.Close())
 	}
 	e.transactions = txn.NewManager(e.clock)
 	if err := e.bootstrap(); err != nil {
@@ -142,7 +147,9 @@ func (e *Engine) newDatabase(name string) catalog.Change {
 }
 
 // Close commits what is pending and closes the store. Every session must have been closed.
-func (e *Engine) Close() error { return errors.Join(e.clock.Close(), e.store.Close()) }
+func (e *Engine) Close() error {
+	return errors.Join(e.activity.Sequences.Close(), e.clock.Close(), e.store.Close())
+}
 
 // RejectionCount is how many records or rows a relation has rejected for one reason.
 type RejectionCount = exec.RejectionCount

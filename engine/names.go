@@ -19,10 +19,7 @@ type names struct {
 
 // path returns the schemas of the search path that exist.
 func (n names) path() (schemas []*catalog.Object) {
-	for _, name := range n.settings.SearchPath {
-		if name == "$user" {
-			name = n.user
-		}
+	for _, name := range n.searched(false) {
 		if schema := n.catalog.Find(n.database.ID, name); schema != nil {
 			schemas = append(schemas, schema)
 		}
@@ -50,6 +47,9 @@ func (n names) Relation(name *pg.RangeVar) (*catalog.Object, string, error) {
 	if err == nil && o.Kind == catalog.Index {
 		return nil, "", pgerr.New(pgerr.WrongObjectType, "%q is an index", o.Name).At(name.Location)
 	}
+	if err == nil && o.Kind == catalog.Sequence {
+		o = system.OfSequence(o)
+	}
 	return o, schema, err
 }
 
@@ -59,27 +59,60 @@ func (n names) lookup(name *pg.RangeVar) (*catalog.Object, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	for _, schema := range schemas {
-		if o := n.catalog.Find(schema.ID, name.Relname); o != nil {
-			return o, schema.Name, nil
-		}
-	}
-	if name.Schemaname == system.Schema || name.Schemaname == "" && slices.Contains(n.settings.SearchPath, system.Schema) {
-		if o := system.Find(name.Relname); o != nil {
-			return o, system.Schema, nil
+	for _, schema := range n.placesOf(name) {
+		if o := n.relationIn(schema, name.Relname); o != nil {
+			return o, schema, nil
 		}
 	}
 	return nil, "", n.undefined(name, schemas)
 }
 
+// placesOf names the schemas, the system's among them, in which to look for a relation.
+func (n names) placesOf(name *pg.RangeVar) []string {
+	if name.Schemaname != "" {
+		return []string{name.Schemaname}
+	}
+	return n.searched(true)
+}
+
+// searched returns the names on the search path. If implicit is set, pg_catalog is first unless it is among them.
+func (n names) searched(implicit bool) []string {
+	path := make([]string, 0, len(n.settings.SearchPath)+1)
+	if implicit && !slices.Contains(n.settings.SearchPath, system.PGCatalog) {
+		path = append(path, system.PGCatalog)
+	}
+	for _, name := range n.settings.SearchPath {
+		if name == "$user" {
+			name = n.user
+		}
+		path = append(path, name)
+	}
+	return path
+}
+
+// Schemas is current_schemas().
+func (s sessionInfo) Schemas(implicit bool) (found []string) {
+	for _, name := range s.searched(implicit) {
+		exists := slices.Contains(system.Schemas, name) || s.catalog.Find(s.database.ID, name) != nil
+		if exists && !slices.Contains(found, name) {
+			found = append(found, name)
+		}
+	}
+	return found
+}
+
+func (n names) relationIn(schema, name string) *catalog.Object {
+	if s := n.catalog.Find(n.database.ID, schema); s != nil {
+		return n.catalog.Find(s.ID, name)
+	}
+	return system.FindIn(schema, name)
+}
+
 func (n names) undefined(name *pg.RangeVar, searched []*catalog.Object) error {
 	written := strings.TrimPrefix(name.Schemaname+"."+name.Relname, ".")
 	err := pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", written).At(name.Location)
-	if name.Schemaname == "pg_catalog" || name.Schemaname == "information_schema" {
-		return err.Hintf(
-			"PostgreSQL's system catalogs are not provided. " +
-				"Use SHOW TABLES, SHOW SOURCES, SHOW MATERIALIZED VIEWS or SHOW SINKS.",
-		)
+	if name.Schemaname == system.PGCatalog || name.Schemaname == system.InformationSchema {
+		return err.Hintf("Only some of PostgreSQL's system relations are provided. information_schema.tables lists them.")
 	}
 	isRelation := func(kind catalog.Kind) bool { return kind != catalog.Function && !kind.HasOwnNames() }
 	return err.Suggest(name.Relname, n.namesIn(searched, isRelation))
@@ -128,5 +161,5 @@ func (n names) schemaToCreateIn(name *pg.RangeVar) (*catalog.Object, error) {
 }
 
 func isSystemSchema(name string) bool {
-	return name == system.Schema || name == "information_schema" || strings.HasPrefix(name, "pg_")
+	return slices.Contains(system.Schemas, name) || strings.HasPrefix(name, "pg_")
 }

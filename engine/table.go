@@ -51,12 +51,12 @@ func setTableOptions(table *catalog.Object, given map[string]string) error {
 	return cmp.Or(err, setKeeping(table, options))
 }
 
-// addTable is add for a table and the indexes of its constraints.
+// addTable is add for a table, its sequences and the indexes of its constraints.
 func (x *execution) addTable(stmt *parser.CreateTable, table *catalog.Object) error {
 	indexes, err := bind.UniqueConstraints(stmt.Definition, table)
 	if err == nil {
 		indexes = append(indexPrimaryKey(table), indexes...)
-		err = x.add(table)
+		err = x.addWithSequences(stmt.Definition, table)
 	}
 	for i := 0; err == nil && i < len(indexes); i++ {
 		_, err = x.addIndex(table, indexes[i])

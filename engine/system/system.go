@@ -1,5 +1,7 @@
-// Package system is the schema mr_catalog: relations whose rows are made, when they are read, from the
-// catalog, the store and the running dataflow.
+// Package system is the schemas mr_catalog, pg_catalog and information_schema: relations whose rows are made, when they
+// are read, from the catalog that the statement sees, the store and the running dataflow.
+//
+// A new relation is a call of describe, and its name in its schema's list.
 package system
 
 import (
@@ -8,6 +10,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/checkpoint"
+	"github.com/millrace-db/millrace/engine/sequences"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/secrets"
@@ -15,19 +18,28 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-// Schema is the name of the schema.
-const Schema = "mr_catalog"
+// Owner is the user who owns every object.
+const Owner = "millrace"
 
 // Subject is the database that the relations describe.
 type Subject struct {
 	checkpoint.Moment
 	Database *catalog.Object
 	Clock    *checkpoint.Clock
-	Activity *exec.Activity
+	Activity *Activity
 	Key      *secrets.Key
+
+	// system holds the system's own schemas and relations, which some of those relations list.
+	system *registry
 }
 
-// definition declares a relation. A row holds a string, an int64, a time.Time or nil for each column.
+// Activity is what a running engine knows and no epoch holds.
+type Activity struct {
+	exec.Activity
+	Sequences *sequences.Counters
+}
+
+// definition declares a relation. A row holds a string, a bool, an int32, an int64, a time.Time or nil for each column.
 type definition struct {
 	name    string
 	columns []types.Column
@@ -40,28 +52,16 @@ func column(name string, kind types.Kind) types.Column {
 	return types.Column{Name: name, Type: kind.Type()}
 }
 
-// Find returns the relation with a name, or nil.
-func Find(name string) *catalog.Object {
-	for i, d := range definitions {
-		if d.name == name {
-			o := &catalog.Object{ID: catalog.ID(i + 1), Kind: catalog.System, Name: name}
-			for _, c := range d.columns {
-				o.Columns = append(o.Columns, catalog.Column{Column: c})
-			}
-			return o
-		}
-	}
-	return nil
-}
-
-// Rows returns all the rows of a relation that Find returned, or of catalog.Rejections.
+// Rows returns all the rows of a relation that this package returned, or of catalog.Rejections.
 func Rows(relation *catalog.Object, s Subject) (*batch.Batch, error) {
-	d := rejections
-	if relation != catalog.Rejections {
-		d = definitions[relation.ID-1]
+	s.system = registered()
+	d := s.system.definitions[relation.ID]
+	objects := s.objects(d.kinds)
+	if relation.Sequencing != nil {
+		d, objects = sequenceRelation, []*catalog.Object{relation}
 	}
 	var all [][]any
-	for _, o := range s.relations(d.kinds) {
+	for _, o := range objects {
 		rows, err := d.rows(s, o)
 		if err != nil {
 			return nil, err
@@ -72,35 +72,45 @@ func Rows(relation *catalog.Object, s Subject) (*batch.Batch, error) {
 	for i, c := range d.columns {
 		values := batch.NewBuilder(c.Type.Kind, len(all))
 		for _, row := range all {
-			switch value := row[i].(type) {
-			case string:
-				values.AppendString(value)
-			case int64:
-				batch.Append(values, value)
-			case time.Time:
-				batch.Append(values, types.TimestamptzOf(value))
-			default:
-				values.AppendNull()
-			}
+			appendValue(values, row[i])
 		}
 		columns[i] = values.Finish()
 	}
 	return batch.New(len(all), columns...), nil
 }
 
-func (s Subject) relations(kinds []catalog.Kind) (found []*catalog.Object) {
-	for _, o := range s.Catalog.Dependents(s.Database) {
-		if slices.Contains(kinds, o.Kind) {
-			found = append(found, o)
-		}
+func appendValue(to *batch.Builder, value any) {
+	switch value := value.(type) {
+	case string:
+		to.AppendString(value)
+	case bool:
+		batch.Append(to, value)
+	case int32:
+		batch.Append(to, value)
+	case int64:
+		batch.Append(to, value)
+	case time.Time:
+		batch.Append(to, types.TimestamptzOf(value))
+	default:
+		to.AppendNull()
 	}
-	return found
+}
+
+// objects returns the system's and the database's objects of some kinds.
+func (s Subject) objects(kinds []catalog.Kind) []*catalog.Object {
+	return slices.DeleteFunc(slices.Concat(s.system.objects, s.Catalog.Dependents(s.Database)),
+		func(o *catalog.Object) bool { return !slices.Contains(kinds, o.Kind) })
 }
 
 func (s Subject) isPaused(o *catalog.Object) bool {
 	return endpoint.Resolver{Catalog: s.Catalog, Key: s.Key}.IsPaused(o)
 }
 
-func (s Subject) schemaOf(o *catalog.Object) string { return s.Catalog.Object(o.Parent).Name }
+func (s Subject) schemaOf(o *catalog.Object) string {
+	if o.Kind == catalog.System {
+		return s.system.object(o.Parent).Name
+	}
+	return s.Catalog.Object(o.Parent).Name
+}
 
 func (s Subject) nameOf(o *catalog.Object) string { return o.NameIn(s.Catalog.Object(o.Parent)) }

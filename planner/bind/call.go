@@ -10,6 +10,7 @@ import (
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/functions/sequence"
 	"github.com/millrace-db/millrace/sql/functions/system"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
@@ -45,7 +46,7 @@ func (s *site) functionCall(call *pg.FuncCall) (*expr.Expr, error) {
 	if err != nil {
 		return nil, err
 	}
-	args, err := s.exprs(written)
+	args, err := s.exprs(withoutRegclass(name, written))
 	if err != nil {
 		return nil, err
 	}
@@ -100,9 +101,16 @@ func (b *Binder) function(name string, args ...*expr.Expr) (*expr.Expr, error) {
 		return expr.Literal(args[0].Type.Kind.String()), nil
 	}
 	isView := func(o *catalog.Object) bool { return o.Kind == catalog.PlainView }
-	if system.MovesTime(name) && (b.standing != "" || slices.ContainsFunc(b.inlining.open, isView)) {
-		return nil, pgerr.Unsupported("%s() in a %s", name, cmp.Or(b.standing, catalog.PlainView)).
-			Hintf("Call it in a SELECT of its own.")
+	if b.standing != "" || slices.ContainsFunc(b.inlining.open, isView) {
+		if hint := whyNotInView(name); hint != "" {
+			return nil, pgerr.Unsupported("%s() in a %s", name, cmp.Or(b.standing, catalog.PlainView)).Hintf("%s", hint)
+		}
+	}
+	if sequence.TakesSequence(name) {
+		var err error
+		if args, err = b.identifySequence(args); err != nil {
+			return nil, err
+		}
 	}
 	f, err := functions.ResolveFunc(name, kindsOf(args))
 	if err != nil {
@@ -112,6 +120,17 @@ func (b *Binder) function(name string, args ...*expr.Expr) (*expr.Expr, error) {
 		return b.proctime(f)
 	}
 	return b.apply(f, args)
+}
+
+// whyNotInView returns a hint if only a session's own statement can call a function.
+func whyNotInView(name string) string {
+	switch {
+	case system.MovesTime(name):
+		return "Call it in a SELECT of its own."
+	case sequence.UsesSequence(name):
+		return "Store its value with the row, as a table's DEFAULT does."
+	}
+	return ""
 }
 
 func (b *Binder) operator(symbol string, args ...*expr.Expr) (*expr.Expr, error) {

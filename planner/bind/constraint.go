@@ -40,7 +40,7 @@ func (b *Binder) constrain(table *catalog.Object, c constraint) error {
 	case pg.ConstrType_CONSTR_CHECK:
 		return b.addCheck(table, c)
 	case pg.ConstrType_CONSTR_NULL, pg.ConstrType_CONSTR_NOTNULL, pg.ConstrType_CONSTR_DEFAULT,
-		pg.ConstrType_CONSTR_GENERATED, pg.ConstrType_CONSTR_UNIQUE,
+		pg.ConstrType_CONSTR_GENERATED, pg.ConstrType_CONSTR_IDENTITY, pg.ConstrType_CONSTR_UNIQUE,
 		pg.ConstrType_CONSTR_ATTR_NOT_DEFERRABLE, pg.ConstrType_CONSTR_ATTR_IMMEDIATE:
 		// These belong to a column or to an index, or say what always holds.
 		return nil
@@ -95,6 +95,9 @@ func (b *Binder) addCheck(table *catalog.Object, c constraint) error {
 	condition, err := b.standalone(in.scope, "check constraints").condition(c.RawExpr, "CHECK")
 	if err != nil {
 		return err
+	}
+	if condition.Contains(usesSequence) {
+		return pgerr.Unsupported("a sequence in a check constraint").Hintf("A check should depend on the row alone.")
 	}
 	check := catalog.Check{Name: c.Conname, Condition: logical.Positional(condition, in.node.Columns())}
 	taken := func(name string) bool {

@@ -22,10 +22,6 @@ func (b *Binder) generateColumns(stmt *pg.CreateStmt, table *catalog.Object) err
 		position, _ := table.ColumnNamed(column.GetColname())
 		for _, n := range column.GetConstraints() {
 			if c := n.GetConstraint(); c.Contype == pg.ConstrType_CONSTR_GENERATED {
-				_, repeated := definitions[position]
-				if err := checkGenerationClause(table, position, repeated); err != nil {
-					return at(err, c.Location)
-				}
 				definitions[position] = parser.SourceColumn{Type: column.TypeName, Generated: c.RawExpr}
 				// One with no type yet cannot be in any scope.
 				shape.Columns[position].Hidden = column.TypeName == nil
@@ -43,16 +39,6 @@ func (b *Binder) generateColumns(stmt *pg.CreateStmt, table *catalog.Object) err
 		}
 	}
 	return err
-}
-
-func checkGenerationClause(table *catalog.Object, position int, repeated bool) error {
-	column, problem := table.Columns[position], "multiple generation clauses"
-	if column.Default != nil {
-		problem = "both default and generation expression"
-	} else if !repeated {
-		return nil
-	}
-	return pgerr.New(pgerr.SyntaxError, "%s specified for column %q of table %q", problem, column.Name, table.Name)
 }
 
 func checkGenerated(table *catalog.Object, column *catalog.Column, all map[int]parser.SourceColumn) (err error) {
@@ -78,12 +64,24 @@ func checkGenerated(table *catalog.Object, column *catalog.Column, all map[int]p
 }
 
 // checkInserted refuses a value for a generated column. The value is nil if it comes from a query.
-func checkInserted(column catalog.Column, value *pg.Node) error {
-	if column.Generated == nil || value.GetSetToDefault() != nil {
+func checkInserted(column catalog.Column, value *pg.Node, overriding pg.OverridingKind) error {
+	isIdentity := column.Identity == catalog.Always && overriding <= pg.OverridingKind_OVERRIDING_NOT_SET
+	if column.Generated == nil && !isIdentity || value.GetSetToDefault() != nil {
 		return nil
 	}
-	return pgerr.New(pgerr.GeneratedAlways, "cannot insert a non-DEFAULT value into column %q", column.Name).
-		Detailf("Column %q is a generated column.", column.Name)
+	err := generatedAlways("cannot insert a non-DEFAULT value into column %q", column)
+	if isIdentity {
+		return err.Hintf("Use OVERRIDING SYSTEM VALUE to override.")
+	}
+	return err
+}
+
+func generatedAlways(format string, column catalog.Column) *pgerr.Error {
+	err := pgerr.New(pgerr.GeneratedAlways, format, column.Name)
+	if column.Identity != "" {
+		return err.Detailf("Column %q is an identity column defined as GENERATED ALWAYS.", column.Name)
+	}
+	return err.Detailf("Column %q is a generated column.", column.Name)
 }
 
 // checkUpdated is checkInserted for an assignment of SET.
@@ -92,11 +90,10 @@ func checkUpdated(column catalog.Column, value *pg.Node) error {
 	if fields := multiple.GetSource().GetRowExpr().GetArgs(); multiple != nil && int(multiple.Colno) <= len(fields) {
 		value = fields[multiple.Colno-1]
 	}
-	if column.Generated == nil || value.GetSetToDefault() != nil {
+	if column.Generated == nil && column.Identity != catalog.Always || value.GetSetToDefault() != nil {
 		return nil
 	}
-	return pgerr.New(pgerr.GeneratedAlways, "column %q can only be updated to DEFAULT", column.Name).
-		Detailf("Column %q is a generated column.", column.Name)
+	return generatedAlways("column %q can only be updated to DEFAULT", column)
 }
 
 // copiedColumns returns the names of the columns that COPY carries, which are never a table's generated ones.

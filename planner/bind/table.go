@@ -73,9 +73,13 @@ func (b *Binder) tableColumn(table *catalog.Object, definition *pg.ColumnDef) (e
 	if err := addColumn(table, catalog.Column{Column: types.Column{Name: definition.Colname}}); err != nil {
 		return err
 	}
+	if err := checkValueClauses(table, definition); err != nil {
+		return err
+	}
 	column, nullable := &table.Columns[len(table.Columns)-1], false
+	_, column.NotNull = serialKind(definition.TypeName)
 	if definition.TypeName != nil {
-		if column.Type, err = typeNamed(definition.TypeName); err != nil {
+		if column.Type, err = columnType(definition.TypeName); err != nil {
 			return err
 		}
 		if err := checkStorable(*column); err != nil {
@@ -90,6 +94,8 @@ func (b *Binder) tableColumn(table *catalog.Object, definition *pg.ColumnDef) (e
 			column.NotNull = true
 		case pg.ConstrType_CONSTR_DEFAULT:
 			err = b.setDefault(column, constraint.RawExpr)
+		case pg.ConstrType_CONSTR_IDENTITY:
+			err = setIdentity(column, constraint)
 		}
 		if err == nil && nullable && column.NotNull {
 			err = pgerr.New(
@@ -114,9 +120,6 @@ func checkStorable(column catalog.Column) error {
 }
 
 func (b *Binder) setDefault(column *catalog.Column, value *pg.Node) (err error) {
-	if column.Default != nil {
-		return pgerr.New(pgerr.SyntaxError, "multiple default values specified for column %q", column.Name)
-	}
 	column.Default, err = b.standalone(scope{}, "DEFAULT expressions").assigned(value, *column)
 	return err
 }

@@ -51,15 +51,16 @@ func (b *Binder) Insert(stmt *pg.InsertStmt) (*Write, error) {
 		return nil, err
 	}
 	source := draft{node: &logical.Values{Rows: [][]*expr.Expr{{}}}}
-	if query := stmt.SelectStmt.GetSelectStmt(); query != nil {
-		if source, err = b.insertSource(query, w.Table, targets, stmt.Cols); err != nil {
+	if stmt.SelectStmt.GetSelectStmt() != nil {
+		if source, err = b.insertSource(stmt, w.Table, targets); err != nil {
 			return nil, err
 		}
 	}
 	row := draft{node: source.node}
 	for i, c := range w.Table.Visible() {
 		value := defaultOf(w.Table.Columns[i])
-		if given := slices.Index(targets, i); given >= 0 && given < len(source.targets) {
+		if given := slices.Index(targets, i); given >= 0 && given < len(source.targets) &&
+			!overridesUser(stmt, w.Table.Columns[i]) {
 			t := source.targets[given]
 			if value, err = b.assign(t.value, c); err != nil {
 				return nil, at(err, t.location)
@@ -74,14 +75,15 @@ func (b *Binder) Insert(stmt *pg.InsertStmt) (*Write, error) {
 	return w.Write, err
 }
 
+// overridesUser reports whether a column takes its default whatever value INSERT gives it.
+func overridesUser(stmt *pg.InsertStmt, column catalog.Column) bool {
+	return column.Identity != "" && stmt.Override == pg.OverridingKind_OVERRIDING_USER_VALUE
+}
+
 // insertSource binds what INSERT inserts. A plain VALUES list takes its types from the table, a cell
 // at a time, and may say DEFAULT.
-func (b *Binder) insertSource(
-	query *pg.SelectStmt,
-	table *catalog.Object,
-	targets []int,
-	named []*pg.Node,
-) (draft, error) {
+func (b *Binder) insertSource(stmt *pg.InsertStmt, table *catalog.Object, targets []int) (draft, error) {
+	query, named := stmt.SelectStmt.GetSelectStmt(), stmt.Cols
 	if query.ValuesLists == nil || query.SortClause != nil || query.LimitCount != nil || query.LimitOffset != nil ||
 		query.WithClause != nil {
 		d, err := b.query(query)
@@ -89,7 +91,7 @@ func (b *Binder) insertSource(
 			err = checkInsertWidth(len(d.targets), len(targets), named, func(i int) int32 { return d.targets[i].location })
 		}
 		for i := 0; err == nil && i < len(d.targets); i++ {
-			err = checkInserted(table.Columns[targets[i]], nil)
+			err = checkInserted(table.Columns[targets[i]], nil, stmt.Override)
 		}
 		return d, err
 	}
@@ -112,9 +114,14 @@ func (b *Binder) insertSource(
 	for _, list := range query.ValuesLists {
 		row := make([]*expr.Expr, len(first))
 		for i, cell := range list.GetList().Items {
-			err := checkInserted(table.Columns[targets[i]], cell)
+			column := table.Columns[targets[i]]
+			if overridesUser(stmt, column) {
+				// The cell is thrown away, so DEFAULT in it must draw nothing.
+				column.Default = nil
+			}
+			err := checkInserted(column, cell, stmt.Override)
 			if err == nil {
-				row[i], err = s.assigned(cell, table.Columns[targets[i]])
+				row[i], err = s.assigned(cell, column)
 			}
 			if err != nil {
 				return draft{}, err
@@ -201,8 +208,11 @@ func (b *Binder) returning(w *writing, list []*pg.Node) error {
 func (b *Binder) writable(name *pg.RangeVar) (*catalog.Object, string, error) {
 	table, schema, err := b.names.Relation(name)
 	if err == nil && table.Kind != catalog.Table {
-		err = pgerr.New(pgerr.WrongObjectType, "cannot change %s %q", table.Kind, table.Name).
-			Hintf("Only tables take writes.")
+		kind := table.Kind
+		if table.Sequencing != nil {
+			kind = catalog.Sequence
+		}
+		err = pgerr.New(pgerr.WrongObjectType, "cannot change %s %q", kind, table.Name).Hintf("Only tables take writes.")
 	}
 	if err == nil {
 		err = RefuseFed(table)

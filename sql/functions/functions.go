@@ -20,6 +20,7 @@ import (
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/functions/maths"
 	"github.com/millrace-db/millrace/sql/functions/numfmt"
+	"github.com/millrace-db/millrace/sql/functions/sequence"
 	"github.com/millrace-db/millrace/sql/functions/series"
 	"github.com/millrace-db/millrace/sql/functions/system"
 	"github.com/millrace-db/millrace/sql/functions/text"
@@ -44,6 +45,8 @@ var families = []struct {
 	{title: "Arrays and rows", funcs: array.Funcs, sets: array.Sets},
 	{title: "Series", sets: series.Sets},
 	{title: "Advisory locks", funcs: system.AdvisoryFuncs},
+	{title: "Sequences", funcs: sequence.Funcs},
+	{title: "The search path", funcs: system.PathFuncs},
 	{title: "The session", funcs: system.Funcs},
 }
 

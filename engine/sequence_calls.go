@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"cmp"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/engine/sequences"
+	"github.com/millrace-db/millrace/planner/bind"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/functions/sequence"
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+var _ sequence.Session = sessionInfo{}
+
+// sequence returns the sequence of the session's database that has an identifier.
+func (n names) sequence(id catalog.ID) (*catalog.Object, error) {
+	o := n.catalog.Object(id)
+	if o == nil || o.Kind != catalog.Sequence || n.catalog.Object(o.Parent).Parent != n.database.ID {
+		return nil, pgerr.New(pgerr.UndefinedTable, "sequence with OID %d does not exist", int64(id))
+	}
+	return o, nil
+}
+
+func (s sessionInfo) SequenceNamed(name string) (int64, error) {
+	o, err := bind.SequenceNamed(s.names, name)
+	if err != nil {
+		return 0, err
+	}
+	return int64(o.ID), nil
+}
+
+func (s sessionInfo) NextValue(id int64) (int64, error) {
+	o, err := s.sequence(catalog.ID(id))
+	if err = cmp.Or(err, s.mayWrite("nextval()")); err != nil {
+		return 0, err
+	}
+	return s.engine.activity.Sequences.Next(s.ctx, s.processID, o)
+}
+
+func (s sessionInfo) SetValue(id, value int64, called bool) error {
+	o, err := s.sequence(catalog.ID(id))
+	if err = cmp.Or(err, s.mayWrite("setval()")); err != nil {
+		return err
+	}
+	return s.engine.activity.Sequences.Set(s.ctx, s.processID, o, sequences.Position{Last: value, Called: called})
+}
+
+func (s sessionInfo) CurrentValue(id int64) (int64, error) {
+	o, err := s.sequence(catalog.ID(id))
+	if err != nil {
+		return 0, err
+	}
+	if value, ok := s.engine.activity.Sequences.Current(s.processID, o.ID); ok {
+		return value, nil
+	}
+	return 0, pgerr.New(pgerr.ObjectNotInPrerequisiteState,
+		"currval of sequence %q is not yet defined in this session", o.Name)
+}
+
+func (s sessionInfo) LastValue() (int64, error) {
+	if id := s.engine.activity.Sequences.Latest(s.processID); s.catalog.Object(id) != nil {
+		return s.CurrentValue(int64(id))
+	}
+	return 0, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "lastval is not yet defined in this session")
+}
+
+func (s sessionInfo) SerialSequence(relation, column string) (string, error) {
+	name, err := parser.ParseRelation(relation)
+	if err != nil {
+		return "", err
+	}
+	table, schema, err := s.lookup(name)
+	if err != nil {
+		return "", err
+	}
+	position, ok := table.ColumnNamed(column)
+	if !ok {
+		return "", pgerr.New(pgerr.UndefinedColumn, "column %q of relation %q does not exist", column, table.Name)
+	}
+	for _, o := range s.catalog.OwnedSequences(table) {
+		if o.Sequencing.Column == position {
+			return parser.QuoteIdentifier(schema) + "." + parser.QuoteIdentifier(o.Name), nil
+		}
+	}
+	return "", kernel.ErrNull
+}
