@@ -1,0 +1,2 @@
+DROP TABLE runner;
+DROP SOURCE bet;

@@ -1,0 +1,1 @@
+DROP SINK totals_out;
