@@ -42,16 +42,9 @@ type lockings map[*catalog.Object]*locking
 // planLockings follows the binding of the whole statement.
 func (p *planning) planLockings() (all lockings) {
 	// Planning one can add more to the list.
-	for i := 0; i < len(p.locking); i++ {
-		l, q := &locking{Locking: p.locking[i], window: len(p.Parameters) + i}, p.locking[i].Candidates
-		sort := &logical.Sort{Input: q.Root, Keys: l.Order}
-		if l.Limit != nil {
-			sort.Limit = &expr.Expr{Op: expr.Parameter, Type: types.Int8.Type(), Index: l.window}
-		}
-		if sort.Cuts() || len(sort.Keys) > 0 {
-			q.Root = sort
-		}
-		l.candidates = p.oneShot(q)
+	for i := 0; i < len(p.locking) && !p.explains(); i++ {
+		l := &locking{Locking: p.locking[i], window: len(p.Parameters) + i}
+		l.candidates = p.planCandidates(l.Locking, &expr.Expr{Op: expr.Parameter, Type: types.Int8.Type(), Index: l.window})
 		for _, t := range l.Tables {
 			how := txn.RowLock{Table: t.Table, Mode: rowModes[t.Strength], Columns: t.Columns}
 			if t.NoWait {
@@ -67,6 +60,33 @@ func (p *planning) planLockings() (all lockings) {
 		all[l.Result] = l
 	}
 	return all
+}
+
+// planCandidates applies the order and, if the SELECT has a LIMIT, the given one.
+func (p *planning) planCandidates(l *logical.Locking, limit *expr.Expr) *physical.Node {
+	q, sort := l.Candidates, &logical.Sort{Input: l.Candidates.Root, Keys: l.Order}
+	if l.Limit != nil {
+		sort.Limit = limit
+	}
+	if sort.Cuts() || len(sort.Keys) > 0 {
+		q.Root = sort
+	}
+	return p.oneShot(q)
+}
+
+// showCandidates is for EXPLAIN. It hangs below each scan of locked rows the plan that finds them.
+func (p *planning) showCandidates(root *physical.Node) {
+	for _, l := range p.locking {
+		var scans []*physical.Node
+		root.Walk(func(n *physical.Node) {
+			if scan, ok := n.Op.(*physical.Scan); ok && scan.Object == l.Result && n.Inputs == nil {
+				scans = append(scans, n)
+			}
+		})
+		if len(scans) > 0 {
+			scans[0].Inputs = []*physical.Node{p.planCandidates(l, l.Limit)}
+		}
+	}
 }
 
 // readBy returns those that a plan reads, directly or not, each after any that it reads itself.

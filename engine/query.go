@@ -39,6 +39,9 @@ func (p *planning) oneShot(q logical.Query) *physical.Node {
 	p.locking = logical.AppendLockings(p.locking, q)
 	root := physical.OneShot(optimize.OneShot(q, p.Zone()))
 	physical.ChooseAccess(root, p.catalog)
+	if p.explains() {
+		p.showCandidates(root)
+	}
 	return root
 }
 

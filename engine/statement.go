@@ -91,6 +91,11 @@ func (s *Session) planning(c *catalog.Catalog, stmt parser.Statement) *planning 
 	return &planning{names: n, Binder: bind.New(n, s.Zone()), statement: stmt}
 }
 
+func (p *planning) explains() bool {
+	_, ok := p.statement.Node.(*parser.Explain)
+	return ok
+}
+
 func (s *Session) prepare(
 	now checkpoint.Moment,
 	stmt parser.Statement,
