@@ -8,6 +8,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -51,7 +52,7 @@ func (c *Catalog) Find(parent ID, text string) *Object {
 	return c.names[name{parent: parent, text: text}]
 }
 
-// All returns the objects in order of creation, so each comes after its parent and its inputs.
+// All returns the objects in order of creation.
 func (c *Catalog) All() []*Object { return c.matching(func(*Object) bool { return true }) }
 
 // Children returns the databases under Root, a database's schemas or a schema's relations.
@@ -93,6 +94,17 @@ func (c *Catalog) Upstream(relation *Object) []*Object {
 	return found
 }
 
+func (c *Catalog) clone() *Catalog {
+	next := &Catalog{objects: make(map[ID]*Object, len(c.objects)+1), names: make(map[name]*Object, len(c.names)+1)}
+	maps.Copy(next.objects, c.objects)
+	maps.Copy(next.names, c.names)
+	return next
+}
+
+func (c *Catalog) group() {
+	c.indexes, c.functions = groupIndexes(c.objects), groupFunctions(c.objects)
+}
+
 func (c *Catalog) matching(keep func(*Object) bool) []*Object {
 	var found []*Object
 	for _, o := range c.objects {
@@ -116,5 +128,5 @@ func Decode(stored []byte) (*Object, error) {
 	return o, nil
 }
 
-// ByCreation orders objects so that each comes after its parent and its inputs.
+// ByCreation orders objects by age.
 func ByCreation(a, b *Object) int { return cmp.Compare(a.ID, b.ID) }

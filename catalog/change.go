@@ -2,17 +2,16 @@ package catalog
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-// Change is the DDL of one transaction. Added is in order of creation. To replace a plain view or
+// Change is the DDL of one transaction. Added is in order of creation. To replace a view, index or
 // function is to drop it and add another with the same identifier.
 type Change struct {
 	Added, Dropped []*Object
-	// Altered lists the objects that stay, with all that they have stored, under other options.
+	// Altered lists the objects that stay, with all that they have stored, under other options or names.
 	Altered []Alteration
 }
 
@@ -21,6 +20,14 @@ type Alteration struct{ From, To *Object }
 
 // Empty reports whether the change changes nothing.
 func (ch Change) Empty() bool { return len(ch.Added)+len(ch.Dropped)+len(ch.Altered) == 0 }
+
+// Defined returns the objects that a change alters or adds, as it leaves them.
+func (ch Change) Defined() (objects []*Object) {
+	for _, a := range ch.Altered {
+		objects = append(objects, a.To)
+	}
+	return append(objects, ch.Added...)
+}
 
 // Then returns the effect of one change after another.
 func (ch Change) Then(next Change) Change {
@@ -60,9 +67,7 @@ func (c *Catalog) Apply(ch Change) (*Catalog, error) {
 	if ch.Empty() {
 		return c, nil
 	}
-	next := &Catalog{objects: make(map[ID]*Object, len(c.objects)+1), names: make(map[name]*Object, len(c.names)+1)}
-	maps.Copy(next.objects, c.objects)
-	maps.Copy(next.names, c.names)
+	next := c.clone()
 	for _, o := range ch.Dropped {
 		if err := next.checkHas(o); err != nil {
 			return nil, err
@@ -74,9 +79,9 @@ func (c *Catalog) Apply(ch Change) (*Catalog, error) {
 		if err := next.checkHas(a.From); err != nil {
 			return nil, err
 		}
-		next.objects[a.To.ID], next.names[a.To.name()] = a.To, a.To
+		delete(next.names, a.From.name())
 	}
-	for _, o := range ch.Added {
+	for _, o := range ch.Defined() {
 		if other := next.Namesake(o); other != nil {
 			return nil, Conflict("%s was created", other)
 		}
@@ -85,7 +90,7 @@ func (c *Catalog) Apply(ch Change) (*Catalog, error) {
 	if err := cmp.Or(next.checkNeeds(ch), next.checkReplacements(ch)); err != nil {
 		return nil, err
 	}
-	next.indexes, next.functions = groupIndexes(next.objects), groupFunctions(next.objects)
+	next.group()
 	return next, nil
 }
 
@@ -106,8 +111,7 @@ func (c *Catalog) checkNeeds(ch Change) error {
 	switch orphans := c.matching(func(o *Object) bool { return slices.ContainsFunc(o.Needs(), isGone) }); {
 	case len(orphans) == 0:
 		return nil
-	case slices.Contains(ch.Added, orphans[0]),
-		slices.ContainsFunc(ch.Altered, func(a Alteration) bool { return a.To == orphans[0] }):
+	case slices.Contains(ch.Defined(), orphans[0]):
 		return Conflict("something that %s depends on was dropped", orphans[0])
 	default:
 		return Conflict("%s was created, and depends on what this transaction drops", orphans[0])
@@ -118,7 +122,7 @@ func (c *Catalog) checkNeeds(ch Change) error {
 func (c *Catalog) checkReplacements(ch Change) error {
 	for _, o := range ch.Added {
 		for _, definition := range o.Inlined {
-			if current := c.objects[definition.ID]; current == nil || !current.meansSameAs(definition) {
+			if !c.Has(definition) {
 				return Conflict("%s was replaced", definition)
 			}
 		}
@@ -128,7 +132,7 @@ func (c *Catalog) checkReplacements(ch Change) error {
 		if o == nil {
 			continue
 		}
-		if stale := without(c.PlannedFrom(o), ch.Added); len(stale) > 0 {
+		if stale := c.staleAfter(ch, o); len(stale) > 0 {
 			return Conflict("%s was created, and depends on what this transaction replaces", stale[0])
 		}
 		for _, dependent := range c.Dependents(o) {
@@ -138,6 +142,14 @@ func (c *Catalog) checkReplacements(ch Change) error {
 		}
 	}
 	return nil
+}
+
+// staleAfter returns the objects that have not been brought up to date with the replacement of another.
+func (c *Catalog) staleAfter(ch Change, o *Object) []*Object {
+	if o.Plan == nil {
+		return without(c.PlannedFrom(o), ch.Added)
+	}
+	return without(c.matching(func(other *Object) bool { return other.Mentions(o.ID) }), ch.Defined())
 }
 
 // Conflict returns the error of a transaction that another's DDL has overtaken.

@@ -7,11 +7,45 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-// Use is an object that a definition names.
+// Use is an object that a definition names, as it was then. Its SQL is read under these names for ever, whatever is
+// renamed, and sees no column that has been added since.
 type Use struct {
-	ID ID `json:"id"`
-	// Columns is how many the object had then. A plain view can gain more, which the definition never sees.
-	Columns int `json:"columns,omitempty"`
+	ID      ID           `json:"id"`
+	Schema  string       `json:"schema"`
+	Name    string       `json:"name"`
+	Columns []UsedColumn `json:"seen,omitempty"`
+}
+
+// UsedColumn is a column that a definition could see.
+type UsedColumn struct {
+	types.Column
+	// Position is where the relation has it now, or Gone.
+	Position int `json:"position"`
+}
+
+// Gone is the position of a column that a relation no longer has.
+const Gone = -1
+
+// UseOf returns the use of an object in a schema, as it is now.
+func UseOf(o *Object, schema string) Use {
+	use := Use{ID: o.ID, Schema: schema, Name: o.Name}
+	for position, c := range o.Columns {
+		if !c.Hidden && o.Kind != Function {
+			use.Columns = append(use.Columns, UsedColumn{c.Column, position})
+		}
+	}
+	return use
+}
+
+// Moved returns the use after the relation's columns have gone to other positions.
+func (u Use) Moved(to []int) Use {
+	u.Columns = slices.Clone(u.Columns)
+	for i, c := range u.Columns {
+		if c.Position != Gone {
+			u.Columns[i].Position = to[c.Position]
+		}
+	}
+	return u
 }
 
 // Routine is how a function is called. The object's Columns are its result: one with no name, unless it
@@ -87,6 +121,31 @@ func (c *Catalog) PlannedFrom(definition *Object) []*Object {
 	return slices.DeleteFunc(c.Dependents(definition), func(o *Object) bool { return o.Plan == nil })
 }
 
-func (o *Object) meansSameAs(other *Object) bool {
-	return o.SQL == other.SQL && o.Zone == other.Zone && slices.Equal(o.Uses, other.Uses)
+// Mentions reports whether a definition names or reads an object itself.
+func (o *Object) Mentions(id ID) bool {
+	return slices.Contains(o.Inputs, id) || slices.ContainsFunc(o.Uses, func(u Use) bool { return u.ID == id })
+}
+
+// InOrder returns some objects in the order given, except that each comes after those of them that it needs. That is
+// the order of creation, until a definition is replaced by one that uses something newer.
+func InOrder(objects []*Object) []*Object {
+	waiting := make(map[ID]*Object, len(objects))
+	for _, o := range objects {
+		waiting[o.ID] = o
+	}
+	ordered := make([]*Object, 0, len(objects))
+	var place func(ID)
+	place = func(id ID) {
+		if o := waiting[id]; o != nil {
+			delete(waiting, id)
+			for _, need := range o.Needs() {
+				place(need)
+			}
+			ordered = append(ordered, o)
+		}
+	}
+	for _, o := range objects {
+		place(o.ID)
+	}
+	return ordered
 }

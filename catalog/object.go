@@ -42,8 +42,14 @@ type Object struct {
 	Parent ID     `json:"parent"`
 	Name   string `json:"name"`
 	// SQL is the statement that created a relation.
-	SQL     string   `json:"sql,omitempty"`
-	Columns []Column `json:"columns,omitempty"`
+	SQL string `json:"sql,omitempty"`
+	// Amendments are the clauses of ALTER that have since changed what that says.
+	Amendments []string `json:"amendments,omitempty"`
+	// Revision tells the versions of a definition apart, among the transactions of one run of the server.
+	Revision ID `json:"-"`
+	// Succession is set in a version that replaced a committed one. It matters only until it commits.
+	Succession *Succession `json:"-"`
+	Columns    []Column    `json:"columns,omitempty"`
 	// Keys lists sets of columns in which no two rows agree. An empty set means one row at most.
 	Keys [][]int `json:"keys,omitempty"`
 	// KeyName is the name of a table's primary key constraint, if it has one.
@@ -53,12 +59,12 @@ type Object struct {
 
 	// Inputs lists the relations that a view, index or sink reads.
 	Inputs []ID `json:"inputs,omitempty"`
-	// Uses lists the relations and functions that a definition names, and Path the schemas in which a plain
-	// view or function looked for them.
+	// Uses lists the relations and functions that a definition names, and Path the schemas in which it looked
+	// for them.
 	Uses []Use    `json:"uses,omitempty"`
 	Path []string `json:"path,omitempty"`
-	// Inlined lists the plain views and functions that went into Plan. None may have been replaced by the
-	// time the object is committed.
+	// Inlined lists the views and functions that Plan was made from. None may have been replaced by the time the object
+	// is committed.
 	Inlined []*Object `json:"-"`
 	// LooksUp lists the inputs that a new relation reads to their end before the others.
 	LooksUp []ID `json:"-"`
@@ -126,6 +132,8 @@ type Connector struct {
 	Identity string `json:"identity,omitempty"`
 	Key      []int  `json:"key,omitzero"`
 	Start    []byte `json:"start,omitempty"`
+	// Title is the name that a sink had before it was renamed, which its files go on bearing.
+	Title string `json:"title,omitempty"`
 	// Paused is set between PAUSE and RESUME.
 	Paused bool `json:"paused,omitempty"`
 	// After is the sink that must have delivered an epoch before this one does.

@@ -123,18 +123,19 @@ func (c *Clock) Commit(ctx context.Context, change catalog.Change, writes []Writ
 	for i := range writes {
 		writes[i].Verdict = &exec.Verdict{}
 	}
-	if len(change.Added) > 0 {
+	hidden, err := exec.ToBuild(change)
+	if err == nil && len(hidden) > 0 {
 		var early []Write
-		early, writes = writesToLookUp(change.Added, writes)
-		err = c.submit(ctx, build(ctx, change, early))
+		early, writes = writesToLookUp(catalog.InOrder(change.Added), writes)
+		err = c.submit(ctx, build(ctx, change, hidden, early))
 	}
 	if err == nil {
 		// From here the outcome must be awaited, or the caller could not know it.
-		err = c.submit(context.WithoutCancel(ctx), commit(change, writes))
+		err = c.submit(context.WithoutCancel(ctx), commit(change, hidden, writes))
 	}
-	if err != nil && len(change.Added) > 0 {
+	if err != nil && len(hidden) > 0 {
 		// Should this fail, recovery sweeps up instead.
-		_ = c.submit(context.WithoutCancel(ctx), abandon(change.Added))
+		_ = c.submit(context.WithoutCancel(ctx), abandon(hidden))
 	}
 	return err
 }

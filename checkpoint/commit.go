@@ -3,7 +3,6 @@ package checkpoint
 import (
 	"cmp"
 	"encoding/binary"
-	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/relation"
@@ -96,11 +95,7 @@ func encodeChange(change catalog.Change) (*storage.Piece, error) {
 	for _, o := range change.Dropped {
 		draft.Delete(objectKey(o), len(objectKey(o)))
 	}
-	defined := slices.Clone(change.Added)
-	for _, a := range change.Altered {
-		defined = append(defined, a.To)
-	}
-	for _, o := range defined {
+	for _, o := range change.Defined() {
 		stored, err := catalog.Encode(o)
 		if err != nil {
 			return nil, err

@@ -28,6 +28,8 @@ type loop struct {
 	busy    bool
 	closing bool
 	health  health
+	// broken is set by a request that has left the dataflow inconsistent.
+	broken error
 }
 
 // epoch is what commits with the dataflow's own changes.
@@ -63,7 +65,9 @@ func (l *loop) turn() error {
 	if err := l.backfill(); err != nil {
 		return err
 	}
-	l.begin()
+	if err := l.begin(); err != nil {
+		return err
+	}
 	l.relieve()
 	if err := l.step(); err != nil {
 		return err
@@ -149,15 +153,27 @@ func (l *loop) backfill() error {
 	return err
 }
 
-func (l *loop) begin() {
-	for _, r := range l.arrived {
+// begin starts the requests that have arrived. One that must open an epoch waits for a turn in which it is the first.
+func (l *loop) begin() error {
+	if len(l.arrived) > 0 && l.arrived[0].opening {
+		if s := l.situation(); s.dirty || s.untidy {
+			if err := l.cut(); err != nil {
+				return err
+			}
+		}
+	}
+	for first := true; len(l.arrived) > 0 && l.broken == nil && (first || !l.arrived[0].opening); first = false {
+		r := l.arrived[0]
+		l.arrived = l.arrived[1:]
 		if err := r.begin(l); err != nil {
 			r.done <- err
 		} else {
 			l.active = append(l.active, r)
 		}
 	}
-	l.arrived = nil
+	err := l.broken
+	l.broken = nil
+	return err
 }
 
 func (l *loop) step() error {

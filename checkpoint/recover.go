@@ -48,7 +48,7 @@ func (l *loop) recover() error {
 		}
 	}
 	stopped := map[catalog.ID]error{}
-	for _, o := range now.Catalog.All() {
+	for _, o := range catalog.InOrder(now.Catalog.All()) {
 		if err := rejects.Stopped(now.Snapshot, o); err != nil {
 			stopped[o.ID] = err
 			continue

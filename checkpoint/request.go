@@ -16,6 +16,8 @@ type request struct {
 	ready func(*loop) (bool, error)
 	// durable says that the request is done only when the epoch in which it became ready has committed.
 	durable bool
+	// opening says that it must be the first thing in its epoch.
+	opening bool
 	// outcome is the error to report then.
 	outcome error
 	done    chan error
@@ -41,9 +43,10 @@ func writesToLookUp(added []*catalog.Object, writes []Write) (early, rest []Writ
 }
 
 // build adds new objects, hidden, makes some writes to them, and waits until they have caught up with their inputs.
-func build(ctx context.Context, change catalog.Change, writes []Write) *request {
-	objects, begun := change.Added, false
+func build(ctx context.Context, change catalog.Change, objects []*catalog.Object, writes []Write) *request {
+	begun := false
 	return &request{
+		opening: change.Replacements() != nil,
 		begin: func(l *loop) error {
 			if begun {
 				return catalog.Conflict("the dataflow went back to its last commit")
@@ -83,9 +86,10 @@ func abandon(objects []*catalog.Object) *request {
 	}}
 }
 
-// commit puts a transaction's changes of definitions and its writes into the open epoch.
-func commit(change catalog.Change, writes []Write) *request {
-	return &request{durable: true, begin: func(l *loop) error {
+// commit puts a transaction's changes of definitions and its writes into the open epoch, with the objects that
+// have been built for it.
+func commit(change catalog.Change, built []*catalog.Object, writes []Write) *request {
+	return &request{durable: true, opening: change.Replacements() != nil, begin: func(l *loop) error {
 		next, err := l.catalog.Apply(change)
 		if err != nil {
 			return err
@@ -96,10 +100,20 @@ func commit(change catalog.Change, writes []Write) *request {
 			}
 			*w.Verdict = exec.Verdict{}
 		}
-		if err := l.flow.Reveal(change.Added); err != nil {
+		if err := l.flow.MaySwap(change, next); err != nil {
 			return err
 		}
-		if l.drop(change.Dropped); !change.Empty() {
+		if err := l.flow.Reveal(built); err != nil {
+			return err
+		}
+		spent, err := l.flow.Swap(change, next)
+		if err != nil {
+			l.broken = err
+			return err
+		}
+		l.open.dropped = append(l.open.dropped, spent...)
+		l.drop(change.Removed())
+		if !change.Empty() {
 			l.flow.Redefine(next)
 			l.sinks.strained.Store(true)
 		}

@@ -13,17 +13,17 @@ import (
 func (c *Clock) Subscribe(ctx context.Context, o *catalog.Object, maxBacklog int64) (*history.Cursor, Moment, error) {
 	cursor := c.history.Subscribe(o, maxBacklog)
 	// The open epoch may have had changes before the recording began.
-	err := c.submit(ctx, &request{durable: true, begin: func(l *loop) error {
-		if l.catalog.Object(o.ID) == nil {
-			return catalog.Conflict("%s was dropped", o)
-		}
-		return nil
-	}})
+	err := c.submit(ctx, &request{durable: true, begin: func(*loop) error { return nil }})
+	now := c.Now()
+	if err == nil && !now.Catalog.Has(o) {
+		err = catalog.Conflict("%s was dropped or replaced", o)
+	}
 	if err != nil {
+		now.Release()
 		cursor.Close()
 		return nil, Moment{}, err
 	}
-	return cursor, c.Now(), nil
+	return cursor, now, nil
 }
 
 // sealHistory adds to an epoch the purge of the changes that no subscriber wants.

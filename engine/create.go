@@ -14,12 +14,18 @@ import (
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 // createRelation runs CREATE TABLE, SOURCE, MATERIALIZED VIEW or SINK. The relation is built at commit.
 func (x *execution) createRelation(node any) (string, error) {
 	head := headOf(node)
 	tag := "CREATE " + strings.ToUpper(string(head.kind))
+	if stmt, ok := node.(*parser.CreateView); ok {
+		if replaced, err := x.replaceIfThere(tag, stmt); replaced || err != nil {
+			return tag, err
+		}
+	}
 	o, err := x.newRelation(tag, head)
 	if o == nil {
 		return tag, err
@@ -106,6 +112,9 @@ func (x *execution) skipIf(lenient bool, err *pgerr.Error) error {
 // plan, if it has one.
 func (p *planning) define(node any, o *catalog.Object) (root *physical.Node, err error) {
 	o.SQL, o.Zone = p.statement.Text, p.Zone().String()
+	if o.Kind == catalog.View || o.Kind == catalog.Sink {
+		o.Path = p.pathNames()
+	}
 	switch stmt := node.(type) {
 	case *parser.CreateTable:
 		root, err = p.defineTable(stmt, o)
@@ -127,6 +136,7 @@ var viewOptions = []connectors.Option{
 	{Name: "on_error", OneOf: []string{"fail", "skip"}},
 	{Name: retentionOption},
 	{Name: historyOption},
+	{Name: lostHistoryOption, OneOf: []string{"keep", "discard"}},
 }
 
 func (p *planning) defineView(stmt *parser.CreateView, view *catalog.Object) (*physical.Node, error) {
@@ -170,7 +180,11 @@ func (p *planning) standing(
 	if q.OnClose = onClose != nil; err != nil {
 		return q, err
 	}
-	q, err = optimize.Standing(q, p.Zone())
+	zone, err := types.LoadZone(o.Zone)
+	if err != nil {
+		return q, err
+	}
+	q, err = optimize.Standing(q, zone)
 	if refusal, ok := errors.AsType[optimize.NeverCloses](err); ok {
 		return q, refusal.Reason.At(*onClose)
 	}

@@ -15,8 +15,7 @@ func (x *execution) createSchema(stmt *pg.CreateSchemaStmt) (string, error) {
 	case stmt.Authrole != nil || len(stmt.SchemaElts) > 0:
 		return "", pgerr.Unsupported("CREATE SCHEMA with AUTHORIZATION or with objects")
 	case isSystemSchema(stmt.Schemaname):
-		return "", pgerr.New(pgerr.ReservedName, "unacceptable schema name %q", stmt.Schemaname).
-			Detailf("The name is reserved for system schemas.")
+		return "", reservedSchemaName(stmt.Schemaname)
 	case x.catalog.Find(x.database.ID, stmt.Schemaname) != nil:
 		return tag, x.skipIf(stmt.IfNotExists, pgerr.New(pgerr.DuplicateSchema, "schema %q already exists", stmt.Schemaname))
 	}
@@ -24,6 +23,11 @@ func (x *execution) createSchema(stmt *pg.CreateSchemaStmt) (string, error) {
 		catalog.Change{Added: []*catalog.Object{x.engine.newObject(catalog.Schema, x.database.ID, stmt.Schemaname)}},
 	)
 	return tag, nil
+}
+
+func reservedSchemaName(name string) error {
+	return pgerr.New(pgerr.ReservedName, "unacceptable schema name %q", name).
+		Detailf("The name is reserved for system schemas.")
 }
 
 func (x *execution) createDatabase(stmt *pg.CreatedbStmt) (string, error) {
@@ -46,7 +50,7 @@ func (x *execution) dropDatabase(stmt *pg.DropdbStmt) (string, error) {
 		return "", err
 	case database == nil:
 		return tag, x.skipIf(stmt.MissingOk, pgerr.New(pgerr.InvalidCatalogName, "database %q does not exist", stmt.Dbname))
-	case database == x.database:
+	case database.ID == x.database.ID:
 		return "", pgerr.New(pgerr.ObjectInUse, "cannot drop the currently open database")
 	}
 	// Committing under the lock keeps a session from connecting in between.

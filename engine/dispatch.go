@@ -73,6 +73,18 @@ func (p *planning) plan(node any) (plan, error) {
 		return command(stmt, (*execution).createConnection), nil
 	case *parser.Alter:
 		return command(stmt, (*execution).alter), nil
+	case *parser.Rename:
+		return command(stmt, (*execution).renameOwn), nil
+	case *pg.RenameStmt:
+		return command(stmt, (*execution).rename), nil
+	case *pg.AlterObjectSchemaStmt:
+		return command(stmt, (*execution).setSchema), nil
+	case *parser.Comment:
+		return command(stmt, (*execution).commentOnOwn), nil
+	case *pg.CommentStmt:
+		return command(stmt, (*execution).comment), nil
+	case *pg.RefreshMatViewStmt:
+		return command(stmt, (*execution).refresh), nil
 	case *parser.Drop:
 		return command(stmt, (*execution).dropRelations), nil
 	case *pg.CreateSchemaStmt:

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/checkpoint"
 	"github.com/millrace-db/millrace/exec/endpoint"
@@ -33,6 +35,18 @@ func (x *execution) flush(*parser.Flush) (string, error) {
 		}
 	}
 	return "FLUSH", nil
+}
+
+// refresh runs REFRESH MATERIALIZED VIEW. A view is always fresh but for what its sources have not given yet.
+func (x *execution) refresh(stmt *pg.RefreshMatViewStmt) (string, error) {
+	if stmt.SkipData {
+		return "", pgerr.Unsupported("WITH NO DATA").At(stmt.Relation.Location)
+	}
+	_, err := x.relationOfKind(stmt.Relation, catalog.View)
+	if err == nil {
+		_, err = x.flush(nil)
+	}
+	return "REFRESH MATERIALIZED VIEW", err
 }
 
 // pausing returns a source or sink if it is paused, or else a paused sink that it comes after, or nil.

@@ -23,6 +23,7 @@ import (
 //	start as=NAME               run statements in the background
 //	finish as=NAME              wait for them
 //	write|append file=NAME      change a file
+//	remove file=NAME            delete a file
 //	read files=GLOB             show files
 //	restart [bounded] [manual]  close and open the store, with one more worker
 func TestScripts(t *testing.T) {
@@ -75,6 +76,10 @@ func (s *script) run(t *testing.T, d *datadriven.TestData) string {
 		out = <-s.started[name]
 	case "write", "append":
 		s.write(t, file, input+"\n", map[string]int{"write": os.O_TRUNC, "append": os.O_APPEND}[d.Cmd])
+	case "remove":
+		if err := os.Remove(filepath.Join(s.dir, file)); err != nil {
+			t.Fatal(err)
+		}
 	case "read":
 		d.ScanArgs(t, "files", &file)
 		out = epochNumber.ReplaceAllString(s.read(t, file), `"epoch":N`)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -50,6 +51,28 @@ func planShowCreate(stmt *parser.ShowCreate) plan {
 		if err != nil {
 			return nil, err
 		}
-		return [][]string{{o.Name, o.SQL}}, nil
+		return [][]string{{o.Name, x.definitionOf(o)}}, nil
 	})
+}
+
+// definitionOf returns the statement that created an object, and those that have changed it since.
+func (n names) definitionOf(o *catalog.Object) string {
+	schema, name := n.catalog.Object(o.Parent).Name, parser.QuoteIdentifier(o.Name)
+	if schema != catalog.PublicSchema {
+		name = parser.QuoteIdentifier(schema) + "." + name
+	}
+	subject, statements := strings.ToUpper(string(o.Kind))+" "+name, []string{parser.Retitle(o.SQL, schema, o.Name, name)}
+	for _, clause := range o.Amendments {
+		statements = append(statements, "ALTER "+subject+" "+clause)
+	}
+	comment := func(subject, text string) {
+		if text != "" {
+			statements = append(statements, "COMMENT ON "+subject+" IS "+parser.QuoteString(text))
+		}
+	}
+	comment(subject, o.Comment)
+	for _, c := range o.Columns {
+		comment("COLUMN "+name+"."+parser.QuoteIdentifier(c.Name), c.Comment)
+	}
+	return strings.Join(statements, ";\n")
 }

@@ -91,7 +91,7 @@ func (x *execution) subscribe(
 		if r.now, r.catalog = now, now.Catalog; now.Catalog.Object(o.ID) == nil {
 			return pgerr.New(pgerr.UndefinedTable, "%s was dropped", o)
 		}
-		return r.checkView(o)
+		return r.checkView(now.Catalog.Object(o.ID))
 	})
 }
 

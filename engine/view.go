@@ -1,13 +1,9 @@
 package engine
 
 import (
-	"slices"
-
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
-	"github.com/millrace-db/millrace/engine/system"
-	"github.com/millrace-db/millrace/planner/bind"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -48,11 +44,15 @@ func (x *execution) newDefinition(tag string, kind catalog.Kind, name *pg.RangeV
 		return nil, err
 	}
 	o := x.engine.newObject(kind, schema.ID, name.Relname)
-	o.SQL, o.Zone = x.statement.Text, x.Zone().String()
-	for _, schema := range x.path() {
-		o.Path = append(o.Path, schema.Name)
-	}
+	o.SQL, o.Zone, o.Path = x.statement.Text, x.Zone().String(), x.pathNames()
 	return o, nil
+}
+
+func (n names) pathNames() (path []string) {
+	for _, schema := range n.path() {
+		path = append(path, schema.Name)
+	}
+	return path
 }
 
 func keepsColumns(old, view *catalog.Object) error {
@@ -78,64 +78,7 @@ func (x *execution) replace(old, o *catalog.Object) error {
 			Detailf("A materialized view or sink keeps the plan that it was created with.").
 			Hintf("Drop it first, and create it again afterwards. One transaction can do all three.")
 	}
+	o.Revision, o.Comment = x.engine.lastID.Add(1), old.Comment
 	x.block.Define(catalog.Change{Dropped: []*catalog.Object{old}, Added: []*catalog.Object{o}})
 	return nil
-}
-
-// storedNames looks names up as a definition did when it was created. What it found then was first on its
-// path, so is also first among the objects that it uses, and nothing newer is among those.
-type storedNames struct {
-	catalog    *catalog.Catalog
-	definition *catalog.Object
-}
-
-// Within implements bind.Names.
-func (n names) Within(definition *catalog.Object) bind.Names {
-	return storedNames{n.catalog, definition}
-}
-
-func (n storedNames) Within(definition *catalog.Object) bind.Names {
-	return storedNames{n.catalog, definition}
-}
-
-func (n storedNames) Relation(name *pg.RangeVar) (*catalog.Object, string, error) {
-	if found := n.used(name, false); len(found) > 0 {
-		return found[0], n.catalog.Object(found[0].Parent).Name, nil
-	}
-	if o := system.Find(name.Relname); o != nil {
-		return o, system.Schema, nil
-	}
-	return nil, "", pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", name.Relname)
-}
-
-func (n storedNames) Functions(name *pg.RangeVar) ([]*catalog.Object, error) {
-	return n.used(name, true), nil
-}
-
-// used returns the functions, or else the relations, that a name can mean, in the order of the path.
-func (n storedNames) used(name *pg.RangeVar, functions bool) (found []*catalog.Object) {
-	path := n.definition.Path
-	if name.Schemaname != "" {
-		path = []string{name.Schemaname}
-	}
-	for i, schema := range path {
-		for _, use := range n.definition.Uses {
-			o := n.catalog.Object(use.ID)
-			if o.Name == name.Relname && (o.Kind == catalog.Function) == functions &&
-				n.catalog.Object(o.Parent).Name == schema && !slices.Contains(path[:i], schema) {
-				found = append(found, asUsed(o, use))
-			}
-		}
-	}
-	return found
-}
-
-// asUsed hides the columns that a plain view has gained since a definition named it.
-func asUsed(o *catalog.Object, use catalog.Use) *catalog.Object {
-	if o.Kind != catalog.PlainView || len(o.Columns) == use.Columns {
-		return o
-	}
-	narrower := *o
-	narrower.Columns = o.Columns[:use.Columns]
-	return &narrower
 }

@@ -78,9 +78,7 @@ func (d *Dataflow) follow(upstream *job, scans []*scan) {
 			d.backfills = append(d.backfills, s.backfill)
 		}
 	}
-	slices.SortStableFunc(d.backfills, func(a, b *backfill) int {
-		return catalog.ByCreation(a.scan.job.object, b.scan.job.object)
-	})
+	slices.SortStableFunc(d.backfills, func(a, b *backfill) int { return a.scan.job.level - b.scan.job.level })
 }
 
 // hasLookups reports whether a new job has read all that its lookup joins look in.

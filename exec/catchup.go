@@ -31,6 +31,8 @@ type catchUp struct {
 	began    time.Time
 	previous time.Duration
 	last     bool
+	// rows counts those that the job has been dealt.
+	rows int64
 }
 
 func newCatchUp(f *feed, c *client) *catchUp {
@@ -74,6 +76,7 @@ func (c *catchUp) accept(delivery *source.Delivery) {
 	c.feed.advance(func() { c.feed.progress.Observe(delivery) })
 	c.pace.note(delivery)
 	c.feed.deal(delivery, c.client)
+	c.rows += rowsIn(delivery)
 	for _, rejection := range delivery.Rejections {
 		if rejection.Columns != nil && !c.feed.schema.Affects(rejection, c.reported) {
 			c.feed.reject(rejection, true)
@@ -85,6 +88,7 @@ func (c *catchUp) endRound() {
 	c.reader.Close()
 	if f := c.feed; c.moves == f.moves || c.job.halted.Load() {
 		f.joining = slices.DeleteFunc(f.joining, func(other *catchUp) bool { return other == c })
+		f.noteMissed(c.job.object.ID, f.rows-c.rows)
 		f.admit(c.client)
 		return
 	}

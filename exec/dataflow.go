@@ -66,6 +66,8 @@ type Dataflow struct {
 	// waiting lists the hidden jobs with scans that have not started.
 	waiting  []*job
 	arrivals uint64
+	// moves are for the next Seal. The base of the step shows them already.
+	moves storage.Moves
 
 	// touched lists, by level, the tasks that have been sent rows in this step.
 	mu      sync.Mutex
@@ -157,7 +159,8 @@ func (d *Dataflow) visit(tasks []*task, do func(*task) error) (failed error) {
 
 // Dirty reports whether Seal has anything to hand over.
 func (d *Dataflow) Dirty() bool {
-	return len(d.dirty) > 0 || slices.ContainsFunc(d.feeds, func(f *feed) bool { return f.dirty })
+	return len(d.dirty) > 0 || d.moves != nil ||
+		slices.ContainsFunc(d.feeds, func(f *feed) bool { return f.dirty })
 }
 
 // Pressed reports whether memory calls for a Seal.
@@ -173,7 +176,7 @@ const maxUnsealed = 96 << 20
 func (d *Dataflow) Seal() (storage.Changes, error) {
 	d.Begin()
 	defer d.Rest()
-	changes := storage.Changes{Trim: map[storage.ID][]byte{}}
+	changes := storage.Changes{Move: d.moves, Trim: map[storage.ID][]byte{}}
 	forgetting, err := d.forget()
 	err = cmp.Or(err, d.visit(d.dirty, (*task).seal))
 	for _, t := range d.dirty {
@@ -190,7 +193,7 @@ func (d *Dataflow) Seal() (storage.Changes, error) {
 	if d.held > d.Memory {
 		err = cmp.Or(err, d.evict())
 	}
-	d.dirty, d.sealed = nil, d.held
+	d.dirty, d.sealed, d.moves = nil, d.held, nil
 	return changes, err
 }
 

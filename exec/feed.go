@@ -33,6 +33,9 @@ type feed struct {
 	// announced has the rejections that listeners have been given from tentative readings.
 	announced *rejects.Set
 	dirty     bool
+	// rows counts all that have been dealt, and missed those that were no longer there for a job when it joined.
+	rows   int64
+	missed map[catalog.ID]int64
 
 	// asked is the last token given to Sync, and answered the last that has been reached, or has failed.
 	asked, answered uint64
@@ -63,6 +66,9 @@ func newFeed(d *Dataflow, o *catalog.Object) (*feed, error) {
 	if f.progress.Frontier, err = StoredFrontier(d.step.Base, o.ID); err != nil {
 		return nil, err
 	}
+	if err := f.loadCounts(); err != nil {
+		return nil, err
+	}
 	f.rejected, err = rejects.OpenLog(d.step.Base, o.ID)
 	return f, err
 }
@@ -84,9 +90,12 @@ func (f *feed) serve(c *client) {
 	}
 	if j.hidden && len(f.progress.Positions) > 0 {
 		f.joining = append(f.joining, newCatchUp(f, c))
-	} else {
-		f.admit(c)
+		return
 	}
+	if j.hidden {
+		f.noteMissed(j.object.ID, f.rows)
+	}
+	f.admit(c)
 }
 
 // rewind forgets all that has been read, for a source that no job was using.
@@ -95,7 +104,7 @@ func (f *feed) rewind() {
 		f.moved[split] = true
 	}
 	f.rejected.Reset()
-	f.progress, f.dirty, f.err = f.newProgress(), true, nil
+	f.progress, f.rows, f.dirty, f.err = f.newProgress(), 0, true, nil
 }
 
 func (f *feed) admit(c *client) {
@@ -225,6 +234,7 @@ func (f *feed) accept(delivery *source.Delivery) {
 	for _, c := range f.clients {
 		f.deal(delivery, c)
 	}
+	f.rows += rowsIn(delivery)
 	for _, rejection := range delivery.Rejections {
 		f.reject(rejection, f.isTentative())
 	}
@@ -237,6 +247,19 @@ func (f *feed) accept(delivery *source.Delivery) {
 	f.answered = max(f.answered, delivery.Synced)
 	f.pace.note(delivery)
 	f.flow.Activity.note(f.object.ID, func(s *SourceStatus) { s.Lag = delivery.Lag })
+}
+
+func rowsIn(delivery *source.Delivery) int64 {
+	if delivery.Batch == nil {
+		return 0
+	}
+	return int64(delivery.Batch.Len())
+}
+
+func (f *feed) noteMissed(job catalog.ID, rows int64) {
+	if rows = max(rows, 0); rows != f.missed[job] {
+		f.missed[job], f.dirty = rows, true
+	}
 }
 
 func (f *feed) deal(delivery *source.Delivery, c *client) {

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -12,11 +13,20 @@ import (
 // where it stands by a new reader.
 func (d *Dataflow) Redefine(c *catalog.Catalog) {
 	d.Catalog = c
+	for id := range d.schemas {
+		d.schemas[id] = cmp.Or(c.Object(id), d.schemas[id])
+	}
+	for _, j := range d.jobs {
+		if c.Has(j.object) {
+			j.object = c.Object(j.object.ID)
+		}
+	}
 	for _, f := range d.feeds {
 		o := c.Object(f.object.ID)
 		if o == nil {
 			continue
 		}
+		f.object = o
 		if next := f.schema.Reopen(o, d.resolver()); next != f.schema {
 			f.stopReader()
 			f.schema = next

@@ -28,11 +28,12 @@ type job struct {
 	// level is that of the tasks that store the result.
 	level int
 	// writes is where a table's changes enter, and scans where anything else's input does.
-	writes   *inlet
-	scans    []*scan
-	intake   intake
-	timeline timeline
-	shares   map[*physical.Node]*shared
+	writes      *inlet
+	scans       []*scan
+	intake      intake
+	timeline    timeline
+	shares      map[*physical.Node]*shared
+	inheritance physical.Inheritance
 	// readers lists the scans of other jobs that read this one.
 	readers []*scan
 	// hidden is set until the object's CREATE commits. A hidden job that fails harms no other.
@@ -64,6 +65,8 @@ type scan struct {
 	*physical.Scan
 	// backfill is set while a table's or view's existing rows are being read.
 	backfill *backfill
+	// inherited says that those are in the state that the job was given.
+	inherited bool
 }
 
 // Failure says that a job could not go on.
@@ -94,7 +97,7 @@ func newJob(d *Dataflow, o *catalog.Object, hidden bool) (*job, error) {
 		return nil, err
 	}
 	j.env.Clock = d.Clock.Now
-	if err := cmp.Or(j.intake.open(j), j.timeline.open(j, root)); err != nil {
+	if err := cmp.Or(j.inherit(root), j.intake.open(j), j.timeline.open(j, root)); err != nil {
 		return nil, err
 	}
 	j.level, err = j.fragment(root, j.publisher)
@@ -116,6 +119,7 @@ func (j *job) fragment(root *physical.Node, output func(*task) operator.Emit) (l
 			Env:         j.env,
 			Hidden:      j.hidden,
 			Frontiers:   j.timeline.values,
+			Replaying:   j.inheritance.Replaying,
 			Reject:      t.reject,
 			Interrupted: j.interrupted,
 		}
@@ -146,7 +150,7 @@ func (j *job) connect(leaf *physical.Node, in *inlet) (level int, err error) {
 	case *physical.Share:
 		return j.share(leaf, in)
 	case *physical.Scan:
-		j.scans = append(j.scans, &scan{inlet: in, job: j, Scan: op})
+		j.scans = append(j.scans, &scan{inlet: in, job: j, Scan: op, inherited: j.inheritance.Nodes[leaf] != nil})
 		if upstream := j.flow.jobs[op.Relation]; upstream != nil {
 			return upstream.level, nil
 		}

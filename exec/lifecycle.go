@@ -49,7 +49,13 @@ func (d *Dataflow) add(o *catalog.Object, hidden bool) (*job, error) {
 	for _, t := range j.tasks {
 		go t.run()
 	}
-	j.waiting = slices.Clone(j.scans)
+	for _, s := range j.scans {
+		if s.inherited {
+			d.resume(s)
+		} else {
+			j.waiting = append(j.waiting, s)
+		}
+	}
 	if d.startScans(j); j.isWaiting() {
 		d.waiting = append(d.waiting, j)
 	}
@@ -85,7 +91,7 @@ func (d *Dataflow) Reveal(objects []*catalog.Object) error {
 		case j != nil:
 			jobs = append(jobs, j)
 		case o.Plan != nil || o.Kind == catalog.Source && d.feed(o.ID) == nil:
-			return catalog.Conflict("the dataflow went back to its last commit, and lost %s", o)
+			return errLost(o)
 		}
 	}
 	for _, j := range jobs {
@@ -98,6 +104,10 @@ func (d *Dataflow) Reveal(objects []*catalog.Object) error {
 		}
 	}
 	return nil
+}
+
+func errLost(o *catalog.Object) error {
+	return catalog.Conflict("the dataflow went back to its last commit, and lost %s", o)
 }
 
 // Remove stops an object, if it is running. Any hidden job that still reads it fails.

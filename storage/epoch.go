@@ -10,8 +10,9 @@ import (
 	"github.com/millrace-db/millrace/storage/run"
 )
 
-// Changes are the contents of an epoch. Pieces apply first, then Trim, then Drop.
+// Changes are the contents of an epoch. Move applies first, then Pieces, then Trim, then Drop.
 type Changes struct {
+	Move Moves
 	// Pieces may include nils. Where two hold the same key, the later wins.
 	Pieces []*Piece
 	// Trim forgets a collection's keys below the given one, at once and without reading them. It does not affect
@@ -20,6 +21,9 @@ type Changes struct {
 	// Drop forgets all the collections of these owners.
 	Drop []uint64
 }
+
+// Moves gives collections the entries of others in place of their own, without reading any. It maps each to that other.
+type Moves map[ID]ID
 
 // Epoch is a set of changes that has been staged.
 type Epoch struct {
@@ -30,6 +34,7 @@ type Epoch struct {
 
 // edits are Changes by collection.
 type edits struct {
+	cleared Moves
 	added   map[ID]runList
 	floors  map[ID][]byte
 	dropped map[uint64]bool
@@ -39,6 +44,9 @@ type edits struct {
 func (e edits) apply(id ID, runs runList) runList {
 	if e.dropped[id.Owner] {
 		return nil
+	}
+	if _, ok := e.cleared[id]; ok {
+		runs = nil
 	}
 	if added := e.added[id]; len(added) > 0 {
 		runs = slices.Concat(runs, added)
@@ -52,6 +60,7 @@ func (e edits) apply(id ID, runs runList) runList {
 // applyTo edits a tree and returns the collections that may have changed.
 func (e edits) applyTo(t *tree) []ID {
 	ids := slices.AppendSeq(slices.Collect(maps.Keys(e.added)), maps.Keys(e.floors))
+	ids = slices.AppendSeq(ids, maps.Keys(e.cleared))
 	for owner := range e.dropped {
 		for _, c := range t.owned(owner) {
 			ids = append(ids, c.id)
@@ -82,6 +91,9 @@ func (e edits) save(batch *disk.Batch) (_ edits, err error) {
 	for id, runs := range e.added {
 		stored[id] = slices.Clone(runs)
 		for i, m := range runs {
+			if m.Descriptor != nil { // It has been moved.
+				continue
+			}
 			if stored[id][i].Run, err = m.Save(batch); err != nil {
 				return edits{}, err
 			}
@@ -93,7 +105,7 @@ func (e edits) save(batch *disk.Batch) (_ edits, err error) {
 
 // Stage adds changes to the staged view as the next epoch. It touches only memory.
 func (s *Store) Stage(c Changes) *Epoch {
-	e := edits{added: map[ID]runList{}, floors: map[ID][]byte{}, dropped: map[uint64]bool{}}
+	e := edits{cleared: c.Move, added: map[ID]runList{}, floors: map[ID][]byte{}, dropped: map[uint64]bool{}}
 	for _, owner := range c.Drop {
 		e.dropped[owner] = true
 	}
@@ -109,13 +121,20 @@ func (s *Store) Stage(c Changes) *Epoch {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	next := s.staged.Load().state
+	for to, from := range c.Move {
+		// With new numbers, no merge that is under way can take them for its inputs.
+		for _, m := range next.tree.get(from) {
+			s.lastSeq++
+			e.added[to] = append(e.added[to], member{m.Tail, s.lastSeq})
+		}
+	}
 	for id, runs := range added {
 		for _, r := range runs {
 			s.lastSeq++
 			e.added[id] = append(e.added[id], newMember(r, s.lastSeq))
 		}
 	}
-	next := s.staged.Load().state
 	next.epoch++
 	e.applyTo(&next.tree)
 	s.publish(&s.staged, next)

@@ -39,13 +39,27 @@ func (s *Snapshot) Retain() *Snapshot {
 
 // Only returns a snapshot of one of the collections, which keeps nothing else on disk. The caller must Release it.
 func (s *Snapshot) Only(id ID) *Snapshot {
-	only := &Snapshot{state: state{epoch: s.epoch}, store: s.store}
+	only := state{epoch: s.epoch}
 	only.tree.set(id, s.tree.get(id))
-	only.refs.Store(1)
+	return s.derive(only)
+}
+
+// Moved returns the snapshot as some moves will leave it. The caller must Release it.
+func (s *Snapshot) Moved(moves Moves) *Snapshot {
+	moved := s.state
+	for to, from := range moves {
+		moved.tree.set(to, s.tree.get(from))
+	}
+	return s.derive(moved)
+}
+
+func (s *Snapshot) derive(contents state) *Snapshot {
+	derived := &Snapshot{state: contents, store: s.store}
+	derived.refs.Store(1)
 	s.store.mu.Lock()
 	defer s.store.mu.Unlock()
-	s.store.snapshots = append(s.store.snapshots, only)
-	return only
+	s.store.snapshots = append(s.store.snapshots, derived)
+	return derived
 }
 
 // Release gives up a reference.
@@ -68,6 +82,14 @@ func (s *Snapshot) Owners() []uint64 {
 	}
 	slices.Sort(owners)
 	return slices.Compact(owners)
+}
+
+// Slots returns the slots in which an owner has any run.
+func (s *Snapshot) Slots(owner uint64) (slots []uint32) {
+	for _, c := range s.tree.owned(owner) {
+		slots = append(slots, c.id.Slot)
+	}
+	return slots
 }
 
 // Bytes returns the stored size of an owner's collections, including what is dead and not yet merged away.

@@ -263,3 +263,24 @@ func TestDropReclaimsDisk(t *testing.T) {
 		return diskUsage(dir) < 45<<20
 	})
 }
+
+func TestMoveReplacesACollectionUnread(t *testing.T) {
+	dir, shadow, emptied := t.TempDir(), ID{Owner: 2}, ID{Owner: table.Owner, Slot: 9}
+	s := open(t, dir, Options{})
+	commit(t, s, rows(table, 0, 500, 100), rows(emptied, 0, 5, 1), rows(shadow, 1000, 1300, 100))
+	check(t, s.Stage(Changes{Trim: map[ID][]byte{shadow: intKey(1100)}}).Commit())
+	check(t, s.Stage(Changes{
+		Move:   Moves{table: shadow, emptied: ID{Owner: shadow.Owner, Slot: 9}},
+		Pieces: []*Piece{rows(table, 1299, 1301, 1)}, Drop: []uint64{shadow.Owner},
+	}).Commit())
+	_, err := s.db.Sweep(context.Background(), s.janitor.mark)
+	check(t, err)
+	check(t, s.Close())
+
+	s = open(t, dir, Options{})
+	for id, want := range map[ID]int{table: 201, emptied: 0, shadow: 0} {
+		if got := count(t, read(t, s, id).Scan(nil, nil)); got != want {
+			t.Errorf("%v has %d entries, not %d", id, got, want)
+		}
+	}
+}

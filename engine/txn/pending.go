@@ -89,22 +89,23 @@ func (t *Txn) Rows(from *storage.Snapshot, o *catalog.Object) storage.Reader {
 	return from.Read(rowsOf(o))
 }
 
-// Outdates reports whether a view's stored rows are not what this transaction should see, because the
-// view is not built yet or the transaction has written to a table under it.
+// Outdates reports whether a view's stored rows are not what this transaction should see, because the view or one under
+// it is not built yet, or the transaction has written to a table under it.
 func (t *Txn) Outdates(now checkpoint.Moment, view *catalog.Object) bool {
-	if t.Precedes(view) {
-		return true
+	if len(t.tables)+len(t.change.Added) == 0 && t.pinned == nil {
+		return false
 	}
-	return len(t.tables) > 0 &&
-		slices.ContainsFunc(now.Catalog.Upstream(view), func(o *catalog.Object) bool { return t.pendingFor(o) != nil })
+	return slices.ContainsFunc(now.Catalog.Upstream(view), func(o *catalog.Object) bool {
+		return t.Precedes(o) || t.pendingFor(o) != nil
+	})
 }
 
 // CanUse reports whether Rows gives the same rows for an index as for its relation.
 func (t *Txn) CanUse(now checkpoint.Moment, index *catalog.Object) bool {
-	return !t.Precedes(index) && now.Catalog.Object(index.ID) != nil && rejects.Stopped(now.Snapshot, index) == nil
+	return !t.Precedes(index) && now.Catalog.Has(index) && rejects.Stopped(now.Snapshot, index) == nil
 }
 
 // Precedes reports whether the transaction reads an epoch from before an object was built.
 func (t *Txn) Precedes(o *catalog.Object) bool {
-	return t.Creates(o) || t.pinned != nil && t.pinned.Catalog.Object(o.ID) == nil
+	return t.Creates(o) || t.pinned != nil && !t.pinned.Catalog.Has(o)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/millrace-db/millrace/exec/state"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
 	"github.com/millrace-db/millrace/storage"
 )
 
@@ -20,8 +21,10 @@ import (
 //
 //	Subscribe; wait for a commit that began afterwards; Start or Resume; Next, again and again; Close
 type Cursor struct {
-	keeper     *Keeper
-	log        *log
+	keeper *Keeper
+	log    *log
+	// relation is as it was subscribed to. A later version may have more columns.
+	relation   *catalog.Object
 	maxBacklog int64
 	more       chan struct{}
 	rows       *relation.Cursor
@@ -50,11 +53,11 @@ func (k *Keeper) Subscribe(o *catalog.Object, maxBacklog int64) *Cursor {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	l := k.open(o)
-	visible := make([]int, l.width)
+	visible := make([]int, len(o.Visible()))
 	for i := range visible {
 		visible[i] = i
 	}
-	c := &Cursor{keeper: k, log: l, maxBacklog: maxBacklog, more: make(chan struct{}, 1)}
+	c := &Cursor{keeper: k, log: l, relation: o, maxBacklog: maxBacklog, more: make(chan struct{}, 1)}
 	c.rows = relation.NewCursor(o, visible)
 	l.cursors, k.kept[o.ID] = append(l.cursors, c), l
 	l.recording.Store(true)
@@ -66,7 +69,7 @@ func (c *Cursor) Start(at *storage.Snapshot, existing bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.next = relation.EpochKey(at.Epoch() + 1); existing && c.ended == nil {
-		rows := relation.Collection(c.log.relation.ID, catalog.RowsSlot)
+		rows := relation.Collection(c.relation.ID, catalog.RowsSlot)
 		c.pinned = at.Only(rows)
 		c.existing = c.pinned.Read(rows).Scan(nil, nil)
 	}
@@ -74,8 +77,8 @@ func (c *Cursor) Start(at *storage.Snapshot, existing bool) {
 
 // Resume begins after an earlier epoch, if the history since is still retained.
 func (c *Cursor) Resume(at *storage.Snapshot, since uint64) error {
-	o := c.log.relation
-	if !c.log.isRetained() {
+	o := c.relation
+	if !isRetained(c.relation) {
 		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "%s keeps no history", o).
 			Hintf("Create it WITH (retain_history = '1 hour'), or subscribe without SINCE.")
 	}
@@ -86,7 +89,7 @@ func (c *Cursor) Resume(at *storage.Snapshot, since uint64) error {
 	next := relation.EpochKey(since + 1)
 	first := at.Read(changesOf(o.ID)).Scan(next, nil)
 	// What has expired is refused although it may not have been purged, so that the answer does not depend on when.
-	expired := first.Next() && timeOf(first.Value()) < c.log.cutoff(c.keeper.clock.Now())
+	expired := first.Next() && timeOf(first.Value()) < cutoff(c.relation, c.keeper.clock.Now())
 	if err = cmp.Or(err, first.Err()); err == nil && (expired || bytes.Compare(next, horizon) <= 0) {
 		err = pgerr.New(pgerr.SnapshotTooOld, "the history of %s does not go back to epoch %d", o, since).
 			Detailf("It begins when the relation was created, and is kept for %s.", o.History.AppendText(nil)).
@@ -118,7 +121,7 @@ func (c *Cursor) Next(latest *storage.Snapshot) (Chunk, error) {
 	case c.pinned != nil:
 		return c.nextExisting()
 	}
-	entries := latest.Read(changesOf(c.log.relation.ID)).Scan(c.next, nil)
+	entries := latest.Read(changesOf(c.relation.ID)).Scan(c.next, nil)
 	chunk, more := Chunk{Epoch: latest.Epoch()}, entries.Next()
 	var rows relation.Gatherer
 	if more {
@@ -135,7 +138,7 @@ func (c *Cursor) Next(latest *storage.Snapshot) (Chunk, error) {
 		c.next = bytes.Clone(entries.Key())
 	}
 	if rows.Len() > 0 {
-		chunk.Rows = rows.Batch(c.log.relation.Kinds()[:c.log.width], nil)
+		chunk.Rows = rows.Batch(types.KindsOf(c.relation.Visible()), nil)
 	}
 	return chunk, entries.Err()
 }
@@ -173,12 +176,12 @@ func (c *Cursor) checkBacklog(entries storage.Reader) error {
 	if epochOf(from) == 0 || entries.BytesFrom(from) <= c.maxBacklog {
 		return nil
 	}
-	if first := entries.Scan(from, nil); c.log.isRetained() && first.Next() &&
-		timeOf(first.Value()) >= c.log.cutoff(c.keeper.clock.Now()) {
+	if first := entries.Scan(from, nil); isRetained(c.relation) && first.Next() &&
+		timeOf(first.Value()) >= cutoff(c.relation, c.keeper.clock.Now()) {
 		return nil
 	}
 	return pgerr.New(pgerr.ConfigurationLimitExceeded, "the subscription to %s fell more than %s behind",
-		c.log.relation, humanize.IBytes(uint64(c.maxBacklog))).
+		c.relation, humanize.IBytes(uint64(c.maxBacklog))).
 		Hintf("Subscribe again and read faster, take a share with partitions, or raise max_backlog.")
 }
 

@@ -43,6 +43,8 @@ type log struct {
 	cursors   []*Cursor
 	// purged is when expired history was last looked for.
 	purged int64
+	// handover is set for the epoch in which the relation is replaced.
+	handover *handover
 }
 
 // purgeInterval is the least time, in microseconds, between searches for expired history.
@@ -64,25 +66,30 @@ const timeBytes = 8
 
 func timeOf(value []byte) int64 { return int64(binary.BigEndian.Uint64(value)) }
 
-func (l *log) isRetained() bool { return l.relation.History != types.Interval{} }
+func isRetained(o *catalog.Object) bool { return o.History != types.Interval{} }
 
 // cutoff returns the time before which changes need no longer be kept.
-func (l *log) cutoff(now int64) int64 {
-	back, _ := l.relation.History.Neg() // it is positive
-	cutoff, err := types.Timestamp(now).Add(back)
+func cutoff(o *catalog.Object, now int64) int64 {
+	back, _ := o.History.Neg() // it is positive
+	time, err := types.Timestamp(now).Add(back)
 	if err != nil {
 		return math.MinInt64
 	}
-	return int64(cutoff)
+	return int64(time)
 }
 
 // open returns the log of a relation. The caller holds mu.
 func (k *Keeper) open(o *catalog.Object) *log {
 	if k.logs[o.ID] == nil {
-		k.logs[o.ID] = &log{relation: o, width: len(o.Visible())}
-		k.logs[o.ID].recording.Store(k.logs[o.ID].isRetained())
+		k.logs[o.ID] = &log{}
+		k.logs[o.ID].define(o)
 	}
 	return k.logs[o.ID]
+}
+
+func (l *log) define(o *catalog.Object) {
+	l.relation, l.width, l.handover = o, len(o.Visible()), nil
+	l.recording.Store(isRetained(o) || len(l.cursors) > 0)
 }
 
 // Untidy reports whether Seal has space to free.
@@ -122,12 +129,15 @@ func (k *Keeper) Seal(base *storage.Snapshot, after *catalog.Catalog, changes *s
 		for _, c := range l.cursors {
 			floor = slices.MinFunc([][]byte{floor, c.position()}, bytes.Compare)
 		}
-		if l.isRetained() {
+		if isRetained(l.relation) {
 			if err := l.expire(base, floor, k.clock.Now(), changes); err != nil {
 				return err
 			}
 		} else if changes.Trim[changesOf(id)] = floor; len(l.cursors) == 0 {
 			delete(k.kept, id)
+		}
+		if err := l.sealHandover(base.Epoch()+1, changes); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -142,21 +152,17 @@ func (l *log) cutOff(reason func(*Cursor) error) {
 		}
 		return err != nil
 	})
-	l.recording.Store(l.isRetained() || len(l.cursors) > 0)
+	l.recording.Store(isRetained(l.relation) || len(l.cursors) > 0)
 }
 
 // expire purges the whole epochs below a floor that are older than retain_history.
 func (l *log) expire(base *storage.Snapshot, floor []byte, now int64, changes *storage.Changes) error {
 	id := l.relation.ID
-	setHorizon := func(epoch uint64) {
-		w := storage.NewWriter(horizonOf(id))
-		w.Put(nil, 0, relation.EpochKey(epoch))
-		changes.Pieces = append(changes.Pieces, w.Finish())
-	}
-	if base.Read(horizonOf(id)).Empty() {
+	known, found, err := base.Read(horizonOf(id)).Get(nil, 0)
+	if !found {
 		// The rows that the relation is created with are in no log.
-		setHorizon(base.Epoch() + 1)
-		return nil
+		setHorizon(id, base.Epoch()+1, changes)
+		return err
 	}
 	if now < l.purged+purgeInterval {
 		return nil
@@ -164,12 +170,18 @@ func (l *log) expire(base *storage.Snapshot, floor []byte, now int64, changes *s
 	l.purged = now
 	var horizon uint64
 	entries := base.Read(changesOf(id)).Scan(nil, floor[:relation.EpochKeySize])
-	for cutoff := l.cutoff(now); entries.Next() && timeOf(entries.Value()) < cutoff; {
+	for oldest := cutoff(l.relation, now); entries.Next() && timeOf(entries.Value()) < oldest; {
 		horizon = epochOf(entries.Key())
 	}
 	if horizon > 0 {
-		setHorizon(horizon)
+		setHorizon(id, max(horizon, epochOf(known)), changes)
 		changes.Trim[changesOf(id)] = relation.EpochKey(horizon + 1)
 	}
 	return entries.Err()
+}
+
+func setHorizon(id catalog.ID, epoch uint64, changes *storage.Changes) {
+	w := storage.NewWriter(horizonOf(id))
+	w.Put(nil, 0, relation.EpochKey(epoch))
+	changes.Pieces = append(changes.Pieces, w.Finish())
 }

@@ -31,8 +31,11 @@ func (k *Keeper) NewRecorder(o *catalog.Object, ctx *operator.Context) *Recorder
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	l := k.open(o)
+	if l.relation.Revision != o.Revision { // A replacement has been rolled back.
+		l.define(o)
+	}
 	// Subscribers from before a restart may have left a log behind.
-	if l.isRetained() || !ctx.Base.Read(changesOf(o.ID)).Empty() {
+	if isRetained(o) || !ctx.Base.Read(changesOf(o.ID)).Empty() {
 		k.kept[o.ID] = l
 	}
 	return &Recorder{ctx: ctx, clock: k.clock, log: l, writer: storage.NewWriter(changesOf(o.ID))}
@@ -41,6 +44,10 @@ func (k *Keeper) NewRecorder(o *catalog.Object, ctx *operator.Context) *Recorder
 // Push implements operator.Operator.
 func (r *Recorder) Push(_ int, b *batch.Batch) error {
 	if !r.log.recording.Load() || r.ctx.Hidden {
+		return nil
+	}
+	if h := r.log.handover; h != nil {
+		h.add(b)
 		return nil
 	}
 	r.packed.EncodeRows(b.Columns[:r.log.width], b.Len())

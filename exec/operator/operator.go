@@ -66,6 +66,8 @@ type Context struct {
 	Hidden bool
 	// Frontiers has that of each node with one. They move only just before Flush.
 	Frontiers map[*physical.Node]*int64
+	// Replaying has the nodes that were given their state, and are to emit all that it stands for in their first step.
+	Replaying map[*physical.Node]bool
 	// Interrupted returns an error once the work is no longer wanted.
 	Interrupted func() error
 	// Reject takes a row on which an expression failed, or with a negative weight takes it back.
@@ -98,6 +100,8 @@ func New(ctx *Context, n *physical.Node, emit Emit) (Operator, error) {
 		return newProject(ctx, n, op, emit)
 	case *physical.Union:
 		return union{emit: emit}, nil
+	case *physical.Negate:
+		return negate{emit: emit}, nil
 	case *physical.Join:
 		return newJoin(ctx, n, op, emit)
 	case *physical.Asof:
@@ -156,6 +160,13 @@ type union struct {
 }
 
 func (u union) Push(_ int, b *batch.Batch) error { return u.emit(b) }
+
+type negate struct {
+	linear
+	emit Emit
+}
+
+func (n negate) Push(_ int, b *batch.Batch) error { return n.emit(b.Negate()) }
 
 type discard struct{ linear }
 

@@ -79,7 +79,8 @@ type change struct {
 
 func (w *epochWriter) add(key, value []byte) error {
 	w.uncommitted += len(key) + len(value)
-	if w.object.AppendOnly {
+	// A log that was appended goes on counted once a view under its sink is replaced. No bundle is a single number.
+	if _, size := binary.Varint(value); size < len(value) {
 		for row, weight := range state.Bundle(value).All {
 			w.rows.Add(row, weight)
 			if err := w.writeIfFull(); err != nil {

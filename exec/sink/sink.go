@@ -34,7 +34,7 @@ func New(o *catalog.Object) (connectors.Sink, error) {
 	}
 	c := o.Connector
 	return spec.NewSink(connectors.SinkConfig{
-		Name: o.Name, Identity: c.Identity, Options: c.Options, Columns: o.Visible(), Key: c.Key, Zone: zone,
+		Name: cmp.Or(c.Title, o.Name), Identity: c.Identity, Options: c.Options, Columns: o.Visible(), Key: c.Key, Zone: zone,
 		Format: connectors.Format{Envelope: c.Envelope, Encoding: c.Encoding, Options: c.FormatOptions},
 	})
 }

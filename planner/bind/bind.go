@@ -22,8 +22,10 @@ type Names interface {
 	Relation(name *pg.RangeVar) (relation *catalog.Object, schema string, err error)
 	// Functions returns the users' functions that a name can mean, those of earlier schemas first.
 	Functions(name *pg.RangeVar) ([]*catalog.Object, error)
-	// Within returns the names that a plain view or function saw when it was created.
+	// Within returns the names that a stored definition saw when it was created.
 	Within(definition *catalog.Object) Names
+	// Use returns how an object that was found is known.
+	Use(o *catalog.Object) catalog.Use
 }
 
 // Binder binds one statement.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
@@ -27,20 +28,47 @@ type inlining struct {
 	views  map[catalog.ID]*logical.Ref
 	// uses is what the text being bound names itself.
 	uses []catalog.Use
+	// stored lists the materialized views that it reads, whose keys and watermarks a plan may rely on.
+	stored []*catalog.Object
 	// call is set while the body of a function is bound.
 	call *invocation
 }
 
 func (b *Binder) use(o *catalog.Object) {
-	if use := (catalog.Use{ID: o.ID, Columns: len(o.Columns)}); o.Kind != catalog.System &&
-		!slices.Contains(b.inlining.uses, use) {
-		b.inlining.uses = append(b.inlining.uses, use)
+	if o.Kind != catalog.System && !slices.ContainsFunc(b.inlining.uses, func(u catalog.Use) bool { return u.ID == o.ID }) {
+		b.inlining.uses = append(b.inlining.uses, b.names.Use(o))
 	}
+	if o.Kind == catalog.View {
+		b.inlining.stored = append(b.inlining.stored, o)
+	}
+}
+
+// asUsed gives a relation, whose plan has some columns, the name and the columns that it is known by. One that is gone
+// is NULL: nothing depends on it, or it could not have gone.
+func (b *Binder) asUsed(o *catalog.Object, node logical.Node, all []logical.Column) (logical.Node, table) {
+	use := b.names.Use(o)
+	if slices.ContainsFunc(use.Columns, func(c catalog.UsedColumn) bool { return c.Position == catalog.Gone }) {
+		padded := &logical.Project{Input: node}
+		for _, c := range use.Columns {
+			value := expr.Null(c.Type)
+			if c.Position != catalog.Gone {
+				value = all[c.Position].Ref()
+			}
+			padded.Exprs, padded.Output = append(padded.Exprs, value), append(padded.Output, b.ids.New(c.Name, c.Type))
+		}
+		return padded, table{schema: use.Schema, name: use.Name, columns: padded.Output}
+	}
+	t := table{schema: use.Schema, name: use.Name, columns: make([]logical.Column, len(use.Columns))}
+	for i, c := range use.Columns {
+		t.columns[i] = all[c.Position]
+		t.columns[i].Name = c.Name
+	}
+	return node, t
 }
 
 // NoteUses gives a relation with a stored plan what its statement has named and inlined.
 func (b *Binder) NoteUses(relation *catalog.Object) error {
-	relation.Uses = b.inlining.uses
+	relation.Uses, relation.Inlined = b.inlining.uses, b.inlining.stored
 	for definition := range b.inlining.parsed {
 		if relation.Kind == catalog.Table || relation.Kind == catalog.Source {
 			// DROP FUNCTION ... CASCADE would have to take the expression away and leave the relation.

@@ -89,7 +89,7 @@ func (b *Binder) namedRelation(name *pg.RangeVar) (input, error) {
 		err = pgerr.Unsupported("a %s over the system relation %s", b.standing, object.Name)
 	case object.Kind == catalog.PlainView:
 		b.use(object)
-		return b.readView(object, schema, name)
+		return b.readView(object, name)
 	default:
 		b.use(object)
 		return b.scan(object, schema, name.Alias)
@@ -98,18 +98,18 @@ func (b *Binder) namedRelation(name *pg.RangeVar) (input, error) {
 }
 
 func (b *Binder) scan(object *catalog.Object, schema string, alias *pg.Alias) (input, error) {
-	scan, t := &logical.Scan{Relation: object}, table{schema: schema, name: object.Name}
+	scan := &logical.Scan{Relation: object}
+	var primaryKey []int
 	for i, c := range object.Columns {
 		column := b.ids.New(c.Name, c.Type)
 		scan.Output, scan.Ordinals = append(scan.Output, column), append(scan.Ordinals, i)
-		if !c.Hidden {
-			t.columns = append(t.columns, column)
-		}
 		if object.KeyName != "" && slices.Contains(object.Layout.Key, i) {
-			t.primaryKey = append(t.primaryKey, column.ID)
+			primaryKey = append(primaryKey, column.ID)
 		}
 	}
-	return aliased(scan, t, alias)
+	node, t := b.asUsed(object, scan, scan.Output)
+	t.schema, t.primaryKey = schema, primaryKey
+	return aliased(node, t, alias)
 }
 
 // where returns the input's plan filtered by a condition, which may be nil.

@@ -1,8 +1,6 @@
 package bind
 
 import (
-	"slices"
-
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -39,17 +37,24 @@ func (b *Binder) PlainView(stmt *pg.ViewStmt, view *catalog.Object) error {
 }
 
 // readView binds one reference to a plain view.
-func (b *Binder) readView(view *catalog.Object, schema string, name *pg.RangeVar) (input, error) {
+func (b *Binder) readView(view *catalog.Object, name *pg.RangeVar) (input, error) {
 	rows, err := b.viewRows(view)
 	if err != nil {
 		return input{}, at(err, name.Location)
 	}
 	ref := rows.Again(b.ids)
-	columns := slices.Clone(ref.Output[:len(view.Columns)])
-	for i, c := range view.Columns {
-		columns[i].Name = c.Name
+	node, t := b.asUsed(view, ref, ref.Output)
+	return aliased(node, t, name.Alias)
+}
+
+// QueryOf binds all the rows and columns of a plain view.
+func (b *Binder) QueryOf(view *catalog.Object) (logical.Query, error) {
+	rows, err := b.viewRows(view)
+	if err != nil {
+		return logical.Query{}, err
 	}
-	return aliased(ref, table{schema: schema, name: view.Name, columns: columns}, name.Alias)
+	ref := rows.Again(b.ids)
+	return b.finish(relation{ref, ref.Output}), nil
 }
 
 // viewRows returns a view's plan. All references share one, unless each must draw its own volatile values.

@@ -70,6 +70,7 @@ func section(title, plan string) string {
 type tables map[string]*catalog.Object
 
 func (ts tables) Functions(*pg.RangeVar) ([]*catalog.Object, error) { return nil, nil }
+func (tables) Use(o *catalog.Object) catalog.Use                    { return catalog.UseOf(o, "public") }
 func (ts tables) Within(*catalog.Object) bind.Names                 { return ts }
 
 func (ts tables) Relation(name *pg.RangeVar) (*catalog.Object, string, error) {

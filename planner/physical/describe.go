@@ -19,6 +19,7 @@ func (op *Scan) describe(n *Node, c *catalog.Catalog) (settings, state string) {
 
 func (*Writes) describe(*Node, *catalog.Catalog) (settings, state string)  { return "", "" }
 func (*Union) describe(*Node, *catalog.Catalog) (settings, state string)   { return "", "" }
+func (*Negate) describe(*Node, *catalog.Catalog) (settings, state string)  { return "", "" }
 func (*Discard) describe(*Node, *catalog.Catalog) (settings, state string) { return "", "" }
 
 func (op *Values) describe(*Node, *catalog.Catalog) (settings, state string) {

@@ -16,7 +16,7 @@ type Operator interface {
 var storedOperators = []Operator{
 	&Scan{}, &Writes{}, &Values{}, &Filter{}, &Project{}, &Union{}, &Exchange{}, &Join{}, &Aggregate{}, &TopN{},
 	&Share{}, &Expand{}, &Window{}, &Store{}, &Log{}, &Discard{},
-	&Hop{}, &Session{}, &SessionAggregate{}, &CountWindow{}, &Gate{}, &Asof{}, &Exports{},
+	&Hop{}, &Session{}, &SessionAggregate{}, &CountWindow{}, &Gate{}, &Asof{}, &Exports{}, &Negate{},
 }
 
 // Scan gives the chosen columns of a relation: its rows and then, in a view, its changes.
@@ -60,6 +60,9 @@ type Project struct {
 
 // Union passes on the rows of all its inputs.
 type Union struct{}
+
+// Negate retracts what its input inserts, and the other way round.
+type Negate struct{}
 
 // Exchange sends each row to the worker that owns its key's partition. It ends a fragment.
 type Exchange struct {

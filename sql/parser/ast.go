@@ -87,10 +87,11 @@ type Name struct {
 	Location int32
 }
 
-// CreateView is CREATE MATERIALIZED VIEW.
+// CreateView is CREATE [OR REPLACE] MATERIALIZED VIEW.
 type CreateView struct {
 	Name        *pg.RangeVar
 	IfNotExists bool
+	Replace     bool
 	Columns     []Name
 	Options     []Option
 	Query       *pg.SelectStmt

@@ -45,24 +45,14 @@ func (c *cursor) createConnection() *CreateConnection {
 
 // atAlterFeed tells an ALTER TABLE that is about the table's connector from those that are PostgreSQL's to read.
 func (c *cursor) atAlterFeed() bool {
-	if !c.at("ALTER TABLE") {
-		return false
-	}
-	i := c.next + 2
-	if c.has(i, "IF EXISTS") {
-		i += 2
-	}
-	for i = c.wordEnd(i); c.has(i, "."); {
-		i = c.wordEnd(i + 1)
-	}
-	return c.has(i, "PAUSE", "RESUME", "SET (", "SET _ TO", "SET _ =")
+	return c.at("ALTER TABLE") && c.has(c.afterAltered(), "PAUSE", "RESUME", "SET (", "SET _ TO", "SET _ =")
 }
 
 func (c *cursor) alter() *Alter {
 	c.expect("ALTER")
 	alter := &Alter{Kind: c.objectKind(), IfExists: c.accept("IF EXISTS"), Name: c.relation()}
-	c.refuse("renaming or moving "+string(alter.Kind)+"s", "RENAME", "OWNER", "SET SCHEMA", "SWAP")
-	c.refuse("changing the columns or format of "+string(alter.Kind)+"s", "ADD", "DROP", "FORMAT", "REFRESH")
+	c.refuse("giving away or swapping "+string(alter.Kind)+"s", "OWNER", "SWAP")
+	c.refuse("changing the columns or format of "+string(alter.Kind)+"s", "ADD", "DROP", "RENAME", "FORMAT", "REFRESH")
 	switch running := alter.Kind != Connection; {
 	case running && c.accept("PAUSE"):
 		alter.Pause = true

@@ -83,10 +83,7 @@ func (c *cursor) selectAll() *pg.SelectStmt {
 	if !isColumnName(c.peek()) {
 		c.unexpected()
 	}
-	start, end := c.location(), c.wordEnd(c.next)
-	for c.has(end, ".") {
-		end = c.wordEnd(end + 1)
-	}
+	start, end := c.location(), c.nameEnd(c.next)
 	query := c.fragment("TABLE ", end, "").GetSelectStmt()
 	if star := first(query.GetTargetList()).GetResTarget(); star != nil {
 		star.Location, star.Val.GetColumnRef().Location = start, start

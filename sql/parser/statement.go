@@ -12,6 +12,7 @@ import (
 // streamingWords holds a word of every statement that cursor.statement reads or refuses.
 var streamingWords = []string{
 	"create", "drop", "alter", "show", "explain", "flush", "subscribe", "fetch", "move", "emit", "asof", "system_time",
+	"comment",
 }
 
 // mayBeStreaming spares most short statements the cost of a scan.
@@ -43,11 +44,17 @@ func (c *cursor) command() any {
 	case c.accept("CREATE SOURCE"):
 		return c.createSource()
 	case c.accept("CREATE MATERIALIZED VIEW"):
-		return c.createView()
+		return c.createView(false)
+	case c.accept("CREATE OR REPLACE MATERIALIZED VIEW"):
+		return c.createView(true)
 	case c.accept("CREATE SINK"):
 		return c.createSink()
 	case c.accept("CREATE SECRET"):
 		return c.secret(false)
+	case c.atRename():
+		return c.rename()
+	case c.atOwnKind("COMMENT ON"):
+		return c.comment()
 	case c.accept("ALTER SECRET"):
 		return c.secret(true)
 	case c.accept("CREATE CONNECTION"):
@@ -90,8 +97,8 @@ func (c *cursor) ifNotExists() bool {
 	return true
 }
 
-func (c *cursor) createView() *CreateView {
-	view := &CreateView{IfNotExists: c.ifNotExists(), Name: c.relation()}
+func (c *cursor) createView(replace bool) *CreateView {
+	view := &CreateView{Replace: replace, IfNotExists: !replace && c.ifNotExists(), Name: c.relation()}
 	if c.accept("(") {
 		view.Columns = list(c, c.name)
 		c.expect(")")

@@ -1,0 +1,79 @@
+package catalog
+
+import "slices"
+
+// Succession is how a new version of a materialized view or index takes the place of the committed one. It is built
+// under another identifier while that goes on serving, and takes over its identifier in the epoch that commits it.
+type Succession struct {
+	// Of is the identifier that both versions have.
+	Of ID
+	// Shadow is the identifier that it is built under, and Difference that of the relation that is built beside it, of
+	// its rows less those of the committed version.
+	Shadow, Difference ID
+	// From gives each column's position in the committed version, or Gone if it is new.
+	From []int
+	// Reliances are checked against the difference, once that is known.
+	Reliances []Reliance
+	// DiscardsHistory lets it commit although it was built from less of a source than the committed version was.
+	DiscardsHistory bool
+}
+
+// Reliance is a sink that can take only some differences: those that retract nothing or, if it also relies on a
+// watermark, none.
+type Reliance struct {
+	Sink  ID
+	Timed bool
+}
+
+// Kept returns the positions of the columns that both versions have, in the committed one and in the new.
+func (s *Succession) Kept() (old, now []int) {
+	for position, from := range s.From {
+		if from != Gone {
+			old, now = append(old, from), append(now, position)
+		}
+	}
+	return old, now
+}
+
+// Extends reports whether the new version starts with all the columns of one that has so many.
+func (s *Succession) Extends(width int) bool {
+	old, now := s.Kept()
+	return len(old) == width && slices.Equal(old, now)
+}
+
+// Replacement is a committed relation and its next version.
+type Replacement struct{ Old, New *Object }
+
+// Replacements returns the relations that a change builds again.
+func (ch Change) Replacements() (all []Replacement) {
+	for _, o := range ch.Added {
+		if o.Succession != nil {
+			i := slices.IndexFunc(ch.Dropped, func(old *Object) bool { return old.ID == o.ID })
+			all = append(all, Replacement{ch.Dropped[i], o})
+		}
+	}
+	return all
+}
+
+// Removed returns the objects that a change drops for good.
+func (ch Change) Removed() []*Object {
+	return slices.DeleteFunc(slices.Clone(ch.Dropped), func(old *Object) bool {
+		return slices.ContainsFunc(ch.Added, func(o *Object) bool { return o.ID == old.ID })
+	})
+}
+
+// Has reports whether the catalog has the same version of an object, under any name.
+func (c *Catalog) Has(o *Object) bool {
+	current := c.Object(o.ID)
+	return current != nil && current.Revision == o.Revision
+}
+
+// With returns a draft of the catalog in which some objects have other definitions. Nothing is checked.
+func (c *Catalog) With(objects ...*Object) *Catalog {
+	next := c.clone()
+	for _, o := range objects {
+		next.objects[o.ID], next.names[o.name()] = o, o
+	}
+	next.group()
+	return next
+}

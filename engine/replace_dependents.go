@@ -1,0 +1,273 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec"
+	"github.com/millrace-db/millrace/planner/bind"
+	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/planner/optimize"
+	"github.com/millrace-db/millrace/planner/physical"
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// The difference between two versions of a view can retract rows, and change them at any time. So a dependent can take
+// it if it would have the plan that it has even over a view that is not append-only and has no watermark. Any other view
+// is built again, and gives its own dependents its own difference.
+
+// dependent is an object that names or reads some views which have new versions.
+type dependent struct {
+	*replacing
+	old    *catalog.Object
+	next   catalog.Object
+	inputs []version
+}
+
+func (r *replacing) follow(old *catalog.Object) error {
+	d := &dependent{replacing: r, old: old, next: *old}
+	d.next.Uses = slices.Clone(old.Uses)
+	for i, use := range old.Uses {
+		if v, changed := r.versions[use.ID]; changed {
+			d.next.Uses[i] = use.Moved(v.moves)
+		}
+	}
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(old.Needs()))) {
+		if v, changed := r.versions[id]; changed {
+			d.inputs = append(d.inputs, v)
+		}
+	}
+	if len(d.inputs) == 0 {
+		return nil
+	}
+	if err := d.checkColumns(); err != nil {
+		return err
+	}
+	switch rebuilt := slices.ContainsFunc(d.inputs, func(v version) bool { return v.rebuilt }); {
+	case old.Kind == catalog.Index:
+		return d.followAsIndex(d.inputs[0])
+	case old.Plan == nil || !rebuilt:
+		r.alter(old, &d.next)
+		return nil
+	}
+	// What stays of the plan must find its columns where they now are.
+	targets := physical.Targets{}
+	for _, v := range d.inputs {
+		if v.old.Forgets() && v.old.Retention != v.next.Retention {
+			return d.refuse(v).Detailf("It has rows that the view has forgotten, so the retention cannot change.")
+		}
+		targets[v.next.ID] = physical.Target{ID: v.next.ID, Columns: v.moves}
+	}
+	plan, err := targets.Decode(old.Plan)
+	if err != nil {
+		return err
+	}
+	if old.Kind == catalog.Sink {
+		return d.followAsSink(plan)
+	}
+	return d.followAsView(plan)
+}
+
+func (d *dependent) refuse(input version) *pgerr.Error { return exec.CannotFollow(input.next, d.old) }
+
+func (d *dependent) checkColumns() error {
+	for _, v := range d.inputs {
+		if !slices.Contains(v.moves, catalog.Gone) {
+			continue
+		}
+		read, err := d.columnsRead(v.old)
+		if err != nil {
+			return err
+		}
+		for _, position := range read {
+			if c := v.old.Columns[position]; v.moves[position] == catalog.Gone {
+				return d.refuse(v).Detailf("It reads the column %s %s, which the new version lacks.", c.Name, c.Type)
+			}
+		}
+	}
+	return nil
+}
+
+func (d *dependent) columnsRead(view *catalog.Object) (positions []int, _ error) {
+	switch d.old.Kind {
+	case catalog.Index:
+		return d.old.Indexing.Columns, nil
+	case catalog.Function: // What its body reads depends on each call.
+		for position := range view.Columns {
+			positions = append(positions, position)
+		}
+		return positions, nil
+	case catalog.PlainView:
+		q, err := d.planning(d.catalog, d.statement).QueryOf(d.old)
+		if err != nil {
+			return nil, err
+		}
+		return physical.OneShot(optimize.Query(q, d.Zone())).ColumnsRead(view.ID), nil
+	}
+	plan, err := physical.Decode(d.old.Plan)
+	if err != nil {
+		return nil, err
+	}
+	return plan.ColumnsRead(view.ID), nil
+}
+
+func (d *dependent) followAsIndex(view version) (err error) {
+	sameName := func(a, b catalog.Column) bool { return a.Name == b.Name }
+	if !view.rebuilt && slices.EqualFunc(view.old.Columns, view.next.Columns, sameName) {
+		return nil
+	}
+	index, indexing := &d.next, *d.old.Indexing
+	index.Indexing, index.Columns, indexing.Columns = &indexing, nil, nil
+	index.Layout = catalog.Layout{}
+	for place, position := range d.old.Indexing.Columns {
+		indexing.Columns = append(indexing.Columns, view.moves[position])
+		index.Layout.Orders = append(index.Layout.Orders, d.old.Layout.Order(place))
+	}
+	if indexing.Unique && !isKey(view.next, indexing.Columns) {
+		return d.refuse(view).Detailf("The new query does not make its columns unique.")
+	}
+	index.Layout.Key, index.Inlined = slices.Clone(indexing.Columns), []*catalog.Object{view.next}
+	if index.Plan, err = physical.Encode(physical.Index(index, view.next)); err != nil {
+		return err
+	}
+	d.rebuild(d.old, index)
+	return nil
+}
+
+func isKey(o *catalog.Object, columns []int) bool {
+	return logical.Translate(o.Keys, columns, columns) != nil
+}
+
+// wary returns the draft as a dependent must see it, to be able to take any difference.
+func (d *dependent) wary() *catalog.Catalog {
+	var views []*catalog.Object
+	for _, v := range d.inputs {
+		if view := *v.next; v.rebuilt {
+			view.AppendOnly, view.Timings = false, nil
+			views = append(views, &view)
+		}
+	}
+	return d.draft.With(views...)
+}
+
+// reopen prepares to plan the dependent's own statement again, and returns a blank of it to plan into.
+func (d *dependent) reopen(in *catalog.Catalog) (*planning, *catalog.Object, error) {
+	o := &d.next
+	statements, err := parser.Parse(o.SQL)
+	if err != nil {
+		return nil, nil, err
+	}
+	zone, err := types.LoadZone(o.Zone)
+	blank := &catalog.Object{
+		ID: o.ID, Kind: o.Kind, Parent: o.Parent, Name: o.Name, SQL: o.SQL, Zone: o.Zone, Path: o.Path,
+		Comment: o.Comment, Amendments: o.Amendments,
+	}
+	p := &planning{names: names{d.Session, in}, Binder: bind.New(storedNames{in, o}, zone), statement: statements[0]}
+	return p, blank, err
+}
+
+// keep lets the dependent go on from its state, under a plan.
+func (d *dependent) keep(plan *physical.Node) (err error) {
+	d.next.Inlined = nil
+	d.next.Plan, err = physical.Encode(plan)
+	d.alter(d.old, &d.next)
+	return err
+}
+
+func (d *dependent) followAsView(plan *physical.Node) error {
+	// Nothing is gained by keeping the plan of one that has not been built.
+	if _, wary, err := d.planView(d.wary()); err == nil && wary.SameAs(plan) && !d.block.Creates(d.old) {
+		return d.keep(plan)
+	}
+	view, _, err := d.planView(d.draft)
+	if err != nil {
+		return d.refuse(d.inputs[0]).Detailf("Its query fails over the new version: %s.", pgerr.From(err).Message)
+	}
+	d.rebuild(d.old, view)
+	return nil
+}
+
+func (d *dependent) planView(in *catalog.Catalog) (*catalog.Object, *physical.Node, error) {
+	p, view, err := d.reopen(in)
+	if err != nil {
+		return nil, nil, err
+	}
+	root, err := p.defineView(p.statement.Node.(*parser.CreateView), view)
+	if err == nil {
+		err = p.NoteUses(view)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	view.Uses, view.Columns, view.LooksUp = d.next.Uses, d.next.Columns, physical.LookedUp(root)
+	view.Plan, err = physical.Encode(root)
+	return view, root, err
+}
+
+// followAsSink cannot build the sink again, since what it has delivered is not there to compare with. It keeps its
+// operators' state, and logs retractions from now on if its format can carry them. Failing that it stays as it is, and the
+// commit checks that the difference suits it.
+func (d *dependent) followAsSink(plan *physical.Node) error {
+	log, _ := plan.Op.(*physical.Log)
+	if log == nil || d.old.Connector.Envelope != "plain" {
+		if sink, wary, err := d.planSink(d.wary(), log); err == nil && wary.KeepsStateOf(plan) {
+			d.next.Keys, d.next.AppendOnly = sink.Keys, sink.AppendOnly
+			return d.keep(wary)
+		}
+	}
+	switch _, same, err := d.planSink(d.draft, log); {
+	case err != nil:
+		return d.refuse(d.inputs[0]).Detailf("Over the new version, %s.", pgerr.From(err).Message)
+	case !same.SameAs(plan):
+		return d.refuse(d.inputs[0]).Detailf("Its state relies on a key, a watermark or append-only rows that have gone.")
+	}
+	for _, v := range d.inputs {
+		timed := plan.FollowsWatermarkOf(v.next.ID)
+		if timed && !keepsTime(v) {
+			return d.refuse(v).Detailf("It relies on a watermark that the new version computes differently.")
+		}
+		if s := v.next.Succession; v.rebuilt && s != nil && (timed || v.old.AppendOnly) {
+			s.Reliances = append(s.Reliances, catalog.Reliance{Sink: d.old.ID, Timed: timed})
+		}
+	}
+	return d.keep(plan)
+}
+
+// planSink plans the sink's query into a log like the one it has, which may be nil.
+func (d *dependent) planSink(in *catalog.Catalog, log *physical.Log) (*catalog.Object, *physical.Node, error) {
+	p, sink, err := d.reopen(in)
+	if err != nil {
+		return nil, nil, err
+	}
+	stmt := p.statement.Node.(*parser.CreateSink)
+	q, err := p.standing(stmt.Query, nil, stmt.OnClose, sink)
+	if err != nil {
+		return nil, nil, err
+	}
+	sink.Keys, sink.AppendOnly = physical.UniqueKeys(q), d.old.AppendOnly && logical.AppendOnly(q.Root)
+	if log == nil {
+		return sink, physical.Sink(q, nil), nil
+	}
+	switch key := d.old.Connector.Key; {
+	case d.old.Connector.Envelope == "plain" && !sink.AppendOnly:
+		return nil, nil, pgerr.New(pgerr.FeatureNotSupported, "rows can change or go, which FORMAT PLAIN cannot say")
+	case key != nil && isKey(d.old, key) && !isKey(sink, key):
+		return nil, nil, pgerr.New(pgerr.FeatureNotSupported, "its key is not unique")
+	}
+	next := *log
+	next.AppendOnly = sink.AppendOnly
+	return sink, physical.Sink(q, &next), nil
+}
+
+// keepsTime reports whether the next version of a view has the watermarks of the last, in the columns that are left.
+func keepsTime(v version) bool {
+	for _, was := range v.old.Timings {
+		same := func(t catalog.Timing) bool { return t.Column == v.moves[was.Column] && t.Frontier.Equal(was.Frontier) }
+		if v.moves[was.Column] != catalog.Gone && !slices.ContainsFunc(v.next.Timings, same) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,77 @@
+package engine
+
+import (
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/engine/system"
+	"github.com/millrace-db/millrace/planner/bind"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+// storedNames looks names up as a definition did when it was created. What it found then was first on its
+// path, so is also first among the objects that it uses, and nothing newer is among those.
+type storedNames struct {
+	catalog    *catalog.Catalog
+	definition *catalog.Object
+}
+
+// Within implements bind.Names.
+func (n names) Within(definition *catalog.Object) bind.Names {
+	return storedNames{n.catalog, definition}
+}
+
+// Use implements bind.Names.
+func (n names) Use(o *catalog.Object) catalog.Use { return presentUse(n.catalog, o) }
+
+func presentUse(c *catalog.Catalog, o *catalog.Object) catalog.Use {
+	if schema := c.Object(o.Parent); schema != nil {
+		return catalog.UseOf(o, schema.Name)
+	}
+	return catalog.UseOf(o, "")
+}
+
+func (n storedNames) Within(definition *catalog.Object) bind.Names {
+	return storedNames{n.catalog, definition}
+}
+
+func (n storedNames) Use(o *catalog.Object) catalog.Use {
+	if i := slices.IndexFunc(n.definition.Uses, func(u catalog.Use) bool { return u.ID == o.ID }); i >= 0 {
+		return n.definition.Uses[i]
+	}
+	return presentUse(n.catalog, o)
+}
+
+func (n storedNames) Relation(name *pg.RangeVar) (*catalog.Object, string, error) {
+	if found := n.used(name, false); len(found) > 0 {
+		return found[0], n.Use(found[0]).Schema, nil
+	}
+	if o := system.Find(name.Relname); o != nil {
+		return o, system.Schema, nil
+	}
+	return nil, "", pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", name.Relname)
+}
+
+func (n storedNames) Functions(name *pg.RangeVar) ([]*catalog.Object, error) {
+	return n.used(name, true), nil
+}
+
+// used returns the functions, or else the relations, that a name can mean, in the order of the path.
+func (n storedNames) used(name *pg.RangeVar, functions bool) (found []*catalog.Object) {
+	path := n.definition.Path
+	if name.Schemaname != "" {
+		path = []string{name.Schemaname}
+	}
+	for i, schema := range path {
+		for _, use := range n.definition.Uses {
+			o := n.catalog.Object(use.ID)
+			if use.Name == name.Relname && (o.Kind == catalog.Function) == functions && use.Schema == schema &&
+				!slices.Contains(path[:i], schema) {
+				found = append(found, o)
+			}
+		}
+	}
+	return found
+}

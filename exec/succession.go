@@ -1,0 +1,255 @@
+package exec
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/planner/physical"
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/storage"
+)
+
+// The next version of a view is built as its shadow, a hidden job under another identifier, and beside it the difference
+// between the two. In the epoch that commits it, the shadow's collections become the view's, everything downstream is
+// started again from its stored state, and those that were fed by the old version are given the difference.
+
+// ToBuild returns the objects to Build for a change, each after those that it reads.
+func ToBuild(change catalog.Change) ([]*catalog.Object, error) {
+	replacements, shadows := change.Replacements(), physical.Targets{}
+	for _, r := range replacements {
+		shadows[r.New.ID] = physical.Target{ID: r.New.Succession.Shadow}
+	}
+	objects := catalog.InOrder(change.Added)
+	for i, o := range objects {
+		if o.Plan == nil || len(shadows) == 0 {
+			continue
+		}
+		var err error
+		if objects[i], err = amongShadows(*o, shadows); err != nil {
+			return nil, err
+		}
+	}
+	for _, r := range replacements {
+		if r.New.Kind != catalog.View {
+			continue
+		}
+		difference, plan := differenceOf(r), physical.Difference(r)
+		var err error
+		if difference.Plan, err = physical.Encode(plan); err != nil {
+			return nil, err
+		}
+		objects = append(objects, difference)
+	}
+	return objects, nil
+}
+
+// amongShadows returns an object that reads shadows in place of what they will replace, and is one if it has one.
+func amongShadows(o catalog.Object, shadows physical.Targets) (*catalog.Object, error) {
+	hidden := func(id catalog.ID) catalog.ID {
+		if shadow, ok := shadows[id]; ok {
+			return shadow.ID
+		}
+		return id
+	}
+	o.ID, o.Inputs, o.Timings = hidden(o.ID), slices.Clone(o.Inputs), slices.Clone(o.Timings)
+	for i, input := range o.Inputs {
+		o.Inputs[i] = hidden(input)
+	}
+	for i, t := range o.Timings {
+		o.Timings[i].Frontier = shadows.Frontier(t.Frontier)
+	}
+	root, err := shadows.Decode(o.Plan)
+	if err == nil {
+		o.Plan, err = physical.Encode(root)
+	}
+	return &o, err
+}
+
+func differenceOf(r catalog.Replacement) *catalog.Object {
+	s := r.New.Succession
+	difference := &catalog.Object{
+		ID: s.Difference, Kind: catalog.View, Name: r.New.Name, Zone: r.New.Zone,
+		Inputs: []catalog.ID{r.Old.ID, s.Shadow}, Layout: catalog.Layout{Form: catalog.Counted},
+	}
+	_, kept := s.Kept()
+	for _, position := range kept {
+		difference.Columns = append(difference.Columns, r.New.Columns[position])
+	}
+	return difference
+}
+
+// readDifference emits a difference in the columns of the new version, of which those that are new are nil.
+func (d *Dataflow) readDifference(r catalog.Replacement, emit func(*batch.Batch) error) error {
+	difference := differenceOf(r)
+	_, kept := r.New.Succession.Kept()
+	rows := d.step.Base.Read(relation.Collection(difference.ID, catalog.RowsSlot))
+	return relation.ScanAll(rows, difference, func(b *batch.Batch) error {
+		columns := make([]*batch.Vector, len(r.New.Columns))
+		for i, position := range kept {
+			columns[position] = b.Columns[i]
+		}
+		return emit(&batch.Batch{Columns: columns, Weights: b.Weights})
+	})
+}
+
+// MaySwap fails, having changed nothing, if a replacement that has been built would lose rows or break a sink. Everything
+// must have been sealed. The catalog is that after the change.
+func (d *Dataflow) MaySwap(change catalog.Change, next *catalog.Catalog) error {
+	d.Begin()
+	for _, r := range change.Replacements() {
+		if d.jobs[r.New.Succession.Shadow] == nil {
+			return errLost(r.New)
+		}
+		if err := d.checkHistory(r); err != nil {
+			return err
+		}
+		for _, reliance := range r.New.Succession.Reliances {
+			sink := next.Object(reliance.Sink)
+			if sink == nil || slices.Contains(change.Added, sink) {
+				continue
+			}
+			if err := d.checkReliance(r, sink, reliance.Timed); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (d *Dataflow) checkHistory(r catalog.Replacement) error {
+	s := r.New.Succession
+	if s.DiscardsHistory || r.New.Kind != catalog.View {
+		return nil
+	}
+	for _, read := range d.jobs[s.Shadow].scans {
+		f, upstream := d.feed(read.Relation), d.jobs[read.Relation]
+		switch {
+		case read.inherited || !slices.Contains(r.Old.Inputs, read.Relation):
+		case f != nil && f.missed[s.Shadow] > f.missed[s.Of]:
+			return lostHistory(r.New, f.object).
+				Detailf("It gave %d rows fewer than the view has had from it.", f.missed[s.Shadow]-f.missed[s.Of])
+		case upstream != nil && upstream.object.Forgets():
+			return lostHistory(r.New, upstream.object).Detailf("It has a retention.")
+		}
+	}
+	return nil
+}
+
+func lostHistory(view, input *catalog.Object) *pgerr.Error {
+	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "cannot rebuild %s, because %s no longer has all its history",
+		view, input).Hintf("Say WITH (history = 'discard') to keep only what can still be read.")
+}
+
+func (d *Dataflow) checkReliance(r catalog.Replacement, sink *catalog.Object, timed bool) error {
+	return d.readDifference(r, func(b *batch.Batch) error {
+		switch {
+		case slices.Min(b.Weights) < 0:
+			return CannotFollow(r.New, sink).Detailf("It relies on rows never going, and the new version lacks some.")
+		case timed:
+			return CannotFollow(r.New, sink).Detailf("It relies on a watermark, and the new version adds rows behind that.")
+		}
+		return nil
+	})
+}
+
+// CannotFollow returns the refusal to replace a view under one of its dependents.
+func CannotFollow(view, dependent *catalog.Object) *pgerr.Error {
+	return pgerr.New(pgerr.DependentObjectsStillExist, "cannot replace %s because %s cannot follow", view, dependent).
+		Hintf("Drop %s first, and create it again afterwards. One transaction can do all three.", dependent)
+}
+
+// Swap puts the shadows of a change, which have been revealed, in their places, and takes a step with the differences.
+// It returns the owners that the epoch is to drop. After an error the dataflow must be closed.
+func (d *Dataflow) Swap(change catalog.Change, next *catalog.Catalog) (spent []catalog.ID, _ error) {
+	replacements := change.Replacements()
+	if len(replacements) == 0 {
+		return nil, nil
+	}
+	moves := storage.Moves{}
+	for _, r := range replacements {
+		spent = append(spent, d.takeOver(r, moves)...)
+	}
+	restarted := d.downstreamOf(replacements, next)
+	for _, id := range spent {
+		d.Remove(id)
+	}
+	for _, o := range slices.Backward(restarted) {
+		d.Remove(o.ID)
+	}
+	d.move(moves)
+	for _, o := range restarted {
+		if err := d.Resume(o); err != nil {
+			return nil, &Failure{o, err}
+		}
+	}
+	var err error
+	for i := 0; i < len(replacements) && err == nil; i++ {
+		err = d.dealDifference(replacements[i], change.Added)
+	}
+	// Even after an error the tasks must come to rest.
+	if failure := d.Barrier(); failure != nil {
+		return nil, failure
+	}
+	return spent, err
+}
+
+// move has the epoch begin with some moves, which no step of it may have come before.
+func (d *Dataflow) move(moves storage.Moves) {
+	moved := d.step.Base.Moved(moves)
+	d.step.Base.Release()
+	d.step.Base = moved
+	maps.Copy(moves, d.moves)
+	d.moves = moves
+}
+
+// takeOver gives a relation what its shadow has, but for its history, and returns the owners that are left over.
+func (d *Dataflow) takeOver(r catalog.Replacement, moves storage.Moves) (spent []catalog.ID) {
+	s := r.New.Succession
+	for _, slot := range append(d.step.Base.Slots(r.Old.ID), d.step.Base.Slots(s.Shadow)...) {
+		if slot != catalog.HistorySlot && slot != catalog.HorizonSlot {
+			moves[relation.Collection(r.Old.ID, slot)] = relation.Collection(s.Shadow, slot)
+		}
+	}
+	for _, f := range d.feeds {
+		f.noteMissed(r.Old.ID, f.missed[s.Shadow])
+	}
+	d.History.Replace(r.New, s.Extends(len(r.Old.Columns)))
+	if r.New.Kind != catalog.View {
+		return []catalog.ID{s.Shadow}
+	}
+	return []catalog.ID{s.Difference, s.Shadow}
+}
+
+// downstreamOf returns the new versions and all that runs and reads them, directly or not, each after its inputs.
+func (d *Dataflow) downstreamOf(replacements []catalog.Replacement, next *catalog.Catalog) (found []*catalog.Object) {
+	isFound := map[catalog.ID]bool{}
+	for _, r := range replacements {
+		isFound[r.New.ID] = true
+	}
+	for _, o := range catalog.InOrder(next.All()) {
+		if isFound[o.ID] || d.Runs(o.ID) && slices.ContainsFunc(o.Inputs, func(id catalog.ID) bool { return isFound[id] }) {
+			isFound[o.ID], found = true, append(found, o)
+		}
+	}
+	return found
+}
+
+// dealDifference leaves out the readers that were built from the new version.
+func (d *Dataflow) dealDifference(r catalog.Replacement, built []*catalog.Object) error {
+	if r.New.Kind != catalog.View {
+		return nil
+	}
+	followers := slices.DeleteFunc(slices.Clone(d.jobs[r.New.ID].readers), func(s *scan) bool {
+		return slices.Contains(built, s.job.object)
+	})
+	return d.readDifference(r, func(b *batch.Batch) error {
+		for _, s := range followers {
+			d.deal(s.inlet, b.Pick(s.Columns))
+		}
+		d.History.Record(r.New.ID, b)
+		return nil
+	})
+}

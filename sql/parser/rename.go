@@ -1,0 +1,123 @@
+package parser
+
+import (
+	"cmp"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+)
+
+// Rename is ALTER ... RENAME TO or SET SCHEMA, of a kind of object that PostgreSQL lacks. One of the names is empty.
+type Rename struct {
+	Kind            ObjectKind
+	IfExists        bool
+	Name            *pg.RangeVar
+	NewName, Schema string
+}
+
+// Comment is COMMENT ON such an object. An empty text takes the comment away.
+type Comment struct {
+	Kind ObjectKind
+	Name *pg.RangeVar
+	Text string
+}
+
+// ownKinds are the kinds of object that PostgreSQL lacks.
+var ownKinds = []ObjectKind{Source, Sink, Secret, Connection}
+
+func (c *cursor) atOwnKind(verb string) bool {
+	for _, kind := range ownKinds {
+		if c.at(verb + " " + string(kind)) {
+			return true
+		}
+	}
+	return false
+}
+
+// afterAltered returns the index of the token after ALTER, a kind of one word, and the object's name.
+func (c *cursor) afterAltered() int {
+	i := c.next + 2
+	if c.has(i, "IF EXISTS") {
+		i += 2
+	}
+	return c.nameEnd(i)
+}
+
+// nameEnd returns the index after the name, which may be qualified, at token i.
+func (c *cursor) nameEnd(i int) int {
+	for i = c.wordEnd(i); c.has(i, "."); {
+		i = c.wordEnd(i + 1)
+	}
+	return i
+}
+
+func (c *cursor) atRename() bool {
+	return c.atOwnKind("ALTER") && c.has(c.afterAltered(), "RENAME TO", "SET SCHEMA") &&
+		!c.has(c.afterAltered(), "SET SCHEMA .")
+}
+
+func (c *cursor) rename() *Rename {
+	c.expect("ALTER")
+	rename := &Rename{Kind: c.objectKind(), IfExists: c.accept("IF EXISTS"), Name: c.relation()}
+	if c.accept("RENAME TO") {
+		rename.NewName = c.name().Text
+		return rename
+	}
+	c.expect("SET SCHEMA")
+	rename.Schema = c.name().Text
+	return rename
+}
+
+func (c *cursor) comment() *Comment {
+	c.expect("COMMENT ON")
+	comment := &Comment{Kind: c.objectKind(), Name: c.relation()}
+	c.expect("IS")
+	if c.accept("NULL") {
+		return comment
+	}
+	if !isString(c.peek()) {
+		c.unexpected()
+	}
+	comment.Text = c.stringConstant()
+	return comment
+}
+
+// Retitle returns a statement that creates something, with that written another way if it no longer has the schema and
+// the name that the statement gives it.
+func Retitle(sql, schema, name, written string) string {
+	statements, err := Parse(sql)
+	if err != nil || len(statements) != 1 {
+		return sql
+	}
+	created := createdBy(statements[0].Node)
+	if created == nil || created.Relname == name && cmp.Or(created.Schemaname, schema) == schema {
+		return sql
+	}
+	tokens, _ := scan(sql) // it has been parsed
+	c := &cursor{sql: sql, tokens: tokens}
+	c.seek(created.Location)
+	return sql[:c.location()] + written + sql[tokens[c.nameEnd(c.next)-1].End:]
+}
+
+func createdBy(node any) *pg.RangeVar {
+	switch stmt := node.(type) {
+	case *CreateTable:
+		return stmt.Definition.Relation
+	case *CreateSource:
+		return stmt.Name
+	case *CreateView:
+		return stmt.Name
+	case *CreateSink:
+		return stmt.Name
+	case *CreateSecret:
+		return stmt.Name
+	case *CreateConnection:
+		return stmt.Name
+	case *pg.ViewStmt:
+		return stmt.View
+	case *pg.CreateTableAsStmt:
+		return stmt.Into.Rel
+	case *pg.CreateSeqStmt:
+		return stmt.Sequence
+	}
+	return nil
+}
