@@ -156,9 +156,11 @@ func (t *task) seal() error {
 }
 
 func (t *task) evict() error {
+	t.ctx.Pressed = true
 	for op := range t.stateful {
 		op.Evict()
 	}
+	t.ctx.Pressed = false
 	return nil
 }
 

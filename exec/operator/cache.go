@@ -8,15 +8,17 @@ import (
 // coverage knows which of an operator's keys can be in the store and not in memory. Most keys that memory lacks are
 // new, and need not be looked for.
 type coverage struct {
+	owner *Context
 	// unknown says that the store may have any key. Otherwise it has only those that have been evicted.
 	unknown bool
 	evicted state.Sieve
 }
 
-// maxSieveBytes bounds what is remembered of evicted keys, some of which are dead by now.
-const maxSieveBytes = 64 << 20
+// maxPressedSieve bounds what is remembered of evicted keys, some of which are dead by now, when memory is short.
+const maxPressedSieve = 32 << 20
 
-func newCoverage(ctx *Context, slots ...catalog.Slot) (c coverage) {
+func newCoverage(ctx *Context, slots ...catalog.Slot) coverage {
+	c := coverage{owner: ctx}
 	for _, slot := range slots {
 		c.unknown = c.unknown || !ctx.sealed(slot).Empty()
 	}
@@ -29,8 +31,8 @@ func (c *coverage) mayBeStored(hash uint64) bool { return c.unknown || c.evicted
 
 // forget is told of keys that leave memory. Those that expire would fill a sieve for ever, so they have none.
 func (c *coverage) forget(keys *state.Keys, e *expiry) {
-	if e.frontier != nil || c.unknown || c.evicted.Bytes() > maxSieveBytes/4 && !c.evicted.HasRoom(keys) {
-		*c = coverage{unknown: c.unknown || keys.Len() > 0}
+	if e.frontier != nil || c.unknown || c.owner.Pressed && c.evicted.Bytes() > maxPressedSieve {
+		c.unknown, c.evicted = c.unknown || keys.Len() > 0 || !c.evicted.Empty(), state.Sieve{}
 	} else {
 		c.evicted.AddAll(keys)
 	}

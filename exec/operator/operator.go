@@ -64,6 +64,8 @@ type Context struct {
 	Arrival uint64
 	// Hidden is set until the owner's CREATE commits.
 	Hidden bool
+	// Pressed is set while the operators are evicted because all of them hold too much.
+	Pressed bool
 	// Frontiers has that of each node with one. They move only just before Flush.
 	Frontiers map[*physical.Node]*int64
 	// Replaying has the nodes that were given their state, and are to emit all that it stands for in their first step.

@@ -19,15 +19,12 @@ func (s *Sieve) Empty() bool { return s.bytes == 0 }
 // Bytes returns the memory held.
 func (s *Sieve) Bytes() int { return s.bytes }
 
-// HasRoom reports whether AddAll would take no more memory.
-func (s *Sieve) HasRoom(k *Keys) bool { return k.Len() <= s.room }
-
 // AddAll adds the keys of a table.
 func (s *Sieve) AddAll(k *Keys) {
 	if k.Len() == 0 {
 		return
 	}
-	if !s.HasRoom(k) {
+	if k.Len() > s.room {
 		words := max(3*s.bytes/8, 4*k.Len()/keysPerWord)
 		s.filters, s.room, s.bytes = append(s.filters, zeroed(words)), words*keysPerWord, s.bytes+8*words
 	}
