@@ -201,7 +201,7 @@ func (c *Checker) savepoint(stmt *pg.TransactionStmt) error {
 		}
 		return nil
 	}
-	return pgerr.New(invalidSavepoint, "savepoint %q does not exist", stmt.SavepointName)
+	return pgerr.New(pgerr.InvalidSavepoint, "savepoint %q does not exist", stmt.SavepointName)
 }
 
 // noteOrigin records the statement that defines a view or sink.

@@ -47,6 +47,8 @@ func (p *planning) plan(node any) (plan, error) {
 		return planShowCreate(stmt), nil
 	case *pg.TransactionStmt:
 		return command(stmt, (*execution).transactionControl), nil
+	case *pg.VacuumStmt:
+		return command(stmt, (*execution).vacuum), nil
 	case *pg.LockStmt:
 		return command(stmt, (*execution).lockTables), nil
 	case *pg.CreateSeqStmt:

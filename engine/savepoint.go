@@ -8,8 +8,6 @@ import (
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-const invalidSavepoint pgerr.Code = "3B001"
-
 // savepoint is what ROLLBACK TO puts back.
 type savepoint struct {
 	txn.Savepoint
@@ -64,7 +62,7 @@ func (b *block) savepointNamed(name, command string) (int, error) {
 			return i, nil
 		}
 	}
-	return 0, pgerr.New(invalidSavepoint, "savepoint %q does not exist", name)
+	return 0, pgerr.New(pgerr.InvalidSavepoint, "savepoint %q does not exist", name)
 }
 
 func (b *block) release(name string) error {

@@ -104,7 +104,7 @@ func (s *Session) prepare(
 ) (*Prepared, error) {
 	p := s.planning(now.Catalog, stmt)
 	p.Parameters, p.AcceptParameters = slices.Clone(declared), acceptParameters
-	planned, err := p.planStatement()
+	planned, err := p.plan(stmt.Node)
 	if err != nil {
 		return nil, err
 	}

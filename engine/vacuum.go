@@ -12,14 +12,6 @@ import (
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-// planStatement is plan, with VACUUM and ANALYZE among the families.
-func (p *planning) planStatement() (plan, error) {
-	if stmt, ok := p.statement.Node.(*pg.VacuumStmt); ok {
-		return command(stmt, (*execution).vacuum), nil
-	}
-	return p.plan(p.statement.Node)
-}
-
 // vacuum runs VACUUM and ANALYZE.
 func (x *execution) vacuum(stmt *pg.VacuumStmt) (string, error) {
 	if stmt.IsVacuumcmd && (x.block.explicit || x.block.scripted) {

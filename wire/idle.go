@@ -8,7 +8,8 @@ import (
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-var errIdleInTransaction = pgerr.New("25P03", "terminating connection due to idle-in-transaction timeout")
+var errIdleInTransaction = pgerr.New(pgerr.IdleInTransactionTimeout,
+	"terminating connection due to idle-in-transaction timeout")
 
 // awaitClient returns the next message. A client that has the turn in a transaction may have only so long for it.
 func (c *conn) awaitClient() (pgproto3.FrontendMessage, error) {
