@@ -1,6 +1,7 @@
 package project
 
 import (
+	"cmp"
 	"reflect"
 	"regexp"
 	"slices"
@@ -76,16 +77,26 @@ func referencesOf(stmt parser.Statement) (r references) {
 		r.defines = []name{dottedName(functions, n.Funcname)}
 		r.walkBody(n)
 	case *parser.Alter:
-		r.alters = []name{relationName(relations, n.Name)}
+		r.alters = []name{relationName(namespaceOf(n.Kind), n.Name)}
 	case *pg.AlterTableStmt:
 		r.alters = []name{relationName(relations, n.Relation)}
 	case *pg.AlterSeqStmt:
 		r.alters = []name{relationName(relations, n.Sequence)}
 	case *pg.AlterObjectSchemaStmt:
-		r.alters = []name{relationName(relations, n.Relation)}
+		r.move(alteredName(n.Relation, n.Object), n.Newschema, "")
 	case *pg.RenameStmt:
-		r.alters = []name{relationName(relations, n.Relation)}
-		r.defines = []name{{relations, n.Relation.GetSchemaname(), n.Newname}}
+		switch {
+		case n.RenameType == pg.ObjectType_OBJECT_SCHEMA:
+			r.move(name{namespace: schemas, text: n.Subname}, "", n.Newname)
+		case n.Subname != "": // a column or constraint
+			r.alters = []name{relationName(relations, n.Relation)}
+		default:
+			r.move(alteredName(n.Relation, n.Object), "", n.Newname)
+		}
+	case *parser.Rename:
+		r.move(relationName(namespaceOf(n.Kind), n.Name), n.Schema, n.NewName)
+	case *parser.Comment:
+		r.needs = []name{relationName(namespaceOf(n.Kind), n.Name)}
 	case *parser.Drop:
 		r.drops = slices.Clone(r.needs)
 	case *pg.DropStmt:
@@ -116,6 +127,29 @@ func (r *references) define(space namespace, relation *pg.RangeVar) {
 	if i := slices.Index(r.needs, relationName(relations, relation)); i >= 0 {
 		r.needs = slices.Delete(r.needs, i, i+1)
 	}
+}
+
+// move notes that an object gets another schema or name, either of which may be left empty.
+func (r *references) move(old name, schema, text string) {
+	r.drops = []name{old}
+	r.defines = []name{{old.namespace, cmp.Or(schema, old.schema), cmp.Or(text, old.text)}}
+}
+
+func alteredName(relation *pg.RangeVar, object *pg.Node) name {
+	if relation == nil {
+		return objectName(object)
+	}
+	return relationName(relations, relation)
+}
+
+func namespaceOf(kind parser.ObjectKind) namespace {
+	switch kind {
+	case parser.Secret:
+		return secrets
+	case parser.Connection:
+		return connections
+	}
+	return relations
 }
 
 // walk notes all that a tree needs. Hidden lists the common table expressions in scope.
