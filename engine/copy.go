@@ -72,7 +72,7 @@ func (x *execution) load(in *bind.CopyIn, reader *pgcopy.Reader) (count int, _ e
 			return count, nil
 		}
 		if err == nil {
-			rows, err = complete.Project(rows)
+			rows, err = completeRows(complete, types.KindsOf(in.Table.Visible()), rows)
 		}
 		if err == nil {
 			rows, err = generate(rows)
@@ -86,6 +86,20 @@ func (x *execution) load(in *bind.CopyIn, reader *pgcopy.Reader) (count int, _ e
 		}
 	}
 	return count, err
+}
+
+// completeRows gives rows their defaults, which may have to be computed a row at a time.
+func completeRows(defaults *expr.Program, kinds []types.Kind, rows *batch.Batch) (*batch.Batch, error) {
+	var parts []*batch.Batch
+	err := defaults.InPortions(rows, func(some *batch.Batch) error {
+		whole, err := defaults.Project(some)
+		parts = append(parts, whole)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return batch.Concat(kinds, parts), nil
 }
 
 func (p *planning) planCopyOut(stmt *pg.CopyStmt) (plan, error) {

@@ -61,6 +61,18 @@ func (x *execution) alterSequence(stmt *pg.AlterSeqStmt) (string, error) {
 	return tag, x.redefine(old, &o)
 }
 
+// restartSequences is RESTART IDENTITY.
+func (x *execution) restartSequences(table *catalog.Object) error {
+	for _, old := range x.catalog.OwnedSequences(table) {
+		o := *old
+		o.Sequencing = bind.Restarted(*old.Sequencing, old.Sequencing.Start)
+		if err := x.redefine(old, &o); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // setOwner applies OWNED BY to a sequence that is not yet in a catalog.
 func (n names) setOwner(sequence *catalog.Object, options bind.SequenceOptions) error {
 	name, column, given, err := options.OwnedBy()

@@ -23,6 +23,9 @@ func (n names) sequence(id catalog.ID) (*catalog.Object, error) {
 	return o, nil
 }
 
+// forgetSequences forgets what currval and lastval would give.
+func (s *Session) forgetSequences() { s.engine.activity.Sequences.Forget(s.processID) }
+
 func (s sessionInfo) SequenceNamed(name string) (int64, error) {
 	o, err := bind.SequenceNamed(s.names, name)
 	if err != nil {

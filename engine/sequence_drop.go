@@ -14,9 +14,6 @@ import (
 )
 
 func (x *execution) dropSequences(stmt *pg.DropStmt) (string, error) {
-	if err := x.mayWrite("DROP SEQUENCE"); err != nil {
-		return "", err
-	}
 	var targets []*catalog.Object
 	for _, n := range stmt.Objects {
 		o, err := x.relationOfKind(bind.RelationName(n.GetList().GetItems()), catalog.Sequence)
@@ -34,11 +31,7 @@ func (x *execution) dropSequences(stmt *pg.DropStmt) (string, error) {
 			return "", err
 		}
 	}
-	cascade := stmt.Behavior == pg.DropBehavior_DROP_CASCADE
-	if err := x.dropDefaults(targets, cascade); err != nil {
-		return "", err
-	}
-	return x.drop(catalog.Sequence, targets, cascade)
+	return x.drop(catalog.Sequence, targets, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
 }
 
 // dropDefaults takes from the tables that outlive a DROP each default that names a sequence which does not. Otherwise

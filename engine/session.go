@@ -73,6 +73,7 @@ func (s *Session) Close() {
 	s.rollback()
 	s.closeCursors(everyCursor)
 	s.releaseAdvisory()
+	s.forgetSequences()
 	s.engine.mu.Lock()
 	defer s.engine.mu.Unlock()
 	s.engine.sessions[s.database.ID]--

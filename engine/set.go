@@ -81,7 +81,12 @@ func constantText(c *pg.A_Const) string {
 }
 
 func (x *execution) discard(stmt *pg.DiscardStmt) (string, error) {
-	if stmt.Target != pg.DiscardMode_DISCARD_ALL {
+	switch stmt.Target {
+	case pg.DiscardMode_DISCARD_ALL:
+	case pg.DiscardMode_DISCARD_SEQUENCES:
+		x.forgetSequences()
+		return "DISCARD SEQUENCES", nil
+	default:
 		return "", pgerr.Unsupported("this form of DISCARD")
 	}
 	if x.block.explicit {
@@ -90,6 +95,7 @@ func (x *execution) discard(stmt *pg.DiscardStmt) (string, error) {
 	x.settings, x.block.ifCommitted = x.initial, x.initial
 	x.closeCursors(everyCursor)
 	x.releaseAdvisory()
+	x.forgetSequences()
 	return "DISCARD ALL", nil
 }
 

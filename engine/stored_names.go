@@ -48,8 +48,10 @@ func (n storedNames) Relation(name *pg.RangeVar) (*catalog.Object, string, error
 	if found := n.used(name, false); len(found) > 0 {
 		return found[0], n.Use(found[0]).Schema, nil
 	}
-	if o := system.Find(name.Relname); o != nil {
-		return o, system.Schema, nil
+	for _, schema := range system.Schemas {
+		if o := system.FindIn(schema, name.Relname); o != nil && (name.Schemaname == "" || name.Schemaname == schema) {
+			return o, schema, nil
+		}
 	}
 	return nil, "", pgerr.New(pgerr.UndefinedTable, "relation %q does not exist", name.Relname)
 }

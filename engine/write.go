@@ -171,7 +171,7 @@ func (x *execution) returning(w *bind.Write, affected []*batch.Batch) (count int
 	return count, err
 }
 
-// truncate runs TRUNCATE. With no sequences or foreign keys, its options change nothing.
+// truncate runs TRUNCATE. With no foreign keys, CASCADE changes nothing.
 func (x *execution) truncate(stmt *pg.TruncateStmt) (string, error) {
 	const tag = "TRUNCATE TABLE"
 	if err := x.mayWrite(tag); err != nil {
@@ -188,6 +188,9 @@ func (x *execution) truncate(stmt *pg.TruncateStmt) (string, error) {
 		}
 		if err == nil {
 			err = x.block.Truncate(x.ctx, table)
+		}
+		if err == nil && stmt.RestartSeqs {
+			err = x.restartSequences(table)
 		}
 		if err != nil {
 			return "", err

@@ -55,8 +55,5 @@ func plain(columns []types.Column) (all []catalog.Column) {
 	return all
 }
 
-// Find returns the relation of mr_catalog with a name, or nil.
-func Find(name string) *catalog.Object { return FindIn(Schema, name) }
-
 // FindIn returns the relation with a name in one of the Schemas, or nil.
 func FindIn(schema, name string) *catalog.Object { return registered().named[[2]string{schema, name}] }

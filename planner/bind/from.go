@@ -83,6 +83,8 @@ func (b *Binder) namedRelation(name *pg.RangeVar) (input, error) {
 	case err != nil:
 	case object.Kind == catalog.Sink:
 		err = pgerr.New(pgerr.WrongObjectType, "%q is a sink, which cannot be read", object.Name)
+	case object.Sequencing != nil && (b.standing != "" || len(b.inlining.open) > 0):
+		err = pgerr.Unsupported("reading a sequence in a view, sink or function").Hintf("A plain view can read pg_sequences.")
 	case object.Kind == catalog.System && b.standing != "" && object.Name == catalog.Rejections.Name:
 		return b.scan(catalog.Rejections, schema, name.Alias)
 	case object.Kind == catalog.System && b.standing != "":

@@ -13,3 +13,8 @@ func Locks(e *expr.Expr) bool {
 		return f != nil && f.Volatility == kernel.Volatile && system.IsAdvisory(f.Name)
 	})
 }
+
+// HasEffects reports whether an expression locks or moves a sequence, and so must run even if nothing reads its value.
+func HasEffects(e *expr.Expr) bool {
+	return Locks(e) || e.Contains(func(node *expr.Expr) bool { return node.Calls("nextval") || node.Calls("setval") })
+}

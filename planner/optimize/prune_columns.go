@@ -53,7 +53,7 @@ func trimOutput(n logical.Node, needed logical.ColumnSet) logical.Node {
 		}
 	case *logical.Project:
 		for i, e := range n.Exprs {
-			if !needed.Has(n.Output[i]) && logical.Locks(e) {
+			if !needed.Has(n.Output[i]) && logical.HasEffects(e) {
 				needed = orderColumns(needed, n.Output[i:i+1], nil)
 			}
 		}

@@ -65,7 +65,7 @@ func (c compiler) operation(e *Expr) (evaluator, error) {
 	case Let:
 		return let(args[0], args[1]), nil
 	case Call:
-		evaluate, err := call(c.env, e, args)
+		evaluate, err := c.call(e, args)
 		return c.growth.watch(e, evaluate), err
 	case Relabel:
 		return args[0], nil
@@ -125,12 +125,13 @@ func let(value, body evaluator) evaluator {
 	}
 }
 
-func call(env *Env, e *Expr, args []evaluator) (evaluator, error) {
+func (c compiler) call(e *Expr, args []evaluator) (evaluator, error) {
 	f := e.Function()
 	if f == nil {
 		return nil, fmt.Errorf("the plan calls the unknown function %s", e.Func)
 	}
-	site := kernel.Call{Env: &env.Env, Result: e.Type, Args: make([]types.Type, len(args))}
+	c.growth.note(f)
+	site := kernel.Call{Env: &c.env.Env, Result: e.Type, Args: make([]types.Type, len(args))}
 	for i, arg := range e.Args {
 		site.Args[i] = arg.Type
 	}

@@ -1,6 +1,11 @@
 package expr
 
-import "github.com/millrace-db/millrace/sql/batch"
+import (
+	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/functions"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/functions/sequence"
+)
 
 const (
 	// firstPortion is how many rows are evaluated before anything is known of the size of the results.
@@ -14,6 +19,7 @@ type growth struct {
 	// portion is how many rows to take next, or 0 if there is no such call.
 	portion int
 	made    int
+	pace
 }
 
 func (g *growth) watch(e *Expr, evaluate evaluator) evaluator {
@@ -29,9 +35,52 @@ func (g *growth) watch(e *Expr, evaluate evaluator) evaluator {
 	}
 }
 
-// InPortions passes a batch to a function that evaluates the program on it: whole, unless the rows before it suggest
-// that this would take too much memory.
+// pace counts the calls that need their rows apart.
+type pace struct{ volatile, onSequences, draws int }
+
+func (p *pace) note(f *functions.Resolved) {
+	if f.Volatility != kernel.Volatile {
+		return
+	}
+	p.volatile++
+	if sequence.UsesSequence(f.Name) {
+		p.onSequences++
+	}
+	if f.Name == "nextval" {
+		p.draws++
+	}
+}
+
+// eachRow reports whether one call may see what another does to a sequence, so that rows must go one at a time.
+func (p *pace) eachRow() bool { return p.onSequences > max(p.draws, 1) }
+
+// InPortions passes a batch to a function that evaluates the program on it: whole, unless volatile calls need its rows
+// apart, or the rows before it suggest that it would take too much memory.
 func (p *Program) InPortions(b *batch.Batch, evaluate func(*batch.Batch) error) error {
+	if p.growth.volatile == 0 {
+		return p.withinMemory(b, evaluate)
+	}
+	divide := p.withinMemory
+	if p.growth.eachRow() {
+		divide = rowByRow
+	}
+	// Each of the copies that a weight counts gets its own value.
+	for copies := range b.Unrolled {
+		if err := divide(copies, evaluate); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func rowByRow(b *batch.Batch, evaluate func(*batch.Batch) error) (err error) {
+	for row := 0; err == nil && row < b.Len(); row++ {
+		err = evaluate(b.Keep([]int32{int32(row)}))
+	}
+	return err
+}
+
+func (p *Program) withinMemory(b *batch.Batch, evaluate func(*batch.Batch) error) error {
 	g := p.growth
 	if g.portion == 0 {
 		return evaluate(b)
