@@ -87,7 +87,7 @@ func (c *Catalog) Apply(ch Change) (*Catalog, error) {
 		}
 		next.objects[o.ID], next.names[o.name()] = o, o
 	}
-	if err := cmp.Or(next.checkNeeds(ch), next.checkReplacements(ch)); err != nil {
+	if err := cmp.Or(next.checkNeeds(ch), next.checkReplacements(ch), next.checkTemporary(ch)); err != nil {
 		return nil, err
 	}
 	next.group()

@@ -77,6 +77,8 @@ type Object struct {
 
 	// Comment is set by COMMENT ON.
 	Comment string `json:"comment,omitempty"`
+	// OnCommit is for a temporary table.
+	OnCommit OnCommit `json:"on_commit,omitempty"`
 	// Sealed is the value of a secret, encrypted.
 	Sealed []byte `json:"sealed,omitempty"`
 

@@ -130,7 +130,7 @@ func (e *Engine) bootstrap() error {
 	defer now.Release()
 	if all := now.Catalog.All(); len(all) > 0 {
 		e.lastID.Store(max(e.lastID.Load(), all[len(all)-1].ID))
-		return nil
+		return e.sweepTemporary()
 	}
 	return e.clock.Commit(context.Background(), e.newDatabase(DefaultDatabase), nil)
 }

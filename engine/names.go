@@ -17,10 +17,10 @@ type names struct {
 	catalog *catalog.Catalog
 }
 
-// path returns the schemas of the search path that exist.
+// path returns the schemas of the search path that exist, but not the temporary one, which is only for relations.
 func (n names) path() (schemas []*catalog.Object) {
 	for _, name := range n.searched(false) {
-		if schema := n.catalog.Find(n.database.ID, name); schema != nil {
+		if schema := n.catalog.Find(n.database.ID, name); schema != nil && !catalog.IsTemporarySchema(name) {
 			schemas = append(schemas, schema)
 		}
 	}
@@ -34,8 +34,10 @@ func (n names) schemasFor(name *pg.RangeVar) ([]*catalog.Object, error) {
 		return nil, pgerr.Unsupported("a reference to another database").At(name.Location)
 	case name.Schemaname == "":
 		return n.path(), nil
+	case n.isAnotherSessions(name.Schemaname):
+		return nil, pgerr.New(pgerr.FeatureNotSupported, "cannot access temporary tables of other sessions").At(name.Location)
 	}
-	if schema := n.catalog.Find(n.database.ID, name.Schemaname); schema != nil {
+	if schema := n.catalog.Find(n.database.ID, n.realSchema(name.Schemaname)); schema != nil {
 		return []*catalog.Object{schema}, nil
 	}
 	return nil, nil
@@ -70,24 +72,32 @@ func (n names) lookup(name *pg.RangeVar) (*catalog.Object, string, error) {
 // placesOf names the schemas, the system's among them, in which to look for a relation.
 func (n names) placesOf(name *pg.RangeVar) []string {
 	if name.Schemaname != "" {
-		return []string{name.Schemaname}
+		return []string{n.realSchema(name.Schemaname)}
 	}
 	return n.searched(true)
 }
 
-// searched returns the names on the search path. If implicit is set, pg_catalog is first unless it is among them.
+// searched returns the names on the search path. If implicit is set, the session's temporary schema and pg_catalog come
+// first, unless they are among them.
 func (n names) searched(implicit bool) []string {
-	path := make([]string, 0, len(n.settings.SearchPath)+1)
-	if implicit && !slices.Contains(n.settings.SearchPath, system.PGCatalog) {
-		path = append(path, system.PGCatalog)
-	}
+	var path, first []string
 	for _, name := range n.settings.SearchPath {
 		if name == "$user" {
 			name = n.user
 		}
-		path = append(path, name)
+		if !n.isAnotherSessions(name) {
+			path = append(path, n.realSchema(name))
+		}
 	}
-	return path
+	if !implicit {
+		return path
+	}
+	for _, name := range []string{n.temporarySchema(), system.PGCatalog} {
+		if !slices.Contains(path, name) {
+			first = append(first, name)
+		}
+	}
+	return append(first, path...)
 }
 
 // Schemas is current_schemas().

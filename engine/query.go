@@ -149,6 +149,7 @@ func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
 	case o.Kind == catalog.System:
 		rows, err := system.Rows(o, system.Subject{
 			Moment: r.now, Database: r.database, Clock: r.engine.clock, Activity: &r.engine.activity, Key: r.engine.key,
+			Session: r.processID,
 		})
 		if err != nil || rows.Len() == 0 {
 			return err

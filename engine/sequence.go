@@ -13,8 +13,8 @@ import (
 
 func (x *execution) createSequence(stmt *pg.CreateSeqStmt) (string, error) {
 	const tag = "CREATE SEQUENCE"
-	if stmt.Sequence.Relpersistence != "p" {
-		return "", pgerr.Unsupported("a temporary or unlogged sequence").At(stmt.Sequence.Location)
+	if stmt.Sequence.Relpersistence == "u" {
+		return "", pgerr.Unsupported("an unlogged sequence").At(stmt.Sequence.Location)
 	}
 	o, err := x.newRelation(tag, head{kind: catalog.Sequence, name: stmt.Sequence, ifNotExists: stmt.IfNotExists})
 	if o == nil {

@@ -72,6 +72,7 @@ func (e *Engine) Connect(user, database string, asked map[string]string, client 
 func (s *Session) Close() {
 	s.rollback()
 	s.closeCursors(everyCursor)
+	s.closeTemporary()
 	s.releaseAdvisory()
 	s.forgetSequences()
 	s.engine.mu.Lock()

@@ -86,6 +86,9 @@ func (x *execution) discard(stmt *pg.DiscardStmt) (string, error) {
 	case pg.DiscardMode_DISCARD_SEQUENCES:
 		x.forgetSequences()
 		return "DISCARD SEQUENCES", nil
+	case pg.DiscardMode_DISCARD_TEMP:
+		x.discardTemporary()
+		return "DISCARD TEMP", nil
 	default:
 		return "", pgerr.Unsupported("this form of DISCARD")
 	}
@@ -94,6 +97,7 @@ func (x *execution) discard(stmt *pg.DiscardStmt) (string, error) {
 	}
 	x.settings, x.block.ifCommitted = x.initial, x.initial
 	x.closeCursors(everyCursor)
+	x.discardTemporary()
 	x.releaseAdvisory()
 	x.forgetSequences()
 	return "DISCARD ALL", nil

@@ -29,6 +29,7 @@ func (p *planning) planTableAs(stmt *pg.CreateTableAsStmt) (plan, error) {
 		}
 		table.SQL, table.Zone = x.statement.Text, x.Zone().String()
 		table.Columns, table.Keys, table.Layout, table.Plan = shape.Columns, shape.Keys, shape.Layout, shape.Plan
+		table.OnCommit = shape.OnCommit
 		if err := x.add(table); err != nil || stmt.Into.SkipData {
 			return command, err
 		}

@@ -91,6 +91,10 @@ func (s *Session) Fail() {
 }
 
 func (s *Session) commit(ctx context.Context) error {
+	if err := s.dropOnCommit(); err != nil {
+		s.rollback()
+		return err
+	}
 	created := s.block.Created()
 	writes, err := s.block.Commit(ctx)
 	if err != nil {

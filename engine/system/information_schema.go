@@ -35,9 +35,11 @@ func standardTableRows(s Subject, o *catalog.Object) ([]row, error) {
 	if o.Feeds != 0 {
 		return nil, nil
 	}
-	return []row{s.naming(o, row{
-		"table_type": tableTypes[o.Kind], "is_insertable_into": yesOrNo(takesWrites(o)), "is_typed": "NO",
-	})}, nil
+	r := row{"table_type": tableTypes[o.Kind], "is_insertable_into": yesOrNo(takesWrites(o)), "is_typed": "NO"}
+	if s.Catalog.IsTemporary(o) {
+		r["table_type"] = "LOCAL TEMPORARY"
+	}
+	return []row{s.naming(o, r)}, nil
 }
 
 func standardViewRows(s Subject, o *catalog.Object) ([]row, error) {

@@ -28,6 +28,8 @@ type Subject struct {
 	Clock    *checkpoint.Clock
 	Activity *Activity
 	Key      *secrets.Key
+	// Session is the one that asks, and whose temporary objects are shown.
+	Session int32
 
 	// system holds the system's own schemas and relations, which some of those relations list.
 	system *registry
@@ -99,7 +101,11 @@ func appendValue(to *batch.Builder, value any) {
 // objects returns the system's and the database's objects of some kinds.
 func (s Subject) objects(kinds []catalog.Kind) []*catalog.Object {
 	return slices.DeleteFunc(slices.Concat(s.system.objects, s.Catalog.Dependents(s.Database)),
-		func(o *catalog.Object) bool { return !slices.Contains(kinds, o.Kind) })
+		func(o *catalog.Object) bool { return !slices.Contains(kinds, o.Kind) || s.isAnotherSessions(o) })
+}
+
+func (s Subject) isAnotherSessions(o *catalog.Object) bool {
+	return s.Catalog.IsTemporary(o) && s.schemaOf(o) != catalog.TemporarySchemaOf(s.Session)
 }
 
 func (s Subject) isPaused(o *catalog.Object) bool {

@@ -129,6 +129,8 @@ func (t *Txn) Created() []*catalog.Object { return t.change.Added }
 // with their verdicts.
 func (t *Txn) Commit(ctx context.Context) ([]checkpoint.Write, error) {
 	defer t.Rollback()
+	// A table that every commit empties has no committed rows, so it is enough to add none.
+	t.tables = slices.DeleteFunc(t.tables, func(p *pending) bool { return p.Table.OnCommit == catalog.DeleteRows })
 	if t.change.Empty() && len(t.tables) == 0 {
 		return nil, nil
 	}

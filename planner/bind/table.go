@@ -15,7 +15,7 @@ const maxColumns = 1600
 // Table binds the columns, watermark and constraints of CREATE TABLE into the table.
 func (b *Binder) Table(create *parser.CreateTable, table *catalog.Object) error {
 	stmt := create.Definition
-	if err := refuseTableOptions(stmt); err != nil {
+	if err := tableOptions(stmt, table); err != nil {
 		return err
 	}
 	b.AcceptParameters, table.AppendOnly = false, create.AppendOnly
@@ -43,14 +43,21 @@ func (b *Binder) Table(create *parser.CreateTable, table *catalog.Object) error 
 	return nil
 }
 
-func refuseTableOptions(stmt *pg.CreateStmt) error {
+var commitActions = map[pg.OnCommitAction]catalog.OnCommit{
+	pg.OnCommitAction_ONCOMMIT_DELETE_ROWS: catalog.DeleteRows, pg.OnCommitAction_ONCOMMIT_DROP: catalog.DropTable,
+}
+
+func tableOptions(stmt *pg.CreateStmt, table *catalog.Object) error {
+	if stmt.Oncommit > pg.OnCommitAction_ONCOMMIT_NOOP && stmt.Relation.Relpersistence != "t" {
+		return pgerr.New(pgerr.InvalidTableDefinition, "ON COMMIT can only be used on temporary tables")
+	}
+	table.OnCommit = commitActions[stmt.Oncommit]
 	return refuse(stmt.Relation.Location,
-		refusal{stmt.Relation.Relpersistence != "p", "a temporary or unlogged table"},
+		refusal{stmt.Relation.Relpersistence == "u", "an unlogged table"},
 		refusal{len(stmt.InhRelations) > 0 || stmt.Partspec != nil, "inheritance or partitioning"},
 		refusal{stmt.OfTypename != nil, "a typed table"},
 		refusal{len(stmt.Options) > 0, "WITH (...) on a table"},
 		refusal{stmt.Tablespacename != "" || stmt.AccessMethod != "", "TABLESPACE or USING"},
-		refusal{stmt.Oncommit > pg.OnCommitAction_ONCOMMIT_NOOP, "ON COMMIT"},
 	)
 }
 

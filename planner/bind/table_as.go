@@ -15,10 +15,10 @@ func (b *Binder) TableAs(stmt *pg.CreateTableAsStmt, table *catalog.Object) (q l
 	if query == nil || stmt.Objtype != pg.ObjectType_OBJECT_TABLE {
 		return q, pgerr.Unsupported("this form of CREATE ... AS").At(into.Rel.Location)
 	}
-	if err := refuseTableOptions(&pg.CreateStmt{
+	if err := tableOptions(&pg.CreateStmt{
 		Relation: into.Rel, Options: into.Options, Oncommit: into.OnCommit,
 		Tablespacename: into.TableSpaceName, AccessMethod: into.AccessMethod,
-	}); err != nil {
+	}, table); err != nil {
 		return q, err
 	}
 	if q, err = b.Query(query); err != nil {
