@@ -13,7 +13,9 @@ import (
 // compared come close together in time. That of the blackhole is always there.
 var throughput = suite{
 	name: "throughput", title: "Throughput", run: measureThroughput,
-	parts: []part{{name: "blackhole"}, {name: "view"}, {name: "file"}, {name: "large"}, {name: "cores"}, {name: "large-cores"}},
+	parts: []part{
+		{name: "blackhole"}, {name: "view"}, {name: "file"}, {name: "large"}, {name: "cores"}, {name: "large-cores"},
+	},
 }
 
 // column is a figure for each query.

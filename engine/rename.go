@@ -16,7 +16,8 @@ import (
 // that is stored as SQL by the catalog.Use that it made of it.
 
 func (x *execution) renameOwn(stmt *parser.Rename) (string, error) {
-	return x.move(subject{kind: catalog.Kind(stmt.Kind), ifExists: stmt.IfExists, name: stmt.Name}, stmt.Schema, stmt.NewName)
+	s := subject{kind: catalog.Kind(stmt.Kind), ifExists: stmt.IfExists, name: stmt.Name}
+	return x.move(s, stmt.Schema, stmt.NewName)
 }
 
 func (x *execution) setSchema(stmt *pg.AlterObjectSchemaStmt) (string, error) {

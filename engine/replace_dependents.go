@@ -15,8 +15,8 @@ import (
 )
 
 // The difference between two versions of a view can retract rows, and change them at any time. So a dependent can take
-// it if it would have the plan that it has even over a view that is not append-only and has no watermark. Any other view
-// is built again, and gives its own dependents its own difference.
+// it if it would have the plan that it has even over a view that is not append-only and has no watermark. Any other
+// view is built again, and gives its own dependents its own difference.
 
 // dependent is an object that names or reads some views which have new versions.
 type dependent struct {
@@ -207,8 +207,8 @@ func (d *dependent) planView(in *catalog.Catalog) (*catalog.Object, *physical.No
 }
 
 // followAsSink cannot build the sink again, since what it has delivered is not there to compare with. It keeps its
-// operators' state, and logs retractions from now on if its format can carry them. Failing that it stays as it is, and the
-// commit checks that the difference suits it.
+// operators' state, and logs retractions from now on if its format can carry them. Failing that it stays as it is, and
+// the commit checks that the difference suits it.
 func (d *dependent) followAsSink(plan *physical.Node) error {
 	log, _ := plan.Op.(*physical.Log)
 	if log == nil || d.old.Connector.Envelope != "plain" {

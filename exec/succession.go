@@ -12,9 +12,9 @@ import (
 	"github.com/millrace-db/millrace/storage"
 )
 
-// The next version of a view is built as its shadow, a hidden job under another identifier, and beside it the difference
-// between the two. In the epoch that commits it, the shadow's collections become the view's, everything downstream is
-// started again from its stored state, and those that were fed by the old version are given the difference.
+// The next version of a view is built as its shadow, a hidden job under another identifier, and beside it the
+// difference between the two. In the epoch that commits it, the shadow's collections become the view's, everything
+// downstream starts again from its stored state, and those that were fed by the old version are given the difference.
 
 // ToBuild returns the objects to Build for a change, each after those that it reads.
 func ToBuild(change catalog.Change) ([]*catalog.Object, error) {
@@ -95,8 +95,8 @@ func (d *Dataflow) readDifference(r catalog.Replacement, emit func(*batch.Batch)
 	})
 }
 
-// MaySwap fails, having changed nothing, if a replacement that has been built would lose rows or break a sink. Everything
-// must have been sealed. The catalog is that after the change.
+// MaySwap fails, having changed nothing, if a replacement that has been built would lose rows or break a sink.
+// Everything must have been sealed. The catalog is that after the change.
 func (d *Dataflow) MaySwap(change catalog.Change, next *catalog.Catalog) error {
 	d.Begin()
 	for _, r := range change.Replacements() {

@@ -49,7 +49,9 @@ func TestReplacingUnderAStream(t *testing.T) {
 		done := c.Start(fmt.Sprintf(replace, version))
 		time.Sleep(time.Duration(random.IntN(150)) * time.Millisecond)
 		s.Kill()
-		<-done
+		if err := <-done; err != nil && !program.IsDisconnection(err) {
+			t.Fatal(err)
+		}
 		s = program.Serve(t, data, "--workers", fmt.Sprint(1+random.IntN(3)))
 		c = s.Connect()
 		c.Expect(agree, "t")

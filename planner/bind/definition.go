@@ -35,7 +35,8 @@ type inlining struct {
 }
 
 func (b *Binder) use(o *catalog.Object) {
-	if o.Kind != catalog.System && !slices.ContainsFunc(b.inlining.uses, func(u catalog.Use) bool { return u.ID == o.ID }) {
+	known := slices.ContainsFunc(b.inlining.uses, func(u catalog.Use) bool { return u.ID == o.ID })
+	if o.Kind != catalog.System && !known {
 		b.inlining.uses = append(b.inlining.uses, b.names.Use(o))
 	}
 	if o.Kind == catalog.View {

@@ -6,8 +6,8 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-// DecodeRows reads encoded rows into columns, leaving nil those that wanted, unless it is nil, does not mark. It changes
-// the elements of rows: with no wanted, to what follows each one's columns.
+// DecodeRows reads encoded rows into columns, leaving nil those that wanted, unless it is nil, does not mark. It
+// changes the elements of rows: with no wanted, to what follows each one's columns.
 func DecodeRows(rows [][]byte, kinds []types.Kind, wanted []bool) []*Vector {
 	columns := make([]*Vector, len(kinds))
 	for wanted != nil && len(kinds) > 0 && !wanted[len(kinds)-1] {
