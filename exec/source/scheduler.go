@@ -15,9 +15,10 @@ const (
 	minPollInterval = 50 * time.Millisecond
 	maxPollInterval = 5 * time.Second
 	pollCostFactor  = 25
-	// After quietAfter with nothing to read, they are at least quietPollInterval apart, since each wakes the process.
-	quietAfter        = 2 * time.Second
-	quietPollInterval = 250 * time.Millisecond
+	// With nothing to read they are a quietShare of that silence apart, up to quietPollInterval, since each wakes the
+	// process.
+	quietShare        = 8
+	quietPollInterval = 500 * time.Millisecond
 	// busyPollInterval is the least time between polls while there is a backlog.
 	busyPollInterval = time.Second
 )
@@ -197,8 +198,8 @@ func (s *scheduler) poll() (*readOrder, error) {
 	}
 	if len(ids) > 0 || s.serving != 0 {
 		s.stirred = s.polled
-	} else if !isRemote && s.polled.Sub(s.stirred) > quietAfter {
-		s.interval = max(s.interval, quietPollInterval)
+	} else if !isRemote {
+		s.interval = max(s.interval, min(s.polled.Sub(s.stirred)/quietShare, quietPollInterval))
 	}
 	if fresh {
 		s.servingSince = s.polled
