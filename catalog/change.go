@@ -136,7 +136,7 @@ func (c *Catalog) checkReplacements(ch Change) error {
 			return Conflict("%s was created, and depends on what this transaction replaces", stale[0])
 		}
 		for _, dependent := range c.Dependents(o) {
-			if slices.Contains(o.Needs(), dependent.ID) {
+			if dependent.Kind != Sequence && slices.Contains(o.Needs(), dependent.ID) {
 				return Conflict("%s came to depend on %s", dependent, o)
 			}
 		}

@@ -63,7 +63,7 @@ type Object struct {
 	// for them.
 	Uses []Use    `json:"uses,omitempty"`
 	Path []string `json:"path,omitempty"`
-	// Inlined lists the views and functions that Plan was made from. None may have been replaced by the time the object
+	// Inlined lists the relations and functions that it was bound to. None may have been replaced by the time the object
 	// is committed.
 	Inlined []*Object `json:"-"`
 	// LooksUp lists the inputs that a new relation reads to their end before the others.

@@ -2,7 +2,7 @@ package catalog
 
 import "slices"
 
-// Succession is how a new version of a materialized view or index takes the place of the committed one. It is built
+// Succession is how a new version of a table, materialized view or index takes the place of the committed one. It is built
 // under another identifier while that goes on serving, and takes over its identifier in the epoch that commits it.
 type Succession struct {
 	// Of is the identifier that both versions have.
@@ -37,8 +37,12 @@ func (s *Succession) Kept() (old, now []int) {
 
 // Extends reports whether the new version starts with all the columns of one that has so many.
 func (s *Succession) Extends(width int) bool {
-	old, now := s.Kept()
-	return len(old) == width && slices.Equal(old, now)
+	for position := range width {
+		if position == len(s.From) || s.From[position] != position {
+			return false
+		}
+	}
+	return true
 }
 
 // Replacement is a committed relation and its next version.

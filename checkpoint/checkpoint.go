@@ -126,7 +126,7 @@ func (c *Clock) Commit(ctx context.Context, change catalog.Change, writes []Writ
 	hidden, err := exec.ToBuild(change)
 	if err == nil && len(hidden) > 0 {
 		var early []Write
-		early, writes = writesToLookUp(catalog.InOrder(change.Added), writes)
+		early, writes = earlyWrites(catalog.InOrder(change.Added), writes)
 		err = c.submit(ctx, build(ctx, change, hidden, early))
 	}
 	if err == nil {

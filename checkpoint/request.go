@@ -23,9 +23,9 @@ type request struct {
 	done    chan error
 }
 
-// writesToLookUp takes out the writes to new tables that a new lookup join reads, which must be there before its other
-// input is. Nobody else can see them until the table commits.
-func writesToLookUp(added []*catalog.Object, writes []Write) (early, rest []Write) {
+// earlyWrites takes out the writes to new tables that a new lookup join reads, which must be there before its other
+// input is, and those that fill the next version of a table. Nobody else can see them until the table commits.
+func earlyWrites(added []*catalog.Object, writes []Write) (early, rest []Write) {
 	lookedUp := map[catalog.ID]bool{}
 	for _, o := range slices.Backward(added) {
 		for _, input := range o.Inputs {
@@ -33,9 +33,14 @@ func writesToLookUp(added []*catalog.Object, writes []Write) (early, rest []Writ
 		}
 	}
 	for _, w := range writes {
-		if lookedUp[w.Table.ID] && slices.Contains(added, w.Table) {
+		switch i := slices.IndexFunc(added, func(o *catalog.Object) bool { return o.ID == w.Table.ID }); {
+		case i >= 0 && added[i].Succession != nil:
+			w.Table = new(*w.Table)
+			w.Table.ID = added[i].Succession.Shadow
 			early = append(early, w)
-		} else {
+		case i >= 0 && lookedUp[w.Table.ID]:
+			early = append(early, w)
+		default:
 			rest = append(rest, w)
 		}
 	}

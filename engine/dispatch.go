@@ -75,6 +75,8 @@ func (p *planning) plan(node any) (plan, error) {
 		return command(stmt, (*execution).createConnection), nil
 	case *parser.Alter:
 		return command(stmt, (*execution).alter), nil
+	case *pg.AlterTableStmt:
+		return command(stmt, (*execution).alterTable), nil
 	case *parser.Rename:
 		return command(stmt, (*execution).renameOwn), nil
 	case *pg.RenameStmt:

@@ -53,7 +53,7 @@ func (x *execution) addIndex(relation *catalog.Object, definition bind.Index) (_
 	}
 	index := x.engine.newObject(catalog.Index, relation.Parent, name)
 	index.SQL, index.Zone, index.Inputs = x.statement.Text, relation.Zone, []catalog.ID{relation.ID}
-	index.Indexing = &definition.Indexing
+	index.Indexing, index.Inlined = &definition.Indexing, []*catalog.Object{relation}
 	index.Layout = catalog.Layout{Key: slices.Clone(definition.Columns), Orders: definition.Orders}
 	if index.Plan, err = physical.Encode(physical.Index(index, relation)); err != nil {
 		return nil, err

@@ -187,6 +187,9 @@ func (r *reading) stored(scan *physical.Scan) (relation.Extent, error) {
 }
 
 func (r *reading) open(o *catalog.Object, scan *physical.Scan) (relation.Extent, error) {
+	if err := r.txn.MayRead(o); err != nil {
+		return relation.Extent{}, err
+	}
 	if o.IsDerived() {
 		if err := r.checkView(o); err != nil {
 			return relation.Extent{}, err

@@ -121,7 +121,15 @@ func (r *replacing) run(old, view *catalog.Object) error {
 	default:
 		r.rebuild(old, view)
 	}
+	return r.finish(old)
+}
+
+// finish brings up to date all that depends on the relation that was replaced, and gives the transaction the change.
+func (r *replacing) finish(old *catalog.Object) error {
 	for _, dependent := range catalog.InOrder(r.catalog.Dependents(old)) {
+		if dependent.Kind == catalog.Table || dependent.Kind == catalog.Sequence {
+			continue // They depend on each other, but on no one's columns.
+		}
 		if err := r.follow(dependent); err != nil {
 			return err
 		}

@@ -49,6 +49,7 @@ func (r *replacing) follow(old *catalog.Object) error {
 	case old.Kind == catalog.Index:
 		return d.followAsIndex(d.inputs[0])
 	case old.Plan == nil || !rebuilt:
+		d.next.Inlined = nil
 		r.alter(old, &d.next)
 		return nil
 	}
@@ -64,7 +65,10 @@ func (r *replacing) follow(old *catalog.Object) error {
 	if err != nil {
 		return err
 	}
-	if old.Kind == catalog.Sink {
+	switch {
+	case d.inputs[0].old.Kind == catalog.Table: // It has all the keys and rows that it had.
+		return d.keep(plan)
+	case old.Kind == catalog.Sink:
 		return d.followAsSink(plan)
 	}
 	return d.followAsView(plan)
@@ -77,7 +81,7 @@ func (d *dependent) checkColumns() error {
 		if !slices.Contains(v.moves, catalog.Gone) {
 			continue
 		}
-		read, err := d.columnsRead(v.old)
+		read, err := d.columnsRead(d.old, v.old)
 		if err != nil {
 			return err
 		}
@@ -90,27 +94,28 @@ func (d *dependent) checkColumns() error {
 	return nil
 }
 
-func (d *dependent) columnsRead(view *catalog.Object) (positions []int, _ error) {
-	switch d.old.Kind {
+// columnsRead returns the positions of the columns that a dependent reads of a relation.
+func (x *execution) columnsRead(o, relation *catalog.Object) (positions []int, _ error) {
+	switch o.Kind {
 	case catalog.Index:
-		return d.old.Indexing.Columns, nil
+		return o.Indexing.Columns, nil
 	case catalog.Function: // What its body reads depends on each call.
-		for position := range view.Columns {
+		for position := range relation.Columns {
 			positions = append(positions, position)
 		}
 		return positions, nil
 	case catalog.PlainView:
-		q, err := d.planning(d.catalog, d.statement).QueryOf(d.old)
+		q, err := x.planning(x.catalog, x.statement).QueryOf(o)
 		if err != nil {
 			return nil, err
 		}
-		return physical.OneShot(optimize.Query(q, d.Zone())).ColumnsRead(view.ID), nil
+		return physical.OneShot(optimize.Query(q, x.Zone())).ColumnsRead(relation.ID), nil
 	}
-	plan, err := physical.Decode(d.old.Plan)
+	plan, err := physical.Decode(o.Plan)
 	if err != nil {
 		return nil, err
 	}
-	return plan.ColumnsRead(view.ID), nil
+	return plan.ColumnsRead(relation.ID), nil
 }
 
 func (d *dependent) followAsIndex(view version) (err error) {
@@ -125,7 +130,7 @@ func (d *dependent) followAsIndex(view version) (err error) {
 		indexing.Columns = append(indexing.Columns, view.moves[position])
 		index.Layout.Orders = append(index.Layout.Orders, d.old.Layout.Order(place))
 	}
-	if indexing.Unique && !isKey(view.next, indexing.Columns) {
+	if indexing.Unique && view.next.IsDerived() && !isKey(view.next, indexing.Columns) {
 		return d.refuse(view).Detailf("The new query does not make its columns unique.")
 	}
 	index.Layout.Key, index.Inlined = slices.Clone(indexing.Columns), []*catalog.Object{view.next}

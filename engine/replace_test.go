@@ -33,19 +33,20 @@ var dependentsOfView = []string{
 	"SELECT min(d3.n), count(*) FROM d3 LEFT JOIN d1 ON k = n",
 }
 
-// TestReplacedViewsEqualTheirQueries replaces a view at random, in transactions that also write, under dependents that
-// follow, dependents that are built again, an index and a subscriber.
+// TestReplacedViewsEqualTheirQueries replaces a view at random, in transactions that also write and alter its
+// tables, under dependents that follow, dependents that are built again, an index and a subscriber.
 func TestReplacedViewsEqualTheirQueries(t *testing.T) {
 	db, random := open(t, 2), rand.New(rand.NewPCG(5, 6))
 	c := db.client("")
-	c.must(`CREATE TABLE t (id int PRIMARY KEY, k int, n int); CREATE TABLE log (k int, n int) APPEND ONLY;
+	c.must(`CREATE TABLE t (spare text, id int PRIMARY KEY, k int, n int); CREATE TABLE log (spare text, k int, n int) APPEND ONLY;
 		CREATE MATERIALIZED VIEW v AS %s; CREATE INDEX ON v (n)`, versionsOfView[0])
 	for i, query := range dependentsOfView {
 		c.must("CREATE MATERIALIZED VIEW d%d AS %s", i, query)
 	}
 	write := func() string {
 		id := random.IntN(15)
-		return fmt.Sprintf("DELETE FROM t WHERE id = %d; INSERT INTO t VALUES (%[1]d, %d, %d); INSERT INTO log VALUES (%d, %d);",
+		return fmt.Sprintf(`DELETE FROM t WHERE id = %d; INSERT INTO t (id, k, n) VALUES (%[1]d, %d, %d);
+			INSERT INTO log (k, n) VALUES (%d, %d);`,
 			id, random.IntN(4), random.IntN(9), random.IntN(4), random.IntN(9))
 	}
 	var heard map[string]int
@@ -61,6 +62,9 @@ func TestReplacedViewsEqualTheirQueries(t *testing.T) {
 		for range 1 + random.IntN(2) {
 			version = versionsOfView[random.IntN(len(versionsOfView))]
 			c.must("%s CREATE OR REPLACE MATERIALIZED VIEW v AS %s; %s", write(), version, write())
+			if tables := []string{"t", "log"}; random.IntN(2) == 0 {
+				c.must("ALTER TABLE %s DROP spare, ADD spare text DEFAULT 'x'; %s", tables[random.IntN(2)], write())
+			}
 		}
 		c.must("COMMIT; %s", write())
 

@@ -111,14 +111,26 @@ var errSequenceElsewhere = pgerr.New(pgerr.ObjectNotInPrerequisiteState,
 
 // addWithSequences is add for a table and the sequences of its serial and identity columns.
 func (x *execution) addWithSequences(stmt *pg.CreateStmt, table *catalog.Object) error {
-	needed, err := bind.ColumnSequences(stmt, table)
+	sequences, err := x.columnSequences(stmt, table)
 	if err != nil {
 		return err
 	}
-	change := catalog.Change{Added: []*catalog.Object{table}}
+	change := catalog.Change{Added: append([]*catalog.Object{table}, sequences...)}
+	x.block.Define(change)
+	x.catalog, err = x.catalog.Apply(change)
+	return err
+}
+
+// columnSequences makes the sequences of some columns of a table that is not yet in a catalog, and has it use them.
+func (x *execution) columnSequences(stmt *pg.CreateStmt, table *catalog.Object) ([]*catalog.Object, error) {
+	needed, err := bind.ColumnSequences(stmt, table)
+	if err != nil {
+		return nil, err
+	}
+	added := []*catalog.Object{table}
 	taken := func(name string) bool {
 		return name == table.KeyName || x.catalog.Taken(table.Parent, name) ||
-			slices.ContainsFunc(change.Added, func(o *catalog.Object) bool { return o.Name == name })
+			slices.ContainsFunc(added, func(o *catalog.Object) bool { return o.Name == name })
 	}
 	for _, s := range needed {
 		column := &table.Columns[s.Column]
@@ -127,22 +139,17 @@ func (x *execution) addWithSequences(stmt *pg.CreateStmt, table *catalog.Object)
 		case s.Name == nil:
 			name = catalog.ChooseName(table.Name, []string{column.Name}, "seq", taken)
 		case schema != "" && schema != x.catalog.Object(table.Parent).Name:
-			return errSequenceElsewhere
+			return nil, errSequenceElsewhere
 		case taken(name):
-			return duplicateRelation(name)
+			return nil, duplicateRelation(name)
 		}
 		sequence := x.engine.newObject(catalog.Sequence, table.Parent, name)
-		sequence.Sequencing, change.Added = s.Sequencing, append(change.Added, sequence)
+		sequence.Sequencing, added = s.Sequencing, append(added, sequence)
 		if err := x.planning(x.catalog, x.statement).DrawFrom(sequence, column); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if err := x.useSequences(table, change.Added); err != nil {
-		return err
-	}
-	x.block.Define(change)
-	x.catalog, err = x.catalog.Apply(change)
-	return err
+	return added[1:], x.useSequences(table, added)
 }
 
 // useSequences adds to a new table's uses the sequences that its defaults name, some of which are as new as it is.

@@ -2,11 +2,15 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/checkpoint"
 	"github.com/millrace-db/millrace/engine/settings"
+	"github.com/millrace-db/millrace/engine/txn"
 	"github.com/millrace-db/millrace/exec/budget"
 	"github.com/millrace-db/millrace/planner/bind"
 	"github.com/millrace-db/millrace/planner/logical"
@@ -141,6 +145,18 @@ func (s *Session) Execute(
 	p *Prepared,
 	args []*batch.Vector,
 	emit func(*batch.Batch) error,
+) (string, error) {
+	for {
+		tag, err := s.execute(ctx, p, args, emit)
+		// The data of a COPY cannot be had again.
+		if _, copies := p.statement.Node.(*pg.CopyStmt); copies || !errors.Is(err, txn.ErrReshaped) {
+			return tag, err
+		}
+	}
+}
+
+func (s *Session) execute(
+	ctx context.Context, p *Prepared, args []*batch.Vector, emit func(*batch.Batch) error,
 ) (string, error) {
 	now, err := s.now(p.statement)
 	if err != nil {

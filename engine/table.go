@@ -31,7 +31,11 @@ func (p *planning) defineTable(stmt *parser.CreateTable, table *catalog.Object) 
 
 const futureOption = "max_future"
 
-var tableOptions = []connectors.Option{{Name: retentionOption}, {Name: historyOption}, {Name: futureOption}}
+var tableOptions = []connectors.Option{
+	{Name: retentionOption}, {Name: historyOption}, {Name: futureOption},
+	// Blocks are always filled, so this is the only value that could be true.
+	{Name: "fillfactor", OneOf: []string{"100"}},
+}
 
 func setTableOptions(table *catalog.Object, given map[string]string) error {
 	options, err := connectors.Resolve(tableOptions, given)

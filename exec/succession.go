@@ -33,7 +33,7 @@ func ToBuild(change catalog.Change) ([]*catalog.Object, error) {
 		}
 	}
 	for _, r := range replacements {
-		if r.New.Kind != catalog.View {
+		if r.New.Kind == catalog.Index {
 			continue
 		}
 		difference, plan := differenceOf(r), physical.Difference(r)
@@ -76,7 +76,7 @@ func differenceOf(r catalog.Replacement) *catalog.Object {
 	}
 	_, kept := s.Kept()
 	for _, position := range kept {
-		difference.Columns = append(difference.Columns, r.New.Columns[position])
+		difference.Columns = append(difference.Columns, catalog.Column{Column: r.New.Columns[position].Column})
 	}
 	return difference
 }
@@ -216,8 +216,8 @@ func (d *Dataflow) takeOver(r catalog.Replacement, moves storage.Moves) (spent [
 	for _, f := range d.feeds {
 		f.noteMissed(r.Old.ID, f.missed[s.Shadow])
 	}
-	d.History.Replace(r.New, s.Extends(len(r.Old.Columns)))
-	if r.New.Kind != catalog.View {
+	d.History.Replace(r.New, s.Extends(len(r.Old.Visible())))
+	if r.New.Kind == catalog.Index {
 		return []catalog.ID{s.Shadow}
 	}
 	return []catalog.ID{s.Difference, s.Shadow}
@@ -239,7 +239,7 @@ func (d *Dataflow) downstreamOf(replacements []catalog.Replacement, next *catalo
 
 // dealDifference leaves out the readers that were built from the new version.
 func (d *Dataflow) dealDifference(r catalog.Replacement, built []*catalog.Object) error {
-	if r.New.Kind != catalog.View {
+	if r.New.Kind == catalog.Index {
 		return nil
 	}
 	followers := slices.DeleteFunc(slices.Clone(d.jobs[r.New.ID].readers), func(s *scan) bool {

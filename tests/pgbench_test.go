@@ -22,13 +22,7 @@ func TestPgbench(t *testing.T) {
 	}
 	s := program.Serve(t, t.TempDir(), "--workers", "3")
 	c := s.Connect()
-	c.Must(
-		"CREATE TABLE pgbench_accounts (aid int PRIMARY KEY, bid int, abalance int, filler char(84))",
-		"CREATE TABLE pgbench_tellers (tid int PRIMARY KEY, bid int, tbalance int, filler char(84))",
-		"CREATE TABLE pgbench_branches (bid int PRIMARY KEY, bbalance int, filler char(88))",
-		"CREATE TABLE pgbench_history (tid int, bid int, aid int, delta int, mtime timestamp, filler char(22))",
-	)
-	if output, err := pgbench(t, s, "--initialize", "--init-steps=gv", "--scale=2"); err != nil {
+	if output, err := pgbench(t, s, "--initialize", "--scale=2"); err != nil {
 		t.Fatalf("%v\n%s", err, output)
 	}
 	c.Must(

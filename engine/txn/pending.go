@@ -48,6 +48,11 @@ func (p *pending) overlayOf(store *catalog.Object) *overlay {
 	return p.overlays[store.ID]
 }
 
+// lacksBase reports whether the overlay of an index that is not built has yet to be given the table's committed rows.
+func (p *pending) lacksBase(index *catalog.Object) bool {
+	return !p.truncated && p.overlays[index.ID] == nil
+}
+
 func (p *pending) read(from *storage.Snapshot, store *catalog.Object) storage.Reader {
 	o := p.overlayOf(store)
 	for ; o.applied < len(p.Changes); o.applied++ {

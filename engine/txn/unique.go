@@ -101,7 +101,7 @@ type holders struct {
 // holdersOf reads a key of a table in the latest epoch, with the transaction's own writes.
 func (t *Txn) holdersOf(key catalog.UniqueKey, table *catalog.Object, latest *storage.Snapshot) (holders, error) {
 	err := rejects.Stopped(latest, key.Store)
-	if err == nil && key.Store.ID != table.ID && t.Creates(key.Store) && t.writeTo(table).overlays[key.Store.ID] == nil {
+	if err == nil && key.Store.ID != table.ID && t.Creates(key.Store) && t.writeTo(table).lacksBase(key.Store) {
 		// The index is not built, so its overlay must be all of it. ProveUnique keeps the table as it is.
 		o := t.writeTo(table).overlayOf(key.Store)
 		err = relation.ScanAll(latest.Read(rowsOf(table)), table, func(b *batch.Batch) error {

@@ -40,6 +40,8 @@ func (t *Txn) Write(ctx context.Context, c Change) error {
 	if err != nil {
 		return err
 	}
+	// Its other constraints may be newer than the statement too.
+	c.Table = cmp.Or(t.changed.Object(c.Table.ID), c.Table)
 	if err := t.claim(ctx, c, keys); err != nil {
 		return err
 	}
@@ -90,6 +92,9 @@ func (t *Txn) enter(ctx context.Context, table *catalog.Object) ([]catalog.Uniqu
 		return nil, err
 	}
 	defer latest.Release()
+	if !latest.Catalog.Has(table) && latest.Catalog.Object(table.ID) != nil {
+		return nil, ErrReshaped
+	}
 	return latest.Catalog.UniqueKeys(table), nil
 }
 

@@ -27,7 +27,7 @@ func (k *Keeper) Replace(view *catalog.Object, extends bool) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	l := k.open(view)
-	h := &handover{width: l.width, reshaped: !extends || l.width != len(view.Columns) || !isRetained(l.relation)}
+	h := &handover{width: l.width, reshaped: !extends || l.width != len(view.Visible()) || !isRetained(l.relation)}
 	if !extends {
 		h.width = -1
 	}

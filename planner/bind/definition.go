@@ -28,7 +28,7 @@ type inlining struct {
 	views  map[catalog.ID]*logical.Ref
 	// uses is what the text being bound names itself.
 	uses []catalog.Use
-	// stored lists the materialized views that it reads, whose keys and watermarks a plan may rely on.
+	// stored lists the tables and materialized views that it reads, on whose columns and keys it may rely.
 	stored []*catalog.Object
 	// call is set while the body of a function is bound.
 	call *invocation
@@ -39,9 +39,16 @@ func (b *Binder) use(o *catalog.Object) {
 	if o.Kind != catalog.System && !known {
 		b.inlining.uses = append(b.inlining.uses, b.names.Use(o))
 	}
-	if o.Kind == catalog.View {
+	if o.Kind == catalog.View || o.Kind == catalog.Table {
 		b.inlining.stored = append(b.inlining.stored, o)
 	}
+}
+
+// named returns those of the stored relations that the text being bound names itself.
+func (in *inlining) named() []*catalog.Object {
+	return slices.DeleteFunc(slices.Clone(in.stored), func(o *catalog.Object) bool {
+		return !slices.ContainsFunc(in.uses, func(u catalog.Use) bool { return u.ID == o.ID })
+	})
 }
 
 // asUsed gives a relation, whose plan has some columns, the name and the columns that it is known by. One that is gone

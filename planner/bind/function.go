@@ -145,7 +145,7 @@ func (b *Binder) FunctionBody(stmt *pg.CreateFunctionStmt, f *catalog.Object) er
 		}
 	}
 	_, err := b.body(stmt, call)
-	f.Uses = b.inlining.uses
+	f.Uses, f.Inlined = b.inlining.uses, b.inlining.named()
 	return err
 }
 

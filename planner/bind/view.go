@@ -32,7 +32,7 @@ func (b *Binder) PlainView(stmt *pg.ViewStmt, view *catalog.Object) error {
 			return err
 		}
 	}
-	view.Uses = b.inlining.uses
+	view.Uses, view.Inlined = b.inlining.uses, b.inlining.named()
 	return nil
 }
 

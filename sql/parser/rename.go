@@ -98,6 +98,14 @@ func Retitle(sql, schema, name, written string) string {
 	return sql[:c.location()] + written + sql[tokens[c.nameEnd(c.next)-1].End:]
 }
 
+// After returns what follows the name, which may be qualified, at a location in a statement that has been parsed.
+func After(sql string, location int32) string {
+	tokens, _ := scan(sql)
+	c := &cursor{sql: sql, tokens: tokens}
+	c.seek(location)
+	return sql[tokens[c.nameEnd(c.next)].Start:]
+}
+
 func createdBy(node any) *pg.RangeVar {
 	switch stmt := node.(type) {
 	case *CreateTable:

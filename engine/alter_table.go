@@ -1,0 +1,153 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/engine/locks"
+	"github.com/millrace-db/millrace/engine/txn"
+	"github.com/millrace-db/millrace/planner/bind"
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+func (x *execution) alterTable(stmt *pg.AlterTableStmt) (string, error) {
+	if stmt.Objtype != pg.ObjectType_OBJECT_TABLE {
+		return "", pgerr.Unsupported("this form of %s", commandName(x.statement.Text)).At(x.statement.Offset)
+	}
+	s := subject{kind: catalog.Table, ifExists: stmt.MissingOk, name: stmt.Relation}
+	return x.alterSubject(s, func(table *catalog.Object) error {
+		if table.IsDerived() {
+			return pgerr.Unsupported("changing the columns or constraints of a table with a connector")
+		}
+		err := x.block.LockTable(x.ctx, table, locks.AccessExclusive, txn.Wait)
+		if err == nil {
+			// The table must still be as it was before the wait.
+			err = x.amend(table, func(*catalog.Object) {})
+		}
+		if err == nil {
+			err = x.catchUpDefinitions()
+		}
+		for i := 0; i < len(stmt.Cmds) && err == nil; i++ {
+			err = x.alterTableBy(x.catalog.Object(table.ID), stmt.Cmds[i].GetAlterTableCmd())
+		}
+		if err != nil {
+			return err
+		}
+		clauses := parser.After(x.statement.Text, stmt.Relation.Location-x.statement.Offset)
+		return x.amend(x.catalog.Object(table.ID), func(o *catalog.Object) {
+			o.Amendments = append(slices.Clip(o.Amendments), clauses)
+		})
+	})
+}
+
+// catchUpDefinitions moves the statement to the latest ones, and fails if its changes no longer apply to those.
+func (x *execution) catchUpDefinitions() error {
+	latest, err := x.block.Now()
+	if err == nil {
+		x.catalog = latest.Catalog
+		latest.Release()
+	}
+	return err
+}
+
+func (x *execution) alterTableBy(table *catalog.Object, cmd *pg.AlterTableCmd) error {
+	switch cmd.Subtype {
+	case pg.AlterTableType_AT_AddColumn:
+		if name := cmd.Def.GetColumnDef().Colname; slices.Contains(table.ColumnNames(), name) {
+			return x.skipIf(cmd.MissingOk,
+				pgerr.New(pgerr.DuplicateColumn, "column %q of relation %q already exists", name, table.Name))
+		}
+		return x.extendTable(table, cmd.Def)
+	case pg.AlterTableType_AT_AddConstraint:
+		return x.extendTable(table, cmd.Def)
+	case pg.AlterTableType_AT_DropConstraint:
+		return x.dropConstraint(table, cmd)
+	case pg.AlterTableType_AT_DropColumn, pg.AlterTableType_AT_ColumnDefault, pg.AlterTableType_AT_SetNotNull,
+		pg.AlterTableType_AT_DropNotNull:
+		position, err := columnNamed(table, cmd.Name)
+		switch {
+		case err != nil:
+			return x.skipIf(cmd.MissingOk, pgerr.From(err))
+		case cmd.Subtype == pg.AlterTableType_AT_DropColumn:
+			return x.dropColumn(table, position, cmd.Behavior == pg.DropBehavior_DROP_CASCADE)
+		}
+		return x.alterColumn(table, position, cmd)
+	}
+	return pgerr.Unsupported("this form of ALTER TABLE").At(x.statement.Offset).
+		Hintf("It can add, drop and rename columns and constraints, and set and drop DEFAULT and NOT NULL.")
+}
+
+func (x *execution) alterColumn(old *catalog.Object, position int, cmd *pg.AlterTableCmd) error {
+	table := *old
+	table.Columns = slices.Clone(old.Columns)
+	switch column := &table.Columns[position]; {
+	case cmd.Subtype == pg.AlterTableType_AT_SetNotNull:
+		column.NotNull = true
+		return cmp.Or(x.block.Prove(x.ctx, &table, x.env), x.redefine(old, &table))
+	case cmd.Subtype == pg.AlterTableType_AT_ColumnDefault:
+		p := x.planning(x.catalog, x.statement)
+		table.Uses = nil
+		if err := cmp.Or(p.SetDefault(column, cmd.Def), p.NoteUses(&table), x.useSequences(&table, nil)); err != nil {
+			return err
+		}
+	case slices.Contains(old.Layout.Key, position) || column.Identity != "" ||
+		old.Watermark != nil && old.Watermark.Column == position:
+		return pgerr.New(pgerr.InvalidTableDefinition, "column %q is a key, an identity or an event time", column.Name)
+	default:
+		column.NotNull = false
+	}
+	return x.redefine(old, &table)
+}
+
+// extendTable adds a column or a constraint.
+func (x *execution) extendTable(old *catalog.Object, element *pg.Node) error {
+	table, more := *old, &pg.CreateStmt{TableElts: []*pg.Node{element}}
+	p := x.planning(x.catalog, x.statement)
+	if err := cmp.Or(p.Extend(&table, more), p.NoteUses(&table)); err != nil {
+		return err
+	}
+	indexes, err := bind.UniqueConstraints(more, &table)
+	if err != nil {
+		return err
+	}
+	sequences, err := x.columnSequences(more, &table)
+	switch {
+	case err != nil:
+	case table.KeyName != old.KeyName && x.catalog.Taken(table.Parent, table.KeyName):
+		err = duplicateRelation(table.KeyName)
+	case element.GetColumnDef() != nil || table.KeyName != old.KeyName:
+		err = x.reshape(old, &table, sequences)
+	case len(table.Checks) > len(old.Checks):
+		err = cmp.Or(x.block.Prove(x.ctx, &table, x.env), x.redefine(old, &table))
+	}
+	for i := 0; err == nil && i < len(indexes); i++ {
+		var index *catalog.Object
+		if index, err = x.addIndex(x.catalog.Object(old.ID), indexes[i]); err == nil {
+			err = x.block.ProveUnique(x.ctx, x.catalog.Object(old.ID), index, x.Zone())
+		}
+	}
+	return err
+}
+
+func (x *execution) dropConstraint(table *catalog.Object, cmd *pg.AlterTableCmd) error {
+	switch check, index := x.constraintNamed(table, cmd.Name); {
+	case check >= 0:
+		return x.amend(table, func(o *catalog.Object) { o.Checks = slices.Delete(slices.Clone(o.Checks), check, check+1) })
+	case index != nil:
+		return x.dropParts(index)
+	case cmd.Name == table.KeyName:
+		return pgerr.Unsupported("dropping a primary key").Hintf("Copy the rows into a new table.")
+	}
+	return x.skipIf(cmd.MissingOk,
+		pgerr.New(pgerr.UndefinedObject, "constraint %q of relation %q does not exist", cmd.Name, table.Name))
+}
+
+// dropParts drops objects that nothing else depends on, for the rest of the statement too.
+func (x *execution) dropParts(parts ...*catalog.Object) error {
+	x.block.Define(catalog.Change{Dropped: parts})
+	return x.catchUpDefinitions()
+}
