@@ -2,8 +2,8 @@ package catalog
 
 import "slices"
 
-// Succession is how a new version of a table, materialized view or index takes the place of the committed one. It is built
-// under another identifier while that goes on serving, and takes over its identifier in the epoch that commits it.
+// Succession is how a new version of a table, materialized view or index takes the place of the committed one. It is
+// built under another identifier while that goes on serving, and takes over its identifier at the commit.
 type Succession struct {
 	// Of is the identifier that both versions have.
 	Of ID
