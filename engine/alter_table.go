@@ -25,11 +25,10 @@ func (x *execution) alterTable(stmt *pg.AlterTableStmt) (string, error) {
 		}
 		err := x.block.LockTable(x.ctx, table, locks.AccessExclusive, txn.Wait)
 		if err == nil {
-			// The table must still be as it was before the wait.
-			err = x.amend(table, func(*catalog.Object) {})
-		}
-		if err == nil {
 			err = x.catchUpDefinitions()
+		}
+		if err == nil && x.catalog.Object(table.ID) == nil {
+			err = catalog.Conflict("%s was dropped", table)
 		}
 		for i := 0; i < len(stmt.Cmds) && err == nil; i++ {
 			err = x.alterTableBy(x.catalog.Object(table.ID), stmt.Cmds[i].GetAlterTableCmd())

@@ -111,8 +111,12 @@ func (x *execution) advance(root *physical.Node) error {
 
 func (x *execution) checkExistence(root *physical.Node) (err error) {
 	root.Walk(func(n *physical.Node) {
-		if scan, ok := n.Op.(*physical.Scan); ok && scan.Object.Kind != catalog.System && !x.catalog.Has(scan.Object) {
-			err = catalog.Conflict("%s was dropped or replaced", scan.Object)
+		switch scan, ok := n.Op.(*physical.Scan); {
+		case !ok || scan.Object.Kind == catalog.System || x.catalog.Has(scan.Object):
+		case x.catalog.Object(scan.Relation) == nil:
+			err = catalog.Conflict("%s was dropped", scan.Object)
+		default:
+			err = txn.ErrReshaped
 		}
 	})
 	return err

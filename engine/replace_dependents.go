@@ -190,6 +190,10 @@ func (d *dependent) followAsView(plan *physical.Node) error {
 	if err != nil {
 		return d.refuse(d.inputs[0]).Detailf("Its query fails over the new version: %s.", pgerr.From(err).Message)
 	}
+	if len(view.LooksUp) > 0 && !d.discards && !d.block.Creates(d.old) {
+		return exec.LostHistory(view, d.draft.Object(view.LooksUp[0])).
+			Detailf("The view's lookups would be made again, in the rows that it has now.")
+	}
 	d.rebuild(d.old, view)
 	return nil
 }

@@ -78,6 +78,10 @@ func (x *execution) convert(rows []*batch.Batch, old, table *catalog.Object, mov
 }
 
 func (x *execution) dropColumn(old *catalog.Object, position int, cascade bool) error {
+	old, err := x.releaseSequences(old, position, cascade)
+	if err != nil {
+		return err
+	}
 	table := *old
 	table.Uses = nil
 	if err := cmp.Or(bind.RemoveColumn(&table, position), x.useSequences(&table, nil)); err != nil {
@@ -114,4 +118,23 @@ func (x *execution) dropColumn(old *catalog.Object, position int, cascade bool) 
 		return err
 	}
 	return x.reshape(old, &table, nil)
+}
+
+// releaseSequences takes away a column's default, and those of others that draw from the sequences that it owns. It
+// returns the table as that leaves it.
+func (x *execution) releaseSequences(old *catalog.Object, position int, cascade bool) (*catalog.Object, error) {
+	table := *old
+	table.Columns, table.Uses = slices.Clone(old.Columns), nil
+	table.Columns[position].Default = nil
+	if err := x.useSequences(&table, nil); err != nil {
+		return nil, err
+	}
+	if err := x.redefine(old, &table); err != nil {
+		return nil, err
+	}
+	owned := slices.DeleteFunc(x.catalog.OwnedSequences(old), func(o *catalog.Object) bool {
+		return o.Sequencing.Column != position
+	})
+	err := x.dropDefaults(owned, cascade)
+	return x.catalog.Object(old.ID), err
 }

@@ -119,30 +119,6 @@ func (d *Dataflow) MaySwap(change catalog.Change, next *catalog.Catalog) error {
 	return nil
 }
 
-func (d *Dataflow) checkHistory(r catalog.Replacement) error {
-	s := r.New.Succession
-	if s.DiscardsHistory || r.New.Kind != catalog.View {
-		return nil
-	}
-	for _, read := range d.jobs[s.Shadow].scans {
-		f, upstream := d.feed(read.Relation), d.jobs[read.Relation]
-		switch {
-		case read.inherited || !slices.Contains(r.Old.Inputs, read.Relation):
-		case f != nil && f.missed[s.Shadow] > f.missed[s.Of]:
-			return lostHistory(r.New, f.object).
-				Detailf("It gave %d rows fewer than the view has had from it.", f.missed[s.Shadow]-f.missed[s.Of])
-		case upstream != nil && upstream.object.Forgets():
-			return lostHistory(r.New, upstream.object).Detailf("It has a retention.")
-		}
-	}
-	return nil
-}
-
-func lostHistory(view, input *catalog.Object) *pgerr.Error {
-	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "cannot rebuild %s, because %s no longer has all its history",
-		view, input).Hintf("Say WITH (history = 'discard') to keep only what can still be read.")
-}
-
 func (d *Dataflow) checkReliance(r catalog.Replacement, sink *catalog.Object, timed bool) error {
 	return d.readDifference(r, func(b *batch.Batch) error {
 		switch {

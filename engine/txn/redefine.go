@@ -10,9 +10,9 @@ import (
 	"github.com/millrace-db/millrace/sql/expr"
 )
 
-// ErrReshaped says that a table's columns changed while a statement waited to write to it. Nothing has been written,
-// and the statement can be planned again.
-var ErrReshaped = catalog.Conflict("the table's columns were changed")
+// ErrReshaped says that a relation was replaced or given other columns while a statement waited. Nothing has been
+// written, and the statement can be planned again.
+var ErrReshaped = catalog.Conflict("a relation that the statement names was changed")
 
 // Vacate visits the latest rows of a table that is about to get other columns, and forgets them. From then on the
 // transaction's writes are all that the table has.
