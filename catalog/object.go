@@ -15,13 +15,14 @@ type ID = uint64
 // Kind is a kind of object, as SQL spells it.
 type Kind string
 
-// The kinds. All but the first five are relations, and share their schema's names.
+// The kinds. All but the first six are relations, and share their schema's names.
 const (
 	Database   Kind = "database"
 	Schema     Kind = "schema"
 	Function   Kind = "function"
 	Secret     Kind = "secret"
 	Connection Kind = "connection"
+	Type       Kind = "type"
 	Table      Kind = "table"
 	Source     Kind = "source"
 	View       Kind = "materialized view"
@@ -85,6 +86,7 @@ type Object struct {
 	Checks     []Check     `json:"checks,omitempty"`
 	Indexing   *Indexing   `json:"indexing,omitempty"`
 	Sequencing *Sequencing `json:"sequencing,omitempty"`
+	Enum       *Enum       `json:"enum,omitempty"`
 	Routine    *Routine    `json:"routine,omitempty"`
 	Connector  *Connector  `json:"connector,omitempty"`
 	// Feeds is the table whose own source this is. The source has the same name, but is not found by it.
