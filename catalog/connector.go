@@ -51,13 +51,14 @@ func (c *Catalog) Sealed() (values [][]byte) {
 	return values
 }
 
-// FindNamed is Find for a secret or a connection.
+// FindNamed is Find for a secret, a connection or a type.
 func (c *Catalog) FindNamed(kind Kind, schema ID, text string) *Object {
 	return c.Namesake(&Object{Kind: kind, Parent: schema, Name: text})
 }
 
 // HasOwnNames reports whether objects of the kind take no name from a relation, nor from each other's kind.
-func (k Kind) HasOwnNames() bool { return k == Secret || k == Connection }
+// A type does share names with some relations: see checkTypes.
+func (k Kind) HasOwnNames() bool { return k == Secret || k == Connection || k == Type }
 
 // IsRead reports whether any table, view or sink reads a source.
 func (c *Catalog) IsRead(source *Object) bool {

@@ -64,13 +64,18 @@ type Argument struct {
 }
 
 // Signature returns the kinds of the arguments in parentheses, or nothing if r is nil.
-func (r *Routine) Signature() string {
+func (r *Routine) Signature() string { return r.spell(types.Kind.String) }
+
+// Identity tells overloads apart. Unlike Signature, it is the same whatever their types are called.
+func (r *Routine) Identity() string { return r.spell(types.Kind.Name) }
+
+func (r *Routine) spell(nameOf func(types.Kind) string) string {
 	if r == nil {
 		return ""
 	}
 	kinds := make([]string, len(r.Arguments))
 	for i, argument := range r.Arguments {
-		kinds[i] = argument.Kind.String()
+		kinds[i] = nameOf(argument.Kind)
 	}
 	return "(" + strings.Join(kinds, ",") + ")"
 }
@@ -90,7 +95,7 @@ func (o *Object) name() name {
 	if o.Kind.HasOwnNames() {
 		return name{o.Parent, o.Name, string(o.Kind)}
 	}
-	return name{o.Parent, o.Name, o.Routine.Signature()}
+	return name{o.Parent, o.Name, o.Routine.Identity()}
 }
 
 func groupFunctions(objects map[ID]*Object) map[name][]*Object {
@@ -109,7 +114,7 @@ func (o *Object) Needs() []ID {
 	for _, use := range o.Uses {
 		needs = append(needs, use.ID)
 	}
-	needs = append(needs, o.Connector.needs()...)
+	needs = append(append(needs, o.Types()...), o.Connector.needs()...)
 	if o.Sequencing != nil && o.Sequencing.Table != Root {
 		needs = append(needs, o.Sequencing.Table)
 	}

@@ -28,7 +28,7 @@ func (x *execution) createFunction(stmt *pg.CreateFunctionStmt) (string, error) 
 	if err != nil {
 		return "", err
 	}
-	if err := bind.FunctionHead(stmt, f); err != nil {
+	if err := x.planning(x.catalog, x.statement).FunctionHead(stmt, f); err != nil {
 		return "", err
 	}
 	old := x.catalog.Namesake(f)
@@ -97,20 +97,23 @@ func (x *execution) functionToDrop(written *pg.ObjectWithArgs, ifExists bool) (*
 	if err != nil {
 		return nil, err
 	}
-	signature, err := bind.Signature(written.Objargs)
+	signature, err := x.planning(x.catalog, x.statement).Signature(written.Objargs)
+	if pgerr.Is(err, pgerr.UndefinedObject) {
+		return nil, x.skipIf(ifExists, pgerr.From(err))
+	}
 	if err != nil {
 		return nil, err
 	}
 	text := strings.TrimPrefix(name.Schemaname+"."+name.Relname, ".")
-	missing := pgerr.New(pgerr.UndefinedFunction, "function %s%s does not exist", text, signature)
+	missing := pgerr.New(pgerr.UndefinedFunction, "function %s%s does not exist", text, signature.Signature())
 	switch {
 	case !written.ArgsUnspecified:
 	case len(overloads) > 0:
-		signature = overloads[0].Routine.Signature()
+		signature = overloads[0].Routine
 	case !ifExists:
 		missing = pgerr.New(pgerr.UndefinedFunction, "could not find a function named %q", text)
 	}
-	differs := func(f *catalog.Object) bool { return f.Routine.Signature() != signature }
+	differs := func(f *catalog.Object) bool { return f.Routine.Identity() != signature.Identity() }
 	if written.ArgsUnspecified && slices.ContainsFunc(overloads, differs) {
 		return nil, pgerr.New(pgerr.AmbiguousFunction, "function name %q is not unique", text).
 			Hintf("Specify the argument list to select the function unambiguously.")

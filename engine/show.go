@@ -62,6 +62,9 @@ func (n names) definitionOf(o *catalog.Object) string {
 		name = parser.QuoteIdentifier(schema) + "." + name
 	}
 	subject, statements := strings.ToUpper(string(o.Kind))+" "+name, []string{parser.Retitle(o.SQL, schema, o.Name, name)}
+	if o.Enum != nil {
+		statements[0] = enumDefinition(o, name)
+	}
 	for _, clause := range o.Amendments {
 		statements = append(statements, "ALTER "+subject+" "+clause)
 	}

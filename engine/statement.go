@@ -182,7 +182,7 @@ func (s *Session) execute(
 		// Each has a parameter of its own.
 		args = slices.Concat(args, slices.Repeat([]*batch.Vector{batch.Of(int64(0))}, len(p.lockings)))
 	}
-	x.env = &expr.Env{Parameters: args, Env: kernel.Env{
+	x.env = &expr.Env{Parameters: x.relabelled(args), Env: kernel.Env{
 		Zone:            s.Zone(),
 		TransactionTime: s.open().began,
 		StatementTime:   s.engine.timeOfDay(),

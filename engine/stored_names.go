@@ -9,6 +9,7 @@ import (
 	"github.com/millrace-db/millrace/engine/system"
 	"github.com/millrace-db/millrace/planner/bind"
 	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 // storedNames looks names up as a definition did when it was created. What it found then was first on its
@@ -45,7 +46,7 @@ func (n storedNames) Use(o *catalog.Object) catalog.Use {
 }
 
 func (n storedNames) Relation(name *pg.RangeVar) (*catalog.Object, string, error) {
-	if found := n.used(name, false); len(found) > 0 {
+	if found := n.used(name, catalog.Table); len(found) > 0 {
 		return found[0], n.Use(found[0]).Schema, nil
 	}
 	for _, schema := range system.Schemas {
@@ -57,11 +58,32 @@ func (n storedNames) Relation(name *pg.RangeVar) (*catalog.Object, string, error
 }
 
 func (n storedNames) Functions(name *pg.RangeVar) ([]*catalog.Object, error) {
-	return n.used(name, true), nil
+	return n.used(name, catalog.Function), nil
 }
 
-// used returns the functions, or else the relations, that a name can mean, in the order of the path.
-func (n storedNames) used(name *pg.RangeVar, functions bool) (found []*catalog.Object) {
+func (n storedNames) Type(name *pg.RangeVar) (*catalog.Object, error) {
+	if found := n.used(name, catalog.Type); len(found) > 0 {
+		return found[0], nil
+	}
+	return nil, undefinedType(name)
+}
+
+func (n storedNames) TypeName(k types.Kind) string {
+	return typeName(n.catalog, k, func(*catalog.Object) bool { return true })
+}
+
+func (n storedNames) EnumValues(k types.Kind) *types.EnumValues { return enumValues(n.catalog, k) }
+
+// CheckEnumValue lets all pass, as they did when the definition was created.
+func (storedNames) CheckEnumValue(types.Kind, types.Enum) error { return nil }
+
+// sharesNames reports whether two kinds are both of functions, of types or of relations.
+func sharesNames(a, b catalog.Kind) bool {
+	return (a == catalog.Function) == (b == catalog.Function) && (a == catalog.Type) == (b == catalog.Type)
+}
+
+// used returns the functions, the types or else the relations that a name can mean, in the order of the path.
+func (n storedNames) used(name *pg.RangeVar, kind catalog.Kind) (found []*catalog.Object) {
 	path := n.definition.Path
 	if name.Schemaname != "" {
 		path = []string{name.Schemaname}
@@ -69,7 +91,7 @@ func (n storedNames) used(name *pg.RangeVar, functions bool) (found []*catalog.O
 	for i, schema := range path {
 		for _, use := range n.definition.Uses {
 			o := n.catalog.Object(use.ID)
-			if use.Name == name.Relname && (o.Kind == catalog.Function) == functions && use.Schema == schema &&
+			if use.Name == name.Relname && sharesNames(o.Kind, kind) && use.Schema == schema &&
 				!slices.Contains(path[:i], schema) {
 				found = append(found, o)
 			}

@@ -16,6 +16,7 @@ var kindsOfSubject = map[pg.ObjectType]catalog.Kind{
 	pg.ObjectType_OBJECT_INDEX:    catalog.Index,
 	pg.ObjectType_OBJECT_SEQUENCE: catalog.Sequence,
 	pg.ObjectType_OBJECT_FUNCTION: catalog.Function,
+	pg.ObjectType_OBJECT_TYPE:     catalog.Type,
 	pg.ObjectType_OBJECT_SCHEMA:   catalog.Schema,
 	pg.ObjectType_OBJECT_DATABASE: catalog.Database,
 }
@@ -39,6 +40,8 @@ func (x *execution) subjectOf(kind pg.ObjectType, relation *pg.RangeVar, object 
 		return s, pgerr.Unsupported("renaming, moving or commenting on this kind of object").At(x.statement.Offset)
 	case object.GetList() != nil:
 		s.name = bind.RelationName(object.GetList().Items)
+	case object.GetTypeName() != nil:
+		s.name = bind.DottedName(object.GetTypeName().Names, -1)
 	case object.GetString_() != nil:
 		s.name = &pg.RangeVar{Relname: object.GetString_().Sval, Location: -1}
 	}
@@ -50,6 +53,8 @@ func (x *execution) find(s subject) (*catalog.Object, error) {
 	switch s.kind {
 	case catalog.Function:
 		return x.functionToDrop(s.written, s.ifExists)
+	case catalog.Type:
+		return x.typeToChange(s.name)
 	case catalog.Schema:
 		return x.schemaNamed(s.name.Relname)
 	case catalog.Database:

@@ -28,7 +28,7 @@ func (c *conn) parse(m *pgproto3.Parse) error {
 	default:
 		return pgerr.New(pgerr.SyntaxError, "cannot insert multiple commands into a prepared statement")
 	}
-	declared, err := parameterKinds(m.ParameterOIDs)
+	declared, err := c.parameterKinds(m.ParameterOIDs)
 	if err != nil {
 		return err
 	}

@@ -13,13 +13,16 @@ import (
 )
 
 // parameterKinds returns the kinds that a client declared. Unknown leaves one to be inferred.
-func parameterKinds(oids []uint32) ([]types.Kind, error) {
+func (c *conn) parameterKinds(oids []uint32) ([]types.Kind, error) {
 	kinds := make([]types.Kind, len(oids))
 	for i, oid := range oids {
 		var known bool
 		if oid == pgtype.NameOID {
-			kinds[i] = types.Text
+			kinds[i], known = types.Text, true
 		} else if kinds[i], known = types.KindWithOID(oid); !known {
+			kinds[i], known = c.session.DefinedKind(oid)
+		}
+		if !known {
 			return nil, pgerr.Unsupported("the type of parameter $%d (OID %d)", i+1, oid)
 		}
 	}

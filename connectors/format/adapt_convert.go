@@ -50,7 +50,7 @@ func (c converter) between(from, to types.Kind) conversion {
 		return func(v *batch.Vector, _ *kernel.Failures) *batch.Vector { return v.As(to) }
 	case from == types.ByteaKind && to == types.UUIDKind:
 		return c.run(kernel.Strict1(uuidOfBytes), from, to.Type())
-	case from == types.ByteaKind && (isText(to) || isDocument(to)), isText(from) && !isText(to):
+	case from == types.ByteaKind && (isText(to) || isDocument(to) || to.IsEnum()), isText(from) && !isText(to):
 		return c.parse(to)
 	case isDocument(from) && !isDocument(to):
 		return c.unwrap(from, to)

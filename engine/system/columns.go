@@ -31,7 +31,11 @@ func columnRows(s Subject, o *catalog.Object) (rows []row, _ error) {
 			"is_identity": yesOrNo(c.Identity != ""), "identity_cycle": "NO", "is_generated": "NEVER",
 			"is_updatable": yesOrNo(takesWrites(o)),
 		})
-		describeType(r, c.Type)
+		if c.Type.Kind.IsDefined() {
+			s.describeEnum(r, c.Type.Kind)
+		} else {
+			describeType(r, c.Type)
+		}
 		switch {
 		case c.Identity != "":
 			describeIdentity(r, c.Identity, s.Catalog.Object(c.Sequences()[0]).Sequencing)

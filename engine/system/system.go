@@ -41,7 +41,7 @@ type Activity struct {
 	Sequences *sequences.Counters
 }
 
-// definition declares a relation. A row holds a string, a bool, an int32, an int64, a time.Time or nil for each column.
+// definition declares a relation. A row holds a string, a bool, a number, a time.Time or nil for each column.
 type definition struct {
 	name    string
 	columns []types.Column
@@ -88,6 +88,8 @@ func appendValue(to *batch.Builder, value any) {
 	case bool:
 		batch.Append(to, value)
 	case int32:
+		batch.Append(to, value)
+	case float32:
 		batch.Append(to, value)
 	case int64:
 		batch.Append(to, value)

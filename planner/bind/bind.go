@@ -12,6 +12,7 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/functions/enum"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -22,6 +23,11 @@ type Names interface {
 	Relation(name *pg.RangeVar) (relation *catalog.Object, schema string, err error)
 	// Functions returns the users' functions that a name can mean, those of earlier schemas first.
 	Functions(name *pg.RangeVar) ([]*catalog.Object, error)
+	// Type returns a type that a user has defined.
+	Type(name *pg.RangeVar) (*catalog.Object, error)
+	// TypeName returns how a kind is written.
+	TypeName(types.Kind) string
+	enum.Session
 	// Within returns the names that a stored definition saw when it was created.
 	Within(definition *catalog.Object) Names
 	// Use returns how an object that was found is known.

@@ -98,7 +98,7 @@ func positional(name string, call *pg.FuncCall) ([]*pg.Node, error) {
 
 func (b *Binder) function(name string, args ...*expr.Expr) (*expr.Expr, error) {
 	if name == "pg_typeof" && len(args) == 1 {
-		return expr.Literal(args[0].Type.Kind.String()), nil
+		return expr.Literal(b.names.TypeName(args[0].Type.Kind)), nil
 	}
 	isView := func(o *catalog.Object) bool { return o.Kind == catalog.PlainView }
 	if b.standing != "" || slices.ContainsFunc(b.inlining.open, isView) {

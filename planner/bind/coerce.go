@@ -6,7 +6,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/sql/batch"
-	"github.com/millrace-db/millrace/sql/codec"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
@@ -89,7 +88,7 @@ func (b *Binder) giveType(e *expr.Expr, to types.Type) (*expr.Expr, error) {
 		return expr.Null(to), nil
 	}
 	value := batch.NewBuilder(to.Kind, 1)
-	if err := codec.TextParser(to, b.zone)(value, e.Vector().StringAt(0)); err != nil {
+	if err := b.literalParser(to)(value, e.Vector().StringAt(0)); err != nil {
 		return nil, at(err, int32(e.Index))
 	}
 	return expr.ConstantOf(value.Finish(), to), nil
@@ -113,7 +112,7 @@ func (b *Binder) arguments(args []*expr.Expr, declared func(int) types.Kind) ([]
 }
 
 func (s *site) cast(c *pg.TypeCast) (*expr.Expr, error) {
-	to, err := typeNamed(c.TypeName)
+	to, err := s.declaredType(c.TypeName)
 	if err != nil {
 		return nil, err
 	}
@@ -136,6 +135,7 @@ var absentTypes = []string{
 	"serial8", "smallserial", "bigserial", "timetz", "tsvector", "varbit", "xml",
 }
 
+// typeNamed returns a built-in type.
 func typeNamed(n *pg.TypeName) (types.Type, error) {
 	name, err := builtinName(n.Names, n.Location)
 	if err != nil {

@@ -39,7 +39,7 @@ func (b *Binder) CopyIn(stmt *pg.CopyStmt) (*CopyIn, error) {
 	}
 	for i, position := range targets[:min(len(targets), len(names))] {
 		column := table.Columns[position].Column
-		in.Columns, in.Row[position] = append(in.Columns, column), expr.Ref(i, column.Type)
+		in.Columns, in.Row[position] = append(in.Columns, column), Relabelled(expr.Ref(i, column.Type))
 	}
 	return in, err
 }

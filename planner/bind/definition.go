@@ -28,7 +28,8 @@ type inlining struct {
 	views  map[catalog.ID]*logical.Ref
 	// uses is what the text being bound names itself.
 	uses []catalog.Use
-	// stored lists the tables and materialized views that it reads, on whose columns and keys it may rely.
+	// stored lists the tables and materialized views that it reads, on whose columns and keys it may rely, and the
+	// types on whose labels it may.
 	stored []*catalog.Object
 	// call is set while the body of a function is bound.
 	call *invocation
@@ -39,7 +40,7 @@ func (b *Binder) use(o *catalog.Object) {
 	if o.Kind != catalog.System && !known {
 		b.inlining.uses = append(b.inlining.uses, b.names.Use(o))
 	}
-	if o.Kind == catalog.View || o.Kind == catalog.Table {
+	if o.Kind == catalog.View || o.Kind == catalog.Table || o.Kind == catalog.Type {
 		b.inlining.stored = append(b.inlining.stored, o)
 	}
 }
@@ -77,6 +78,12 @@ func (b *Binder) asUsed(o *catalog.Object, node logical.Node, all []logical.Colu
 // NoteUses gives a relation with a stored plan what its statement has named and inlined.
 func (b *Binder) NoteUses(relation *catalog.Object) error {
 	relation.Uses, relation.Inlined = b.inlining.uses, b.inlining.stored
+	if relation.Kind == catalog.Table {
+		// Its types show in its columns and expressions, and so go when those do.
+		relation.Uses = slices.DeleteFunc(slices.Clone(relation.Uses), func(use catalog.Use) bool {
+			return slices.ContainsFunc(relation.Inlined, func(o *catalog.Object) bool { return o.ID == use.ID && o.Enum != nil })
+		})
+	}
 	for definition := range b.inlining.parsed {
 		if relation.Kind == catalog.Table || relation.Kind == catalog.Source {
 			// DROP FUNCTION ... CASCADE would have to take the expression away and leave the relation.

@@ -161,7 +161,7 @@ func (s *site) recordItem(item *pg.RangeFunction) (input, error) {
 
 // member reads a column from a JSON object. A JSON null is NULL, even in a column of JSON.
 func (b *Binder) member(object *expr.Expr, column *pg.ColumnDef) (*expr.Expr, error) {
-	t, err := typeNamed(column.TypeName)
+	t, err := b.declaredType(column.TypeName)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ func invalidFunction(format string, args ...any) *pgerr.Error {
 }
 
 // FunctionHead gives a function the arguments and result that CREATE FUNCTION declares.
-func FunctionHead(stmt *pg.CreateFunctionStmt, f *catalog.Object) error {
+func (b *Binder) FunctionHead(stmt *pg.CreateFunctionStmt, f *catalog.Object) error {
 	if stmt.IsProcedure {
 		return pgerr.Unsupported("CREATE PROCEDURE")
 	}
@@ -31,7 +31,7 @@ func FunctionHead(stmt *pg.CreateFunctionStmt, f *catalog.Object) error {
 		return err
 	}
 	for _, n := range stmt.Parameters {
-		if err := addParameter(f, n.GetFunctionParameter()); err != nil {
+		if err := b.addParameter(f, n.GetFunctionParameter()); err != nil {
 			return err
 		}
 	}
@@ -41,7 +41,7 @@ func FunctionHead(stmt *pg.CreateFunctionStmt, f *catalog.Object) error {
 	case len(f.Columns) > 0:
 		return nil
 	}
-	kind, err := declaredKind(stmt.ReturnType)
+	kind, err := b.declaredKind(stmt.ReturnType)
 	f.Columns = []catalog.Column{{Column: types.Column{Type: kind.Type()}}}
 	return err
 }
@@ -81,8 +81,8 @@ func optionNamed(stmt *pg.CreateFunctionStmt, name string) *pg.DefElem {
 	return nil
 }
 
-func addParameter(f *catalog.Object, p *pg.FunctionParameter) error {
-	kind, err := declaredKind(p.ArgType)
+func (b *Binder) addParameter(f *catalog.Object, p *pg.FunctionParameter) error {
+	kind, err := b.declaredKind(p.ArgType)
 	if err != nil {
 		return err
 	}
@@ -109,30 +109,33 @@ func argumentNamed(f *catalog.Object, name string) int {
 }
 
 // declaredKind returns the type of an argument or result, whose modifier PostgreSQL disregards.
-func declaredKind(n *pg.TypeName) (types.Kind, error) {
+func (b *Binder) declaredKind(n *pg.TypeName) (types.Kind, error) {
 	name := words(n.Names)[len(n.Names)-1]
 	if slices.Contains(pseudoTypes, name) {
 		return types.Unknown, pgerr.Unsupported("a function that takes or returns %s", name).At(n.Location)
 	}
-	t, err := typeNamed(&pg.TypeName{Names: n.Names, ArrayBounds: n.ArrayBounds, PctType: n.PctType, Location: n.Location})
+	t, err := b.declaredType(&pg.TypeName{
+		Names: n.Names, ArrayBounds: n.ArrayBounds, PctType: n.PctType, Location: n.Location,
+	})
 	return t.Kind, err
 }
 
 var pseudoTypes = []string{
-	"anyarray", "anycompatible", "anycompatiblearray", "anyelement", "anynonarray", "record", "trigger", "unknown", "void",
+	"anyarray", "anycompatible", "anycompatiblearray", "anyelement", "anyenum", "anynonarray", "record", "trigger",
+	"unknown", "void",
 }
 
-// Signature returns the argument types that DROP FUNCTION gives, as catalog.Routine spells them.
-func Signature(argumentTypes []*pg.Node) (string, error) {
+// Signature returns the argument types that DROP FUNCTION gives.
+func (b *Binder) Signature(argumentTypes []*pg.Node) (*catalog.Routine, error) {
 	var routine catalog.Routine
 	for _, n := range argumentTypes {
-		kind, err := declaredKind(n.GetTypeName())
+		kind, err := b.declaredKind(n.GetTypeName())
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		routine.Arguments = append(routine.Arguments, catalog.Argument{Kind: kind})
 	}
-	return routine.Signature(), nil
+	return &routine, nil
 }
 
 // FunctionBody checks the defaults and body of a function that has its head, and gives it its uses.

@@ -23,7 +23,9 @@ var errBinaryLength = pgerr.New(pgerr.InvalidBinaryRepresentation, "incorrect bi
 // BinaryParser returns the parser of a type's binary form, which applies the modifier as an assignment does.
 // Unknown acts as text.
 func BinaryParser(t types.Type) Parser {
-	switch t.Kind {
+	switch t.Kind.Generic() {
+	case types.EnumKind:
+		return publishedParser(t.Kind)
 	case types.Bool:
 		return fixedParser(word(func(bits uint64) (bool, error) { return bits != 0, nil }))
 	case types.Int2:
@@ -147,6 +149,9 @@ func decodeJSONB(dst []byte, input string) ([]byte, error) {
 
 // BinaryPrinter returns the printer of a kind's binary form.
 func BinaryPrinter(k types.Kind) Printer {
+	if element, ok := k.Element(); ok && k.IsDefined() {
+		return enumArraySender(element)
+	}
 	if isNested(k) {
 		return binaryDatumPrinter.overColumn()
 	}
@@ -154,7 +159,9 @@ func BinaryPrinter(k types.Kind) Printer {
 }
 
 func scalarBinaryPrinter(k types.Kind) Printer {
-	switch k {
+	switch k.Generic() {
+	case types.EnumKind:
+		return printLabel
 	case types.Bool:
 		return func(dst []byte, column *batch.Vector, row int) []byte { return append(dst, column.Data[row]) }
 	case types.Int2:

@@ -19,7 +19,7 @@ var binaryDatumPrinter = (&partPrinter{array: sendArray, record: sendRecord}).wi
 func sendArray(p *partPrinter, dst []byte, a types.Array, s *scratch) []byte {
 	dst = append32(append32(dst, int32(a.Rank())), 0)
 	hasNullAt := len(dst) - 1
-	dst = append32(dst, int32(a.Element().OID()))
+	dst = append32(dst, sentOID(a.Element()))
 	for i := range a.Rank() {
 		dst = append32(append32(dst, a.Dimension(i).Length), a.Dimension(i).Lower)
 	}
@@ -34,7 +34,7 @@ func sendArray(p *partPrinter, dst []byte, a types.Array, s *scratch) []byte {
 func sendRecord(p *partPrinter, dst []byte, r types.Record, s *scratch) []byte {
 	dst = append32(dst, int32(r.Len()))
 	for _, value := range r.Fields() {
-		dst = sendPart(p, append32(dst, int32(value.Kind.OID())), value, s)
+		dst = sendPart(p, append32(dst, sentOID(value.Kind)), value, s)
 	}
 	return dst
 }

@@ -79,7 +79,7 @@ func (p *partPrinter) print(dst []byte, d types.Datum, s *scratch) []byte {
 	case d.Kind.IsArray():
 		return p.array(p, dst, types.Array(d.Stored), s)
 	}
-	return s.print(dst, p.scalars[d.Kind], d)
+	return s.print(dst, p.scalars[d.Kind.Generic()], d)
 }
 
 func isNested(k types.Kind) bool { return k == types.RecordKind || k.IsArray() }

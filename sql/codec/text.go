@@ -12,7 +12,9 @@ import (
 // TextParser returns the parser of a type's text form, which applies the modifier as an assignment does.
 // A timestamptz with no offset of its own is read in zone. Unknown acts as text.
 func TextParser(t types.Type, zone *time.Location) Parser {
-	switch t.Kind {
+	switch t.Kind.Generic() {
+	case types.EnumKind:
+		return publishedParser(t.Kind)
 	case types.Unknown, types.Text, types.Varchar:
 		return stringParser(t)
 	case types.Char:
@@ -97,7 +99,9 @@ func datumTextPrinter(zone *time.Location) datumPrinter {
 }
 
 func scalarPrinter(k types.Kind, zone *time.Location) Printer {
-	switch k {
+	switch k.Generic() {
+	case types.EnumKind:
+		return printLabel
 	case types.Bool:
 		return fixedPrinter(appendLetter)
 	case types.Int2:

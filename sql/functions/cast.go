@@ -8,6 +8,7 @@ import (
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/codec"
 	"github.com/millrace-db/millrace/sql/functions/array"
+	"github.com/millrace-db/millrace/sql/functions/enum"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -16,9 +17,9 @@ const castName = "cast"
 
 // ResolveCast returns the cast between two kinds, if the context allows one. It ignores modifiers, which are
 // the job of the cast from a kind to itself: that exists if the kind takes a modifier, and applies the one
-// in Call.Result.
+// in Call.Result. That also says which enum type a cast gives.
 func ResolveCast(from, to types.Kind, context kernel.Context) (*Resolved, bool) {
-	r, ok := casts().byConversion[conversion{from, to, context}]
+	r, ok := casts().byConversion[conversion{from.Generic(), to.Generic(), context}]
 	return r, ok
 }
 
@@ -52,6 +53,9 @@ func (t castTable) add(cast kernel.Cast) {
 	from, to := cast.Args[0], cast.Result
 	r := &Resolved{Overload: cast.Overload, Name: castName}
 	r.Signature = fmt.Sprintf("%s(%s as %s)", castName, from.Name(), to.Name())
+	if element, _ := to.Element(); element.IsEnum() {
+		r.Volatility = enum.InputVolatility
+	}
 	if t.bySignature[r.Signature] != nil {
 		r.Signature += " explicit"
 	}
@@ -123,6 +127,9 @@ func bindPrint(call kernel.Call) kernel.Kernel {
 
 func bindParse(call kernel.Call) kernel.Kernel {
 	parse := codec.TextParser(call.Result.Kind.Type(), call.Zone)
+	if call.Result.Kind.IsDefined() {
+		parse = enum.Parser(call.Result.Kind, call.Session)
+	}
 	var input kernel.Operand[string]
 	return func(args []*batch.Vector, rows int, failures *kernel.Failures) *batch.Vector {
 		column, present := batch.NewBuilder(call.Result.Kind, rows), kernel.Present(args, rows)

@@ -14,6 +14,7 @@ var pseudoNames = map[types.Kind]string{
 	kernel.AnyArray:           "anyarray",
 	kernel.AnyCompatible:      "anycompatible",
 	kernel.AnyCompatibleArray: "anycompatiblearray",
+	kernel.AnyEnum:            "anyenum",
 }
 
 // declaredName is Kind.Name for a kind in a declaration.
@@ -24,7 +25,7 @@ func declaredName(kind types.Kind) string {
 	return kind.Name()
 }
 
-func isPolymorphic(kind types.Kind) bool { return kind >= kernel.AnyElement }
+func isPolymorphic(kind types.Kind) bool { return kind.Generic() >= kernel.AnyElement }
 
 func wantsArray(kind types.Kind) bool {
 	return kind == kernel.AnyArray || kind == kernel.AnyCompatibleArray
@@ -67,8 +68,12 @@ func (p parameters) reconcile(proposed []types.Kind) (types.Kind, bool) {
 	return common, err == nil && !slices.ContainsFunc(proposed, func(k types.Kind) bool { return !converts(k, common) })
 }
 
-// admits reports whether every array that the overload mentions exists for an element kind.
+// admits reports whether every array that the overload mentions exists for an element kind, and whether that is
+// an enum if it must be.
 func (p parameters) admits(element types.Kind) bool {
+	if slices.Contains(p.kinds, kernel.AnyEnum) {
+		return element.IsEnum()
+	}
 	return !element.IsArray() || !wantsArray(p.result) && !slices.ContainsFunc(p.kinds, wantsArray)
 }
 

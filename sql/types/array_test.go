@@ -7,6 +7,9 @@ import (
 
 func TestKindsAndTypesRoundTrip(t *testing.T) {
 	for kind := Bool; kind < Opaque; kind++ {
+		if kind.isAbstract() {
+			continue
+		}
 		named, _ := KindNamed(kind.Name())
 		identified, _ := KindWithOID(kind.OID())
 		element, _ := kind.Element()

@@ -70,7 +70,7 @@ func (d Datum) AppendKey(dst []byte) []byte {
 		return append(dst, keyNull)
 	}
 	dst = append(dst, keyValue)
-	switch d.Kind {
+	switch d.Kind.Generic() {
 	case Int2, Int4, Int8, DateKind, TimeKind, TimestampKind, TimestamptzKind:
 		last := len(d.Stored) - 1
 		dst = append(dst, d.Stored[last]^0x80)
@@ -96,7 +96,7 @@ func (d Datum) AppendKey(dst []byte) []byte {
 		return Bytea(d.Stored).AppendKey(dst)
 	case RecordKind:
 		return Record(d.Stored).AppendKey(dst)
-	case Unknown, Text, Varchar, JSONKind:
+	case Unknown, Text, Varchar, JSONKind, EnumKind:
 		return append(append(dst, d.Stored...), 0)
 	}
 	return Array(d.Stored).AppendKey(dst)
@@ -111,7 +111,7 @@ func (d Datum) Compare(other Datum) int {
 	case d.Stored == other.Stored:
 		return 0
 	}
-	switch d.Kind {
+	switch d.Kind.Generic() {
 	case Int2:
 		return cmp.Compare(ValueOf[int16](d), ValueOf[int16](other))
 	case Int4, DateKind:
@@ -132,7 +132,7 @@ func (d Datum) Compare(other Datum) int {
 		return Bpchar(d.Stored).Compare(Bpchar(other.Stored))
 	case RecordKind:
 		return Record(d.Stored).Compare(Record(other.Stored))
-	case Unknown, Bool, Text, Varchar, ByteaKind, UUIDKind, JSONKind:
+	case Unknown, Bool, Text, Varchar, ByteaKind, UUIDKind, JSONKind, EnumKind:
 		return cmp.Compare(d.Stored, other.Stored)
 	}
 	return Array(d.Stored).Compare(Array(other.Stored))
@@ -149,7 +149,7 @@ func (d Datum) nullRank() int {
 const tagLength = 2
 
 func appendTag(dst []byte, k Kind) []byte {
-	return binary.LittleEndian.AppendUint16(dst, uint16(k.OID()))
+	return binary.LittleEndian.AppendUint16(dst, uint16(kinds[k.Generic()].oid))
 }
 
 func taggedKind(s string) Kind { return kindsByOID[int(s[0])|int(s[1])<<8] }

@@ -5,7 +5,8 @@ package types
 import "fmt"
 
 // Kind is a type without its modifier. Stored plans and catalogs hold its name, not its number.
-type Kind uint8
+// An enum type has bits beyond the low byte: see Generic.
+type Kind uint32
 
 // The kinds. Unknown belongs to a quoted literal, NULL or parameter whose context has not yet typed it.
 const (
@@ -30,6 +31,8 @@ const (
 	JSONKind
 	// Char is char(n), which pg_type calls bpchar.
 	Char
+	// EnumKind is what all enum types have in common, and all that an array or a record says of one.
+	EnumKind
 	RecordKind
 	// Opaque is bytes that operators pass to each other. SQL cannot name it. The kinds between RecordKind and
 	// Opaque are the arrays of those from Bool to RecordKind, in the same order: see ArrayOf.
@@ -47,7 +50,7 @@ type kindFacts struct {
 	preferred     bool
 }
 
-var kinds = withArrays([Opaque + 1]kindFacts{
+var kinds = withArrays([1 << genericBits]kindFacts{
 	Unknown:         {"unknown", "unknown", 705, 0, 0, 'X', false},
 	Bool:            {"bool", "boolean", 16, 1000, 1, 'B', true},
 	Int2:            {"int2", "smallint", 21, 1005, 2, 'N', false},
@@ -68,22 +71,26 @@ var kinds = withArrays([Opaque + 1]kindFacts{
 	UUIDKind:        {"uuid", "uuid", 2950, 2951, 16, 'U', false},
 	JSONKind:        {"json", "json", 114, 199, 0, 'U', false},
 	Char:            {"bpchar", "character", 1042, 1014, 0, 'S', false},
+	EnumKind:        {"anyenum", "anyenum", 3500, 2277, 0, 'E', false},
 	RecordKind:      {"record", "record", 2249, 2287, 0, 'P', false},
 	Opaque:          {"opaque", "opaque", 0, 0, 0, 'P', false},
 })
 
-func withArrays(facts [Opaque + 1]kindFacts) [Opaque + 1]kindFacts {
+func withArrays(facts [1 << genericBits]kindFacts) [1 << genericBits]kindFacts {
 	for k := Bool; k <= RecordKind; k++ {
-		of := facts[k]
-		facts[ArrayOf(k)] = kindFacts{name: "_" + of.name, sqlName: of.sqlName + "[]", oid: of.arrayOID, category: 'A'}
+		facts[ArrayOf(k)] = facts[k].ofArray()
 	}
 	return facts
+}
+
+func (f kindFacts) ofArray() kindFacts {
+	return kindFacts{name: "_" + f.name, sqlName: f.sqlName + "[]", oid: f.arrayOID, category: 'A'}
 }
 
 // kindsByOID finds the kind that a stored array or record names. Every OID is below its length.
 var kindsByOID = func() (byOID [4096]Kind) {
 	for k := range Opaque {
-		byOID[k.OID()] = k
+		byOID[kinds[k].oid] = k
 	}
 	return byOID
 }()
@@ -94,14 +101,14 @@ func ArrayOf(k Kind) Kind {
 	switch {
 	case k == Unknown:
 		return Text + RecordKind
-	case k > RecordKind:
+	case k.Generic() > RecordKind:
 		return k
 	}
 	return k + RecordKind
 }
 
 // IsArray reports whether the kind is an array of another.
-func (k Kind) IsArray() bool { return RecordKind < k && k < Opaque }
+func (k Kind) IsArray() bool { return RecordKind < k.Generic() && k.Generic() < Opaque }
 
 // Element returns the kind of an array's elements, or else k itself and false.
 func (k Kind) Element() (Kind, bool) {
@@ -111,23 +118,38 @@ func (k Kind) Element() (Kind, bool) {
 	return k, false
 }
 
-// Name returns the name in pg_type, such as int4.
-func (k Kind) Name() string { return kinds[k].name }
+// Name returns the name in pg_type, such as int4. That of a defined kind is only for storing.
+func (k Kind) Name() string {
+	if k.IsDefined() {
+		return k.definedFacts().name
+	}
+	return kinds[k].name
+}
 
 // String returns the name that messages use, such as integer.
-func (k Kind) String() string { return kinds[k].sqlName }
+func (k Kind) String() string {
+	if k.IsDefined() {
+		return k.definedFacts().sqlName
+	}
+	return kinds[k].sqlName
+}
 
 // OID returns PostgreSQL's identifier for the kind.
-func (k Kind) OID() uint32 { return kinds[k].oid }
+func (k Kind) OID() uint32 {
+	if k.IsDefined() {
+		return k.definedFacts().oid
+	}
+	return kinds[k].oid
+}
 
 // Width returns the bytes that a value takes in a column, or 0 if that varies.
-func (k Kind) Width() int { return kinds[k].width }
+func (k Kind) Width() int { return kinds[k.Generic()].width }
 
 // Category returns the group within which the kind may be converted implicitly.
-func (k Kind) Category() Category { return kinds[k].category }
+func (k Kind) Category() Category { return kinds[k.Generic()].category }
 
 // Preferred reports whether overload resolution favours the kind within its category.
-func (k Kind) Preferred() bool { return kinds[k].preferred }
+func (k Kind) Preferred() bool { return kinds[k.Generic()].preferred }
 
 // IsString reports whether the kind is text or varchar, whose values are the same and behave alike. Char is not.
 func (k Kind) IsString() bool { return k == Text || k == Varchar }
@@ -143,26 +165,39 @@ func (k Kind) MarshalText() ([]byte, error) { return []byte(k.Name()), nil }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (k *Kind) UnmarshalText(name []byte) error {
-	for i := range kinds {
-		if kinds[i].name == string(name) {
-			*k = Kind(i)
-			return nil
+	kind, ok := builtinNamed(string(name))
+	if !ok {
+		kind, ok = enumKindNamed(string(name))
+	}
+	if !ok {
+		return fmt.Errorf("no type is named %q", name)
+	}
+	*k = kind
+	return nil
+}
+
+func builtinNamed(name string) (Kind, bool) {
+	for k := range Opaque + 1 {
+		if kinds[k].name == name {
+			return k, true
 		}
 	}
-	return fmt.Errorf("no type is named %q", name)
+	return Unknown, false
 }
+
+// isAbstract reports whether no column or parameter can have a built-in kind.
+func (k Kind) isAbstract() bool { return k == Opaque || k == EnumKind || k == ArrayOf(EnumKind) }
 
 // KindNamed returns the kind that users can write by its name in pg_type.
 func KindNamed(name string) (Kind, bool) {
-	var k Kind
-	err := k.UnmarshalText([]byte(name))
-	return k, err == nil && k != Unknown && k != Opaque
+	k, ok := builtinNamed(name)
+	return k, ok && k != Unknown && !k.isAbstract()
 }
 
 // KindWithOID returns the kind that a client means by oid. Zero leaves the type open.
 func KindWithOID(oid uint32) (Kind, bool) {
 	for k := Unknown; k < Opaque; k++ {
-		if kinds[k].oid == oid {
+		if kinds[k].oid == oid && !k.isAbstract() {
 			return k, true
 		}
 	}

@@ -69,6 +69,10 @@ func newCSVLine(columns []types.Column, zone *time.Location, options map[string]
 		printer := codec.TextPrinter(column.Type.Kind, zone)
 		if kind := column.Type.Kind; kind.IsString() || kind == types.Char {
 			printer = func(dst []byte, v *batch.Vector, row int) []byte { return l.appendText(dst, v.StringAt(row)) }
+		} else if kind.IsEnum() {
+			printer = func(dst []byte, v *batch.Vector, row int) []byte {
+				return l.appendText(dst, types.Enum(v.StringAt(row)).Label())
+			}
 		}
 		l.printers = append(l.printers, printer)
 	}

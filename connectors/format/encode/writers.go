@@ -6,6 +6,7 @@ import (
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/format"
 	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/codec"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -56,15 +57,17 @@ func newCSVWriter(config format.WriterConfig) (format.MessageWriter, error) {
 }
 
 func newBytesWriter(config format.WriterConfig) (format.MessageWriter, error) {
-	if c := config.Columns; len(c) != 1 || c[0].Type.Kind != types.ByteaKind && !c[0].Type.Kind.IsString() {
+	isMessage := func(k types.Kind) bool { return k == types.ByteaKind || k.IsString() || k.IsEnum() }
+	if c := config.Columns; len(c) != 1 || !isMessage(c[0].Type.Kind) {
 		return nil, pgerr.New(pgerr.InvalidObjectDefinition, "ENCODE BYTES needs a single column, of type bytea or text").
 			Hintf("Select only the column that holds the message, or use ENCODE JSON.")
 	}
 	_, err := connectors.Resolve(nil, config.Options)
+	spell := codec.BinaryPrinter(config.Columns[0].Type.Kind)
 	return localWriter(func(dst []byte, rows *batch.Batch, row int) []byte {
 		if rows.Columns[0].IsNull(row) {
 			return nil
 		}
-		return append(dst, rows.Columns[0].At(row)...)
+		return spell(dst, rows.Columns[0], row)
 	}), err
 }

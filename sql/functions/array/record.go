@@ -69,7 +69,7 @@ func field(out *batch.Builder, args []types.Datum) error {
 	}
 	position := int(intIn(args[1]))
 	value, ok := types.Record(args[0].Stored).At(position)
-	if !ok || value.Kind != args[2].Kind {
+	if !ok || value.Kind != args[2].Kind.Generic() {
 		return pgerr.New(pgerr.DatatypeMismatch, "record has no column %d of type %s", position+1, args[2].Kind)
 	}
 	out.AppendDatum(value)

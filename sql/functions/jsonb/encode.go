@@ -29,7 +29,11 @@ func Encoder(kind types.Kind, zone *time.Location) codec.Printer {
 
 func scalarEncoder(kind types.Kind, zone *time.Location) codec.Printer {
 	text := codec.CastPrinter(kind, zone)
-	switch kind {
+	switch kind.Generic() {
+	case types.EnumKind:
+		return func(dst []byte, v *batch.Vector, row int) []byte {
+			return types.AppendJSONString(dst, types.Enum(v.StringAt(row)).Label())
+		}
 	case types.Bool, types.Int2, types.Int4, types.Int8, types.JSONKind, types.JSONBKind:
 		return text
 	case types.Float4, types.Float8, types.NumericKind:
@@ -109,7 +113,7 @@ func (e *nestedEncoder) append(dst []byte, value types.Datum, separator string) 
 	cell := cells.Get().(*batch.Vector)
 	defer cells.Put(cell)
 	cell.Kind, cell.Data, cell.Offsets[1] = value.Kind, append(cell.Data[:0], value.Stored...), int64(len(value.Stored))
-	return e[value.Kind](dst, cell, 0)
+	return e[value.Kind.Generic()](dst, cell, 0)
 }
 
 func (e *nestedEncoder) appendRecord(dst []byte, record types.Record, separator string) []byte {

@@ -18,6 +18,8 @@ const (
 	// either this pair or the one above.
 	AnyCompatible
 	AnyCompatibleArray
+	// AnyEnum is an AnyElement that must be an enum type.
+	AnyEnum
 )
 
 // Taking declares the arguments anew, where their Go types do not tell: types.Array serves every array kind.

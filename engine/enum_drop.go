@@ -1,0 +1,137 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/planner/bind"
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+func (x *execution) dropTypes(stmt *pg.DropStmt) (string, error) {
+	var targets []*catalog.Object
+	for _, n := range stmt.Objects {
+		o, err := x.typeToChange(bind.DottedName(n.GetTypeName().Names, -1))
+		switch {
+		case pgerr.Is(err, pgerr.UndefinedObject) || pgerr.Is(err, pgerr.InvalidSchemaName):
+			err = x.skipIf(stmt.MissingOk, pgerr.From(err))
+		case err == nil && n.GetTypeName().ArrayBounds != nil:
+			err = pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop %s[] because %[1]s requires it", o).
+				Hintf("You can drop %s instead.", o)
+		case err == nil:
+			targets = append(targets, o)
+		}
+		if err != nil {
+			return "", err
+		}
+	}
+	return x.drop(catalog.Type, targets, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
+}
+
+// typedPart is a column, default or check of a table, which goes with a type while the table stays.
+type typedPart struct {
+	subject string
+	enum    *catalog.Object
+	// removal is the command of ALTER TABLE that takes the part away, and clause its text.
+	removal *pg.AlterTableCmd
+	clause  string
+}
+
+// dropTypedParts takes from the tables that outlive a DROP all that has a type which does not. Otherwise the whole
+// table would count as a dependent.
+func (x *execution) dropTypedParts(targets []*catalog.Object, cascade bool) error {
+	enums := slices.DeleteFunc(x.catalog.All(), func(o *catalog.Object) bool {
+		return o.Enum == nil || !x.goesWith(targets, o)
+	})
+	if len(enums) == 0 {
+		return nil
+	}
+	stays := func(o *catalog.Object) bool { return !x.goesWith(targets, o) }
+	var lines []string
+	for _, o := range x.catalog.All() {
+		enum := firstOf(enums, o.Needs())
+		switch {
+		case enum == nil || !stays(o) || o.Feeds != 0:
+		case o.Kind == catalog.Table && !o.IsDerived():
+			for _, part := range typedParts(o, enums) {
+				lines = append(lines, dependencyLine(part.subject, part.enum, cascade))
+			}
+		case o.Kind == catalog.Table && cascade:
+			return pgerr.Unsupported("dropping a column of a table with a connector").
+				Detailf("%s depends on %s", o, enum).Hintf("Drop the table first.")
+		case !cascade:
+			lines = append(lines, dependencyLine(o.String(), enum, false))
+		}
+	}
+	// Without CASCADE, a schema's own objects are the first reason to refuse.
+	if !cascade && targets[0].Kind != catalog.Type {
+		return nil
+	}
+	if err := x.reportDefaults(targets, lines, cascade); err != nil {
+		return err
+	}
+	tables, err := x.lockTablesWith(enums, stays)
+	for i := 0; i < len(tables) && err == nil; i++ {
+		err = x.removeTypedParts(tables[i], enums)
+	}
+	return err
+}
+
+func dependencyLine(subject string, enum *catalog.Object, cascade bool) string {
+	if cascade {
+		return "drop cascades to " + subject
+	}
+	return subject + " depends on " + enum.String()
+}
+
+// removeTypedParts looks afresh after each, since a column takes its checks along.
+func (x *execution) removeTypedParts(table catalog.ID, enums []*catalog.Object) error {
+	for {
+		parts := typedParts(x.catalog.Object(table), enums)
+		if len(parts) == 0 {
+			return nil
+		}
+		// A generated column comes after the columns that it reads, as a rule, and must go before them.
+		part := parts[len(parts)-1]
+		if err := x.alterTableBy(x.catalog.Object(table), part.removal); err != nil {
+			return err
+		}
+		if err := x.amend(x.catalog.Object(table), func(o *catalog.Object) {
+			o.Amendments, o.Inlined = append(slices.Clip(o.Amendments), part.clause), nil
+		}); err != nil {
+			return err
+		}
+	}
+}
+
+func typedParts(table *catalog.Object, enums []*catalog.Object) (parts []typedPart) {
+	add := func(ids []catalog.ID, action pg.AlterTableType, name, subject, clause string) bool {
+		enum := firstOf(enums, ids)
+		if enum != nil {
+			parts = append(parts, typedPart{
+				subject: fmt.Sprintf(subject, name, table), enum: enum, clause: fmt.Sprintf(clause, parser.QuoteIdentifier(name)),
+				removal: &pg.AlterTableCmd{Subtype: action, Name: name, Behavior: pg.DropBehavior_DROP_CASCADE},
+			})
+		}
+		return enum != nil
+	}
+	for _, c := range table.Columns {
+		ids := catalog.TypesIn(c.Generated)
+		if c.Type.Kind.IsDefined() {
+			ids = append(ids, c.Type.Kind.TypeID())
+		}
+		if !add(ids, pg.AlterTableType_AT_DropColumn, c.Name, "column %s of %s", "DROP COLUMN %s") {
+			add(catalog.TypesIn(c.Default), pg.AlterTableType_AT_ColumnDefault, c.Name,
+				"default value for column %s of %s", "ALTER COLUMN %s DROP DEFAULT")
+		}
+	}
+	for _, check := range table.Checks {
+		add(catalog.TypesIn(check.Condition), pg.AlterTableType_AT_DropConstraint, check.Name,
+			"constraint %s on %s", "DROP CONSTRAINT %s")
+	}
+	return parts
+}
