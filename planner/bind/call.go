@@ -58,16 +58,16 @@ func (s *site) functionCall(call *pg.FuncCall) (*expr.Expr, error) {
 }
 
 func functionName(call *pg.FuncCall) (string, error) {
-	if movesTime(call) {
+	if isOwnFunction(call) {
 		return words(call.Funcname)[1], nil
 	}
 	return builtinName(call.Funcname, call.Location)
 }
 
-// movesTime reports whether a call names, with its schema, one of the built-in functions outside pg_catalog.
-func movesTime(call *pg.FuncCall) bool {
+// isOwnFunction reports whether a call names, with its schema, one of the built-in functions outside pg_catalog.
+func isOwnFunction(call *pg.FuncCall) bool {
 	parts := words(call.Funcname)
-	return len(parts) == 2 && parts[0] == system.Schema && system.MovesTime(parts[1])
+	return len(parts) == 2 && parts[0] == system.Schema && system.IsInSchema(parts[1])
 }
 
 // positional puts the arguments that a call of a built-in function gives by name in their places.
@@ -125,7 +125,7 @@ func (b *Binder) function(name string, args ...*expr.Expr) (*expr.Expr, error) {
 // whyNotInView returns a hint if only a session's own statement can call a function.
 func whyNotInView(name string) string {
 	switch {
-	case system.MovesTime(name):
+	case system.IsInSchema(name):
 		return "Call it in a SELECT of its own."
 	case sequence.UsesSequence(name):
 		return "Store its value with the row, as a table's DEFAULT does."

@@ -31,7 +31,7 @@ func (s *site) resolveDefined(call *pg.FuncCall) (*invocation, []*expr.Expr, err
 	}
 	name := DottedName(call.Funcname, call.Location)
 	defined, err := s.names.Functions(name)
-	if err != nil || defined == nil && (name.Schemaname == "" || name.Schemaname == "pg_catalog" || movesTime(call)) {
+	if err != nil || defined == nil && (name.Schemaname == "" || name.Schemaname == "pg_catalog" || isOwnFunction(call)) {
 		return nil, nil, err
 	}
 	args, labels, err := s.labelledArguments(call.Args)

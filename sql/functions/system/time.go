@@ -7,12 +7,11 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-// Schema holds the functions that move time. Like those of pg_catalog, they are found without its name too.
+// Schema holds Millrace's own functions. Like those of pg_catalog, they are found without its name too.
 const Schema = "mr_catalog"
 
-// MovesTime reports whether a function is one of those in Schema. Each waits for the dataflow, so only a session can
-// call it.
-func MovesTime(name string) bool {
+// movesTime reports whether a function moves the clock or a watermark. Each waits for the dataflow.
+func movesTime(name string) bool {
 	return slices.ContainsFunc(timeFuncs, func(f kernel.Func) bool { return f.Name == name })
 }
 
