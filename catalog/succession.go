@@ -81,3 +81,25 @@ func (c *Catalog) With(objects ...*Object) *Catalog {
 	next.group()
 	return next
 }
+
+// Legacy is the rows that a view took over from an earlier version: those with a time in a column that is before
+// another. Its own query gives the rest.
+type Legacy struct {
+	Column int   `json:"column"`
+	Before int64 `json:"before"`
+}
+
+// inliners returns the objects whose stored plans hold a copy of a plain view or function.
+func (c *Catalog) inliners(definition *Object) (planned []*Object) {
+	inlined := []ID{definition.ID}
+	for _, o := range InOrder(c.Dependents(definition)) {
+		switch {
+		case !slices.ContainsFunc(inlined, o.Mentions):
+		case o.Plan == nil:
+			inlined = append(inlined, o.ID)
+		default:
+			planned = append(planned, o)
+		}
+	}
+	return planned
+}
