@@ -35,7 +35,7 @@ func (r *run) runSQL(ctx context.Context) (err error) {
 	case refusal == nil && record.expectsError():
 		return r.stop("it succeeded, but an error was expected")
 	case refusal != nil && record.expectsError() && isAnswer(refusal):
-		r.compareError(pgerr.From(refusal))
+		r.compareError(pgerr.From(refusal), sql)
 	case refusal != nil:
 		cause := pgerr.From(refusal)
 		text := "ERROR: " + describe(cause)
@@ -101,18 +101,37 @@ func supplemented(line string, e *pgerr.Error, sql string) []string {
 }
 
 // compareError looks for the text or pattern in a record's head, or else for the whole message after its separator.
-func (r *run) compareError(e *pgerr.Error) {
+func (r *run) compareError(e *pgerr.Error, sql string) {
 	record, got := r.record, normalize(describe(e))
 	expected, mend := record.rest(2), record.withHead(2, got)
 	matches, _ := regexp.MatchString(expected, got) // what is no pattern can still be found as text
 	matches = matches || strings.Contains(got, expected)
 	if matches && record.cut < record.end {
-		expected, mend = normalize(strings.Join(record.expected, " ")), record.withExpected([]string{got})
-		matches = expected == got || expected == normalize(e.Message)
+		fields := fieldsOf(e, sql, record.expected)
+		expected, mend = normalize(strings.Join(record.expected, " ")), record.withExpected(append([]string{got}, fields...))
+		rest := " " + strings.Join(fields, " ")
+		got = normalize(got + rest)
+		matches = expected == got || expected == normalize(e.Message+rest)
 	}
 	if !matches {
 		r.differs(mend, "wrong error (- expected, + got)", separator, "- "+expected, "+ "+got)
 	}
+}
+
+// fieldsOf returns a line for each part of an error that some expected lines ask for by its label.
+func fieldsOf(e *pgerr.Error, sql string, expected []string) (lines []string) {
+	var at string
+	if e.Position > 0 && e.Position <= len(sql) {
+		at, _, _ = strings.Cut(parser.Mask(sql)[e.Position-1:], "\n")
+	}
+	fields := map[string]string{"AT": at, "DETAIL": e.Detail, "HINT": e.Hint}
+	for _, line := range expected {
+		label, _, _ := strings.Cut(line, ":")
+		if text, known := fields[label]; known {
+			lines = append(lines, normalize(label+": "+text))
+		}
+	}
+	return lines
 }
 
 func (r *run) compareAnswer(result result) {

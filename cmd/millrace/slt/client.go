@@ -82,7 +82,8 @@ func (c *client) executeOne(ctx context.Context, stmt parser.Statement) (r resul
 		return r, err
 	}
 	query, _ := stmt.Node.(*pg.SelectStmt)
-	r.width, r.ordered = len(p.Columns), len(query.GetSortClause()) > 0
+	_, explains := stmt.Node.(*parser.Explain)
+	r.width, r.ordered = len(p.Columns), explains || len(query.GetSortClause()) > 0
 	printers := make([]codec.Printer, r.width)
 	for i, column := range p.Columns {
 		printers[i] = codec.TextPrinter(column.Type.Kind, c.session.Zone())
