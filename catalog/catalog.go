@@ -28,6 +28,8 @@ type Catalog struct {
 	names   map[name]*Object
 	// indexes lists the indexes of each relation.
 	indexes map[ID][]*Object
+	// references lists the foreign keys that refer to each table.
+	references map[ID][]Reference
 	// functions lists the overloads of each name.
 	functions map[name][]*Object
 }
@@ -103,6 +105,7 @@ func (c *Catalog) clone() *Catalog {
 
 func (c *Catalog) group() {
 	c.indexes, c.functions = groupIndexes(c.objects), groupFunctions(c.objects)
+	c.groupReferences()
 }
 
 func (c *Catalog) matching(keep func(*Object) bool) []*Object {

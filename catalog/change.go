@@ -91,6 +91,9 @@ func (c *Catalog) Apply(ch Change) (*Catalog, error) {
 		return nil, err
 	}
 	next.group()
+	if err := next.checkReferences(); err != nil {
+		return nil, err
+	}
 	return next, nil
 }
 

@@ -22,6 +22,8 @@ type Indexing struct {
 type Check struct {
 	Name      string     `json:"name"`
 	Condition *expr.Expr `json:"condition"`
+	// NotValid says that the rows from before the constraint have not been checked.
+	NotValid bool `json:"not_valid,omitempty"`
 }
 
 // UniqueKey is a primary key or a unique index.

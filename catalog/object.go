@@ -83,12 +83,13 @@ type Object struct {
 	// Sealed is the value of a secret, encrypted.
 	Sealed []byte `json:"sealed,omitempty"`
 
-	Checks     []Check     `json:"checks,omitempty"`
-	Indexing   *Indexing   `json:"indexing,omitempty"`
-	Sequencing *Sequencing `json:"sequencing,omitempty"`
-	Enum       *Enum       `json:"enum,omitempty"`
-	Routine    *Routine    `json:"routine,omitempty"`
-	Connector  *Connector  `json:"connector,omitempty"`
+	Checks      []Check      `json:"checks,omitempty"`
+	ForeignKeys []ForeignKey `json:"foreign_keys,omitempty"`
+	Indexing    *Indexing    `json:"indexing,omitempty"`
+	Sequencing  *Sequencing  `json:"sequencing,omitempty"`
+	Enum        *Enum        `json:"enum,omitempty"`
+	Routine     *Routine     `json:"routine,omitempty"`
+	Connector   *Connector   `json:"connector,omitempty"`
 	// Feeds is the table whose own source this is. The source has the same name, but is not found by it.
 	Feeds     ID         `json:"feeds,omitempty"`
 	Watermark *Watermark `json:"watermark,omitempty"`

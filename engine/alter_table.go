@@ -8,7 +8,6 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/engine/locks"
-	"github.com/millrace-db/millrace/engine/txn"
 	"github.com/millrace-db/millrace/planner/bind"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -23,13 +22,10 @@ func (x *execution) alterTable(stmt *pg.AlterTableStmt) (string, error) {
 		if table.IsDerived() {
 			return pgerr.Unsupported("changing the columns or constraints of a table with a connector")
 		}
-		err := x.block.LockTable(x.ctx, table, locks.AccessExclusive, txn.Wait)
-		if err == nil {
-			err = x.catchUpDefinitions()
+		if err := x.block.RefuseIfDeferred(table, "ALTER TABLE"); err != nil {
+			return err
 		}
-		if err == nil && x.catalog.Object(table.ID) == nil {
-			err = catalog.Conflict("%s was dropped", table)
-		}
+		_, err := x.lockLatest(table, lockToAlter(stmt))
 		for i := 0; i < len(stmt.Cmds) && err == nil; i++ {
 			err = x.alterTableBy(x.catalog.Object(table.ID), stmt.Cmds[i].GetAlterTableCmd())
 		}
@@ -41,6 +37,16 @@ func (x *execution) alterTable(stmt *pg.AlterTableStmt) (string, error) {
 			o.Amendments = append(slices.Clip(o.Amendments), clauses)
 		})
 	})
+}
+
+// lockToAlter lets writers go on during VALIDATE CONSTRAINT, since they respect the constraint already.
+func lockToAlter(stmt *pg.AlterTableStmt) locks.Mode {
+	for _, cmd := range stmt.Cmds {
+		if cmd.GetAlterTableCmd().Subtype != pg.AlterTableType_AT_ValidateConstraint {
+			return locks.AccessExclusive
+		}
+	}
+	return locks.ShareUpdateExclusive
 }
 
 // catchUpDefinitions moves the statement to the latest ones, and fails if its changes no longer apply to those.
@@ -62,7 +68,14 @@ func (x *execution) alterTableBy(table *catalog.Object, cmd *pg.AlterTableCmd) e
 		}
 		return x.extendTable(table, cmd.Def)
 	case pg.AlterTableType_AT_AddConstraint:
+		if name := cmd.Def.GetConstraint().Conname; table.ForeignKeyNamed(name) >= 0 {
+			return duplicateConstraint(table, name)
+		}
 		return x.extendTable(table, cmd.Def)
+	case pg.AlterTableType_AT_ValidateConstraint:
+		return x.validateConstraint(table, cmd.Name)
+	case pg.AlterTableType_AT_AlterConstraint:
+		return x.alterConstraint(table, cmd.Def.GetConstraint())
 	case pg.AlterTableType_AT_DropConstraint:
 		return x.dropConstraint(table, cmd)
 	case pg.AlterTableType_AT_DropColumn, pg.AlterTableType_AT_ColumnDefault, pg.AlterTableType_AT_SetNotNull,
@@ -120,6 +133,8 @@ func (x *execution) extendTable(old *catalog.Object, element *pg.Node) error {
 		err = duplicateRelation(table.KeyName)
 	case element.GetColumnDef() != nil || table.KeyName != old.KeyName:
 		err = x.reshape(old, &table, sequences)
+	case element.GetConstraint().SkipValidation:
+		err = x.redefine(old, &table)
 	case len(table.Checks) > len(old.Checks):
 		err = cmp.Or(x.block.Prove(x.ctx, &table, x.env), x.redefine(old, &table))
 	}
@@ -129,20 +144,10 @@ func (x *execution) extendTable(old *catalog.Object, element *pg.Node) error {
 			err = x.block.ProveUnique(x.ctx, x.catalog.Object(old.ID), index, x.Zone())
 		}
 	}
-	return err
-}
-
-func (x *execution) dropConstraint(table *catalog.Object, cmd *pg.AlterTableCmd) error {
-	switch check, index := x.constraintNamed(table, cmd.Name); {
-	case check >= 0:
-		return x.amend(table, func(o *catalog.Object) { o.Checks = slices.Delete(slices.Clone(o.Checks), check, check+1) })
-	case index != nil:
-		return x.dropParts(index)
-	case cmd.Name == table.KeyName:
-		return pgerr.Unsupported("dropping a primary key").Hintf("Copy the rows into a new table.")
+	if err != nil {
+		return err
 	}
-	return x.skipIf(cmd.MissingOk,
-		pgerr.New(pgerr.UndefinedObject, "constraint %q of relation %q does not exist", cmd.Name, table.Name))
+	return x.addForeignKeys(more, old.ID, false)
 }
 
 // dropParts drops objects that nothing else depends on, for the rest of the statement too.

@@ -69,7 +69,7 @@ func (x *execution) load(in *bind.CopyIn, reader *pgcopy.Reader) (count int, _ e
 	for err == nil {
 		var rows *batch.Batch
 		if rows, err = reader.Read(); errors.Is(err, io.EOF) {
-			return count, nil
+			return count, x.enforce()
 		}
 		if err == nil {
 			rows, err = completeRows(complete, types.KindsOf(in.Table.Visible()), rows)

@@ -83,27 +83,48 @@ func (x *execution) drop(kind catalog.Kind, targets []*catalog.Object, cascade b
 			return o.Kind == catalog.Index || o.Feeds != 0 || o.Sequencing != nil && o.Sequencing.Table != catalog.Root
 		},
 	)
-	lines := make([]string, len(dependents))
-	for i, o := range dependents {
-		if lines[i] = "drop cascades to " + o.String(); !cascade {
-			lines[i] = o.String() + " depends on " + reasonToDrop(o, doomed).String()
+	var lines []string
+	for _, o := range dependents {
+		lines = append(lines, dependency(o.String(), reasonToDrop(o, doomed).String(), cascade))
+	}
+	stranded := strandedBy(x.catalog, doomed)
+	for _, r := range stranded {
+		needed := r.Parent
+		if kind == catalog.Index {
+			needed = r.Key.Store
+		}
+		lines = append(lines, dependency(r.String(), needed.String(), cascade))
+	}
+	if len(lines) > 0 && kind != catalog.Database {
+		if err := x.reportDependents(targets[0].String(), lines, cascade); err != nil {
+			return "", err
 		}
 	}
+	slices.SortFunc(doomed, catalog.ByCreation)
+	x.block.Define(severing(stranded).Then(catalog.Change{Dropped: slices.Compact(doomed)}))
+	return tag, nil
+}
+
+func dependency(dependent, needed string, cascade bool) string {
+	if cascade {
+		return "drop cascades to " + dependent
+	}
+	return dependent + " depends on " + needed
+}
+
+// reportDependents refuses to drop something for a list of dependency lines, or with CASCADE gives notice of them.
+func (x *execution) reportDependents(target string, lines []string, cascade bool) error {
 	switch detail := strings.Join(lines, "\n"); {
-	case len(lines) == 0 || kind == catalog.Database:
+	case len(lines) == 0:
 	case !cascade:
-		return "", pgerr.New(pgerr.DependentObjectsStillExist,
-			"cannot drop %s because other objects depend on it", targets[0]).
-			Detailf("%s", detail).
-			Hintf("Use DROP ... CASCADE to drop the dependent objects too.")
+		return pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop %s because other objects depend on it", target).
+			Detailf("%s", detail).Hintf("Use DROP ... CASCADE to drop the dependent objects too.")
 	case len(lines) == 1:
 		x.notice(pgerr.New(pgerr.SuccessfulCompletion, "%s", detail))
 	default:
 		x.notice(pgerr.New(pgerr.SuccessfulCompletion, "drop cascades to %d other objects", len(lines)).Detailf("%s", detail))
 	}
-	slices.SortFunc(doomed, catalog.ByCreation)
-	x.block.Define(catalog.Change{Dropped: slices.Compact(doomed)})
-	return tag, nil
+	return nil
 }
 
 // reasonToDrop returns the doomed object that o depends on most directly.

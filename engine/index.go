@@ -74,7 +74,7 @@ func (x *execution) dropIndexes(stmt *pg.DropStmt) (string, error) {
 			return "", err
 		}
 	}
-	return x.drop(catalog.Index, targets, false)
+	return x.drop(catalog.Index, targets, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
 }
 
 func (n names) indexToDrop(name *pg.RangeVar) (*catalog.Object, error) {

@@ -201,14 +201,18 @@ func (x *execution) renameColumn(relation *catalog.Object, name, newName string)
 
 func (x *execution) renameConstraint(table *catalog.Object, name, newName string) (err error) {
 	check, index := x.constraintNamed(table, name)
-	otherCheck, otherIndex := x.constraintNamed(table, newName)
-	switch {
-	case check < 0 && index == nil && name != table.KeyName:
+	switch key := table.ForeignKeyNamed(name); {
+	case !x.hasConstraint(table, name):
 		return pgerr.New(pgerr.UndefinedObject, "constraint %q for table %q does not exist", name, table.Name)
-	case check < 0 && x.catalog.Taken(table.Parent, newName):
+	case check < 0 && key < 0 && x.catalog.Taken(table.Parent, newName):
 		return duplicateRelation(newName)
-	case otherCheck >= 0 || otherIndex != nil || newName == table.KeyName:
-		return pgerr.New(pgerr.DuplicateObject, "constraint %q for relation %q already exists", newName, table.Name)
+	case x.hasConstraint(table, newName):
+		return duplicateConstraint(table, newName)
+	case key >= 0:
+		err = x.amend(table, func(o *catalog.Object) {
+			o.ForeignKeys = slices.Clone(o.ForeignKeys)
+			o.ForeignKeys[key].Name = newName
+		})
 	case index != nil:
 		err = x.amend(index, func(o *catalog.Object) { o.Name = newName })
 	case check >= 0:

@@ -51,7 +51,7 @@ func (x *execution) reshape(old, table *catalog.Object, sequences []*catalog.Obj
 	if rows, err = x.convert(rows, old, table, moves); err != nil {
 		return err
 	}
-	return x.block.Write(x.ctx, txn.Change{Table: table, Added: rows, Env: x.env})
+	return x.block.Write(x.ctx, txn.Change{Table: table, Added: rows, Env: x.env, Existing: true})
 }
 
 // convert gives rows the columns of a table's next version.
@@ -78,7 +78,21 @@ func (x *execution) convert(rows []*batch.Batch, old, table *catalog.Object, mov
 }
 
 func (x *execution) dropColumn(old *catalog.Object, position int, cascade bool) error {
-	old, err := x.releaseSequences(old, position, cascade)
+	part := "column " + old.Columns[position].Name + " of " + old.String()
+	if err := x.dropReferences(old, part, cascade, func(r catalog.Reference) bool {
+		goesAnyway := r.Child.ID == old.ID && slices.Contains(r.Columns, position)
+		return slices.Contains(r.Key.Columns, position) && !goesAnyway
+	}); err != nil {
+		return err
+	}
+	if err := x.amend(x.catalog.Object(old.ID), func(o *catalog.Object) {
+		o.ForeignKeys = slices.DeleteFunc(slices.Clone(o.ForeignKeys), func(fk catalog.ForeignKey) bool {
+			return slices.Contains(fk.Columns, position)
+		})
+	}); err != nil {
+		return err
+	}
+	old, err := x.releaseSequences(x.catalog.Object(old.ID), position, cascade)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,6 @@ package engine
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -69,6 +68,14 @@ func (x *execution) dropDefaults(targets []*catalog.Object, cascade bool) error 
 	return x.reportDefaults(targets, lines, cascade)
 }
 
+// reportDefaults is reportDependents for a DROP, which may have found no targets.
+func (x *execution) reportDefaults(targets []*catalog.Object, lines []string, cascade bool) error {
+	if lines == nil {
+		return nil
+	}
+	return x.reportDependents(targets[0].String(), lines, cascade)
+}
+
 // goesWith reports whether a table or sequence is among the targets of a DROP, inside one, or owned by one.
 func (n names) goesWith(targets []*catalog.Object, o *catalog.Object) bool {
 	return o != nil && (slices.Contains(targets, o) || n.goesWith(targets, n.catalog.Object(o.Parent)) ||
@@ -77,22 +84,5 @@ func (n names) goesWith(targets []*catalog.Object, o *catalog.Object) bool {
 
 func defaultLine(table *catalog.Object, column catalog.Column, sequence *catalog.Object, cascade bool) string {
 	subject := fmt.Sprintf("default value for column %s of %s", column.Name, table)
-	if cascade {
-		return "drop cascades to " + subject
-	}
-	return subject + " depends on " + sequence.String()
-}
-
-func (x *execution) reportDefaults(targets []*catalog.Object, lines []string, cascade bool) error {
-	switch detail := strings.Join(lines, "\n"); {
-	case len(lines) == 0:
-	case !cascade:
-		return pgerr.New(pgerr.DependentObjectsStillExist, "cannot drop %s because other objects depend on it", targets[0]).
-			Detailf("%s", detail).Hintf("Use DROP ... CASCADE to drop the dependent objects too.")
-	case len(lines) == 1:
-		x.notice(pgerr.New(pgerr.SuccessfulCompletion, "%s", detail))
-	default:
-		x.notice(pgerr.New(pgerr.SuccessfulCompletion, "drop cascades to %d other objects", len(lines)).Detailf("%s", detail))
-	}
-	return nil
+	return dependency(subject, sequence.String(), cascade)
 }

@@ -55,7 +55,7 @@ func setTableOptions(table *catalog.Object, given map[string]string) error {
 	return cmp.Or(err, setKeeping(table, options))
 }
 
-// addTable is add for a table, its sequences and the indexes of its constraints.
+// addTable is add for a table, its sequences, the indexes of its constraints and its foreign keys.
 func (x *execution) addTable(stmt *parser.CreateTable, table *catalog.Object) error {
 	indexes, err := bind.UniqueConstraints(stmt.Definition, table)
 	if err == nil {
@@ -65,7 +65,10 @@ func (x *execution) addTable(stmt *parser.CreateTable, table *catalog.Object) er
 	for i := 0; err == nil && i < len(indexes); i++ {
 		_, err = x.addIndex(table, indexes[i])
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return x.addForeignKeys(stmt.Definition, table.ID, true)
 }
 
 // generator returns a function that computes the generated columns of rows that begin with a table's visible columns.

@@ -67,7 +67,8 @@ func (s *Session) dropOnCommit() error {
 		return err
 	}
 	defer now.Release()
-	s.block.Define(dropping(now.Catalog, tables...))
+	change := dropping(now.Catalog, tables...)
+	s.block.Define(severing(strandedBy(now.Catalog, change.Dropped)).Then(change))
 	return nil
 }
 

@@ -91,7 +91,11 @@ func (s *Session) Fail() {
 }
 
 func (s *Session) commit(ctx context.Context) error {
-	if err := s.dropOnCommit(); err != nil {
+	err := s.checkDeferred(ctx)
+	if err == nil {
+		err = s.dropOnCommit()
+	}
+	if err != nil {
 		s.rollback()
 		return err
 	}

@@ -59,6 +59,9 @@ func (p *planning) planWrite(node any) (plan, error) {
 			}
 		}
 		affected, err := apply(x, w, root)
+		if err == nil {
+			err = x.enforce()
+		}
 		if err != nil {
 			return "", err
 		}
@@ -169,32 +172,4 @@ func (x *execution) returning(w *bind.Write, affected []*batch.Batch) (count int
 		}
 	}
 	return count, err
-}
-
-// truncate runs TRUNCATE. With no foreign keys, CASCADE changes nothing.
-func (x *execution) truncate(stmt *pg.TruncateStmt) (string, error) {
-	const tag = "TRUNCATE TABLE"
-	if err := x.mayWrite(tag); err != nil {
-		return "", err
-	}
-	x.block.queried = true
-	for _, name := range stmt.Relations {
-		table, err := x.relationOfKind(name.GetRangeVar(), catalog.Table)
-		if err == nil {
-			err = bind.RefuseFed(table)
-		}
-		if err == nil {
-			err = bind.MayRemove(table, "TRUNCATE")
-		}
-		if err == nil {
-			err = x.block.Truncate(x.ctx, table)
-		}
-		if err == nil && stmt.RestartSeqs {
-			err = x.restartSequences(table)
-		}
-		if err != nil {
-			return "", err
-		}
-	}
-	return tag, nil
 }

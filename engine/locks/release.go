@@ -18,6 +18,11 @@ func (o *Owner) Mark() Mark {
 	return mark
 }
 
+// Equal reports whether no lock was taken between two points.
+func (m Mark) Equal(other Mark) bool {
+	return m.held == other.held && slices.Equal(m.bulks, other.bulks)
+}
+
 // Release gives up all the locks of the owner's transaction.
 func (m *Manager) Release(o *Owner) { m.ReleaseSince(o, Mark{}) }
 

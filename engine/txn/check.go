@@ -19,6 +19,9 @@ func (c Change) checkRows() error {
 		}
 	}
 	for _, check := range c.Table.Checks {
+		if c.Existing && check.NotValid {
+			continue
+		}
 		if err := c.check(check); err != nil {
 			return err
 		}
@@ -29,7 +32,12 @@ func (c Change) checkRows() error {
 func (c Change) checkNotNull(b *batch.Batch) error {
 	for i, column := range c.Table.Columns {
 		for row := 0; column.NotNull && b.Columns[i].Valid != nil && row < b.Len(); row++ {
-			if b.Columns[i].IsNull(row) {
+			switch {
+			case !b.Columns[i].IsNull(row):
+			case c.Existing:
+				return c.failing(b, row, pgerr.New(pgerr.NotNullViolation,
+					"column %q of relation %q contains null values", column.Name, c.Table.Name))
+			default:
 				return c.failing(b, row, pgerr.New(pgerr.NotNullViolation,
 					"null value in column %q of relation %q violates not-null constraint", column.Name, c.Table.Name))
 			}
@@ -48,6 +56,9 @@ func (c Change) check(check catalog.Check) error {
 		switch rows, failures := violated.Select(b); {
 		case len(failures) > 0:
 			return failures[0].Err
+		case len(rows) > 0 && c.Existing:
+			return c.failing(b, int(rows[0]), pgerr.New(pgerr.CheckViolation,
+				"check constraint %q of relation %q is violated by some row", check.Name, c.Table.Name))
 		case len(rows) > 0:
 			return c.failing(b, int(rows[0]), pgerr.New(pgerr.CheckViolation,
 				"new row for relation %q violates check constraint %q", c.Table.Name, check.Name))

@@ -26,11 +26,11 @@ func (t *Txn) Vacate(ctx context.Context, table *catalog.Object, visit func(*bat
 	return nil
 }
 
-// Prove checks a table's latest rows against its NOT NULL and CHECK constraints, and holds up other writers until those
-// have committed.
+// Prove checks a table's latest rows against its NOT NULL and CHECK constraints. Other writers must either be
+// locked out or know of those.
 func (t *Txn) Prove(ctx context.Context, table *catalog.Object, env *expr.Env) error {
-	return t.scanExclusively(ctx, table, locks.AccessExclusive, func(b *batch.Batch) error {
-		return Change{Table: table, Added: []*batch.Batch{b}, Env: env}.checkRows()
+	return t.scanExclusively(ctx, table, locks.ShareUpdateExclusive, func(b *batch.Batch) error {
+		return Change{Table: table, Added: []*batch.Batch{b}, Env: env, Existing: true}.checkRows()
 	})
 }
 

@@ -9,9 +9,10 @@ import (
 
 // Savepoint is a moment in a transaction that it can go back to.
 type Savepoint struct {
-	change catalog.Change
-	tables []savedTable
-	locks  locks.Mark
+	change   catalog.Change
+	tables   []savedTable
+	locks    locks.Mark
+	deferral deferral
 }
 
 // savedTable is how far the writes to a table had come. They are only ever added to.
@@ -24,7 +25,7 @@ type savedTable struct {
 
 // Save returns the present moment.
 func (t *Txn) Save() Savepoint {
-	s := Savepoint{change: t.change, locks: t.locks.Mark()}
+	s := Savepoint{change: t.change, locks: t.locks.Mark(), deferral: t.deferral}
 	for _, p := range t.tables {
 		s.tables = append(s.tables, savedTable{p, p.Table, len(p.Changes), p.truncated})
 	}
@@ -34,6 +35,7 @@ func (t *Txn) Save() Savepoint {
 // Restore undoes the writes, definitions and locks since a savepoint. That stays good, and later ones do not.
 func (t *Txn) Restore(s Savepoint) {
 	t.change, t.base, t.tables = s.change, nil, nil
+	t.duties, t.deferral = nil, s.deferral
 	for _, saved := range s.tables {
 		p := saved.pending
 		clear(p.Changes[saved.changes:])

@@ -20,18 +20,25 @@ import (
 // locks taken so far are kept: the statement should run again on a new epoch.
 var ErrOvertaken = errors.New("a row changed under the statement")
 
+var errConcurrentUpdate = pgerr.New(pgerr.SerializationFailure, "could not serialize access due to concurrent update")
+
 // Change is what one statement does to a table. Every weight is +1.
 type Change struct {
 	Table *catalog.Object
 	// Read is the epoch at which the rows to remove were read.
 	Read uint64
 	// Removed has whole rows. So has Added, except that a new row may lack its row number.
+	// If there are both, each batch of Removed has its new versions at the same place in Added.
 	Removed, Added []*batch.Batch
 	// Env is the statement's, for CHECK constraints and the values in messages.
 	Env *expr.Env
+	// Existing says that ALTER TABLE is carrying the rows over, so that they owe nothing to a foreign key, or to a
+	// check that is NOT VALID.
+	Existing bool
 }
 
 // Write checks a change against the table's constraints and other writers, and adds it to the transaction.
+// Foreign keys are left to Enforce.
 func (t *Txn) Write(ctx context.Context, c Change) error {
 	if len(c.Removed)+len(c.Added) == 0 {
 		return nil
@@ -67,6 +74,9 @@ func (t *Txn) Write(ctx context.Context, c Change) error {
 		p.Changes = append(p.Changes, b.Negate())
 	}
 	p.Changes = append(p.Changes, c.Added...)
+	if !c.Existing {
+		t.incur(c)
+	}
 	return nil
 }
 
@@ -145,7 +155,7 @@ func (t *Txn) checkSame(table storage.Reader, batches []*keyed, same func(stored
 				return err
 			case same(stored, rows.At(row)):
 			case t.Repeatable:
-				return pgerr.New(pgerr.SerializationFailure, "could not serialize access due to concurrent update")
+				return errConcurrentUpdate
 			default:
 				return ErrOvertaken
 			}

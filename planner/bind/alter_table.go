@@ -25,9 +25,6 @@ func (b *Binder) Extend(table *catalog.Object, more *pg.CreateStmt) error {
 		return err
 	}
 	for _, c := range constraintsOf(more) {
-		if c.SkipValidation {
-			return pgerr.Unsupported("NOT VALID").At(c.Location)
-		}
 		if err := b.constrain(table, c); err != nil {
 			return at(err, c.Location)
 		}
@@ -68,7 +65,7 @@ func (b *Binder) SetDefault(column *catalog.Column, value *pg.Node) error {
 	return b.setDefault(column, value)
 }
 
-// RemoveColumn takes a column out of a copy of a table, with the checks that read it.
+// RemoveColumn takes a column out of a copy of a table, with the checks that read it. No foreign key may have it.
 func RemoveColumn(table *catalog.Object, position int) error {
 	name := table.Columns[position].Name
 	reads := func(e *expr.Expr) bool {
@@ -107,12 +104,18 @@ func RemoveColumn(table *catalog.Object, position int) error {
 	for i, c := range table.Checks {
 		table.Checks[i].Condition = rewritten(c.Condition)
 	}
-	if table.Keys != nil {
-		key := slices.Clone(table.Keys[0])
-		for i := range key {
-			key[i] = moved(key[i])
+	allMoved := func(positions []int) (now []int) {
+		for _, from := range positions {
+			now = append(now, moved(from))
 		}
-		table.Keys = [][]int{key}
+		return now
+	}
+	table.ForeignKeys = slices.Clone(table.ForeignKeys)
+	for i, fk := range table.ForeignKeys {
+		table.ForeignKeys[i].Columns, table.ForeignKeys[i].Cleared = allMoved(fk.Columns), allMoved(fk.Cleared)
+	}
+	if table.Keys != nil {
+		table.Keys = [][]int{allMoved(table.Keys[0])}
 	}
 	relay(table)
 	return nil

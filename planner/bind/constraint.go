@@ -23,10 +23,14 @@ type constraint struct {
 func constraintsOf(stmt *pg.CreateStmt) (found []constraint) {
 	for _, element := range stmt.TableElts {
 		if c := element.GetConstraint(); c != nil {
-			found = append(found, constraint{c, words(c.Keys)})
+			found = append(found, constraint{c, words(slices.Concat(c.Keys, c.FkAttrs))})
 		}
-		for _, n := range element.GetColumnDef().GetConstraints() {
-			found = append(found, constraint{n.GetConstraint(), []string{element.GetColumnDef().Colname}})
+		for rest := element.GetColumnDef().GetConstraints(); len(rest) > 0; {
+			c := rest[0].GetConstraint()
+			if rest = rest[1:]; c.Contype == pg.ConstrType_CONSTR_FOREIGN {
+				c, rest = withTiming(c, rest)
+			}
+			found = append(found, constraint{c, []string{element.GetColumnDef().Colname}})
 		}
 	}
 	return found
@@ -41,13 +45,14 @@ func (b *Binder) constrain(table *catalog.Object, c constraint) error {
 		return b.addCheck(table, c)
 	case pg.ConstrType_CONSTR_NULL, pg.ConstrType_CONSTR_NOTNULL, pg.ConstrType_CONSTR_DEFAULT,
 		pg.ConstrType_CONSTR_GENERATED, pg.ConstrType_CONSTR_IDENTITY, pg.ConstrType_CONSTR_UNIQUE,
-		pg.ConstrType_CONSTR_ATTR_NOT_DEFERRABLE, pg.ConstrType_CONSTR_ATTR_IMMEDIATE:
-		// These belong to a column or to an index, or say what always holds.
+		pg.ConstrType_CONSTR_ATTR_NOT_DEFERRABLE, pg.ConstrType_CONSTR_ATTR_IMMEDIATE, pg.ConstrType_CONSTR_FOREIGN:
+		// These belong to a column or to an index, are bound later, or say what always holds.
 		return nil
 	}
-	kind := strings.NewReplacer("CONSTR_", "", "ATTR_", "", "FOREIGN", "FOREIGN KEY", "_", " ").Replace(c.Contype.String())
+	kind := strings.NewReplacer("CONSTR_", "", "ATTR_", "", "_", " ").Replace(c.Contype.String())
 	return pgerr.Unsupported("the constraint %s", kind).
-		Hintf("A table takes PRIMARY KEY, UNIQUE, CHECK, NOT NULL and DEFAULT.")
+		Hintf("A table takes PRIMARY KEY, UNIQUE, FOREIGN KEY, CHECK, NOT NULL and DEFAULT. " +
+			"Only a foreign key can be deferred.")
 }
 
 func addPrimaryKey(table *catalog.Object, c constraint) error {
@@ -100,8 +105,10 @@ func (b *Binder) addCheck(table *catalog.Object, c constraint) error {
 		return pgerr.Unsupported("a sequence in a check constraint").Hintf("A check should depend on the row alone.")
 	}
 	check := catalog.Check{Name: c.Conname, Condition: logical.Positional(condition, in.node.Columns())}
+	check.NotValid = c.SkipValidation
 	taken := func(name string) bool {
-		return slices.ContainsFunc(table.Checks, func(other catalog.Check) bool { return other.Name == name })
+		return table.ForeignKeyNamed(name) >= 0 ||
+			slices.ContainsFunc(table.Checks, func(other catalog.Check) bool { return other.Name == name })
 	}
 	if taken(check.Name) {
 		return pgerr.New(pgerr.DuplicateObject, "check constraint %q already exists", check.Name)

@@ -39,6 +39,9 @@ func (b *Binder) Table(create *parser.CreateTable, table *catalog.Object) error 
 			return at(err, c.Location)
 		}
 	}
+	for i := range table.Checks {
+		table.Checks[i].NotValid = false // there are no rows to leave unchecked
+	}
 	layOut(table)
 	return nil
 }
