@@ -150,7 +150,7 @@ func (c *Catalog) checkReplacements(ch Change) error {
 // staleAfter returns the objects that have not been brought up to date with the replacement of another.
 func (c *Catalog) staleAfter(ch Change, o *Object) []*Object {
 	if o.Plan == nil {
-		return without(c.PlannedFrom(o), ch.Added)
+		return without(c.inliners(o), ch.Defined())
 	}
 	return without(c.matching(func(other *Object) bool { return other.Mentions(o.ID) }), ch.Defined())
 }

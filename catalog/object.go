@@ -101,6 +101,8 @@ type Object struct {
 	Timings []Timing `json:"timings,omitempty"`
 	// Historic says that a view's rows depend on when its inputs changed, so its query cannot give them again.
 	Historic bool `json:"historic,omitempty"`
+	// Legacy is set in a view that has kept the closed windows of an earlier version.
+	Legacy *Legacy `json:"legacy,omitempty"`
 }
 
 // Column is a column of a relation. Its expressions refer to other columns by position.
