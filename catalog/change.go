@@ -90,6 +90,9 @@ func (c *Catalog) Apply(ch Change) (*Catalog, error) {
 	if err := cmp.Or(next.checkNeeds(ch), next.checkReplacements(ch), next.checkTemporary(ch)); err != nil {
 		return nil, err
 	}
+	if err := next.checkTypes(ch); err != nil {
+		return nil, err
+	}
 	next.group()
 	if err := next.checkReferences(); err != nil {
 		return nil, err

@@ -66,6 +66,9 @@ func (x *execution) drop(kind catalog.Kind, targets []*catalog.Object, cascade b
 	if err := x.mayWrite(tag); err != nil {
 		return "", err
 	}
+	if err := x.dropTypedParts(targets, cascade); err != nil {
+		return "", err
+	}
 	if err := x.dropDefaults(targets, cascade); err != nil {
 		return "", err
 	}

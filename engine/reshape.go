@@ -59,7 +59,7 @@ func (x *execution) convert(rows []*batch.Batch, old, table *catalog.Object, mov
 	values := make([]*expr.Expr, len(table.Columns))
 	for position, c := range table.Columns {
 		if from := slices.Index(moves, position); from >= 0 {
-			values[position] = expr.Ref(from, old.Columns[from].Type)
+			values[position] = bind.Relabelled(expr.Ref(from, old.Columns[from].Type))
 		} else {
 			values[position] = cmp.Or(c.Default, expr.Null(c.Type))
 		}

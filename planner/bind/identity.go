@@ -22,12 +22,12 @@ func serialKind(n *pg.TypeName) (kind types.Kind, ok bool) {
 	return kind, ok
 }
 
-// columnType is typeNamed for a table's column, which may be serial.
-func columnType(n *pg.TypeName) (types.Type, error) {
+// columnType is declaredType for a table's column, which may be serial.
+func (b *Binder) columnType(n *pg.TypeName) (types.Type, error) {
 	kind, serial := serialKind(n)
 	switch {
 	case !serial:
-		return typeNamed(n)
+		return b.declaredType(n)
 	case n.ArrayBounds != nil:
 		return types.Type{}, pgerr.New(pgerr.FeatureNotSupported, "array of serial is not implemented").At(n.Location)
 	case n.Typmods != nil:

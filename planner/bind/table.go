@@ -89,7 +89,7 @@ func (b *Binder) tableColumn(table *catalog.Object, definition *pg.ColumnDef) (e
 	column, nullable := &table.Columns[len(table.Columns)-1], false
 	_, column.NotNull = serialKind(definition.TypeName)
 	if definition.TypeName != nil {
-		if column.Type, err = columnType(definition.TypeName); err != nil {
+		if column.Type, err = b.columnType(definition.TypeName); err != nil {
 			return err
 		}
 		if err := checkStorable(*column); err != nil {
