@@ -57,6 +57,8 @@ func (p *planning) plan(node any) (plan, error) {
 		return command(stmt, (*execution).alterSequence), nil
 	case *pg.VariableSetStmt:
 		return command(stmt, (*execution).set), nil
+	case *pg.ConstraintsSetStmt:
+		return command(stmt, (*execution).setConstraints), nil
 	case *pg.DiscardStmt:
 		return command(stmt, (*execution).discard), nil
 	case *parser.Flush:
