@@ -24,6 +24,8 @@ const (
 	// HistorySlot holds the recent changes to a table or view, and HorizonSlot how far back they are whole.
 	HistorySlot
 	HorizonSlot
+	// FormersSlot holds the definitions that a sink had before, each under the last epoch that it is to deliver.
+	FormersSlot
 
 	// FirstOperatorSlot starts the slots that a plan gives to its operators.
 	FirstOperatorSlot Slot = 16

@@ -1,9 +1,13 @@
 package catalog
 
-import "slices"
+import (
+	"slices"
 
-// Succession is how a new version of a table, materialized view or index takes the place of the committed one. It is
-// built under another identifier while that goes on serving, and takes over its identifier at the commit.
+	"github.com/millrace-db/millrace/sql/expr"
+)
+
+// Succession is how a new version of a table, materialized view, index or sink takes the place of the committed one.
+// It is built under another identifier while that goes on serving, and takes over its identifier at the commit.
 type Succession struct {
 	// Of is the identifier that both versions have.
 	Of ID
@@ -12,17 +16,22 @@ type Succession struct {
 	Shadow, Difference ID
 	// From gives each column's position in the committed version, or Gone if it is new.
 	From []int
-	// Reliances are checked against the difference, once that is known.
-	Reliances []Reliance
+	// Silent says that there is no difference to work out, since nothing is to be given it.
+	Silent bool
+	// Cause is the object whose replacement a sink is following, if it is.
+	Cause *Object
+	// Fills, unless it is nil, computes the columns from those of the committed version. The rows are then taken from
+	// that, and its inputs are not read again.
+	Fills []*expr.Expr
 	// DiscardsHistory lets it commit although it was built from less of a source than the committed version was.
 	DiscardsHistory bool
 }
 
-// Reliance is a sink that can take only some differences: those that retract nothing or, if it also relies on a
-// watermark, none.
-type Reliance struct {
-	Sink  ID
-	Timed bool
+// Legacy is the rows that a view took over from an earlier version: those with a time in a column that is before
+// another. Its own query gives the rest.
+type Legacy struct {
+	Column int   `json:"column"`
+	Before int64 `json:"before"`
 }
 
 // Kept returns the positions of the columns that both versions have, in the committed one and in the new.
@@ -80,13 +89,6 @@ func (c *Catalog) With(objects ...*Object) *Catalog {
 	}
 	next.group()
 	return next
-}
-
-// Legacy is the rows that a view took over from an earlier version: those with a time in a column that is before
-// another. Its own query gives the rest.
-type Legacy struct {
-	Column int   `json:"column"`
-	Before int64 `json:"before"`
 }
 
 // inliners returns the objects whose stored plans hold a copy of a plain view or function.

@@ -61,6 +61,7 @@ func build(ctx context.Context, change catalog.Change, objects []*catalog.Object
 			if l.flow.Catalog, err = l.catalog.Apply(change); err != nil {
 				return err
 			}
+			l.flow.Widen(change)
 			for _, o := range objects {
 				if err := l.flow.Build(ctx, o); err != nil {
 					return err
@@ -94,7 +95,8 @@ func abandon(objects []*catalog.Object) *request {
 // commit puts a transaction's changes of definitions and its writes into the open epoch, with the objects that
 // have been built for it.
 func commit(change catalog.Change, built []*catalog.Object, writes []Write) *request {
-	return &request{durable: true, opening: change.Replacements() != nil, begin: func(l *loop) error {
+	opening := len(change.Replacements())+len(superseded(change)) > 0
+	return &request{durable: true, opening: opening, begin: func(l *loop) error {
 		next, err := l.catalog.Apply(change)
 		if err != nil {
 			return err
@@ -108,6 +110,10 @@ func commit(change catalog.Change, built []*catalog.Object, writes []Write) *req
 		if err := l.flow.MaySwap(change, next); err != nil {
 			return err
 		}
+		formers, err := l.sinks.retire(change, l.catalog, l.flow.Epoch())
+		if err != nil {
+			return err
+		}
 		if err := l.flow.Reveal(built); err != nil {
 			return err
 		}
@@ -116,7 +122,7 @@ func commit(change catalog.Change, built []*catalog.Object, writes []Write) *req
 			l.broken = err
 			return err
 		}
-		l.open.dropped = append(l.open.dropped, spent...)
+		l.open.dropped, l.open.pieces = append(l.open.dropped, spent...), append(l.open.pieces, formers...)
 		l.drop(change.Removed())
 		if !change.Empty() {
 			l.flow.Redefine(next)

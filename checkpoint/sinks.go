@@ -52,25 +52,20 @@ func (s *sinks) apply(change catalog.Change, now Moment) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	var dropped []runningSink
-	for _, o := range change.Dropped {
+	for _, o := range change.Removed() {
 		dropped = append(dropped, s.running[o.ID])
 		delete(s.running, o.ID)
 	}
 	stopAll(dropped, dropGrace)
 	resolver := endpoint.Resolver{Catalog: now.Catalog, Key: s.config.Key}
 	for _, o := range change.Added {
-		if o.Kind == catalog.Sink {
-			driver, err := sink.Start(s.host(), o, resolver, s.running[o.Connector.After].driver)
+		if _, replaced := s.running[o.ID]; o.Kind == catalog.Sink && !replaced {
+			driver, err := sink.Start(s.host(), o, resolver)
 			s.running[o.ID] = runningSink{o, driver, err}
 		}
 	}
-	for id, r := range s.running {
-		if r.driver == nil {
-			continue
-		}
-		if !change.Empty() {
-			r.driver.Redefine(now.Catalog.Object(id), resolver)
-		}
+	if !change.Empty() {
+		s.redefine(resolver)
 	}
 	// Only now, so that no sink passes an epoch that pauses the one that it comes after.
 	for _, r := range s.running {
@@ -78,6 +73,43 @@ func (s *sinks) apply(change catalog.Change, now Moment) {
 			r.driver.Wake(now.Snapshot)
 		}
 	}
+}
+
+func (s *sinks) redefine(resolver endpoint.Resolver) {
+	for id, r := range s.running {
+		r.object = resolver.Catalog.Object(id)
+		if s.running[id] = r; r.driver != nil {
+			r.driver.Redefine(r.object, resolver)
+			r.driver.Follow(s.running[r.object.Connector.After].driver)
+		}
+	}
+}
+
+// superseded returns the sinks to which a change gives another identity at their destinations.
+func superseded(change catalog.Change) []catalog.Replacement {
+	all := change.Replacements()
+	for _, a := range change.Altered {
+		all = append(all, catalog.Replacement{Old: a.From, New: a.To})
+	}
+	return slices.DeleteFunc(all, func(r catalog.Replacement) bool {
+		return r.Old.Kind != catalog.Sink || r.Old.Connector.Identity == r.New.Connector.Identity
+	})
+}
+
+// retire returns the records by which those sinks deliver what came before an epoch as they would have. One that is
+// paused or failing leaves that to its next version if it can, since its destination may be gone for good.
+func (s *sinks) retire(change catalog.Change, before *catalog.Catalog, epoch uint64) (records []*storage.Piece, _ error) {
+	for _, r := range superseded(change) {
+		if status := s.status(r.Old.ID); (status.Paused || status.Err != nil) && sink.CanDeliver(r.New, r.Old) {
+			continue
+		}
+		record, err := sink.Retire(r.Old, endpoint.Resolver{Catalog: before}, epoch-1)
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, record)
+	}
+	return records, nil
 }
 
 func (s *sinks) host() sink.Host {
@@ -89,17 +121,23 @@ func (s *sinks) host() sink.Host {
 		}
 	}
 	return sink.Host{
-		Store: s.config.Store, Logger: s.config.Logger, Progressed: raise(&s.progressed), Strained: raise(&s.strained),
+		Store: s.config.Store, Key: s.config.Key, Logger: s.config.Logger,
+		Progressed: raise(&s.progressed), Strained: raise(&s.strained),
 	}
 }
 
 // all returns the sinks, each after any that it comes after.
-func (s *sinks) all() []runningSink {
+func (s *sinks) all() (all []runningSink) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.SortedFunc(maps.Values(s.running), func(a, b runningSink) int {
-		return catalog.ByCreation(a.object, b.object)
-	})
+	var objects []*catalog.Object
+	for _, id := range slices.Sorted(maps.Keys(s.running)) {
+		objects = append(objects, s.running[id].object)
+	}
+	for _, o := range catalog.InOrder(objects) {
+		all = append(all, s.running[o.ID])
+	}
+	return all
 }
 
 // seal adds to an epoch the progress of the sinks that outlive it.

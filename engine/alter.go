@@ -24,6 +24,9 @@ func (x *execution) alter(stmt *parser.Alter) (string, error) {
 	if old == nil {
 		return tag, err
 	}
+	if stmt.Added != nil {
+		return tag, x.extendSource(old, stmt)
+	}
 	o := *old
 	if o.Connector = old.Connector.Clone(); stmt.Options == nil {
 		if o.Connector.Paused = stmt.Pause; !stmt.Pause && x.resolver().IsPaused(&o) {
@@ -183,7 +186,6 @@ func keepsFixed(was, now *catalog.Object) error {
 			return cannotChange(now, name)
 		}
 	}
-	namesExport := func(c catalog.Column) bool { return c.Include == connectors.IncludeExport }
 	rereads := slices.ContainsFunc(now.Columns, namesExport)
 	for _, name := range differences(was.Connector.FormatOptions, now.Connector.FormatOptions) {
 		if declared(formatManifest(now.Connector), name).Fixed && !rereads ||

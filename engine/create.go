@@ -21,10 +21,8 @@ import (
 func (x *execution) createRelation(node any) (string, error) {
 	head := headOf(node)
 	tag := "CREATE " + strings.ToUpper(string(head.kind))
-	if stmt, ok := node.(*parser.CreateView); ok {
-		if replaced, err := x.replaceIfThere(tag, stmt); replaced || err != nil {
-			return tag, err
-		}
+	if replaced, err := x.replaceIfThere(tag, head, node); replaced || err != nil {
+		return tag, err
 	}
 	o, err := x.newRelation(tag, head)
 	if o == nil {
@@ -136,7 +134,7 @@ var viewOptions = []connectors.Option{
 	{Name: "on_error", OneOf: []string{"fail", "skip"}},
 	{Name: retentionOption},
 	{Name: historyOption},
-	{Name: lostHistoryOption, OneOf: []string{"keep", "discard"}},
+	lostHistory,
 }
 
 func (p *planning) defineView(stmt *parser.CreateView, view *catalog.Object) (*physical.Node, error) {

@@ -5,81 +5,70 @@ import (
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
-	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/planner/physical"
-	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-// lostHistoryOption says what to do if an input no longer has all that a view was built from.
-const lostHistoryOption = "history"
-
-// replaceIfThere runs CREATE OR REPLACE MATERIALIZED VIEW, if that is the statement and there is something to replace.
-func (x *execution) replaceIfThere(tag string, stmt *parser.CreateView) (replaced bool, _ error) {
-	discards, err := discardsHistory(stmt)
-	if err = cmp.Or(x.mayWrite(tag), err); err != nil || !stmt.Replace {
+// replaceIfThere runs CREATE OR REPLACE, if that is the statement and there is something to replace.
+func (x *execution) replaceIfThere(tag string, head head, node any) (replaced bool, _ error) {
+	replaces, choice, err := replacementOf(node)
+	if err = cmp.Or(x.mayWrite(tag), err); err != nil || !replaces {
 		return false, err
 	}
-	schema, err := x.schemaToCreateIn(stmt.Name)
+	schema, err := x.schemaToCreateIn(head.name)
 	if err != nil {
 		return false, err
 	}
-	old := x.catalog.Find(schema.ID, stmt.Name.Relname)
+	old := x.catalog.Find(schema.ID, head.name.Relname)
 	if old == nil {
 		return false, nil
 	}
-	if old.Kind != catalog.View {
-		return true, pgerr.New(pgerr.WrongObjectType, "%q is not a materialized view", old.Name).At(stmt.Name.Location)
+	if old.Kind != head.kind && !x.standsIn(old, head.kind) {
+		return true, pgerr.New(pgerr.WrongObjectType, "%q is not %s", old.Name, head.kind.WithArticle()).
+			At(head.name.Location)
 	}
-	view, err := x.nextVersion(stmt, old)
+	next, err := x.nextVersion(node, head.kind, old)
 	if err != nil {
 		return true, err
 	}
-	r := &replacing{execution: x, draft: x.catalog, discards: discards, versions: map[catalog.ID]version{}}
-	return true, r.run(old, view)
-}
-
-func discardsHistory(stmt *parser.CreateView) (bool, error) {
-	options, err := connectors.Resolve(viewOptions, optionValues(stmt.Options))
-	var refusal *pgerr.Error
-	switch choice := options[lostHistoryOption]; {
-	case err != nil || choice == "":
-		return false, atOption(err, stmt.Options)
-	case !stmt.Replace:
-		refusal = pgerr.New(pgerr.InvalidParameterValue, "option %q is for CREATE OR REPLACE", lostHistoryOption)
-	case choice == "keep":
-		refusal = pgerr.Unsupported("history = 'keep'").
-			Hintf("Copy the rows to keep into a table, and add them to the new query with UNION ALL.")
-	default:
-		return true, nil
+	r := x.replacing()
+	if r.discards = choice == discardHistory; old.Kind == catalog.Sink {
+		return true, r.replaceSink(old, next)
 	}
-	return false, atOption(&connectors.OptionError{Name: lostHistoryOption, Err: refusal}, stmt.Options)
+	if err := x.connect(next); err != nil {
+		return true, err
+	}
+	return true, r.replaceView(old, next, choice == keepHistory)
 }
 
-func (x *execution) nextVersion(stmt *parser.CreateView, old *catalog.Object) (*catalog.Object, error) {
-	view := &catalog.Object{ID: old.ID, Kind: old.Kind, Parent: old.Parent, Name: old.Name, Comment: old.Comment}
+func (x *execution) nextVersion(node any, kind catalog.Kind, old *catalog.Object) (*catalog.Object, error) {
+	next := &catalog.Object{ID: old.ID, Kind: kind, Parent: old.Parent, Name: old.Name, Comment: old.Comment}
 	p := x.planning(x.catalog, x.statement)
-	root, err := p.define(stmt, view)
+	root, err := p.define(node, next)
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.NoteUses(view), rejects.Stopped(x.now.Snapshot, old), x.connect(view)); err != nil {
+	if err := cmp.Or(p.NoteUses(next), rejects.Stopped(x.now.Snapshot, old), x.refuseCycle(old, next)); err != nil {
 		return nil, err
 	}
-	for _, dependent := range append(x.catalog.Dependents(old), old) {
-		if view.Mentions(dependent.ID) {
-			return nil, pgerr.New(pgerr.InvalidObjectDefinition, "%s would depend on itself", view).
-				Detailf("It would read %s.", dependent)
-		}
-	}
-	for from, to := range columnMoves(old, view) {
+	for from, to := range columnMoves(old, next) {
 		if to != catalog.Gone {
-			view.Columns[to].Comment = old.Columns[from].Comment
+			next.Columns[to].Comment = old.Columns[from].Comment
 		}
 	}
-	x.noticeGrowth(view, root)
-	return view, nil
+	x.noticeGrowth(next, root)
+	return next, nil
+}
+
+func (x *execution) refuseCycle(old, next *catalog.Object) error {
+	for _, dependent := range append(x.catalog.Dependents(old), old) {
+		if slices.Contains(next.Needs(), dependent.ID) {
+			return pgerr.New(pgerr.InvalidObjectDefinition, "%s would depend on itself", next).
+				Detailf("It would use %s.", dependent)
+		}
+	}
+	return nil
 }
 
 // columnMoves returns where the next version of a view has each column of the last, by its name and type.
@@ -101,7 +90,11 @@ type replacing struct {
 	discards bool
 }
 
-// version is a view or index that has another definition.
+func (x *execution) replacing() *replacing {
+	return &replacing{execution: x, draft: x.catalog, versions: map[catalog.ID]version{}}
+}
+
+// version is an object that has another definition.
 type version struct {
 	old, next *catalog.Object
 	moves     []int
@@ -109,18 +102,33 @@ type version struct {
 	rebuilt bool
 }
 
-func (r *replacing) run(old, view *catalog.Object) error {
+func (r *replacing) replaceView(old, view *catalog.Object, keeps bool) error {
 	same, err := computesAsBefore(old, view)
 	switch {
 	case err != nil:
 		return err
 	case same:
 		view.Revision, view.Succession, view.Plan = old.Revision, old.Succession, old.Plan
+		view.Legacy, view.Historic = old.Legacy, old.Historic
 		r.versions[view.ID] = version{old: old, next: view, moves: columnMoves(old, view)}
 		r.alter(old, view)
 	default:
 		r.rebuild(old, view)
+		if err := r.settleLegacy(view, keeps); err != nil {
+			return err
+		}
 	}
+	return r.finish(old)
+}
+
+// replace puts a plain view or function in the place of another. What has a copy of it is planned again.
+func (x *execution) replace(old, next *catalog.Object) error {
+	if err := x.refuseCycle(old, next); err != nil {
+		return err
+	}
+	r := x.replacing()
+	next.Revision, next.Comment = x.engine.lastID.Add(1), old.Comment
+	r.supplant(version{old, next, columnMoves(old, next), true})
 	return r.finish(old)
 }
 
@@ -161,12 +169,16 @@ func (r *replacing) alter(old, next *catalog.Object) {
 	r.draft = r.draft.With(next)
 }
 
-// rebuild has the next version of a view or index built at commit.
+// rebuild has the next version of a relation built at commit.
 func (r *replacing) rebuild(old, next *catalog.Object) {
 	v := version{old, next, columnMoves(old, next), true}
 	next.Revision, next.Succession = r.engine.lastID.Add(1), r.succession(v)
-	r.change.Dropped, r.change.Added = append(r.change.Dropped, old), append(r.change.Added, next)
-	r.draft, r.versions[next.ID] = r.draft.With(next), v
+	r.supplant(v)
+}
+
+func (r *replacing) supplant(v version) {
+	r.change.Dropped, r.change.Added = append(r.change.Dropped, v.old), append(r.change.Added, v.next)
+	r.draft, r.versions[v.next.ID] = r.draft.With(v.next), v
 }
 
 // succession returns nil if no version has been committed. Otherwise it goes back to that one, past any between.
@@ -182,8 +194,9 @@ func (r *replacing) succession(v version) *catalog.Succession {
 	}
 	s := &catalog.Succession{
 		Of: v.old.ID, Shadow: r.engine.lastID.Add(1), Difference: r.engine.lastID.Add(1),
-		From:      slices.Repeat([]int{catalog.Gone}, len(v.next.Columns)),
-		Reliances: slices.Clone(last.Reliances), DiscardsHistory: last.DiscardsHistory || r.discards,
+		From:   slices.Repeat([]int{catalog.Gone}, len(v.next.Columns)),
+		Silent: last.Silent || v.old.Kind == catalog.Index, Cause: last.Cause,
+		DiscardsHistory: last.DiscardsHistory || r.discards,
 	}
 	for from, to := range v.moves {
 		if to != catalog.Gone {

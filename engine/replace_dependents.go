@@ -35,7 +35,7 @@ func (r *replacing) follow(old *catalog.Object) error {
 		}
 	}
 	for _, id := range slices.Compact(slices.Sorted(slices.Values(old.Needs()))) {
-		if v, changed := r.versions[id]; changed {
+		if v, changed := r.versions[id]; changed && old.Mentions(id) {
 			d.inputs = append(d.inputs, v)
 		}
 	}
@@ -50,7 +50,9 @@ func (r *replacing) follow(old *catalog.Object) error {
 		return d.followAsIndex(d.inputs[0])
 	case old.Plan == nil || !rebuilt:
 		d.next.Inlined = nil
-		r.alter(old, &d.next)
+		if r.alter(old, &d.next); slices.ContainsFunc(d.inputs, version.isInlined) {
+			r.versions[old.ID] = version{old, &d.next, columnMoves(old, &d.next), true}
+		}
 		return nil
 	}
 	// What stays of the plan must find its columns where they now are.
@@ -73,6 +75,9 @@ func (r *replacing) follow(old *catalog.Object) error {
 	}
 	return d.followAsView(plan)
 }
+
+// isInlined reports whether plans have a copy of the object, and do not read it.
+func (v version) isInlined() bool { return v.old.Plan == nil }
 
 func (d *dependent) refuse(input version) *pgerr.Error { return exec.CannotFollow(input.next, d.old) }
 
@@ -195,7 +200,7 @@ func (d *dependent) followAsView(plan *physical.Node) error {
 			Detailf("The view's lookups would be made again, in the rows that it has now.")
 	}
 	d.rebuild(d.old, view)
-	return nil
+	return d.settleLegacy(view, d.old.Legacy != nil && !d.discards)
 }
 
 func (d *dependent) planView(in *catalog.Catalog) (*catalog.Object, *physical.Node, error) {
@@ -213,70 +218,4 @@ func (d *dependent) planView(in *catalog.Catalog) (*catalog.Object, *physical.No
 	view.Uses, view.Columns, view.LooksUp = d.next.Uses, d.next.Columns, physical.LookedUp(root)
 	view.Plan, err = physical.Encode(root)
 	return view, root, err
-}
-
-// followAsSink cannot build the sink again, since what it has delivered is not there to compare with. It keeps its
-// operators' state, and logs retractions from now on if its format can carry them. Failing that it stays as it is, and
-// the commit checks that the difference suits it.
-func (d *dependent) followAsSink(plan *physical.Node) error {
-	log, _ := plan.Op.(*physical.Log)
-	if log == nil || d.old.Connector.Envelope != "plain" {
-		if sink, wary, err := d.planSink(d.wary(), log); err == nil && wary.KeepsStateOf(plan) {
-			d.next.Keys, d.next.AppendOnly = sink.Keys, sink.AppendOnly
-			return d.keep(wary)
-		}
-	}
-	switch _, same, err := d.planSink(d.draft, log); {
-	case err != nil:
-		return d.refuse(d.inputs[0]).Detailf("Over the new version, %s.", pgerr.From(err).Message)
-	case !same.SameAs(plan):
-		return d.refuse(d.inputs[0]).Detailf("Its state relies on a key, a watermark or append-only rows that have gone.")
-	}
-	for _, v := range d.inputs {
-		timed := plan.FollowsWatermarkOf(v.next.ID)
-		if timed && !keepsTime(v) {
-			return d.refuse(v).Detailf("It relies on a watermark that the new version computes differently.")
-		}
-		if s := v.next.Succession; v.rebuilt && s != nil && (timed || v.old.AppendOnly) {
-			s.Reliances = append(s.Reliances, catalog.Reliance{Sink: d.old.ID, Timed: timed})
-		}
-	}
-	return d.keep(plan)
-}
-
-// planSink plans the sink's query into a log like the one it has, which may be nil.
-func (d *dependent) planSink(in *catalog.Catalog, log *physical.Log) (*catalog.Object, *physical.Node, error) {
-	p, sink, err := d.reopen(in)
-	if err != nil {
-		return nil, nil, err
-	}
-	stmt := p.statement.Node.(*parser.CreateSink)
-	q, err := p.standing(stmt.Query, nil, stmt.OnClose, sink)
-	if err != nil {
-		return nil, nil, err
-	}
-	sink.Keys, sink.AppendOnly = physical.UniqueKeys(q), d.old.AppendOnly && logical.AppendOnly(q.Root)
-	if log == nil {
-		return sink, physical.Sink(q, nil), nil
-	}
-	switch key := d.old.Connector.Key; {
-	case d.old.Connector.Envelope == "plain" && !sink.AppendOnly:
-		return nil, nil, pgerr.New(pgerr.FeatureNotSupported, "rows can change or go, which FORMAT PLAIN cannot say")
-	case key != nil && isKey(d.old, key) && !isKey(sink, key):
-		return nil, nil, pgerr.New(pgerr.FeatureNotSupported, "its key is not unique")
-	}
-	next := *log
-	next.AppendOnly = sink.AppendOnly
-	return sink, physical.Sink(q, &next), nil
-}
-
-// keepsTime reports whether the next version of a view has the watermarks of the last, in the columns that are left.
-func keepsTime(v version) bool {
-	for _, was := range v.old.Timings {
-		same := func(t catalog.Timing) bool { return t.Column == v.moves[was.Column] && t.Frontier.Equal(was.Frontier) }
-		if v.moves[was.Column] != catalog.Gone && !slices.ContainsFunc(v.next.Timings, same) {
-			return false
-		}
-	}
-	return true
 }

@@ -25,6 +25,45 @@ var versionsOfView = []string{
 	"SELECT log.k, t.n FROM log JOIN t USING (n) ORDER BY t.n DESC, log.k LIMIT 9",
 }
 
+// statefulQueries give the columns k and n from each operator that can give its rows again.
+var statefulQueries = []string{
+	"SELECT t.k, log.n FROM log JOIN t ON log.k = t.n",
+	"SELECT a.k, b.n FROM log a JOIN log b ON a.n = b.k AND a.k < b.n",
+	"SELECT log.k, t.n FROM log LEFT JOIN t ON log.n = t.id AND t.k > log.k",
+	"SELECT t.k, log.n FROM log FULL JOIN t ON log.n = t.n",
+	"SELECT k, n FROM t WHERE EXISTS (SELECT FROM log WHERE log.n = t.n AND log.k > t.k)",
+	"SELECT k, n FROM t WHERE NOT EXISTS (SELECT FROM log WHERE log.n = t.n AND log.k > t.k)",
+	"SELECT k, (n IN (SELECT k FROM log))::int AS n FROM t",
+	"SELECT k, n FROM t ORDER BY n, k OFFSET 1 LIMIT 4",
+	"SELECT k, n FROM log ORDER BY n FETCH FIRST 2 ROWS WITH TIES",
+	"SELECT k, n FROM log ORDER BY n, k OFFSET 2 LIMIT 3",
+	"SELECT k, n + r::int AS n FROM (SELECT k, n, row_number() OVER (PARTITION BY k ORDER BY n) r FROM log) x WHERE r <= 2",
+	"SELECT k, (sum(n) OVER (PARTITION BY k ORDER BY n))::int AS n FROM t",
+}
+
+// TestOperatorsGiveTheirRowsAgain changes only what lies above an operator, whose state the next version then takes.
+func TestOperatorsGiveTheirRowsAgain(t *testing.T) {
+	db, random := open(t, 3), rand.New(rand.NewPCG(7, 8))
+	c := db.client("")
+	c.must("CREATE TABLE t (id int PRIMARY KEY, k int, n int); CREATE TABLE log (k int, n int) APPEND ONLY")
+	write := func() string {
+		return fmt.Sprintf(`DELETE FROM t WHERE id = %d; INSERT INTO t VALUES (%[1]d, %d, nullif(%d, 0));
+			INSERT INTO log VALUES (%d, nullif(%d, 0));`,
+			random.IntN(9), random.IntN(4), random.IntN(6), random.IntN(4), random.IntN(6))
+	}
+	for _, query := range statefulQueries {
+		for step := range 4 {
+			version := fmt.Sprintf("SELECT k, n + %d AS n FROM (%s) q", step, query)
+			c.must("%s CREATE OR REPLACE MATERIALIZED VIEW v AS %s; %s", write(), version, write())
+			c.must("%s", write())
+			if got, want := c.must("TABLE v ORDER BY 1, 2"), c.must("%s ORDER BY 1, 2", version); got != want {
+				t.Fatalf("%s gives\n%sand not\n%s", version, got, want)
+			}
+		}
+		c.must("TRUNCATE t")
+	}
+}
+
 var dependentsOfView = []string{
 	"SELECT k, count(*) AS c, max(n) AS m FROM v GROUP BY k",
 	"SELECT DISTINCT k FROM v WHERE n > 1",

@@ -27,6 +27,7 @@ func (p *planning) defineSink(stmt *parser.CreateSink, o *catalog.Object) (*phys
 	}
 	o.Keys, o.AppendOnly, o.SkipErrors = physical.UniqueKeys(q), logical.AppendOnly(q.Root), true
 	after, options := takeOption(stmt.Options, parser.AfterOption)
+	_, options = takeOption(options, lostHistory.Name)
 	if err := p.defineConnector(o, spec, options, stmt.Format); err != nil {
 		return nil, err
 	}

@@ -70,15 +70,3 @@ func keepsColumns(old, view *catalog.Object) error {
 	}
 	return nil
 }
-
-// replace puts a definition in the place of another with the same identifier.
-func (x *execution) replace(old, o *catalog.Object) error {
-	if planned := x.catalog.PlannedFrom(old); len(planned) > 0 {
-		return pgerr.New(pgerr.DependentObjectsStillExist, "cannot replace %s because %s depends on it", old, planned[0]).
-			Detailf("A materialized view or sink keeps the plan that it was created with.").
-			Hintf("Drop it first, and create it again afterwards. One transaction can do all three.")
-	}
-	o.Revision, o.Comment = x.engine.lastID.Add(1), old.Comment
-	x.block.Define(catalog.Change{Dropped: []*catalog.Object{old}, Added: []*catalog.Object{o}})
-	return nil
-}

@@ -91,6 +91,9 @@ func (d *Dataflow) Begin() {
 	}
 }
 
+// Epoch returns the number of the epoch that the step belongs to.
+func (d *Dataflow) Epoch() uint64 { return d.step.Epoch }
+
 // Rest lets go of the store while there is nothing to seal, so that it can reclaim space.
 func (d *Dataflow) Rest() {
 	if d.step.Base != nil {

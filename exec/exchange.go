@@ -6,13 +6,13 @@ import (
 	"github.com/millrace-db/millrace/sql/batch"
 )
 
-// exchange returns the output of a task that sends each row to the worker that owns its key.
-func exchange(from *task, key []int, to *inlet) operator.Emit {
+// exchange returns an output that sends each row to the worker that owns its key, as of the arrival at that time.
+func exchange(arrival *uint64, key []int, to *inlet) operator.Emit {
 	var keys batch.Packed
 	shares := make([][]int32, len(to.tasks))
 	return func(b *batch.Batch) error {
 		if len(shares) == 1 {
-			to.send(0, from.ctx.Arrival, b)
+			to.send(0, *arrival, b)
 			return nil
 		}
 		keys.EncodeKeys(b.Pick(key).Columns, nil, b.Len())
@@ -22,7 +22,7 @@ func exchange(from *task, key []int, to *inlet) operator.Emit {
 		}
 		for worker, rows := range shares {
 			if len(rows) > 0 {
-				to.send(worker, from.ctx.Arrival, b.Keep(rows))
+				to.send(worker, *arrival, b.Keep(rows))
 			}
 			shares[worker] = rows[:0]
 		}

@@ -1,6 +1,7 @@
 package exec
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -50,6 +51,8 @@ type client struct {
 	scans []*scan
 	// built is the token after which the job has all that the source had when it joined.
 	built uint64
+	// schema is set while it has a reader of its own, which may have begun before a column was added.
+	schema *source.Schema
 }
 
 func newFeed(d *Dataflow, o *catalog.Object) (*feed, error) {
@@ -108,7 +111,7 @@ func (f *feed) rewind() {
 }
 
 func (f *feed) admit(c *client) {
-	f.clients = append(f.clients, c)
+	f.clients, c.schema = append(f.clients, c), nil
 	f.stopReader()
 	if c.job.hidden && (!f.flow.Bounded || f.flow.skipsSnapshot(c.job.object)) {
 		c.built = f.sync()
@@ -263,8 +266,9 @@ func (f *feed) noteMissed(job catalog.ID, rows int64) {
 }
 
 func (f *feed) deal(delivery *source.Delivery, c *client) {
+	schema := cmp.Or(c.schema, f.schema)
 	for _, s := range c.scans {
-		if rows := f.schema.Rows(delivery, s.Columns); rows != nil {
+		if rows := schema.Rows(delivery, s.Columns); rows != nil {
 			f.flow.deal(s.inlet, rows)
 		}
 	}

@@ -3,6 +3,7 @@ package exec
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/endpoint"
@@ -26,13 +27,58 @@ func (d *Dataflow) Redefine(c *catalog.Catalog) {
 		if o == nil {
 			continue
 		}
-		f.object = o
-		if next := f.schema.Reopen(o, d.resolver()); next != f.schema {
-			f.stopReader()
-			f.schema = next
-			next.Adopt(f.progress, d.Clock)
+		if f.object = o; !f.isReadBeyond(o) {
+			f.adopt(o)
+		} else {
+			widened := *o
+			widened.Columns = f.schema.Columns()
+			f.adopt(&widened)
 		}
 	}
+}
+
+// Widen lets the jobs that are about to be built read the columns that their transaction adds to sources.
+func (d *Dataflow) Widen(change catalog.Change) {
+	for _, a := range change.Altered {
+		// A table's own source has no other reader, and its plan changes only at the commit.
+		if f := d.feed(a.To.ID); f != nil && a.To.Feeds == 0 && len(a.To.Columns) > len(a.From.Columns) {
+			widened := *f.object
+			widened.Columns = a.To.Columns
+			f.adopt(&widened)
+		}
+	}
+}
+
+// isReadBeyond reports whether a source has no more columns than before, and a hidden job reads one that it lacks.
+func (f *feed) isReadBeyond(o *catalog.Object) bool {
+	return source.SharedColumns(o.Columns, f.schema.Columns()) == len(o.Columns) && f.readersBeyond(len(o.Columns)) != nil
+}
+
+func (f *feed) readersBeyond(width int) (readers []*job) {
+	isBeyond := func(s *scan) bool {
+		return s.Relation == f.object.ID && slices.ContainsFunc(s.Columns, func(column int) bool { return column >= width })
+	}
+	for _, j := range f.flow.jobs {
+		if j.hidden && slices.ContainsFunc(j.scans, isBeyond) {
+			readers = append(readers, j)
+		}
+	}
+	return readers
+}
+
+// adopt reads on under another definition. That is the end of any job that reads a column which it lacks.
+func (f *feed) adopt(o *catalog.Object) {
+	next := f.schema.Reopen(o, f.flow.resolver())
+	if next == f.schema {
+		return
+	}
+	for _, j := range f.readersBeyond(source.SharedColumns(o.Columns, f.schema.Columns())) {
+		j.halt(catalog.Conflict("%s was given other columns", o))
+		f.flow.detach(j)
+	}
+	f.stopReader()
+	f.schema = next
+	next.Adopt(f.progress, f.flow.Clock)
 }
 
 func (d *Dataflow) resolver() endpoint.Resolver {

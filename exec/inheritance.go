@@ -1,20 +1,32 @@
 package exec
 
 import (
+	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/storage"
 )
 
+// predecessor returns the running version of the relation that a hidden job is built to replace, or nil.
+func (j *job) predecessor() *catalog.Object {
+	if s := j.object.Succession; j.hidden && s != nil && j.flow.Runs(s.Of) {
+		return j.flow.jobs[s.Of].object
+	}
+	return nil
+}
+
 // inherit gives a shadow the state of those of its operators that the running version of its view has too. Everything
 // must have been sealed, and its operators not yet made.
 func (j *job) inherit(root *physical.Node) error {
-	d, succession := j.flow, j.object.Succession
-	if !j.hidden || succession == nil || !d.Runs(succession.Of) {
+	d, old := j.flow, j.predecessor()
+	if old == nil {
 		return nil
 	}
-	old := d.jobs[succession.Of].object
+	if _, discards := root.Op.(*physical.Discard); discards && j.object.AppendOnly && root.IsStateless() {
+		j.inheritance = root.FromNowOn()
+		return nil
+	}
 	// A failing row does not say which operator it failed in, so its retraction might find nothing.
 	failing, err := rejects.ErrorRows(d.step.Base, old.ID, 1)
 	if err != nil || len(failing) > 0 || old.Zone != j.object.Zone {

@@ -97,6 +97,12 @@ func newJob(d *Dataflow, o *catalog.Object, hidden bool) (*job, error) {
 		return nil, err
 	}
 	j.env.Clock = d.Clock.Now
+	if o.Legacy != nil {
+		root.SpareLegacy(o.Legacy)
+	}
+	if committed := j.predecessor(); committed != nil && o.Legacy != nil {
+		root.TakeLegacy(o, committed)
+	}
 	if err := cmp.Or(j.inherit(root), j.intake.open(j), j.timeline.open(j, root)); err != nil {
 		return nil, err
 	}
@@ -119,7 +125,6 @@ func (j *job) fragment(root *physical.Node, output func(*task) operator.Emit) (l
 			Env:         j.env,
 			Hidden:      j.hidden,
 			Frontiers:   j.timeline.values,
-			Replaying:   j.inheritance.Replaying,
 			Reject:      t.reject,
 			Interrupted: j.interrupted,
 		}
@@ -146,7 +151,9 @@ func (j *job) fragment(root *physical.Node, output func(*task) operator.Emit) (l
 func (j *job) connect(leaf *physical.Node, in *inlet) (level int, err error) {
 	switch op := leaf.Op.(type) {
 	case *physical.Exchange:
-		return j.fragment(leaf.Inputs[0], func(from *task) operator.Emit { return exchange(from, op.Key, in) })
+		return j.fragment(leaf.Inputs[0], func(from *task) operator.Emit {
+			return exchange(&from.ctx.Arrival, op.Key, in)
+		})
 	case *physical.Share:
 		return j.share(leaf, in)
 	case *physical.Scan:

@@ -2,13 +2,14 @@ package exec
 
 import (
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
 // checkHistory fails if a view's shadow has had less of anything, directly or not, than the committed version has.
 func (d *Dataflow) checkHistory(r catalog.Replacement) error {
 	s := r.New.Succession
-	if s.DiscardsHistory || r.New.Kind != catalog.View {
+	if s.DiscardsHistory || !needsHistory(r.New) {
 		return nil
 	}
 	// had maps all that the committed version reads to the fewest rows that were missed of it, if it is a source.
@@ -36,11 +37,20 @@ func (d *Dataflow) checkHistory(r catalog.Replacement) error {
 			refusal = LostHistory(r.New, upstream.object).Detailf("It has a retention.")
 		}
 		_, shared := had[read.Relation]
-		descend := !shared && !visited[read.Relation]
+		descend := !shared && !visited[read.Relation] && (upstream == nil || needsHistory(upstream.object))
 		visited[read.Relation] = true
 		return descend
 	})
 	return refusal
+}
+
+// needsHistory reports whether what a new version holds is made from all that its inputs have ever given.
+func needsHistory(o *catalog.Object) bool {
+	if o.Kind == catalog.Sink {
+		root, err := physical.Decode(o.Plan)
+		return err != nil || !root.IsStateless()
+	}
+	return o.IsDerived() && o.Legacy == nil && (o.Succession == nil || o.Succession.Fills == nil)
 }
 
 // walkScans visits the scans of a job, and those of the jobs that they read where visit says so.
@@ -64,5 +74,5 @@ func (d *Dataflow) missedBy(s *scan) int64 {
 // LostHistory returns the refusal to build a view again from less than it has had of an input.
 func LostHistory(view, input *catalog.Object) *pgerr.Error {
 	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "cannot rebuild %s, because %s no longer has all its history",
-		view, input).Hintf("Say WITH (history = 'discard') to keep only what can still be read.")
+		view, input).Hintf("Say history = 'discard' to have only what can still be read, or 'keep' for closed windows.")
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/planner/physical"
-	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/storage"
 )
@@ -33,17 +33,40 @@ func ToBuild(change catalog.Change) ([]*catalog.Object, error) {
 		}
 	}
 	for _, r := range replacements {
-		if r.New.Kind == catalog.Index {
+		shadow := objects[slices.IndexFunc(objects, func(o *catalog.Object) bool { return o.ID == r.New.Succession.Shadow })]
+		if err := cast(shadow, r); err != nil {
+			return nil, err
+		}
+		if r.New.Succession.Silent {
 			continue
 		}
-		difference, plan := differenceOf(r), physical.Difference(r)
-		var err error
-		if difference.Plan, err = physical.Encode(plan); err != nil {
+		difference, err := plannedDifference(r)
+		if err != nil {
 			return nil, err
 		}
 		objects = append(objects, difference)
 	}
 	return objects, nil
+}
+
+// cast gives a shadow its part, where that is not just to run the plan of the new version.
+func cast(shadow *catalog.Object, r catalog.Replacement) error {
+	root, err := physical.Decode(shadow.Plan)
+	switch s := r.New.Succession; {
+	case err != nil:
+		return err
+	case shadow.Kind == catalog.Sink:
+		root, shadow.Layout = physical.Understudy(root, !s.Silent), catalog.Layout{Form: catalog.Counted}
+	case s.Fills != nil:
+		root, shadow.Inputs = physical.Copy(r, root), []catalog.ID{s.Of}
+		for i, t := range shadow.Timings {
+			shadow.Timings[i].Frontier = expr.Ref(int(catalog.InputOf(s.Of, s.From[t.Column])), t.Frontier.Type)
+		}
+	case shadow.Legacy != nil:
+		shadow.Inputs = append(shadow.Inputs, s.Of)
+	}
+	shadow.Plan, err = physical.Encode(root)
+	return err
 }
 
 // amongShadows returns an object that reads shadows in place of what they will replace, and is one if it has one.
@@ -68,33 +91,6 @@ func amongShadows(o catalog.Object, shadows physical.Targets) (*catalog.Object, 
 	return &o, err
 }
 
-func differenceOf(r catalog.Replacement) *catalog.Object {
-	s := r.New.Succession
-	difference := &catalog.Object{
-		ID: s.Difference, Kind: catalog.View, Name: r.New.Name, Zone: r.New.Zone,
-		Inputs: []catalog.ID{r.Old.ID, s.Shadow}, Layout: catalog.Layout{Form: catalog.Counted},
-	}
-	_, kept := s.Kept()
-	for _, position := range kept {
-		difference.Columns = append(difference.Columns, catalog.Column{Column: r.New.Columns[position].Column})
-	}
-	return difference
-}
-
-// readDifference emits a difference in the columns of the new version, of which those that are new are nil.
-func (d *Dataflow) readDifference(r catalog.Replacement, emit func(*batch.Batch) error) error {
-	difference := differenceOf(r)
-	_, kept := r.New.Succession.Kept()
-	rows := d.step.Base.Read(relation.Collection(difference.ID, catalog.RowsSlot))
-	return relation.ScanAll(rows, difference, func(b *batch.Batch) error {
-		columns := make([]*batch.Vector, len(r.New.Columns))
-		for i, position := range kept {
-			columns[position] = b.Columns[i]
-		}
-		return emit(&batch.Batch{Columns: columns, Weights: b.Weights})
-	})
-}
-
 // MaySwap fails, having changed nothing, if a replacement that has been built would lose rows or break a sink.
 // Everything must have been sealed. The catalog is that after the change.
 func (d *Dataflow) MaySwap(change catalog.Change, next *catalog.Catalog) error {
@@ -106,29 +102,11 @@ func (d *Dataflow) MaySwap(change catalog.Change, next *catalog.Catalog) error {
 		if err := d.checkHistory(r); err != nil {
 			return err
 		}
-		for _, reliance := range r.New.Succession.Reliances {
-			sink := next.Object(reliance.Sink)
-			if sink == nil || slices.Contains(change.Added, sink) {
-				continue
-			}
-			if err := d.checkReliance(r, sink, reliance.Timed); err != nil {
-				return err
-			}
+		if err := d.checkDifference(r); err != nil {
+			return err
 		}
 	}
 	return nil
-}
-
-func (d *Dataflow) checkReliance(r catalog.Replacement, sink *catalog.Object, timed bool) error {
-	return d.readDifference(r, func(b *batch.Batch) error {
-		switch {
-		case slices.Min(b.Weights) < 0:
-			return CannotFollow(r.New, sink).Detailf("It relies on rows never going, and the new version lacks some.")
-		case timed:
-			return CannotFollow(r.New, sink).Detailf("It relies on a watermark, and the new version adds rows behind that.")
-		}
-		return nil
-	})
 }
 
 // CannotFollow returns the refusal to replace a view under one of its dependents.
@@ -181,19 +159,26 @@ func (d *Dataflow) move(moves storage.Moves) {
 	d.moves = moves
 }
 
-// takeOver gives a relation what its shadow has, but for its history, and returns the owners that are left over.
+// takeOver gives a relation what its shadow has, but for its history or its log, and returns the owners that are left over.
 func (d *Dataflow) takeOver(r catalog.Replacement, moves storage.Moves) (spent []catalog.ID) {
 	s := r.New.Succession
+	own := []catalog.Slot{catalog.HistorySlot, catalog.HorizonSlot}
+	if r.New.Kind == catalog.Sink {
+		own = []catalog.Slot{catalog.RowsSlot, catalog.PositionsSlot, catalog.FormersSlot}
+	} else {
+		d.History.Replace(r.New, s.Extends(len(r.Old.Visible())))
+	}
 	for _, slot := range append(d.step.Base.Slots(r.Old.ID), d.step.Base.Slots(s.Shadow)...) {
-		if slot != catalog.HistorySlot && slot != catalog.HorizonSlot {
+		if !slices.Contains(own, slot) {
 			moves[relation.Collection(r.Old.ID, slot)] = relation.Collection(s.Shadow, slot)
 		}
 	}
 	for _, f := range d.feeds {
-		f.noteMissed(r.Old.ID, f.missed[s.Shadow])
+		if s.Fills == nil {
+			f.noteMissed(r.Old.ID, f.missed[s.Shadow])
+		}
 	}
-	d.History.Replace(r.New, s.Extends(len(r.Old.Visible())))
-	if r.New.Kind == catalog.Index {
+	if s.Silent {
 		return []catalog.ID{s.Shadow}
 	}
 	return []catalog.ID{s.Difference, s.Shadow}
@@ -211,21 +196,4 @@ func (d *Dataflow) downstreamOf(replacements []catalog.Replacement, next *catalo
 		}
 	}
 	return found
-}
-
-// dealDifference leaves out the readers that were built from the new version.
-func (d *Dataflow) dealDifference(r catalog.Replacement, built []*catalog.Object) error {
-	if r.New.Kind == catalog.Index {
-		return nil
-	}
-	followers := slices.DeleteFunc(slices.Clone(d.jobs[r.New.ID].readers), func(s *scan) bool {
-		return slices.Contains(built, s.job.object)
-	})
-	return d.readDifference(r, func(b *batch.Batch) error {
-		for _, s := range followers {
-			d.deal(s.inlet, b.Pick(s.Columns))
-		}
-		d.History.Record(r.New.ID, b)
-		return nil
-	})
 }

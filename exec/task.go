@@ -17,6 +17,9 @@ import (
 // inboxSize is the batches that may wait for a task. A full inbox is the back-pressure.
 const inboxSize = 8
 
+// rootPort leads past the other operators of a fragment to its last.
+const rootPort = -1
+
 // task is one worker's share of a fragment: a goroutine that pushes each batch through the fragment's
 // fused operators. It has a single inbox and never refuses an input, since preferring one could deadlock.
 type task struct {
@@ -30,6 +33,8 @@ type task struct {
 	// ports has an entry for each leaf of the fragment, and operators lists the rest from the leaves up.
 	ports     []operator.Emit
 	operators []operator.Operator
+	// replays lists those that were given their state, and have yet to emit what it stands for.
+	replays []operator.Replayer
 
 	// The dataflow's goroutine uses these, and the operators, only while the task is idle.
 	errors state.Deltas
@@ -91,6 +96,9 @@ func (t *task) wire(n *physical.Node, emit operator.Emit, leaves []*physical.Nod
 		}, leaves)
 	}
 	t.operators = append(t.operators, op)
+	if t.job.inheritance.Replaying[n] && err == nil {
+		t.replays = append(t.replays, op.(operator.Replayer))
+	}
 	t.job.timeline.attach(n, t, op)
 	return leaves, err
 }
@@ -115,10 +123,18 @@ func (t *task) handle(m message) (err error) {
 			err = fmt.Errorf("an operator panicked: %v", cause)
 		}
 	}()
+	for ; len(t.replays) > 0; t.replays = t.replays[1:] {
+		if err := t.replays[0].Replay(); err != nil {
+			return err
+		}
+	}
 	if m.do != nil {
 		return m.do(t)
 	}
 	t.ctx.Arrival = m.arrival
+	if m.port == rootPort {
+		return t.operators[len(t.operators)-1].Push(0, m.rows)
+	}
 	return t.ports[m.port](m.rows)
 }
 

@@ -90,5 +90,8 @@ func (it *Iterator) Key() []byte { return it.entry.Key }
 // Value returns the current value, which stays valid and unchanged after Next.
 func (it *Iterator) Value() []byte { return it.entry.Value }
 
+// Group returns the start of the entry's key that is its group.
+func (it *Iterator) Group() []byte { return it.entry.Key[:it.entry.Group] }
+
 // Err returns the error that ended the iteration early, if any.
 func (it *Iterator) Err() error { return it.scanner.Err }

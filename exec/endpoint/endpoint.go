@@ -94,6 +94,29 @@ func (r Resolver) gather(own map[string]string, more catalog.Indirect, revealed 
 	return all, err
 }
 
+// Detach returns a copy of a source or sink that needs no connection or secret. What was encrypted stays so.
+func (r Resolver) Detach(o *catalog.Object) *catalog.Object {
+	detached, c := *o, o.Connector.Clone()
+	c.Options, c.Indirect = r.flatten(c.Options, c.Indirect)
+	c.FormatOptions, c.FormatIndirect = r.flatten(c.FormatOptions, c.FormatIndirect)
+	detached.Connector = c
+	return &detached
+}
+
+func (r Resolver) flatten(own map[string]string, more catalog.Indirect) (map[string]string, catalog.Indirect) {
+	all, flat := map[string]string{}, catalog.Indirect{Sealed: map[string][]byte{}}
+	if more.Connection != 0 {
+		shared := r.Catalog.Object(more.Connection).Connector
+		all, flat = r.flatten(shared.Options, shared.Indirect)
+	}
+	maps.Copy(all, own)
+	maps.Copy(flat.Sealed, more.Sealed)
+	for name, id := range more.Secrets {
+		flat.Sealed[name] = r.Catalog.Object(id).Sealed
+	}
+	return all, flat
+}
+
 // Redact takes the secrets of a resolved connector out of an error, which may be nil.
 func Redact(c *catalog.Connector, err error) error {
 	redacted := secrets.Values(c.Revealed).RedactError(err)

@@ -23,10 +23,9 @@ type aggregation struct {
 	emit Emit
 
 	// touched lists the groups that this step has changed, and before what they showed until then.
-	touched   []int32
-	before    []outcome
-	shown     state.Arena
-	replayDue bool
+	touched []int32
+	before  []outcome
+	shown   state.Arena
 }
 
 // outcome is what a group shows: a row, an error or nothing.
@@ -44,7 +43,7 @@ func newAggregate(ctx *Context, n *physical.Node, op *physical.Aggregate, emit E
 	case op.Closes:
 		return &closingAggregation{storedGroups: newStoredGroups(g), emit: emit}, err
 	}
-	return &aggregation{storedGroups: newStoredGroups(g), emit: emit, replayDue: ctx.Replaying[n]}, err
+	return &aggregation{storedGroups: newStoredGroups(g), emit: emit}, err
 }
 
 func (a *aggregation) Push(_ int, b *batch.Batch) error {
@@ -97,12 +96,6 @@ func (a *aggregation) outcomes(groups []int32) []outcome {
 }
 
 func (a *aggregation) Flush() error {
-	if a.replayDue {
-		a.replayDue = false
-		if err := a.replay(); err != nil {
-			return err
-		}
-	}
 	if len(a.spec.Key) == 0 && a.keys.Len() == 0 && a.ctx.ownsEmptyKey() {
 		// With no key there is a row to show even if none has come.
 		if _, err := a.touch(batch.New(1)); err != nil {

@@ -5,36 +5,29 @@ import (
 
 	"github.com/millrace-db/millrace/exec/state"
 	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/storage"
 )
 
-// replay emits the row of each of this worker's groups as it was sealed. With the step's changes, which are relative to
-// those rows, that makes the whole result.
-func (a *aggregation) replay() error {
+// Replay implements Replayer.
+func (a *aggregation) Replay() error {
 	var keys, values [][]byte
-	for partition := range state.Partitions {
-		if !a.ctx.owns(byte(partition)) {
-			continue
-		}
-		prefix := []byte{byte(partition)}
-		entries := a.ctx.sealed(a.node.Slot).Scan(prefix, state.PrefixEnd(prefix))
-		for entries.Next() {
-			keys, values = append(keys, bytes.Clone(entries.Key()[len(prefix):])), append(values, entries.Value())
-			if len(keys) < batch.Size {
-				continue
-			}
-			if err := a.replayGroups(keys, values); err != nil {
-				return err
-			}
-			keys, values = keys[:0], values[:0]
-		}
-		if err := entries.Err(); err != nil {
-			return err
-		}
+	flush := func() error {
+		err := a.replayGroups(keys, values)
+		keys, values = keys[:0], values[:0]
+		return err
 	}
-	return a.replayGroups(keys, values)
+	if err := a.ctx.ownEntries(a.node.Slot, func(entry *storage.Iterator) error {
+		if keys, values = append(keys, bytes.Clone(entry.Key()[1:])), append(values, entry.Value()); len(keys) < batch.Size {
+			return nil
+		}
+		return flush()
+	}); err != nil {
+		return err
+	}
+	return flush()
 }
 
-// replayGroups uses a table of its own, since the operator's has the step's changes.
+// replayGroups uses a table of its own, so that the operator's does not come to hold every group.
 func (a *aggregation) replayGroups(keys, values [][]byte) error {
 	g, err := newGroups(a.ctx, a.node, a.spec)
 	if err != nil {

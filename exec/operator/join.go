@@ -31,6 +31,7 @@ import (
 // on the other side.
 type Join struct {
 	ctx    *Context
+	node   *physical.Node
 	spec   *physical.Join
 	slot   catalog.Slot
 	expiry *expiry
@@ -52,7 +53,6 @@ type Join struct {
 	// waiting holds the encoded rows of each input that are to be matched at Flush.
 	waiting [2]state.Deltas
 	lookups []*batch.Batch
-	inputs  []*physical.Node
 
 	packed    batch.Packed
 	numbering state.Numbering
@@ -63,13 +63,13 @@ type Join struct {
 	others [][]byte
 }
 
-func newJoin(ctx *Context, n *physical.Node, op *physical.Join, emit Emit) (_ Operator, err error) {
+func newJoin(ctx *Context, n *physical.Node, op *physical.Join, emit Emit) (_ *Join, err error) {
 	j := &Join{
+		node:    n,
 		ctx:     ctx,
 		spec:    op,
 		slot:    n.Slot,
 		expiry:  newExpiry(ctx, n),
-		inputs:  n.Inputs,
 		carried: op.Carried(n),
 		emit:    emit,
 	}
@@ -131,7 +131,7 @@ func (j *Join) matchWaiting(input int) error {
 	if j.waiting[input].Empty() {
 		return nil
 	}
-	return drain(&j.waiting[input], j.inputs[input].Kinds(), func(b *batch.Batch) error { return j.match(input, b) })
+	return drain(&j.waiting[input], j.node.Inputs[input].Kinds(), func(b *batch.Batch) error { return j.match(input, b) })
 }
 
 func (j *Join) match(input int, b *batch.Batch) error {
@@ -139,7 +139,7 @@ func (j *Join) match(input int, b *batch.Batch) error {
 	if present := kernel.Present(b.Pick(j.strictKeys[input]).Columns, b.Len()); present != nil {
 		keyed, hopeless := partitionRows(b.Len(), present.Has)
 		if tracked {
-			if err := j.emitAlone(input, b.Pick(side.Carry).Keep(hopeless), false); err != nil {
+			if err := j.showHopeless(input, b.Keep(hopeless)); err != nil {
 				return err
 			}
 		}
@@ -161,6 +161,18 @@ func (j *Join) match(input int, b *batch.Batch) error {
 	}
 	j.packed.EncodeRows(p.rows.Columns, b.Len())
 	return j.sides[input].insert(j.numbers, &j.packed, b.Weights, p.degrees)
+}
+
+// showHopeless emits the rows of a tracked side that can match nothing. It stores them only so that Replay has them.
+func (j *Join) showHopeless(input int, b *batch.Batch) error {
+	side := j.spec.Sides[input]
+	rows := b.Pick(side.Carry)
+	if err := j.emitAlone(input, rows, false); err != nil || b.Len() == 0 || j.probeOnly || !j.node.CanReplay() {
+		return err
+	}
+	j.numbers = j.numbering.Number(&j.keys, b.Pick(side.Key))
+	j.packed.EncodeRows(rows.Columns, b.Len())
+	return j.sides[input].insert(j.numbers, &j.packed, b.Weights, nil)
 }
 
 func partitionRows(count int, test func(row int) bool) (passed, failed []int32) {

@@ -36,6 +36,12 @@ type Stateful interface {
 	Bytes() int
 }
 
+// Replayer is an operator whose state can give again all that it has emitted and not retracted.
+type Replayer interface {
+	// Replay emits this worker's share of that, as it was sealed. It comes before any Push.
+	Replay() error
+}
+
 // Holder is an operator that keeps rows back until its node's frontier passes them.
 type Holder interface {
 	// Latest returns a time that the frontier must pass for all of them to be let go, or Beginning if there are none.
@@ -68,8 +74,6 @@ type Context struct {
 	Pressed bool
 	// Frontiers has that of each node with one. They move only just before Flush.
 	Frontiers map[*physical.Node]*int64
-	// Replaying has the nodes that were given their state, and are to emit all that it stands for in their first step.
-	Replaying map[*physical.Node]bool
 	// Interrupted returns an error once the work is no longer wanted.
 	Interrupted func() error
 	// Reject takes a row on which an expression failed, or with a negative weight takes it back.
@@ -84,6 +88,26 @@ func (c *Context) sealed(slot catalog.Slot) storage.Reader {
 		return storage.Reader{}
 	}
 	return c.Base.Read(c.collection(slot))
+}
+
+// ownEntries visits the sealed entries of a slot that are in this worker's partitions.
+func (c *Context) ownEntries(slot catalog.Slot, visit func(*storage.Iterator) error) error {
+	for partition := range state.Partitions {
+		if !c.owns(byte(partition)) {
+			continue
+		}
+		prefix := []byte{byte(partition)}
+		entries := c.sealed(slot).Scan(prefix, state.PrefixEnd(prefix))
+		for entries.Next() {
+			if err := visit(entries); err != nil {
+				return err
+			}
+		}
+		if err := entries.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ownsEmptyKey reports whether this is the one worker to which an exchange with no key sends every row.

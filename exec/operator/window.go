@@ -216,6 +216,17 @@ func (w *windowing) show(e windowEntry, outcome []byte, weight int64) error {
 	return w.out.add(w.shown.At(w.shown.Add(w.value)), weight)
 }
 
+// Replay implements Replayer.
+func (w *windowing) Replay() error {
+	if err := w.ctx.ownEntries(w.node.Slot, func(entry *storage.Iterator) error {
+		_, outcome := splitWindowValue(entry.Value())
+		return w.show(windowEntry{place: entry.Key()[:len(entry.Key())-copyBytes]}, outcome, 1)
+	}); err != nil {
+		return err
+	}
+	return w.out.flush()
+}
+
 func (w *windowing) Seal() ([]*storage.Piece, error) {
 	if w.trimmer != nil {
 		return append(w.trimmer.alarms.seal(), w.draft.Seal()), nil

@@ -26,16 +26,31 @@ const (
 
 // deliver sends what the attempt covers and is not yet delivered.
 func (c *courier) deliver(a *attempt) error {
-	if err := c.destination.adopt(c.tried); err != nil {
-		return err
-	}
-	defer c.destination.serve(a.ctx)()
 	snapshot := c.Store.Committed()
 	defer snapshot.Release()
+	if err := c.deliverFormers(a, snapshot); err != nil || a.ctx.Err() != nil {
+		return cmp.Or(err, a.ctx.Err())
+	}
 	log := snapshot.Read(relation.Collection(c.id, catalog.RowsSlot))
-	entries := log.Scan(relation.EpochKey(c.next), relation.EpochKey(max(a.through+1, c.next)))
-	w := &epochWriter{courier: c, ctx: a.ctx, log: log, object: c.tried.object, rate: c.tried.Rate, began: time.Now()}
-	for a.ctx.Err() == nil && entries.Next() {
+	if err := c.deliverAs(a.ctx, c.tried, log, a.through); err != nil || a.ctx.Err() != nil {
+		return err
+	}
+	return rejects.Stopped(snapshot, c.tried.object)
+}
+
+func (c *courier) undelivered(log storage.Reader, through uint64) *storage.Iterator {
+	return log.Scan(relation.EpochKey(c.next), relation.EpochKey(max(through+1, c.next)))
+}
+
+// deliverAs sends the log up to and including an epoch, as a definition says.
+func (c *courier) deliverAs(ctx context.Context, as *definition, log storage.Reader, through uint64) error {
+	if err := c.destination.adopt(as); err != nil {
+		return err
+	}
+	defer c.destination.serve(ctx)()
+	entries := c.undelivered(log, through)
+	w := &epochWriter{courier: c, ctx: ctx, log: log, object: as.object, rate: c.tried.Rate, began: time.Now()}
+	for ctx.Err() == nil && entries.Next() {
 		if epoch := binary.BigEndian.Uint64(entries.Key()); epoch != w.epoch {
 			if err := w.endEpoch(epoch, w.isRipe()); err != nil {
 				return err
@@ -45,13 +60,10 @@ func (c *courier) deliver(a *attempt) error {
 			return err
 		}
 	}
-	if err := cmp.Or(entries.Err(), a.ctx.Err()); err != nil {
+	if err := cmp.Or(entries.Err(), ctx.Err()); err != nil {
 		return err
 	}
-	if err := w.endEpoch(a.through+1, true); err != nil || a.ctx.Err() != nil {
-		return err
-	}
-	return rejects.Stopped(snapshot, w.object)
+	return w.endEpoch(through+1, true)
 }
 
 // epochWriter turns a log's entries into the batches that connectors.Sink asks for.
@@ -121,7 +133,7 @@ func (w *epochWriter) write() error {
 		return nil
 	}
 	if !w.destination.isOpen {
-		if err := w.resume(w.log); err != nil {
+		if err := w.resume(w.object.Connector, w.log); err != nil {
 			return err
 		}
 	}
@@ -163,6 +175,6 @@ func (w *epochWriter) endEpoch(next uint64, commit bool) error {
 		return err
 	}
 	w.uncommitted, w.began, w.lastCommit = 0, time.Now(), time.Now()
-	w.advance(progress{next: next, state: committed})
+	w.advance(progress{next: next, identity: w.object.Connector.Identity, state: committed})
 	return nil
 }

@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"bytes"
 	"context"
 	"encoding/binary"
 	"log/slog"
@@ -11,34 +12,41 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/secrets"
 	"github.com/millrace-db/millrace/storage"
 )
 
 // Host is what all drivers share.
 type Host struct {
 	Store  *storage.Store
+	Key    *secrets.Key
 	Logger *slog.Logger
 	// Progressed is called when a driver has progress to Seal, and Strained when its Status may have changed while its
 	// backlog was too large. Neither may block.
 	Progressed, Strained func()
 }
 
-// progress is how far a sink has durably come. It is stored as next and foreign, in eight bytes each, and then state.
+// progress is how far a sink has durably come. It is stored as next and foreign, in eight bytes each, then identity,
+// a zero byte and state.
 type progress struct {
 	// next is the first epoch not delivered.
 	next uint64
 	// foreign, unless it is 0, is an epoch that the destination had from another copy of the data folder. It is kept
 	// because this copy will in time have an epoch of that number too.
 	foreign uint64
-	state   []byte
+	// state is that of the destination which knows the sink by an identity.
+	identity string
+	state    []byte
 }
 
 func (p progress) bytes() []byte {
-	return append(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, p.next), p.foreign), p.state...)
+	epochs := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, p.next), p.foreign)
+	return slices.Concat(epochs, []byte(p.identity), []byte{0}, p.state)
 }
 
 func parseProgress(stored []byte) progress {
-	return progress{binary.BigEndian.Uint64(stored), binary.BigEndian.Uint64(stored[8:]), stored[16:]}
+	identity, state, _ := bytes.Cut(stored[16:], []byte{0})
+	return progress{binary.BigEndian.Uint64(stored), binary.BigEndian.Uint64(stored[8:]), string(identity), state}
 }
 
 // Driver delivers one sink's log on a goroutine of its own. Its methods are safe for concurrent use, and only Flush
@@ -46,8 +54,6 @@ func parseProgress(stored []byte) progress {
 type Driver struct {
 	Host
 	id catalog.ID
-	// leader, unless it is nil, must have delivered an epoch before this driver does.
-	leader *Driver
 	// reached is the last epoch that has been delivered, or had nothing to deliver.
 	reached atomic.Uint64
 	wake    chan struct{}
@@ -56,7 +62,9 @@ type Driver struct {
 
 	mu         sync.Mutex
 	definition *definition
-	followers  []*Driver
+	// leader, unless it is nil, must have delivered an epoch before this driver does.
+	leader    *Driver
+	followers []*Driver
 	// committed is the last epoch that the driver has been told of, and logged the last of those with changes.
 	committed, logged uint64
 	progress
@@ -70,13 +78,13 @@ type Driver struct {
 }
 
 // Start resumes the delivery of a committed sink, from its first Wake. It returns nil if the sink delivers nothing.
-func Start(host Host, o *catalog.Object, r endpoint.Resolver, leader *Driver) (*Driver, error) {
+func Start(host Host, o *catalog.Object, r endpoint.Resolver) (*Driver, error) {
 	if spec, err := endpoint.Spec(o); err != nil || spec.Discards {
 		return nil, err
 	}
 	d := &Driver{
-		Host: host, id: o.ID, leader: leader, wake: make(chan struct{}, 1), stopped: make(chan struct{}),
-		definition: define(o, r), progress: progress{state: o.Connector.Start}, interrupt: func() {},
+		Host: host, id: o.ID, wake: make(chan struct{}, 1), stopped: make(chan struct{}),
+		definition: define(o, r), interrupt: func() {},
 	}
 	snapshot := host.Store.Committed()
 	defer snapshot.Release()
@@ -87,15 +95,23 @@ func Start(host Host, o *catalog.Object, r endpoint.Resolver, leader *Driver) (*
 	if found {
 		d.progress = parseProgress(stored)
 	}
-	if leader != nil {
-		leader.mu.Lock()
-		leader.followers = append(slices.DeleteFunc(leader.followers, (*Driver).hasStopped), d)
-		leader.mu.Unlock()
-	}
 	var ctx context.Context
 	ctx, d.cancel = context.WithCancel(context.Background())
 	go d.run(ctx, snapshot.Epoch())
 	return d, nil
+}
+
+// Follow says which driver, if any, must have delivered an epoch before this one does.
+func (d *Driver) Follow(leader *Driver) {
+	d.mu.Lock()
+	changed := d.leader != leader
+	d.leader = leader
+	d.mu.Unlock()
+	if changed && leader != nil {
+		leader.mu.Lock()
+		leader.followers = append(slices.DeleteFunc(leader.followers, (*Driver).hasStopped), d)
+		leader.mu.Unlock()
+	}
 }
 
 // Redefine follows a change to the sink, or to anything that it takes options from.
@@ -186,8 +202,9 @@ func (d *Driver) Status() Status {
 	d.mu.Lock()
 	s := Status{Limits: d.definition.Limits, Err: d.err, Waiting: d.backlog, Full: d.isFull()}
 	s.Delivered = max(d.reached.Load()+1, d.next) - 1
+	leader := d.leader
 	d.mu.Unlock()
-	s.Stuck = s.Paused || s.Err != nil || d.leader != nil && d.leader.Status().Stuck
+	s.Stuck = s.Paused || s.Err != nil || leader != nil && leader.Status().Stuck
 	return s
 }
 
@@ -211,7 +228,9 @@ func (d *Driver) Seal(changes *storage.Changes) {
 	record := storage.NewWriter(relation.Collection(d.id, catalog.PositionsSlot))
 	record.Put(nil, 0, d.bytes())
 	changes.Pieces, d.unsealed = append(changes.Pieces, record.Finish()), false
-	changes.Trim[relation.Collection(d.id, catalog.RowsSlot)] = relation.EpochKey(d.next)
+	for _, slot := range []catalog.Slot{catalog.RowsSlot, catalog.FormersSlot} {
+		changes.Trim[relation.Collection(d.id, slot)] = relation.EpochKey(d.next)
+	}
 }
 
 // Stop ends delivery. The channel is closed once the destination has been released.

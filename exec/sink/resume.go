@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/exec/state"
@@ -10,8 +11,12 @@ import (
 
 // resume opens the destination, unless it would skip changes that it never had. It would if a later copy of the data
 // folder has written it, for this copy gives the same numbers to other epochs.
-func (c *courier) resume(log storage.Reader) error {
-	if err := c.destination.open(c.state); err != nil {
+func (c *courier) resume(as *catalog.Connector, log storage.Reader) error {
+	from := as.Start
+	if c.identity == as.Identity {
+		from = c.state
+	}
+	if err := c.destination.open(from); err != nil {
 		return err
 	}
 	recording, ok := c.destination.Sink.(connectors.Recording)
@@ -23,7 +28,7 @@ func (c *courier) resume(log storage.Reader) error {
 		return err
 	}
 	if recorded != c.foreign {
-		c.advance(progress{next: c.next, foreign: recorded, state: c.state})
+		c.advance(progress{next: c.next, foreign: recorded, identity: as.Identity, state: from})
 	}
 	return pgerr.New(pgerr.ObjectNotInPrerequisiteState,
 		"the sink's destination is ahead of the data folder: it has epoch %d, which was not sent from here", recorded).

@@ -67,8 +67,12 @@ func define(o *catalog.Object, r endpoint.Resolver) *definition {
 
 // connectsAs reports whether a destination that was opened for another definition will do for this one.
 func (d *definition) connectsAs(other *definition) bool {
-	return other != nil && d.err == nil && other.err == nil && endpoint.SameOptions(
-		d.object.Connector, other.object.Connector, endpoint.RateLimit, endpoint.MaxBacklog, endpoint.OnBacklog)
+	if other == nil || d.err != nil || other.err != nil {
+		return false
+	}
+	a, b := d.object.Connector, other.object.Connector
+	return a.Identity == b.Identity &&
+		endpoint.SameOptions(a, b, endpoint.RateLimit, endpoint.MaxBacklog, endpoint.OnBacklog)
 }
 
 // destination is a connector's sink, opened when there is first something to write.

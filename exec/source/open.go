@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -34,10 +35,26 @@ func (s *Schema) Redact(err error) error { return endpoint.Redact(s.object.Conne
 func (s *Schema) Reopen(o *catalog.Object, r endpoint.Resolver) *Schema {
 	_, failed := s.source.(unusable)
 	if next, err := r.Resolve(o); err == nil && !failed && next.Connector.Paused == s.object.Connector.Paused &&
-		endpoint.SameOptions(next.Connector, s.object.Connector) {
+		endpoint.SameOptions(next.Connector, s.object.Connector) && slices.EqualFunc(o.Columns, s.Columns(), readsAlike) {
 		return s
 	}
 	return Open(o, s.env, r)
+}
+
+// Columns returns those of the definition.
+func (s *Schema) Columns() []catalog.Column { return s.object.Columns }
+
+// SharedColumns returns how many columns two definitions of a source start with alike.
+func SharedColumns(a, b []catalog.Column) (count int) {
+	for count < min(len(a), len(b)) && readsAlike(a[count], b[count]) {
+		count++
+	}
+	return count
+}
+
+func readsAlike(a, b catalog.Column) bool {
+	a.Comment = b.Comment
+	return a == b
 }
 
 // NewProgress returns the progress of a consumer of the source that has had nothing.

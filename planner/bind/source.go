@@ -27,26 +27,17 @@ func (b *Binder) Source(stmt *parser.CreateSource, offered []types.Column, sourc
 			return at(err, include.What.Location)
 		}
 	}
-	// A column's identifier here is its position. Generated columns may read only those that are not.
-	var all, read []logical.Column
-	for i, c := range source.Columns {
-		if i >= len(stmt.Columns) || stmt.Columns[i].Generated == nil {
-			read = append(read, logical.Column{ID: i, Column: c.Column})
-		}
-	}
+	isRead := func(i int) bool { return i >= len(stmt.Columns) || stmt.Columns[i].Generated == nil }
+	read := readColumns(source, isRead)
 	for i := range source.Columns {
-		if i < len(stmt.Columns) && stmt.Columns[i].Generated != nil {
-			if err := b.generate(&source.Columns[i], stmt.Columns[i], scope{columns: read}); err != nil {
-				return err
-			}
-			if e := source.Columns[i].Generated; e.Contains(catalog.IsProctime) && !catalog.IsProctime(e) {
-				return pgerr.Unsupported("a cast or an expression over proctime() in a source").
-					At(locationOf(stmt.Columns[i].Generated)).
-					Hintf("Write %s timestamptz AS proctime(), and compute from that in the view.", source.Columns[i].Name)
-			}
+		if isRead(i) {
+			continue
 		}
-		all = append(all, logical.Column{ID: i, Column: source.Columns[i].Column})
+		if err := b.generateInSource(&source.Columns[i], stmt.Columns[i], read); err != nil {
+			return err
+		}
 	}
+	all := readColumns(source, func(int) bool { return true })
 	if source.Feeds != 0 {
 		if err := feeding(stmt, source); err != nil {
 			return err
@@ -55,7 +46,7 @@ func (b *Binder) Source(stmt *parser.CreateSource, offered []types.Column, sourc
 	if stmt.Watermark == nil {
 		return nil
 	}
-	return at(b.watermark(source, stmt.Watermark, scope{columns: all}), stmt.Watermark.Column.Location)
+	return at(b.watermark(source, stmt.Watermark, all), stmt.Watermark.Column.Location)
 }
 
 func (b *Binder) sourceColumn(source *catalog.Object, definition parser.SourceColumn) (err error) {
@@ -141,5 +132,51 @@ func (b *Binder) watermark(source *catalog.Object, clause *parser.Watermark, all
 			Hintf("Write, for example: %s - INTERVAL '5 seconds'.", name)
 	}
 	source.Watermark = &catalog.Watermark{Column: position, Expr: e}
+	return nil
+}
+
+// ExtendSource gives a source one more column, after those that SQL can name.
+func (b *Binder) ExtendSource(source *catalog.Object, definition parser.SourceColumn) error {
+	b.standing, b.AcceptParameters = catalog.Source, false
+	width := len(source.Visible())
+	hidden := source.Columns[width:]
+	source.Columns = slices.Clone(source.Columns[:width])
+	if err := b.sourceColumn(source, definition); err != nil {
+		return at(err, definition.Name.Location)
+	}
+	source.Columns = append(source.Columns, hidden...)
+	switch column := &source.Columns[width]; {
+	case definition.Generated != nil:
+		return b.generateInSource(column, definition, readColumns(source, func(i int) bool {
+			return i < width && source.Columns[i].Generated == nil
+		}))
+	case column.Default == nil && column.NotNull:
+		return pgerr.Unsupported("adding a NOT NULL column with no default").At(definition.Name.Location).
+			Detailf("The records that came before do not have it.")
+	case column.Default == nil:
+		// A file is refused if it lacks a column that has no default.
+		column.Default = expr.Null(column.Type)
+	}
+	return nil
+}
+
+// readColumns returns the scope of a generated column. A column's identifier there is its position.
+func readColumns(source *catalog.Object, isRead func(position int) bool) (read scope) {
+	for i, c := range source.Columns {
+		if isRead(i) {
+			read.columns = append(read.columns, logical.Column{ID: i, Column: c.Column})
+		}
+	}
+	return read
+}
+
+func (b *Binder) generateInSource(column *catalog.Column, definition parser.SourceColumn, read scope) error {
+	if err := b.generate(column, definition, read); err != nil {
+		return err
+	}
+	if e := column.Generated; e.Contains(catalog.IsProctime) && !catalog.IsProctime(e) {
+		return pgerr.Unsupported("a cast or an expression over proctime() in a source").At(locationOf(definition.Generated)).
+			Hintf("Write %s timestamptz AS proctime(), and compute from that in the view.", column.Name)
+	}
 	return nil
 }

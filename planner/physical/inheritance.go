@@ -21,7 +21,7 @@ func (n *Node) Inherit(older *Node) Inheritance {
 	in, fresh := Inheritance{map[*Node]bool{}, map[*Node]*Node{}}, map[*Node]bool{}
 	var search func(*Node)
 	search = func(node *Node) {
-		if node.canReplay() && likes[prints[node]] != nil {
+		if node.CanReplay() && likes[prints[node]] != nil {
 			in.Replaying[node] = true
 			node.Walk(func(below *Node) { in.Nodes[below] = likes[prints[below]] })
 		} else if !fresh[node] {
@@ -42,10 +42,31 @@ func (n *Node) Inherit(older *Node) Inheritance {
 	return in
 }
 
-// canReplay reports whether a node's state holds all that it has ever given and not retracted.
-func (n *Node) canReplay() bool {
-	op, ok := n.Op.(*Aggregate)
-	return ok && op.GivesResults() && n.Frontier == nil
+// CanReplay reports whether a node's state holds all that it has ever given and not retracted.
+func (n *Node) CanReplay() bool {
+	if n.Frontier != nil {
+		return false
+	}
+	switch op := n.Op.(type) {
+	case *Aggregate:
+		return op.GivesResults()
+	case *Join:
+		return !op.Lookup
+	case *TopN, *Window:
+		return true
+	}
+	return false
+}
+
+// FromNowOn returns the inheritance of a plan that has no state, and no use for what its inputs have given so far.
+func (n *Node) FromNowOn() Inheritance {
+	in := Inheritance{Nodes: map[*Node]*Node{}}
+	n.Walk(func(n *Node) {
+		if scan, ok := n.Op.(*Scan); ok && scan.Relation != catalog.Rejections.ID {
+			in.Nodes[n] = n
+		}
+	})
+	return in
 }
 
 // OwnerOf returns the node whose state is in a slot, or nil.

@@ -171,10 +171,4 @@ func visibleOrder(n logical.Node) (keys []logical.SortKey) {
 	return keys
 }
 
-func allPositions(q logical.Query) []int {
-	positions := make([]int, len(q.Columns))
-	for i := range positions {
-		positions[i] = i
-	}
-	return positions
-}
+func allPositions(q logical.Query) []int { return upTo(len(q.Columns)) }

@@ -103,6 +103,7 @@ type CreateView struct {
 type CreateSink struct {
 	Name        *pg.RangeVar
 	IfNotExists bool
+	Replace     bool
 	Query       *pg.SelectStmt
 	Options     []Option
 	Format      *Format

@@ -1,6 +1,10 @@
 package parser
 
-import pg "github.com/pganalyze/pg_query_go/v6"
+import (
+	"strings"
+
+	pg "github.com/pganalyze/pg_query_go/v6"
+)
 
 // CreateSecret is CREATE SECRET or, if Alter is set, ALTER SECRET.
 type CreateSecret struct {
@@ -17,13 +21,20 @@ type CreateConnection struct {
 	Options     []Option
 }
 
-// Alter is ALTER SOURCE, TABLE, SINK or CONNECTION. It sets some options, or else pauses or resumes.
+// Alter is ALTER SOURCE, TABLE, SINK or CONNECTION. It sets some options, adds some columns, or else pauses or resumes.
 type Alter struct {
 	Kind     ObjectKind
 	IfExists bool
 	Name     *pg.RangeVar
 	Options  []Option
+	Added    []AddedColumn
 	Pause    bool
+}
+
+// AddedColumn is ADD COLUMN for a source.
+type AddedColumn struct {
+	SourceColumn
+	IfNotExists bool
 }
 
 func (c *cursor) secret(alter bool) *CreateSecret {
@@ -52,7 +63,12 @@ func (c *cursor) alter() *Alter {
 	c.expect("ALTER")
 	alter := &Alter{Kind: c.objectKind(), IfExists: c.accept("IF EXISTS"), Name: c.relation()}
 	c.refuse("giving away or swapping "+string(alter.Kind)+"s", "OWNER", "SWAP")
-	c.refuse("changing the columns or format of "+string(alter.Kind)+"s", "ADD", "DROP", "RENAME", "FORMAT", "REFRESH")
+	if c.at("ADD") && (alter.Kind == Source || alter.Kind == Table) {
+		alter.Added = list(c, c.addedColumn)
+		return alter
+	}
+	c.refuse("this change to the columns or format of "+string(alter.Kind)+"s",
+		"ADD", "DROP", "RENAME", "FORMAT", "REFRESH")
 	switch running := alter.Kind != Connection; {
 	case running && c.accept("PAUSE"):
 		alter.Pause = true
@@ -64,6 +80,31 @@ func (c *cursor) alter() *Alter {
 		alter.Options = []Option{c.change()}
 	}
 	return alter
+}
+
+func (c *cursor) addedColumn() AddedColumn {
+	c.refuse("this together with ADD COLUMN on rows from a connector", "DROP", "ALTER")
+	c.expect("ADD")
+	c.refuse("adding a watermark", "WATERMARK FOR")
+	c.accept("COLUMN")
+	ifNotExists := c.ifNotExists()
+	return AddedColumn{c.sourceColumn(), ifNotExists}
+}
+
+// AlterOfFeed reads an ALTER TABLE statement again, now that its table is known to have a connector. Its locations
+// count from offset.
+func AlterOfFeed(sql string, offset int32) (*Alter, error) {
+	padded := strings.Repeat(" ", int(offset)) + sql
+	tokens, _ := scan(padded) // it has been parsed
+	c := &cursor{sql: padded, tokens: tokens}
+	alter := c.alter()
+	if !c.atEnd() {
+		c.unexpected()
+	}
+	if c.err != nil {
+		return nil, c.err
+	}
+	return alter, nil
 }
 
 // change reads name {= | TO} {value | DEFAULT}.

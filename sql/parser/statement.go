@@ -48,7 +48,9 @@ func (c *cursor) command() any {
 	case c.accept("CREATE OR REPLACE MATERIALIZED VIEW"):
 		return c.createView(true)
 	case c.accept("CREATE SINK"):
-		return c.createSink()
+		return c.createSink(false)
+	case c.accept("CREATE OR REPLACE SINK"):
+		return c.createSink(true)
 	case c.accept("CREATE SECRET"):
 		return c.secret(false)
 	case c.atRename():
@@ -120,8 +122,8 @@ func (c *cursor) createView(replace bool) *CreateView {
 	return view
 }
 
-func (c *cursor) createSink() *CreateSink {
-	sink := &CreateSink{IfNotExists: c.ifNotExists(), Name: c.relation()}
+func (c *cursor) createSink(replace bool) *CreateSink {
+	sink := &CreateSink{Replace: replace, IfNotExists: !replace && c.ifNotExists(), Name: c.relation()}
 	c.refuse("a sink into a table", "INTO")
 	if c.accept("FROM") {
 		sink.Query = c.selectAll()

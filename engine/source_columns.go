@@ -1,0 +1,113 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/planner/physical"
+	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
+)
+
+// extendSource runs ADD COLUMN for a source, or for the table whose own source it is.
+func (x *execution) extendSource(old *catalog.Object, stmt *parser.Alter) error {
+	source := *old
+	for _, added := range stmt.Added {
+		if name := added.Name.Text; slices.Contains(x.namesTaken(&source), name) {
+			duplicate := pgerr.New(pgerr.DuplicateColumn, "column %q of relation %q already exists", name, source.Name)
+			if err := x.skipIf(added.IfNotExists, duplicate); err != nil {
+				return err
+			}
+			continue
+		}
+		if err := x.addSourceColumn(&source, added.SourceColumn); err != nil {
+			return err
+		}
+	}
+	if len(source.Columns) == len(old.Columns) {
+		return nil
+	}
+	clauses := parser.After(x.statement.Text, stmt.Name.Location-x.statement.Offset)
+	source.Amendments = append(slices.Clip(source.Amendments), clauses)
+	if err := cmp.Or(x.inClear(&source, checkOptions), x.redefine(old, &source)); err != nil || source.Feeds == 0 {
+		return err
+	}
+	return x.extendFedTable(x.catalog.Object(source.Feeds), &source, clauses)
+}
+
+// namesTaken includes those that the source's table has given its columns since.
+func (n names) namesTaken(source *catalog.Object) []string {
+	if table := n.catalog.Object(source.Feeds); table != nil {
+		return append(source.ColumnNames(), table.ColumnNames()...)
+	}
+	return source.ColumnNames()
+}
+
+func (x *execution) addSourceColumn(source *catalog.Object, column parser.SourceColumn) error {
+	if slices.ContainsFunc(source.Columns, namesExport) {
+		return pgerr.Unsupported("adding a column to a table of snapshots").At(column.Name.Location).
+			Hintf("Create the table again, which reads the same files.")
+	}
+	if err := x.inClear(source, func(resolved *catalog.Object) error {
+		if column.Generated == nil && isPositional(resolved.Connector) {
+			return pgerr.Unsupported("adding a column to CSV that has no header").At(column.Name.Location).
+				Detailf("The records that came before would have too few fields.")
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	p, uses := x.planning(x.catalog, x.statement), source.Uses
+	err := cmp.Or(p.ExtendSource(source, column), p.NoteUses(source))
+	source.Uses = slices.Concat(uses, source.Uses)
+	return err
+}
+
+func namesExport(c catalog.Column) bool { return c.Include == connectors.IncludeExport }
+
+// isPositional reports whether a resolved source tells a record's fields only by their order.
+func isPositional(c *catalog.Connector) bool {
+	header, _ := types.ParseBool(cmp.Or(c.FormatOptions["header"], "true")) // CREATE has checked both
+	none, _ := types.ParseBool(cmp.Or(c.FormatOptions["without_header"], "false"))
+	return c.Encoding == "csv" && (c.Name != "file" || !header || none)
+}
+
+// extendFedTable gives a table the columns that its source has gained. Its rows stay, and get the defaults.
+func (x *execution) extendFedTable(old, source *catalog.Object, clauses string) (err error) {
+	table := *old
+	table.Columns, table.Amendments = nil, append(slices.Clip(old.Amendments), clauses)
+	if table.Plan, err = physical.Encode(physical.Fed(&table, source, x.catalog)); err != nil {
+		return err
+	}
+	copy(table.Columns, old.Columns)
+	table.KeyName = old.KeyName
+	r := x.replacing()
+	if r.rebuild(old, &table); table.Succession != nil {
+		if table.Succession.Fills, err = x.fills(old, source); err != nil {
+			return err
+		}
+	}
+	return r.finish(old)
+}
+
+// fills computes the columns of a source from those of the committed version of its table.
+func (x *execution) fills(table, source *catalog.Object) (fills []*expr.Expr, _ error) {
+	for position, c := range table.Columns {
+		fills = append(fills, expr.Ref(position, c.Type))
+	}
+	if x.block.Creates(table) {
+		fills = slices.Clone(table.Succession.Fills)
+	}
+	for _, c := range source.Columns[len(fills):len(source.Visible())] {
+		value := cmp.Or(c.Generated, c.Default)
+		if value.Contains(catalog.IsProctime) {
+			return nil, pgerr.Unsupported("adding a proctime() column to a table with a connector")
+		}
+		fills = append(fills, value.ReplaceColumns(func(position int) *expr.Expr { return fills[position] }))
+	}
+	return fills, nil
+}
