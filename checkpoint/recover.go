@@ -41,6 +41,7 @@ func (l *loop) recover() error {
 	defer now.Release()
 	l.flow, l.catalog, l.open, l.writes, l.busy = exec.NewDataflow(l.config), now.Catalog, &epoch{}, nil, true
 	l.flow.Catalog = now.Catalog
+	catalog.PublishEnums(now.Catalog.All())
 	l.sinks.strained.Store(true)
 	for _, owner := range now.Owners() {
 		if owner != catalog.Root && now.Catalog.Object(owner) == nil {

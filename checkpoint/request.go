@@ -95,7 +95,7 @@ func abandon(objects []*catalog.Object) *request {
 // commit puts a transaction's changes of definitions and its writes into the open epoch, with the objects that
 // have been built for it.
 func commit(change catalog.Change, built []*catalog.Object, writes []Write) *request {
-	opening := len(change.Replacements())+len(superseded(change)) > 0
+	opening := len(change.Replacements())+len(superseded(change)) > 0 || altersEnum(change)
 	return &request{durable: true, opening: opening, begin: func(l *loop) error {
 		next, err := l.catalog.Apply(change)
 		if err != nil {
@@ -106,6 +106,9 @@ func commit(change catalog.Change, built []*catalog.Object, writes []Write) *req
 				return catalog.Conflict("%s was dropped", w.Table)
 			}
 			*w.Verdict = exec.Verdict{}
+		}
+		if err := l.admitEnums(change, next); err != nil {
+			return err
 		}
 		if err := l.flow.MaySwap(change, next); err != nil {
 			return err
@@ -125,6 +128,7 @@ func commit(change catalog.Change, built []*catalog.Object, writes []Write) *req
 		l.open.dropped, l.open.pieces = append(l.open.dropped, spent...), append(l.open.pieces, formers...)
 		l.drop(change.Removed())
 		if !change.Empty() {
+			catalog.PublishEnums(change.Defined())
 			l.flow.Redefine(next)
 			l.sinks.strained.Store(true)
 		}

@@ -12,12 +12,13 @@ import (
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-// Activity is what the sources have done since the process began. It is safe for concurrent use, and the
-// zero value is empty.
+// Activity is what the sources have done since the process began, and what is being built. It is safe for concurrent
+// use, and the zero value is empty.
 type Activity struct {
 	mu         sync.Mutex
 	sources    map[catalog.ID]*SourceStatus
 	rejections map[rejectionKind]RejectionCount
+	builds     map[catalog.ID]Build
 }
 
 type rejectionKind struct {

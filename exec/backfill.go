@@ -120,6 +120,7 @@ func (b *backfill) slice(d *Dataflow) (done bool, err error) {
 			return true, err
 		}
 		d.deal(b.scan.inlet, rows)
+		b.scan.job.countBuilt(rows.Len())
 		left, b.read, b.next = left-rows.Len(), b.read+rows.Len(), state.After(b.cursor.Last)
 	}
 	if b.next == nil {

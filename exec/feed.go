@@ -270,6 +270,7 @@ func (f *feed) deal(delivery *source.Delivery, c *client) {
 	for _, s := range c.scans {
 		if rows := schema.Rows(delivery, s.Columns); rows != nil {
 			f.flow.deal(s.inlet, rows)
+			c.job.countBuilt(rows.Len())
 		}
 	}
 }

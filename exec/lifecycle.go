@@ -19,6 +19,7 @@ func (d *Dataflow) Build(ctx context.Context, o *catalog.Object) error {
 	j, err := d.add(o, true)
 	if j != nil {
 		j.uninterrupt = context.AfterFunc(ctx, func() { j.halt(context.Cause(ctx)) })
+		d.noteBuild(o)
 	}
 	return err
 }
@@ -96,6 +97,7 @@ func (d *Dataflow) Reveal(objects []*catalog.Object) error {
 	}
 	for _, j := range jobs {
 		j.hidden = false
+		d.Activity.endBuild(j.object.ID)
 		for _, t := range j.tasks {
 			t.ctx.Hidden = false
 		}
@@ -129,6 +131,7 @@ func (d *Dataflow) Remove(id catalog.ID) {
 	}
 	d.detach(j)
 	delete(d.jobs, id)
+	d.Activity.endBuild(id)
 	d.timed = slices.DeleteFunc(d.timed, func(other *job) bool { return other == j })
 	for _, t := range j.tasks {
 		close(t.inbox)

@@ -58,7 +58,7 @@ func (b *Binder) sourceColumn(source *catalog.Object, definition parser.SourceCo
 		return pgerr.Unsupported("NOT NULL or DEFAULT on a generated column")
 	}
 	if definition.Type != nil {
-		if column.Type, err = typeNamed(definition.Type); err != nil {
+		if column.Type, err = b.declaredType(definition.Type); err != nil {
 			return err
 		}
 	}

@@ -169,6 +169,9 @@ func (c *cursor) drop() *Drop {
 func (c *cursor) show() any {
 	if c.accept("CREATE") {
 		c.refuse("SHOW CREATE of this kind of object", "FUNCTION", "INDEX")
+		if c.accept("TYPE") {
+			return &ShowCreate{Kind: "type", Name: c.relation()}
+		}
 		return &ShowCreate{Kind: c.objectKind(), Name: c.relation()}
 	}
 	for _, kind := range objectKinds {
