@@ -6,6 +6,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/rejects"
+	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -36,6 +37,9 @@ func (l *loop) admitEnums(change catalog.Change, next *catalog.Catalog) error {
 			if hidden := o == nil && now.Catalog.Object(owner) == nil; !hidden && !slices.Contains(dependents, o) {
 				continue
 			}
+			if o != nil && readsLabelsOnce(o, next) {
+				continue
+			}
 			for _, start := range changedFailures(a) {
 				failure, err := rejects.FailureStarting(now.Snapshot, owner, pgerr.InvalidTextRepresentation, start)
 				if err != nil {
@@ -48,6 +52,12 @@ func (l *loop) admitEnums(change catalog.Change, next *catalog.Catalog) error {
 		}
 	}
 	return nil
+}
+
+// readsLabelsOnce reports whether a view's failing rows are never retracted. They stay rejected, like a source's.
+func readsLabelsOnce(view *catalog.Object, c *catalog.Catalog) bool {
+	plan, err := physical.Decode(view.Plan)
+	return err == nil && plan.ReadsLabelsOnce(c)
 }
 
 // changedFailures returns how the messages begin that a cast gives before an alteration, but not after.

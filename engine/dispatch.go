@@ -69,6 +69,13 @@ func (p *planning) plan(node any) (plan, error) {
 		return command(stmt, (*execution).createPlainView), nil
 	case *pg.CreateFunctionStmt:
 		return command(stmt, (*execution).createFunction), nil
+	case *pg.CreateEnumStmt:
+		return command(stmt, (*execution).createEnum), nil
+	case *pg.AlterEnumStmt:
+		return command(stmt, (*execution).alterEnum), nil
+	case *pg.CompositeTypeStmt, *pg.CreateRangeStmt:
+		return plan{}, pgerr.Unsupported("this form of CREATE TYPE").At(p.statement.Offset).
+			Hintf("Only CREATE TYPE ... AS ENUM is supported.")
 	case *pg.IndexStmt:
 		return command(stmt, (*execution).createIndex), nil
 	case *parser.CreateSecret:
@@ -107,6 +114,8 @@ func (p *planning) plan(node any) (plan, error) {
 			return command(stmt, (*execution).dropFunctions), nil
 		case pg.ObjectType_OBJECT_SEQUENCE:
 			return command(stmt, (*execution).dropSequences), nil
+		case pg.ObjectType_OBJECT_TYPE:
+			return command(stmt, (*execution).dropTypes), nil
 		case pg.ObjectType_OBJECT_INDEX:
 			return command(stmt, (*execution).dropIndexes), nil
 		}

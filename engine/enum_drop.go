@@ -37,8 +37,9 @@ type typedPart struct {
 	subject string
 	enum    *catalog.Object
 	// removal is the command of ALTER TABLE that takes the part away, and clause its text.
-	removal *pg.AlterTableCmd
-	clause  string
+	removal   *pg.AlterTableCmd
+	clause    string
+	generated bool
 }
 
 // dropTypedParts takes from the tables that outlive a DROP all that has a type which does not. Otherwise the whole
@@ -74,6 +75,9 @@ func (x *execution) dropTypedParts(targets []*catalog.Object, cascade bool) erro
 	if err := x.reportDefaults(targets, lines, cascade); err != nil {
 		return err
 	}
+	if err := x.releaseTypes(enums); err != nil {
+		return err
+	}
 	tables, err := x.lockTablesWith(enums, stays)
 	for i := 0; i < len(tables) && err == nil; i++ {
 		err = x.removeTypedParts(tables[i], enums)
@@ -95,13 +99,13 @@ func (x *execution) removeTypedParts(table catalog.ID, enums []*catalog.Object) 
 		if len(parts) == 0 {
 			return nil
 		}
-		// A generated column comes after the columns that it reads, as a rule, and must go before them.
-		part := parts[len(parts)-1]
+		// A generated column must go before those that it reads.
+		part := parts[max(slices.IndexFunc(parts, func(p typedPart) bool { return p.generated }), 0)]
 		if err := x.alterTableBy(x.catalog.Object(table), part.removal); err != nil {
 			return err
 		}
 		if err := x.amend(x.catalog.Object(table), func(o *catalog.Object) {
-			o.Amendments, o.Inlined = append(slices.Clip(o.Amendments), part.clause), nil
+			o.Amendments = append(slices.Clip(o.Amendments), part.clause)
 		}); err != nil {
 			return err
 		}
@@ -124,7 +128,9 @@ func typedParts(table *catalog.Object, enums []*catalog.Object) (parts []typedPa
 		if c.Type.Kind.IsDefined() {
 			ids = append(ids, c.Type.Kind.TypeID())
 		}
-		if !add(ids, pg.AlterTableType_AT_DropColumn, c.Name, "column %s of %s", "DROP COLUMN %s") {
+		if add(ids, pg.AlterTableType_AT_DropColumn, c.Name, "column %s of %s", "DROP COLUMN %s") {
+			parts[len(parts)-1].generated = c.Generated != nil
+		} else {
 			add(catalog.TypesIn(c.Default), pg.AlterTableType_AT_ColumnDefault, c.Name,
 				"default value for column %s of %s", "ALTER COLUMN %s DROP DEFAULT")
 		}

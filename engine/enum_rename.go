@@ -28,6 +28,9 @@ func (x *execution) renameLabel(old *catalog.Object, label, newLabel string) err
 	if err != nil {
 		return err
 	}
+	if err := x.releaseTypes([]*catalog.Object{old}); err != nil {
+		return err
+	}
 	dependents, enum := x.catalog.Dependents(old), *old.Enum
 	enum.Members, enum.Relabelled = slices.Clone(enum.Members), nil
 	enum.Members[place].Value = enum.Members[place].Value.Renamed(newLabel)
@@ -71,6 +74,23 @@ func (x *execution) lockTablesWith(enums []*catalog.Object, wanted func(*catalog
 		}
 		locked = append(locked, all[i].ID)
 	}
+}
+
+// releaseTypes lets the transaction change or drop types to which objects were bound. When those are added or
+// replaced, that would otherwise be taken for another transaction's doing.
+func (x *execution) releaseTypes(enums []*catalog.Object) error {
+	isReleased := func(o *catalog.Object) bool { return firstOf(enums, []catalog.ID{o.ID}) != nil }
+	for _, o := range x.catalog.All() {
+		if !slices.ContainsFunc(o.Inlined, isReleased) {
+			continue
+		}
+		if err := x.amend(o, func(o *catalog.Object) {
+			o.Inlined = slices.DeleteFunc(slices.Clone(o.Inlined), isReleased)
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // firstOf returns the first of some types that is among ids, or nil.
@@ -125,7 +145,7 @@ func (x *execution) relabelTable(old *catalog.Object) (err error) {
 		})
 	}
 	table := *old
-	table.Columns, table.Checks, table.Inlined = slices.Clone(old.Columns), slices.Clone(old.Checks), nil
+	table.Columns, table.Checks = slices.Clone(old.Columns), slices.Clone(old.Checks)
 	for i, c := range old.Columns {
 		table.Columns[i].Default, table.Columns[i].Generated = relabel(c.Default), relabel(c.Generated)
 	}

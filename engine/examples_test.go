@@ -5,11 +5,15 @@ import (
 	"testing"
 
 	"github.com/millrace-db/millrace/sql/functions"
+	"github.com/millrace-db/millrace/sql/functions/enum"
 )
 
 // TestFunctionExamples runs the examples that docs/functions.md shows.
 func TestFunctionExamples(t *testing.T) {
 	c := open(t, 1).client("")
+	if _, err := c.run(t.Context(), enum.ExampleType); err != nil {
+		t.Fatal(err)
+	}
 	for _, f := range functions.All() {
 		for _, example := range f.Examples {
 			if got, _ := c.run(t.Context(), "SELECT "+example.SQL); got != example.Result+"\n" {

@@ -23,6 +23,7 @@ var pgCatalog = []definition{
 	describe("pg_indexes", "schemaname tablename indexname tablespace indexdef", indexRows, catalog.Table, catalog.View),
 	describe("pg_sequences", `schemaname sequencename sequenceowner data_type start_value:int8 min_value:int8
 		max_value:int8 increment_by:int8 cycle:bool cache_size:int8 last_value:int8`, one(sequenceRow), catalog.Sequence),
+	pgEnum,
 }
 
 func namespaceRow(_ Subject, o *catalog.Object) row {

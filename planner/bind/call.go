@@ -51,8 +51,11 @@ func (s *site) functionCall(call *pg.FuncCall) (*expr.Expr, error) {
 		return nil, err
 	}
 	e, err := s.function(name, args...)
-	if kind, isType := types.KindNamed(name); isType && len(args) == 1 && pgerr.Is(err, pgerr.UndefinedFunction) {
-		e, err = s.coerce(args[0], kind.Type(), kernel.Explicit)
+	if len(args) != 1 || !pgerr.Is(err, pgerr.UndefinedFunction) {
+		return e, err
+	}
+	if t, unknown := s.declaredType(&pg.TypeName{Names: call.Funcname}); unknown == nil {
+		return s.coerce(args[0], t, kernel.Explicit)
 	}
 	return e, err
 }

@@ -53,6 +53,6 @@ func Relabelled(e *expr.Expr) *expr.Expr {
 	if !e.Type.Kind.IsDefined() {
 		return e
 	}
-	f, _ := functions.ResolveFunc(enum.Relabel, []types.Kind{e.Type.Kind}) // it takes any kind
+	f, _ := functions.ResolveFunc(enum.Relabel, []types.Kind{e.Type.Kind}) // it takes any defined kind
 	return expr.Apply(f, e)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/planner/optimize"
 	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 var schema = []string{
@@ -100,3 +101,11 @@ func parse[Node any](t *testing.T, sql string) Node {
 	}
 	return statements[0].Node.(Node)
 }
+
+func (tables) Type(name *pg.RangeVar) (*catalog.Object, error) {
+	return nil, fmt.Errorf("no type is named %s", name.Relname)
+}
+
+func (tables) TypeName(k types.Kind) string                { return k.String() }
+func (tables) EnumValues(k types.Kind) *types.EnumValues   { return k.Published() }
+func (tables) CheckEnumValue(types.Kind, types.Enum) error { return nil }

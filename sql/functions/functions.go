@@ -16,6 +16,7 @@ import (
 	"github.com/millrace-db/millrace/sql/functions/array"
 	"github.com/millrace-db/millrace/sql/functions/binary"
 	"github.com/millrace-db/millrace/sql/functions/datetime"
+	"github.com/millrace-db/millrace/sql/functions/enum"
 	"github.com/millrace-db/millrace/sql/functions/jsonb"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/functions/maths"
@@ -43,6 +44,7 @@ var families = []struct {
 	{title: "Dates and times", funcs: datetime.Funcs, casts: datetime.Casts},
 	{title: "JSON", funcs: jsonb.Funcs, casts: jsonb.Casts, sets: jsonb.Sets},
 	{title: "Arrays and rows", funcs: array.Funcs, sets: array.Sets},
+	{title: "Enums", funcs: enum.Funcs},
 	{title: "Series", sets: series.Sets},
 	{title: "Advisory locks", funcs: system.AdvisoryFuncs},
 	{title: "Sequences", funcs: sequence.Funcs},

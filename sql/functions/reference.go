@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/millrace-db/millrace/sql/functions/aggregate"
+	"github.com/millrace-db/millrace/sql/functions/enum"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -14,7 +15,8 @@ const referenceOpening = `# Functions and operators
 
 Each function gives PostgreSQL 15's answer, and overloads are chosen by PostgreSQL's rules: a smaller number
 widens, varchar passes as text, and a quoted literal takes the type that the call needs. A NULL argument gives
-NULL unless the description says otherwise. The examples run as tests, in UTC.
+NULL unless the description says otherwise. The examples run as tests, in UTC, after
+` + "`" + enum.ExampleType + "`" + `.
 
 This page is generated from the declarations by ` + "`go test ./sql/functions -rewrite`.\n"
 

@@ -112,7 +112,7 @@ func extremes(end Extreme) []Overload {
 		varyingExtreme[types.Numeric](end, compareStoredNumerics),
 		varyingExtreme[types.Bytea](end, bytes.Compare),
 		datumExtreme(end, types.JSONBKind), datumExtreme(end, types.Char), datumExtreme(end, types.UUIDKind),
-		datumExtreme(end, kernel.AnyArray),
+		datumExtreme(end, kernel.AnyArray), datumExtreme(end, kernel.AnyEnum),
 	}
 	for i := range overloads {
 		overloads[i].Extreme = end

@@ -21,25 +21,31 @@ type Session interface {
 // Relabel names the function that gives a value, or an array of them, the labels that the transaction knows.
 const Relabel = "RELABEL"
 
+// ExampleType creates the type that the examples use.
+const ExampleType = "CREATE TYPE mood AS ENUM ('sad', 'ok', 'happy')"
+
 // Funcs lists the family.
 var Funcs = []kernel.Func{
-	comparison("=", "Equal."),
-	comparison("<>", "Not equal."),
-	comparison("<", "Less than, in the order of the [type's](sql.md#enum-types) labels."),
-	comparison("<=", "Less than or equal."),
-	comparison(">", "Greater than."),
-	comparison(">=", "Greater than or equal."),
+	comparison("=", "Equal.", "f"),
+	comparison("<>", "Not equal.", "t"),
+	comparison("<", "Less than, in the order of the [type's](sql.md#enum-types) labels.", "t"),
+	comparison("<=", "Less than or equal.", "t"),
+	comparison(">", "Greater than.", "f"),
+	comparison(">=", "Greater than or equal.", "f"),
 	{
 		Name: "enum_first", Volatility: kernel.Stable, Doc: "The first value of the argument's type.",
+		Examples:  []kernel.Example{{SQL: "enum_first(NULL::mood)", Result: "sad"}},
 		Overloads: []kernel.Overload{end(func(all []types.Enum) types.Enum { return all[0] })},
 	},
 	{
 		Name: "enum_last", Volatility: kernel.Stable, Doc: "The last value of the argument's type.",
+		Examples:  []kernel.Example{{SQL: "enum_last(NULL::mood)", Result: "happy"}},
 		Overloads: []kernel.Overload{end(func(all []types.Enum) types.Enum { return all[len(all)-1] })},
 	},
 	{
 		Name: "enum_range", Volatility: kernel.Stable,
-		Doc: "All the values of the argument's type, or those from one to another, where NULL is no bound.",
+		Doc:      "All the values of the argument's type, or those from one to another, where NULL is no bound.",
+		Examples: []kernel.Example{{SQL: "enum_range('ok'::mood, NULL)", Result: "{ok,happy}"}},
 		Overloads: []kernel.Overload{
 			ofType(valueRange, kernel.AnyArray, kernel.AnyEnum),
 			ofType(valueRange, kernel.AnyArray, kernel.AnyEnum, kernel.AnyEnum),
@@ -47,13 +53,19 @@ var Funcs = []kernel.Func{
 	},
 	{
 		Name: Relabel, Volatility: kernel.Stable, Doc: "What `RENAME VALUE` does to a value, or to an array of them.",
-		Overloads: []kernel.Overload{ofType(relabel, kernel.AnyElement, kernel.AnyElement).AsTotal()},
+		Examples: []kernel.Example{{SQL: `"RELABEL"('ok'::mood)`, Result: "ok"}},
+		Overloads: []kernel.Overload{
+			ofType(relabel, kernel.AnyEnum, kernel.AnyEnum).AsTotal(),
+			ofType(relabel, kernel.AnyArray, kernel.AnyArray).AsTotal(),
+		},
 	},
 }
 
-func comparison(symbol, doc string) kernel.Func {
+// comparison declares an operator that gives ascending when its left operand is the lesser.
+func comparison(symbol, doc, ascending string) kernel.Func {
 	overload := kernel.TextComparison(kernel.Relations[symbol]).Taking(kernel.AnyEnum, kernel.AnyEnum)
-	return kernel.Func{Name: symbol, Doc: doc, Overloads: []kernel.Overload{overload}}
+	example := kernel.Example{SQL: "'sad'::mood " + symbol + " 'ok'", Result: ascending}
+	return kernel.Func{Name: symbol, Doc: doc, Examples: []kernel.Example{example}, Overloads: []kernel.Overload{overload}}
 }
 
 // version is a type as one call sees it.
@@ -70,11 +82,16 @@ func versionOf(call kernel.Call, k types.Kind) version {
 	return version{k.Published(), func(types.Enum) error { return nil }}
 }
 
+var errNoEnum = pgerr.New(pgerr.FeatureNotSupported, "could not determine actual enum type")
+
 type body func(v version, out *batch.Builder, args []types.Datum) error
 
 // ofType vectorizes a body that needs the type of its first argument.
 func ofType(run body, result types.Kind, args ...types.Kind) kernel.Overload {
 	return kernel.Overload{Args: args, Result: result, Bind: func(call kernel.Call) kernel.Kernel {
+		if !call.Args[0].Kind.IsDefined() {
+			return kernel.Rowwise(func(*batch.Builder, []types.Datum) error { return errNoEnum }, result).Bind(call)
+		}
 		v := versionOf(call, call.Args[0].Kind)
 		each := func(out *batch.Builder, args []types.Datum) error { return run(v, out, args) }
 		return kernel.Rowwise(each, result).Bind(call)
