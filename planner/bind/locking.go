@@ -115,10 +115,14 @@ func (s *site) locked(d draft, order []orderItem, stmt *pg.SelectStmt) (_ draft,
 	}
 	columns := slices.Clone(result.Output)
 	for _, item := range items {
-		for _, c := range item.scan.Output {
-			item.Columns, columns = append(item.Columns, len(columns)), append(columns, c)
+		for _, t := range item.tables {
+			locked := item.LockedTable
+			for _, c := range t.columns {
+				locked.Columns, columns = append(locked.Columns, len(columns)), append(columns, c)
+			}
+			locked.Table = t.table
+			l.Tables = append(l.Tables, locked)
 		}
-		l.Tables = append(l.Tables, item.LockedTable)
 	}
 	l.Candidates = s.finish(relation{rows.Node(), columns})
 	d.node = result

@@ -6,7 +6,6 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
@@ -19,10 +18,11 @@ type lockedItem struct {
 	nullable bool
 	// named is set if an OF names the item.
 	named *pg.RangeVar
-	scan  *logical.Scan
+	// tables is what it comes to, through any views and subqueries.
+	tables []exposed
 }
 
-// lockedItems returns the tables that the locking clauses apply to. Where several apply, the strictest counts.
+// lockedItems returns the items that the locking clauses apply to. Where several apply, the strictest counts.
 func (s *site) lockedItems(stmt *pg.SelectStmt, from logical.Node) (locked []*lockedItem, _ error) {
 	var items []*lockedItem
 	for _, n := range stmt.FromClause {
@@ -44,12 +44,10 @@ func (s *site) lockedItems(stmt *pg.SelectStmt, from logical.Node) (locked []*lo
 		if item.Strength == 0 {
 			continue
 		}
-		if err := s.findTable(item, from); err != nil {
+		if err := s.findTables(item, from); err != nil {
 			return nil, at(err, cmp.Or(item.named, item.syntax.GetRangeVar(), &pg.RangeVar{Location: -1}).Location)
 		}
-		if item.scan != nil {
-			locked = append(locked, item)
-		}
+		locked = append(locked, item)
 	}
 	return locked, nil
 }
@@ -86,8 +84,9 @@ func itemsUnder(clause *pg.LockingClause, items []*lockedItem) (chosen []*locked
 	return chosen, nil
 }
 
-// findTable gives an item its table and scan, unless it is one that has no rows to lock.
-func (s *site) findTable(item *lockedItem, from logical.Node) error {
+// findTables gives an item its tables, unless it is one that has no rows to lock.
+func (s *site) findTables(item *lockedItem, from logical.Node) (err error) {
+	e := exposing{s.Binder, item.Strength}
 	name, function := item.syntax.GetRangeVar(), item.syntax.GetRangeFunction()
 	switch {
 	case name != nil && s.ctes.find(name) != nil:
@@ -97,20 +96,20 @@ func (s *site) findTable(item *lockedItem, from logical.Node) error {
 	case item.syntax.GetRangeSubselect().GetSubquery().GetSelectStmt().GetValuesLists() != nil:
 		return nil
 	case item.nullable:
-		return pgerr.New(pgerr.FeatureNotSupported, "%s cannot be applied to the nullable side of an outer join",
-			item.Strength)
-	case name != nil:
-		item.scan = s.scanNamed(item.name, name, from)
+		return errNullableSide(item.Strength)
+	case name == nil && item.syntax.GetRangeSubselect() == nil:
+		return e.cannotReach("a window or an aliased join")
 	}
-	if item.scan == nil {
-		return pgerr.Unsupported("%s through a view, a subquery, a window or an aliased join", item.Strength).
-			Hintf("Put the clause in the query that names the table, or name the tables to lock with OF.")
+	qualifier := []string{item.name}
+	if name.GetAlias() == nil && name.GetSchemaname() != "" {
+		qualifier = []string{name.Schemaname, item.name}
 	}
-	if item.Table = item.scan.Relation; item.Table.Kind != catalog.Table || item.Table.IsDerived() {
-		return pgerr.New(pgerr.WrongObjectType, "cannot lock rows in %s %q", item.Table.Kind, item.Table.Name).
-			Hintf("Only the rows of a table that takes writes can be locked.")
+	t, err := s.scope.table(qualifier)
+	if err != nil || len(t.columns) == 0 {
+		return e.cannotReach("an item with no name or no columns")
 	}
-	return nil
+	item.tables, err = e.item(from, t.columns[0].ID)
+	return err
 }
 
 // passOver is for an item that a clause leaves alone, and so must not name.
@@ -128,22 +127,4 @@ func isWindowing(item *pg.RangeFunction) bool {
 	}
 	_, ok := windowingNamed(name[0])
 	return ok
-}
-
-// scanNamed returns the scan that gives the columns of a relation in FROM, or nil if it is a plain view.
-func (s *site) scanNamed(name string, written *pg.RangeVar, from logical.Node) (found *logical.Scan) {
-	qualifier := []string{name}
-	if written.Alias == nil && written.Schemaname != "" {
-		qualifier = []string{written.Schemaname, name}
-	}
-	t, err := s.scope.table(qualifier)
-	if err != nil || len(t.columns) == 0 {
-		return nil
-	}
-	logical.Walk(from, func(n logical.Node) {
-		if scan, ok := n.(*logical.Scan); ok && logical.IndexOf(scan.Output, t.columns[0].ID) >= 0 {
-			found = scan
-		}
-	})
-	return found
 }
