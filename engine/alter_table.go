@@ -68,6 +68,9 @@ func (x *execution) alterTableBy(table *catalog.Object, cmd *pg.AlterTableCmd) e
 		}
 		return x.extendTable(table, cmd.Def)
 	case pg.AlterTableType_AT_AddConstraint:
+		if c := cmd.Def.GetConstraint(); c.Indexname != "" {
+			return x.adoptIndex(table, c)
+		}
 		if name := cmd.Def.GetConstraint().Conname; table.ForeignKeyNamed(name) >= 0 {
 			return duplicateConstraint(table, name)
 		}
@@ -79,18 +82,24 @@ func (x *execution) alterTableBy(table *catalog.Object, cmd *pg.AlterTableCmd) e
 	case pg.AlterTableType_AT_DropConstraint:
 		return x.dropConstraint(table, cmd)
 	case pg.AlterTableType_AT_DropColumn, pg.AlterTableType_AT_ColumnDefault, pg.AlterTableType_AT_SetNotNull,
-		pg.AlterTableType_AT_DropNotNull:
+		pg.AlterTableType_AT_DropNotNull, pg.AlterTableType_AT_AlterColumnType, pg.AlterTableType_AT_AddIdentity,
+		pg.AlterTableType_AT_SetIdentity, pg.AlterTableType_AT_DropIdentity:
 		position, err := columnNamed(table, cmd.Name)
-		switch {
-		case err != nil:
-			return x.skipIf(cmd.MissingOk, pgerr.From(err))
-		case cmd.Subtype == pg.AlterTableType_AT_DropColumn:
+		if err != nil {
+			return x.skipIf(cmd.MissingOk && cmd.Subtype == pg.AlterTableType_AT_DropColumn, pgerr.From(err))
+		}
+		switch cmd.Subtype {
+		case pg.AlterTableType_AT_DropColumn:
 			return x.dropColumn(table, position, cmd.Behavior == pg.DropBehavior_DROP_CASCADE)
+		case pg.AlterTableType_AT_AlterColumnType:
+			return x.retypeColumn(table, position, cmd.Def.GetColumnDef())
+		case pg.AlterTableType_AT_AddIdentity, pg.AlterTableType_AT_SetIdentity, pg.AlterTableType_AT_DropIdentity:
+			return x.alterIdentity(table, position, cmd)
 		}
 		return x.alterColumn(table, position, cmd)
 	}
 	return pgerr.Unsupported("this form of ALTER TABLE").At(x.statement.Offset).
-		Hintf("It can add, drop and rename columns and constraints, and set and drop DEFAULT and NOT NULL.")
+		Hintf("It can add, drop and rename columns and constraints, and change a type, DEFAULT, NOT NULL or identity.")
 }
 
 func (x *execution) alterColumn(old *catalog.Object, position int, cmd *pg.AlterTableCmd) error {

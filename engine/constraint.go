@@ -38,10 +38,17 @@ func (x *execution) dropConstraint(table *catalog.Object, cmd *pg.AlterTableCmd)
 	switch {
 	case err != nil:
 		return err
+	case index != nil && standsForPrimaryKey(index, table):
+		return pgerr.Unsupported("dropping the primary key of a table with a retention")
 	case index != nil:
 		return x.dropParts(index)
 	}
 	return x.dropPrimaryKey(x.catalog.Object(table.ID))
+}
+
+// standsForPrimaryKey reports whether an index keeps apart the rows that a table stores under their time and its key.
+func standsForPrimaryKey(index, table *catalog.Object) bool {
+	return table.Forgets() && table.KeyName == "" && slices.Equal(index.Indexing.Columns, table.Layout.Key[1:])
 }
 
 // validateConstraint checks the rows from before a constraint that is NOT VALID.
@@ -91,8 +98,4 @@ func (x *execution) alterConstraint(table *catalog.Object, c *pg.Constraint) err
 		o.ForeignKeys = slices.Clone(o.ForeignKeys)
 		o.ForeignKeys[i].Deferrable, o.ForeignKeys[i].InitiallyDeferred = c.Deferrable, c.Initdeferred
 	})
-}
-
-func (x *execution) dropPrimaryKey(*catalog.Object) error {
-	return pgerr.Unsupported("dropping a primary key").Hintf("Copy the rows into a new table.")
 }

@@ -16,7 +16,12 @@ import (
 // reshape gives a table other columns or another key, and any new sequences that those need. It is replaced as a view
 // would be, by a version into which the transaction writes all its rows. In the columns that its dependents read, the
 // difference is then just what the transaction has changed.
-func (x *execution) reshape(old, table *catalog.Object, sequences []*catalog.Object) (err error) {
+func (x *execution) reshape(old, table *catalog.Object, sequences []*catalog.Object) error {
+	return x.rewrite(old, table, sequences, nil)
+}
+
+// rewrite is reshape with a conversion, which may be nil.
+func (x *execution) rewrite(old, table *catalog.Object, sequences []*catalog.Object, c *conversion) (err error) {
 	if old.Watermark != nil {
 		return pgerr.Unsupported("changing the columns or the primary key of a table with a watermark").
 			Detailf("Its rows would be judged late a second time.")
@@ -37,6 +42,10 @@ func (x *execution) reshape(old, table *catalog.Object, sequences []*catalog.Obj
 	r.rebuild(old, table)
 	r.change.Added = append(r.change.Added, sequences...)
 	moves := r.versions[old.ID].moves
+	if c != nil {
+		// To the difference a column of another type is a new one, but its indexes and sequences follow it.
+		moves[c.position] = c.position
+	}
 	for _, owned := range x.catalog.OwnedSequences(old) {
 		sequence, sequencing := *owned, *owned.Sequencing
 		if sequencing.Column, sequence.Sequencing = moves[sequencing.Column], &sequencing; sequencing.Column != catalog.Gone {
@@ -48,22 +57,29 @@ func (x *execution) reshape(old, table *catalog.Object, sequences []*catalog.Obj
 	if err := cmp.Or(r.finish(old), x.catchUpDefinitions()); err != nil {
 		return err
 	}
-	if rows, err = x.convert(rows, old, table, moves); err != nil {
+	if rows, err = x.convert(rows, table, nextRow(old, table, moves, c)); err != nil {
 		return err
 	}
 	return x.block.Write(x.ctx, txn.Change{Table: table, Added: rows, Env: x.env, Existing: true})
 }
 
-// convert gives rows the columns of a table's next version.
-func (x *execution) convert(rows []*batch.Batch, old, table *catalog.Object, moves []int) ([]*batch.Batch, error) {
-	values := make([]*expr.Expr, len(table.Columns))
+// nextRow computes a row of a table's next version from one of the last. It leaves out a row number that is new.
+func nextRow(old, table *catalog.Object, moves []int, converted *conversion) (values []*expr.Expr) {
 	for position, c := range table.Columns {
-		if from := slices.Index(moves, position); from >= 0 {
-			values[position] = bind.Relabelled(expr.Ref(from, old.Columns[from].Type))
-		} else {
-			values[position] = cmp.Or(c.Default, expr.Null(c.Type))
+		switch from := slices.Index(moves, position); {
+		case converted != nil && converted.position == position:
+			values = append(values, converted.value)
+		case from >= 0:
+			values = append(values, bind.Relabelled(expr.Ref(from, old.Columns[from].Type)))
+		case !c.Hidden:
+			values = append(values, cmp.Or(c.Default, expr.Null(c.Type)))
 		}
 	}
+	return values
+}
+
+// convert gives rows the columns of a table's next version.
+func (x *execution) convert(rows []*batch.Batch, table *catalog.Object, values []*expr.Expr) ([]*batch.Batch, error) {
 	program, err := expr.Compile(x.env, values...)
 	if err != nil {
 		return nil, err
@@ -78,6 +94,9 @@ func (x *execution) convert(rows []*batch.Batch, old, table *catalog.Object, mov
 }
 
 func (x *execution) dropColumn(old *catalog.Object, position int, cascade bool) error {
+	if err := bind.MayRemoveColumn(old, position); err != nil {
+		return err
+	}
 	part := "column " + old.Columns[position].Name + " of " + old.String()
 	if err := x.dropReferences(old, part, cascade, func(r catalog.Reference) bool {
 		goesAnyway := r.Child.ID == old.ID && slices.Contains(r.Columns, position)
@@ -96,42 +115,55 @@ func (x *execution) dropColumn(old *catalog.Object, position int, cascade bool) 
 	if err != nil {
 		return err
 	}
-	table := *old
-	table.Uses = nil
-	if err := cmp.Or(bind.RemoveColumn(&table, position), x.useSequences(&table, nil)); err != nil {
+	indexes, readers, err := x.readersOf(old, position)
+	if err != nil {
 		return err
 	}
-	var indexes, readers []*catalog.Object
-	for _, o := range x.catalog.Dependents(old) {
-		if !o.Mentions(old.ID) {
-			continue
-		}
-		switch read, err := x.columnsRead(o, old); {
-		case err != nil:
-			return err
-		case !slices.Contains(read, position):
-		case o.Kind == catalog.Index:
-			indexes = append(indexes, o)
-		case !cascade:
-			name := old.Columns[position].Name
-			return pgerr.New(pgerr.DependentObjectsStillExist,
-				"cannot drop column %s of %s because other objects depend on it", name, old).
-				Detailf("%s depends on column %s of %s", o, name, old).
-				Hintf("Use DROP ... CASCADE to drop the dependent objects too.")
-		default:
-			readers = append(readers, o)
-		}
-	}
+	var lines []string
 	readers = append(readers, x.catalog.Dependents(readers...)...)
 	for _, o := range readers {
-		if o.Kind != catalog.Index {
-			x.notice(pgerr.New(pgerr.SuccessfulCompletion, "drop cascades to %s", o))
+		if o.Kind != catalog.Index && (cascade || lines == nil) {
+			lines = append(lines, dependency(o.String(), part, cascade))
 		}
+	}
+	if err := x.reportDependents(part, lines, cascade); err != nil {
+		return err
 	}
 	if err := x.dropParts(append(indexes, readers...)...); err != nil {
 		return err
 	}
+	if slices.Contains(old.Keys[0], position) {
+		if err := x.dropPrimaryKey(old); err != nil {
+			return err
+		}
+		old = x.catalog.Object(old.ID)
+	}
+	table := *old
+	table.Uses = nil
+	bind.RemoveColumn(&table, position)
+	if err := x.useSequences(&table, nil); err != nil {
+		return err
+	}
 	return x.reshape(old, &table, nil)
+}
+
+// readersOf returns the indexes on a column, and the other objects that read it.
+func (x *execution) readersOf(table *catalog.Object, position int) (indexes, readers []*catalog.Object, _ error) {
+	for _, o := range x.catalog.Dependents(table) {
+		if !o.Mentions(table.ID) {
+			continue
+		}
+		switch read, err := x.columnsRead(o, table); {
+		case err != nil:
+			return nil, nil, err
+		case !slices.Contains(read, position):
+		case o.Kind == catalog.Index:
+			indexes = append(indexes, o)
+		default:
+			readers = append(readers, o)
+		}
+	}
+	return indexes, readers, nil
 }
 
 // releaseSequences takes away a column's default, and those of others that draw from the sequences that it owns. It

@@ -190,8 +190,11 @@ func (m *Manager) takeRowNumbers(table *catalog.Object, count int) (first int64,
 	if !known {
 		now := m.clock.Now()
 		defer now.Release()
-		if last, err = exec.LastRowNumber(now.Snapshot, table); err != nil {
-			return 0, err
+		// The committed version may have a primary key, which the transaction has dropped.
+		if stored := now.Catalog.Object(table.ID); stored != nil && stored.KeyName == "" {
+			if last, err = exec.LastRowNumber(now.Snapshot, stored); err != nil {
+				return 0, err
+			}
 		}
 	}
 	m.rowNumbers[table.ID] = last + int64(count)

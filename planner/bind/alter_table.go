@@ -65,20 +65,63 @@ func (b *Binder) SetDefault(column *catalog.Column, value *pg.Node) error {
 	return b.setDefault(column, value)
 }
 
-// RemoveColumn takes a column out of a copy of a table, with the checks that read it. No foreign key may have it.
-func RemoveColumn(table *catalog.Object, position int) error {
+// AddIdentity makes an identity of a column of a copy of a table. It still needs its sequence.
+func AddIdentity(table *catalog.Object, column *catalog.Column, c *pg.Constraint) error {
+	var problem string
+	switch {
+	case !column.NotNull:
+		problem = "must be declared NOT NULL before identity can be added"
+	case column.Identity != "":
+		problem = "is already an identity column"
+	case column.Default != nil || column.Generated != nil:
+		problem = "already has a default value"
+	default:
+		return setIdentity(column, c)
+	}
+	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "column %q of relation %q %s", column.Name, table.Name, problem)
+}
+
+// IdentityOptions applies SET GENERATED to an identity column, and returns the other options, which are its sequence's.
+func IdentityOptions(column *catalog.Column, list []*pg.Node) (SequenceOptions, error) {
+	var others []*pg.Node
+	for _, n := range list {
+		switch option := n.GetDefElem(); {
+		case option.Defname != "generated":
+			others = append(others, n)
+		case option.Arg.GetInteger().GetIval() == 'a':
+			column.Identity = catalog.Always
+		default:
+			column.Identity = catalog.ByDefault
+		}
+	}
+	return ReadSequenceOptions(others)
+}
+
+// RemovePrimaryKey gives a copy of a table row numbers in place of its key. The columns stay NOT NULL.
+func RemovePrimaryKey(table *catalog.Object) {
+	unlay(table)
+	table.Keys, table.KeyName = nil, ""
+	relay(table)
+}
+
+// readsColumn reports whether an expression, which may be nil, reads a column.
+func readsColumn(e *expr.Expr, position int) bool {
+	return e != nil && e.Contains(func(e *expr.Expr) bool { return e.Op == expr.Column && e.Index == position })
+}
+
+// MayRemoveColumn refuses a column that another is generated from.
+func MayRemoveColumn(table *catalog.Object, position int) error {
 	name := table.Columns[position].Name
-	reads := func(e *expr.Expr) bool {
-		return e != nil && e.Contains(func(e *expr.Expr) bool { return e.Op == expr.Column && e.Index == position })
-	}
-	if slices.Contains(table.Keys[0], position) {
-		return pgerr.Unsupported("dropping a column of the primary key").Hintf("Copy the rest into a new table.")
-	}
-	if i := slices.IndexFunc(table.Columns, func(c catalog.Column) bool { return reads(c.Generated) }); i >= 0 {
+	if i := slices.IndexFunc(table.Columns, func(c catalog.Column) bool { return readsColumn(c.Generated, position) }); i >= 0 {
 		return pgerr.New(pgerr.DependentObjectsStillExist,
 			"cannot drop column %s of %s because other objects depend on it", name, table).
 			Detailf("The column %s is generated from it.", table.Columns[i].Name).Hintf("Drop that column first.")
 	}
+	return nil
+}
+
+// RemoveColumn takes a column out of a copy of a table, with the checks that read it. No key may have it.
+func RemoveColumn(table *catalog.Object, position int) {
 	moved := func(from int) int {
 		if from > position {
 			return from - 1
@@ -100,7 +143,7 @@ func RemoveColumn(table *catalog.Object, position int) error {
 			table.Columns[i].Generated = rewritten(c.Generated)
 		}
 	}
-	table.Checks = slices.DeleteFunc(table.Checks, func(c catalog.Check) bool { return reads(c.Condition) })
+	table.Checks = slices.DeleteFunc(table.Checks, func(c catalog.Check) bool { return readsColumn(c.Condition, position) })
 	for i, c := range table.Checks {
 		table.Checks[i].Condition = rewritten(c.Condition)
 	}
@@ -118,5 +161,4 @@ func RemoveColumn(table *catalog.Object, position int) error {
 		table.Keys = [][]int{allMoved(table.Keys[0])}
 	}
 	relay(table)
-	return nil
 }
