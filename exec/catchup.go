@@ -52,7 +52,7 @@ func (c *catchUp) startRound() {
 	config.Until, c.progress.Limit, c.pace = c.target, c.feed.progress.Watermark, newPace(true)
 	// A secret may have been rotated since the last round.
 	c.feed.schema.Adopt(c.progress, c.feed.flow.Clock)
-	c.reader = source.Start(config)
+	c.reader, c.schema = source.Start(config), c.feed.schema
 }
 
 func (c *catchUp) pull() bool {
@@ -78,7 +78,7 @@ func (c *catchUp) accept(delivery *source.Delivery) {
 	c.feed.deal(delivery, c.client)
 	c.rows += rowsIn(delivery)
 	for _, rejection := range delivery.Rejections {
-		if rejection.Columns != nil && !c.feed.schema.Affects(rejection, c.reported) {
+		if rejection.Columns != nil && !c.schema.Affects(rejection, c.reported) {
 			c.feed.reject(rejection, true)
 		}
 	}
