@@ -29,6 +29,7 @@ var definitions = []definition{
 	},
 	sources,
 	operators,
+	backfills,
 	{
 		name: "views", kinds: []catalog.Kind{catalog.View}, rows: viewRow,
 		columns: statusColumns(column("state_bytes", types.Int8)),
