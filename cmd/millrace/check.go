@@ -118,8 +118,13 @@ func (c *checker) check(ctx context.Context, s *project.Statement) {
 }
 
 func (c *checker) add(severity string, s *project.Statement, cause *pgerr.Error) {
+	c.found = append(c.found, diagnose(severity, s, cause))
+}
+
+// diagnose points a message about a statement at its file.
+func diagnose(severity string, s *project.Statement, cause *pgerr.Error) *diagnostic {
 	file := script{s.File.Path, s.File.SQL}
-	c.found = append(c.found, &diagnostic{severity: severity, cause: file.blameVariable(s.InFile(cause)), script: file})
+	return &diagnostic{severity: severity, cause: file.blameVariable(s.InFile(cause)), script: file}
 }
 
 // report prints what was found, in the order of the files and their lines.

@@ -58,3 +58,20 @@ func TestMigrationsExample(t *testing.T) {
 		t.Errorf("got:\n%s\nbut the page shows:\n%s", &out, shown)
 	}
 }
+
+// TestDeclaredExample does what the example's page says on a copy, and expects the output that it shows.
+func TestDeclaredExample(t *testing.T) {
+	example, err := filepath.Abs("../../examples/declared")
+	check(t, err)
+	db := serveInProcess(t)
+	check(t, os.CopyFS("db", os.DirFS(example)))
+	shown := shownOutput.FindAllStringSubmatch(read(t, "db/README.md"), -1)
+	applied := db.millrace("apply --var out=out/ db/schema")
+	const view = "db/schema/reports.sql"
+	write(t, view, strings.Replace(read(t, view), "GROUP BY", "WHERE amount >= 1 GROUP BY", 1))
+	for i, got := range []string{applied, db.millrace("plan --var out=out/ db/schema")} {
+		if progressLine.ReplaceAllString(got, "") != shown[i][1] {
+			t.Errorf("got:\n%s\nbut the page shows:\n%s", got, shown[i][1])
+		}
+	}
+}

@@ -50,12 +50,16 @@ func execute(ctx context.Context, args []string, std streams) int {
 		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
 			err := readEnvironment(command.Flags())
+			if err == nil {
+				err = command.ValidateRequiredFlags()
+			}
 			accepted = err == nil
 			return err
 		},
 	}
 	root.AddCommand(
-		serveCommand(std), runCommand(std), checkCommand(std), testCommand(std), demoCommand(std), versionCommand(std),
+		serveCommand(std), runCommand(std), checkCommand(std), testCommand(std), planCommand(std), applyCommand(std),
+		demoCommand(std), versionCommand(std),
 	)
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetArgs(args)

@@ -30,11 +30,11 @@ func TestMain(m *testing.M) {
 // quoted lets a file hold a line of dashes or a blank one, either of which would end the command that writes it.
 var quoted = regexp.MustCompile(`(?m)^>`)
 
-// TestCommands plays the files in testdata, each in an empty folder. The command "write name=FILE" makes a
+// TestCommands plays the files in testdata/commands, each in an empty folder. The command "write name=FILE" makes a
 // file, less any > at the start of a line. The command "shell" takes a command line, which may begin with
 // variables, and then standard input.
 func TestCommands(t *testing.T) {
-	testdata, err := filepath.Abs("testdata")
+	testdata, err := filepath.Abs("testdata/commands")
 	check(t, err)
 	datadriven.Walk(t, testdata, func(t *testing.T, path string) {
 		folder, temporary := t.TempDir(), t.TempDir()
