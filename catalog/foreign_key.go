@@ -102,7 +102,9 @@ func (c *Catalog) groupReferences() {
 		}
 	}
 	for _, toOne := range c.references {
-		slices.SortFunc(toOne, func(a, b Reference) int { return cmp.Or(cmp.Compare(a.ID, b.ID), ByCreation(a.Child, b.Child)) })
+		slices.SortFunc(toOne, func(a, b Reference) int {
+			return cmp.Or(cmp.Compare(a.ID, b.ID), ByCreation(a.Child, b.Child))
+		})
 	}
 }
 

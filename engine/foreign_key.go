@@ -84,7 +84,7 @@ func (x *execution) lockLatest(table *catalog.Object, mode locks.Mode) (*catalog
 	return nil, catalog.Conflict("%s was dropped", table)
 }
 
-// strandedBy returns the foreign keys that refer to tables or indexes which are to be dropped, from tables which are not.
+// strandedBy returns the foreign keys that refer to doomed tables or indexes from tables which stay.
 func strandedBy(c *catalog.Catalog, doomed []*catalog.Object) (stranded []catalog.Reference) {
 	goes := func(id catalog.ID) bool {
 		return slices.ContainsFunc(doomed, func(o *catalog.Object) bool { return o.ID == id })
@@ -118,7 +118,7 @@ func removeForeignKey(table *catalog.Object, name string) {
 	table.ForeignKeys = slices.Delete(slices.Clone(table.ForeignKeys), i, i+1)
 }
 
-// dropReferences drops the foreign keys to a table that some test picks, which depend on a part of it, if CASCADE allows.
+// dropReferences drops the foreign keys that depend on a part of the table they refer to, if CASCADE allows.
 func (x *execution) dropReferences(
 	table *catalog.Object, part string, cascade bool, depends func(catalog.Reference) bool,
 ) error {

@@ -62,10 +62,12 @@ func (x *execution) addIdentity(old, table *catalog.Object, column *catalog.Colu
 	return x.catchUpDefinitions()
 }
 
-func (x *execution) alterIdentitySequence(table *catalog.Object, position int, options bind.SequenceOptions) (err error) {
+func (x *execution) alterIdentitySequence(
+	table *catalog.Object, position int, options bind.SequenceOptions,
+) (err error) {
 	old := x.catalog.Object(table.Columns[position].Sequences()[0])
-	sequence := *old
-	if sequence.Sequencing, err = options.Alter(old.Sequencing, x.engine.activity.Sequences.Position(old).Last); err != nil {
+	sequence, last := *old, x.engine.activity.Sequences.Position(old).Last
+	if sequence.Sequencing, err = options.Alter(old.Sequencing, last); err != nil {
 		return err
 	}
 	return x.redefine(old, &sequence)

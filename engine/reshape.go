@@ -57,7 +57,7 @@ func (x *execution) rewrite(old, table *catalog.Object, sequences []*catalog.Obj
 	if err := cmp.Or(r.finish(old), x.catchUpDefinitions()); err != nil {
 		return err
 	}
-	if rows, err = x.convert(rows, table, nextRow(old, table, moves, c)); err != nil {
+	if rows, err = x.convert(rows, stillToGenerate(table, moves), nextRow(old, table, moves, c)); err != nil {
 		return err
 	}
 	return x.block.Write(x.ctx, txn.Change{Table: table, Added: rows, Env: x.env, Existing: true})
@@ -76,6 +76,18 @@ func nextRow(old, table *catalog.Object, moves []int, converted *conversion) (va
 		}
 	}
 	return values
+}
+
+// stillToGenerate returns a table in which only the new columns are generated. A proctime() must stay what it was.
+func stillToGenerate(table *catalog.Object, moves []int) *catalog.Object {
+	fresh := *table
+	fresh.Columns = slices.Clone(table.Columns)
+	for _, position := range moves {
+		if position != catalog.Gone {
+			fresh.Columns[position].Generated = nil
+		}
+	}
+	return &fresh
 }
 
 // convert gives rows the columns of a table's next version.

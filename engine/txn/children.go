@@ -59,7 +59,8 @@ func (l *link) childrenOf(ctx context.Context, values *batch.Batch, charge func(
 	for i, position := range l.ParentColumns() {
 		from, to := l.Parent.Columns[position].Type.Kind, l.Child.Columns[l.Columns[i]].Type.Kind
 		// In other pairs of kinds, several values of the child may equal one key.
-		if from == to || from.IsString() && to.IsString() || to.IsInteger() && (from.IsInteger() || from == types.NumericKind) {
+		exact := to.IsInteger() && (from.IsInteger() || from == types.NumericKind)
+		if exact || from == to || from.IsString() && to.IsString() {
 			if bounds[i], err = l.convert(values.Columns[i], from, to); err != nil {
 				return children{}, err
 			}
@@ -71,8 +72,8 @@ func (l *link) childrenOf(ctx context.Context, values *batch.Batch, charge func(
 // errEnough ends a search early.
 var errEnough = errors.New("enough rows have been found")
 
-// search returns the latest rows of the child whose values, once encoded, are among those wanted. Bounds has those in the
-// child's own types, in the columns for which that is known. With no charge for the memory, it stops at the first few.
+// search returns the latest rows of the child whose values, once encoded, are among those wanted. Bounds has those
+// in the child's own types, in the columns for which that is known. With no charge, it stops at the first few.
 func (l *link) search(
 	ctx context.Context, wanted *keyed, bounds []*batch.Vector, encode func(*batch.Batch) (*keyed, error),
 	charge func(bytes int) error,
@@ -149,7 +150,9 @@ func (l *link) bestStore(now checkpoint.Moment, bounds []*batch.Vector) (best *c
 }
 
 // scanPrefixes visits the rows of a table or index whose order starts with any of some values.
-func scanPrefixes(rows storage.Reader, store *catalog.Object, prefixes *batch.Batch, visit func(*batch.Batch) error) error {
+func scanPrefixes(
+	rows storage.Reader, store *catalog.Object, prefixes *batch.Batch, visit func(*batch.Batch) error,
+) error {
 	var keys batch.Packed
 	var seen valueSet
 	var gathered relation.Gatherer

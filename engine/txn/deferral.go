@@ -12,7 +12,7 @@ import (
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-// deferral is the checks that wait for the commit, and what SET CONSTRAINTS has said. A copy stays good for a savepoint.
+// deferral is the checks that wait for the commit, and what SET CONSTRAINTS has said. A savepoint keeps a copy.
 type deferral struct {
 	checks []duty
 	all    *bool

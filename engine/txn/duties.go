@@ -14,8 +14,8 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-// A write leaves duties to the foreign keys of its table and to those that refer to it. They are done when the statement
-// ends: first the actions, whose writes leave more, and then the checks that are not deferred.
+// A write leaves duties to the foreign keys of its table and to those that refer to it. They are done when the
+// statement ends: first the actions, whose writes leave more, and then the checks that are not deferred.
 //
 // Whoever comes to refer to a row locks it FOR KEY SHARE, and whoever takes its key away has locked it FOR UPDATE. Each
 // looks only then, and in the latest epoch, so the second to get the lock sees what the first has committed.

@@ -98,8 +98,8 @@ func (l *link) lockParents(ctx context.Context, values *batch.Batch) (missing []
 	return unseen, err
 }
 
-// shareKeys locks rows FOR KEY SHARE. It reports whether that is too late for their keys to have changed since the epoch
-// at which they were read. If not, the caller reads again.
+// shareKeys locks rows FOR KEY SHARE. It reports whether that is too late for their keys to have changed since the
+// epoch at which they were read. If not, the caller reads again.
 func (t *Txn) shareKeys(ctx context.Context, table *catalog.Object, rows []*batch.Batch, read uint64) (bool, error) {
 	key, before := identity(table), t.locks.Mark()
 	_, err := t.lock(ctx, key, keyAll(key, rows), locks.ForKeyShare)

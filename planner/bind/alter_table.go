@@ -109,10 +109,15 @@ func readsColumn(e *expr.Expr, position int) bool {
 	return e != nil && e.Contains(func(e *expr.Expr) bool { return e.Op == expr.Column && e.Index == position })
 }
 
+// generatedFrom returns the position of a column that is generated from another, or −1.
+func generatedFrom(table *catalog.Object, position int) int {
+	return slices.IndexFunc(table.Columns, func(c catalog.Column) bool { return readsColumn(c.Generated, position) })
+}
+
 // MayRemoveColumn refuses a column that another is generated from.
 func MayRemoveColumn(table *catalog.Object, position int) error {
 	name := table.Columns[position].Name
-	if i := slices.IndexFunc(table.Columns, func(c catalog.Column) bool { return readsColumn(c.Generated, position) }); i >= 0 {
+	if i := generatedFrom(table, position); i >= 0 {
 		return pgerr.New(pgerr.DependentObjectsStillExist,
 			"cannot drop column %s of %s because other objects depend on it", name, table).
 			Detailf("The column %s is generated from it.", table.Columns[i].Name).Hintf("Drop that column first.")
@@ -143,7 +148,9 @@ func RemoveColumn(table *catalog.Object, position int) {
 			table.Columns[i].Generated = rewritten(c.Generated)
 		}
 	}
-	table.Checks = slices.DeleteFunc(table.Checks, func(c catalog.Check) bool { return readsColumn(c.Condition, position) })
+	table.Checks = slices.DeleteFunc(table.Checks, func(c catalog.Check) bool {
+		return readsColumn(c.Condition, position)
+	})
 	for i, c := range table.Checks {
 		table.Checks[i].Condition = rewritten(c.Condition)
 	}

@@ -115,7 +115,7 @@ func referenceColumns(table *catalog.Object, names []string) (positions []int, _
 	return positions, nil
 }
 
-// referencedKey returns the key that has just some columns, or the primary key if none is named, and their places in it.
+// referencedKey returns the key that has just some columns, or else the primary key, and their places in it.
 func referencedKey(in *catalog.Catalog, parent *catalog.Object, names []string) (catalog.UniqueKey, []int, error) {
 	columns, err := referenceColumns(parent, names)
 	switch {
@@ -151,7 +151,9 @@ func checkActions(r catalog.Reference) error {
 		}
 	}
 	const invalid = "invalid ON %s action for foreign key constraint containing generated column"
-	generated := slices.ContainsFunc(r.Columns, func(position int) bool { return r.Child.Columns[position].Generated != nil })
+	generated := slices.ContainsFunc(r.Columns, func(position int) bool {
+		return r.Child.Columns[position].Generated != nil
+	})
 	switch {
 	case generated && r.OnUpdate.Writes():
 		return pgerr.New(pgerr.SyntaxError, invalid, "UPDATE")

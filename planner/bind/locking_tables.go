@@ -14,8 +14,8 @@ type exposed struct {
 	columns []logical.Column
 }
 
-// exposing carries the rows of the tables under an item of FROM up through its views and subqueries, so that they can be
-// locked after the outer query has chosen among them. It adds columns to the plan in place.
+// exposing carries the rows of the tables under an item of FROM up through its views and subqueries, so that they
+// can be locked after the outer query has chosen among them. It adds columns to the plan in place.
 type exposing struct {
 	*Binder
 	clause logical.Strength
@@ -61,7 +61,8 @@ func (e exposing) all(node logical.Node) ([]exposed, error) {
 		if err != nil {
 			return nil, err
 		}
-		if j, ok := node.(*logical.Join); ok && tables != nil && (j.Kind == logical.Full || j.Kind == logical.Left && side == 1) {
+		j, joins := node.(*logical.Join)
+		if joins && tables != nil && (j.Kind == logical.Full || j.Kind == logical.Left && side == 1) {
 			return nil, errNullableSide(e.clause)
 		}
 		all = append(all, tables...)

@@ -12,9 +12,10 @@ import (
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
-// Retype gives another type to a column of a copy of a table. It returns the column's new value, which reads the old row.
+// Retype gives another type to a column of a copy of a table. It returns its value, which reads the old row.
 func (b *Binder) Retype(table *catalog.Object, position int, to *pg.ColumnDef, indexed bool) (_ *expr.Expr, err error) {
 	b.AcceptParameters = false
 	column := table.Columns[position]
@@ -51,7 +52,7 @@ func (b *Binder) Retype(table *catalog.Object, position int, to *pg.ColumnDef, i
 }
 
 func mayRetype(table *catalog.Object, position int, column catalog.Column, to *pg.ColumnDef) error {
-	switch reader := slices.IndexFunc(table.Columns, func(c catalog.Column) bool { return readsColumn(c.Generated, position) }); {
+	switch reader := generatedFrom(table, position); {
 	case reader >= 0:
 		return pgerr.New(pgerr.FeatureNotSupported, "cannot alter type of a column used by a generated column").
 			Detailf("Column %q is used by generated column %q.", column.Name, table.Columns[reader].Name)
@@ -94,7 +95,8 @@ func (b *Binder) reassign(e *expr.Expr, column catalog.Column, what string) (*ex
 		return nil, nil
 	}
 	// What narrowed it for the old type must go, or a serial that becomes a bigint would stop where it did.
-	for e.Calls("cast") && (e.Args[0].Type.Kind == e.Type.Kind || e.Args[0].Type.Kind.IsInteger() && e.Type.Kind.IsInteger()) {
+	alike := func(a, b types.Kind) bool { return a == b || a.IsInteger() && b.IsInteger() }
+	for e.Calls("cast") && alike(e.Args[0].Type.Kind, e.Type.Kind) {
 		e = e.Args[0]
 	}
 	e, err := b.coerce(e, column.Type, kernel.Assignment)
