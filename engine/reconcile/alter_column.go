@@ -66,11 +66,7 @@ func (c columnChange) setType() error {
 	if c.had().Type == c.wanted.Type {
 		return nil
 	}
-	// The declaration says how to find a type that is not built in.
-	name := c.wanted.Type.String()
-	if c.wanted.Type.Kind.IsDefined() {
-		name = parser.Excerpt(c.Text, c.definition.TypeName.Location, startsOf(c.clausesOf(c.definition))...)
-	}
+	name := c.want.typeName(c.wanted.Type)
 	return c.force(c.have.Object, func() error { return c.alterIt("TYPE "+name, "change the type of %s") })
 }
 

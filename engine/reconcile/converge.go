@@ -36,6 +36,8 @@ func (r *reconciler) converge(d *declaration) error {
 		return r.recreate(d, old, "it is now declared as "+d.kind.WithArticle())
 	case old.Kind == catalog.Schema:
 		return nil
+	case old.Kind == catalog.Type: // Its labels need no binding, and each type that is tried stays in memory.
+		return change{reconciler: r, declaration: d, have: r.current(old.ID)}.enum()
 	}
 	have := r.current(old.ID)
 	want, err := r.probe(d, have)
@@ -56,8 +58,6 @@ func (r *reconciler) converge(d *declaration) error {
 		return c.index()
 	case catalog.Sequence:
 		return c.sequence(have, want)
-	case catalog.Type:
-		return c.enum()
 	case catalog.Function:
 		return c.function()
 	}

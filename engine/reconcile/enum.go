@@ -3,12 +3,20 @@ package reconcile
 import (
 	"slices"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"github.com/millrace-db/millrace/sql/parser"
 )
 
 // enum adds labels, each before the next one that the type has.
 func (c change) enum() error {
-	had, wanted := labelsOf(c.have), labelsOf(c.want)
+	var had, wanted []string
+	for _, member := range c.have.Enum.Members {
+		had = append(had, member.Value.Label())
+	}
+	for _, label := range c.Node.(*pg.CreateEnumStmt).Vals {
+		wanted = append(wanted, label.GetString_().GetSval())
+	}
 	isNew := func(label string) bool { return !slices.Contains(had, label) }
 	if !slices.Equal(had, slices.DeleteFunc(slices.Clone(wanted), isNew)) {
 		return c.cannot("it has labels that are not declared, or has them in another order").
@@ -27,11 +35,4 @@ func (c change) enum() error {
 		}
 	}
 	return nil
-}
-
-func labelsOf(v version) (labels []string) {
-	for _, member := range v.Enum.Members {
-		labels = append(labels, member.Value.Label())
-	}
-	return labels
 }

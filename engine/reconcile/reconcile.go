@@ -8,12 +8,14 @@ package reconcile
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 // Draft is a transaction that never commits, sees no rows, and holds up no other.
@@ -168,6 +170,8 @@ func (r *reconciler) take(d *declaration, sql string, action Action, note string
 		if err := r.adopt(d); err != nil {
 			return err
 		}
+	} else if err := r.Run(resetAll); err != nil {
+		return err
 	}
 	statements, err := parser.Parse(sql)
 	if err == nil {
@@ -209,9 +213,28 @@ func (r *reconciler) current(id catalog.ID) version {
 
 // fullName returns the name by which a statement finds the object under any search path.
 func (v version) fullName() string {
-	name := parser.QuoteIdentifier(v.Name) + v.Routine.Signature()
-	if v.Kind == catalog.Schema {
+	name := parser.QuoteIdentifier(v.Name)
+	if v.Kind == catalog.Schema || v.Kind == catalog.Database {
 		return name
 	}
+	if v.Routine != nil {
+		var arguments []string
+		for _, argument := range v.Routine.Arguments {
+			arguments = append(arguments, v.typeName(argument.Kind.Type()))
+		}
+		name += "(" + strings.Join(arguments, ", ") + ")"
+	}
 	return parser.QuoteIdentifier(v.in.Object(v.Parent).Name) + "." + name
+}
+
+// typeName is fullName for a type in the same catalog.
+func (v version) typeName(t types.Type) string {
+	if !t.Kind.IsDefined() {
+		return t.String()
+	}
+	name := version{v.in.Object(t.Kind.TypeID()), v.in}.fullName()
+	if t.Kind.IsArray() {
+		name += "[]"
+	}
+	return name
 }

@@ -46,10 +46,7 @@ func isAbout(o *catalog.Object) func(step) bool {
 
 // outcome has the notes of the steps about an object.
 func (r *reconciler) outcome(v version, action Action) Outcome {
-	outcome := Outcome{Action: action, Kind: string(v.Kind), Name: v.Name}
-	if v.Kind != catalog.Database {
-		outcome.Name = strings.TrimPrefix(v.fullName(), catalog.PublicSchema+".")
-	}
+	outcome := Outcome{Action: action, Kind: string(v.Kind), Name: strings.TrimPrefix(v.fullName(), "public.")}
 	for _, s := range r.steps {
 		if isAbout(v.Object)(s) && s.note != "" && (s.action == Drop) == (action == Drop || action == Recreate) &&
 			!slices.Contains(outcome.Notes, s.note) {

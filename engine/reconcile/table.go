@@ -84,7 +84,7 @@ func (c change) addColumns() error {
 		addition := "ADD COLUMN " + strings.Join(words, " ")
 		// ALTER TABLE has only PostgreSQL's way to write a generated column.
 		if i := slices.IndexFunc(clauses, clause.isShortGenerated); i >= 0 {
-			addition = "ADD COLUMN " + parser.QuoteIdentifier(column.Name) + " " + column.Type.String() +
+			addition = "ADD COLUMN " + parser.QuoteIdentifier(column.Name) + " " + c.want.typeName(column.Type) +
 				" GENERATED ALWAYS AS (" + clauses[i].text[len("AS"):] + ") STORED"
 		}
 		if err := c.alter(addition, "add column %s", column.Name); err != nil {
