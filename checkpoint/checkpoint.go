@@ -50,6 +50,8 @@ type Moment struct {
 type Write struct {
 	Table   *catalog.Object
 	Changes []*batch.Batch
+	// Carried says that these are the committed rows of a table with a watermark, under the columns of its next version.
+	Carried bool
 	// Verdict is set by Commit.
 	Verdict *exec.Verdict
 }

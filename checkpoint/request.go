@@ -34,6 +34,8 @@ func earlyWrites(added []*catalog.Object, writes []Write) (early, rest []Write) 
 	}
 	for _, w := range writes {
 		switch i := slices.IndexFunc(added, func(o *catalog.Object) bool { return o.ID == w.Table.ID }); {
+		case i >= 0 && added[i].Succession != nil && w.Table.Watermark != nil && !w.Carried:
+			rest = append(rest, w) // Only the table itself has the watermark to judge them by.
 		case i >= 0 && added[i].Succession != nil:
 			w.Table = new(*w.Table)
 			w.Table.ID = added[i].Succession.Shadow

@@ -69,6 +69,10 @@ func (r *replacing) follow(old *catalog.Object) error {
 	}
 	switch {
 	case d.inputs[0].old.Kind == catalog.Table: // It has all the keys and rows that it had.
+		d.next.Timings = slices.Clone(old.Timings)
+		for i, t := range old.Timings {
+			d.next.Timings[i].Frontier = targets.Frontier(t.Frontier)
+		}
 		return d.keep(plan)
 	case old.Kind == catalog.Sink:
 		return d.followAsSink(plan)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
-	"github.com/millrace-db/millrace/engine/txn"
 	"github.com/millrace-db/millrace/planner/bind"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/batch"
@@ -23,8 +22,10 @@ func (x *execution) reshape(old, table *catalog.Object, sequences []*catalog.Obj
 // rewrite is reshape with a conversion, which may be nil.
 func (x *execution) rewrite(old, table *catalog.Object, sequences []*catalog.Object, c *conversion) (err error) {
 	if old.Watermark != nil {
-		return pgerr.Unsupported("changing the columns or the primary key of a table with a watermark").
-			Detailf("Its rows would be judged late a second time.")
+		if err := mayRewriteTimed(old, table, c); err != nil {
+			return err
+		}
+		table.Layout.Key, table.Layout.Orders = table.Keys[0], nil // The plan puts a retention's time first again.
 	}
 	if table.Plan, err = physical.Encode(physical.Table(table)); err != nil {
 		return err
@@ -32,14 +33,19 @@ func (x *execution) rewrite(old, table *catalog.Object, sequences []*catalog.Obj
 	memory := x.memory.Hold()
 	defer memory.Release()
 	var rows []*batch.Batch
-	if err := x.block.Vacate(x.ctx, old, func(b *batch.Batch) error {
+	unjudged, err := x.block.Vacate(x.ctx, old, func(b *batch.Batch) error {
 		rows = append(rows, b)
 		return memory.Add(b.Bytes())
-	}); err != nil {
+	})
+	if err != nil {
 		return err
 	}
 	r := &replacing{execution: x, draft: x.catalog, versions: map[catalog.ID]version{}}
 	r.rebuild(old, table)
+	if table.Succession != nil && table.Watermark != nil {
+		// The transaction's own rows come after the swap, and those that a retention takes meanwhile are no news.
+		table.Succession.Silent = true
+	}
 	r.change.Added = append(r.change.Added, sequences...)
 	moves := r.versions[old.ID].moves
 	if c != nil {
@@ -57,10 +63,26 @@ func (x *execution) rewrite(old, table *catalog.Object, sequences []*catalog.Obj
 	if err := cmp.Or(r.finish(old), x.catchUpDefinitions()); err != nil {
 		return err
 	}
-	if rows, err = x.convert(rows, stillToGenerate(table, moves), nextRow(old, table, moves, c)); err != nil {
+	judged := len(rows)
+	rows, err = x.convert(append(rows, unjudged...), stillToGenerate(table, moves), nextRow(old, table, moves, c))
+	if err != nil {
 		return err
 	}
-	return x.block.Write(x.ctx, txn.Change{Table: table, Added: rows, Env: x.env, Existing: true})
+	return x.block.Refill(x.ctx, table, x.env, rows[:judged], rows[judged:])
+}
+
+// mayRewriteTimed refuses what would change a table's key or its watermark, or the rows that its dependents have had.
+func mayRewriteTimed(old, table *catalog.Object, c *conversion) error {
+	switch {
+	case old.KeyName != table.KeyName || old.Columns[old.Keys[0][0]].Hidden != table.Columns[table.Keys[0][0]].Hidden:
+		return pgerr.Unsupported("changing the primary key of a table with a watermark")
+	case c != nil && (bind.TimeNeeds(old, c.position) || slices.Contains(old.Layout.Key, c.position)):
+		return pgerr.Unsupported("changing the type of a key or event time in a table with a watermark")
+	case c == nil && len(old.Columns) == len(table.Columns):
+		return pgerr.Unsupported("changing the values in a table with a watermark").
+			Detailf("Its views rely on its rows staying as they are.")
+	}
+	return nil
 }
 
 // nextRow computes a row of a table's next version from one of the last. It leaves out a row number that is new.

@@ -38,12 +38,18 @@ func (in *intake) open(j *job) (err error) {
 	if in.rejected, err = rejects.OpenLog(j.flow.step.Base, j.object.ID); err != nil {
 		return err
 	}
-	if j.object.TimedOnArrival() {
+	if j.object.TimedOnArrival() && !in.fillsShadow() {
 		j.flow.clocked = append(j.flow.clocked, in)
 	}
 	in.sealed, err = StoredTableWatermark(j.flow.step.Base, j.object.ID)
 	in.watermark = in.sealed
 	return err
+}
+
+// fillsShadow reports whether the rows are those of a table's last version, which has judged them and keeps the time.
+func (in *intake) fillsShadow() bool {
+	o := in.job.object
+	return o.Succession != nil && o.Succession.Shadow == o.ID
 }
 
 // StoredTableWatermark returns a table's watermark as of a snapshot, or source.NoWatermark.
@@ -108,7 +114,7 @@ func (d *Dataflow) Write(table catalog.ID, changes *batch.Batch, v *Verdict) {
 	if j == nil { // a later transaction in this very step has dropped it
 		return
 	}
-	if j.intake.judge != nil {
+	if j.intake.judge != nil && !j.intake.fillsShadow() {
 		changes = j.intake.admit(changes, v)
 	}
 	if changes.Len() > 0 {

@@ -168,6 +168,10 @@ func (d *Dataflow) takeOver(r catalog.Replacement, moves storage.Moves) (spent [
 	} else {
 		d.History.Replace(r.New, s.Extends(len(r.Old.Visible())))
 	}
+	if r.New.Kind == catalog.Table && !r.New.IsDerived() && r.New.Watermark != nil {
+		// Its watermark goes on, and so does the record of what it has taken and rejected.
+		own = append(own, catalog.PositionsSlot, catalog.RejectedSlot, catalog.RejectedCountsSlot, catalog.RowNumberSlot)
+	}
 	for _, slot := range append(d.step.Base.Slots(r.Old.ID), d.step.Base.Slots(s.Shadow)...) {
 		if !slices.Contains(own, slot) {
 			moves[relation.Collection(r.Old.ID, slot)] = relation.Collection(s.Shadow, slot)

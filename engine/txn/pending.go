@@ -18,6 +18,8 @@ type pending struct {
 	overlays map[catalog.ID]*overlay
 	// truncated says that no committed row shows through.
 	truncated bool
+	// carried counts the first changes that are only the committed rows of a table with a watermark, in other columns.
+	carried int
 }
 
 // overlay is the changes in the layout of the table or of an index. It catches up only when it is read, so

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/checkpoint"
 	"github.com/millrace-db/millrace/engine/locks"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/expr"
@@ -15,15 +16,37 @@ import (
 var ErrReshaped = catalog.Conflict("a relation that the statement names was changed")
 
 // Vacate visits the latest rows of a table that is about to get other columns, and forgets them. From then on the
-// transaction's writes are all that the table has.
-func (t *Txn) Vacate(ctx context.Context, table *catalog.Object, visit func(*batch.Batch) error) error {
+// transaction's writes are all that the table has. If it has a watermark, the transaction's own rows are returned
+// instead, since they have yet to be judged.
+func (t *Txn) Vacate(
+	ctx context.Context, table *catalog.Object, visit func(*batch.Batch) error,
+) (unjudged []*batch.Batch, _ error) {
+	if p := t.pendingFor(table); p != nil && table.Watermark != nil {
+		unjudged = slices.Clone(p.Changes[p.carried:])
+		t.tables[slices.Index(t.tables, p)] = &pending{
+			Write:    checkpoint.Write{Table: table, Changes: p.Changes[:p.carried]},
+			overlays: map[catalog.ID]*overlay{}, truncated: p.truncated,
+		}
+	}
 	if err := t.scanExclusively(ctx, table, locks.AccessExclusive, visit); err != nil {
-		return err
+		return nil, err
 	}
 	// A savepoint may still need the writes so far.
 	t.tables = slices.DeleteFunc(t.tables, func(p *pending) bool { return p.Table.ID == table.ID })
 	t.writeTo(table).truncated = true
-	return nil
+	return unjudged, nil
+}
+
+// Refill writes what Vacate visited, and then what it returned, in the table's new columns.
+func (t *Txn) Refill(ctx context.Context, table *catalog.Object, env *expr.Env, rows, unjudged []*batch.Batch) error {
+	if err := t.Write(ctx, Change{Table: table, Added: rows, Env: env, Existing: true}); err != nil {
+		return err
+	}
+	if table.Watermark != nil {
+		p := t.writeTo(table)
+		p.carried = len(p.Changes)
+	}
+	return t.Write(ctx, Change{Table: table, Added: unjudged, Env: env, Existing: true})
 }
 
 // Prove checks a table's latest rows against its NOT NULL and CHECK constraints. Other writers must either be

@@ -142,6 +142,10 @@ func (t *Txn) Commit(ctx context.Context) ([]checkpoint.Write, error) {
 	f := &flight{written: make([]catalog.ID, len(t.tables)), read: t.reads}
 	for i, p := range t.tables {
 		writes[i], f.written[i] = p.Write, p.Table.ID
+		if p.carried > 0 {
+			writes[i].Changes = p.Changes[p.carried:]
+			writes = append(writes, checkpoint.Write{Table: p.Table, Changes: p.Changes[:p.carried], Carried: true})
+		}
 	}
 	t.tables = nil
 	earlier := t.manager.flights.takeOff(f, t.Serializable)

@@ -114,9 +114,18 @@ func generatedFrom(table *catalog.Object, position int) int {
 	return slices.IndexFunc(table.Columns, func(c catalog.Column) bool { return readsColumn(c.Generated, position) })
 }
 
-// MayRemoveColumn refuses a column that another is generated from.
+// TimeNeeds reports whether a table has a watermark that is on a column, or computed from it.
+func TimeNeeds(table *catalog.Object, position int) bool {
+	w := table.Watermark
+	return w != nil && (w.Column == position || readsColumn(w.Expr, position))
+}
+
+// MayRemoveColumn refuses a column that another is generated from, or that the watermark needs.
 func MayRemoveColumn(table *catalog.Object, position int) error {
 	name := table.Columns[position].Name
+	if TimeNeeds(table, position) {
+		return pgerr.Unsupported("dropping a column that the table's watermark needs")
+	}
 	if i := generatedFrom(table, position); i >= 0 {
 		return pgerr.New(pgerr.DependentObjectsStillExist,
 			"cannot drop column %s of %s because other objects depend on it", name, table).
@@ -153,6 +162,9 @@ func RemoveColumn(table *catalog.Object, position int) {
 	})
 	for i, c := range table.Checks {
 		table.Checks[i].Condition = rewritten(c.Condition)
+	}
+	if w := table.Watermark; w != nil {
+		table.Watermark = &catalog.Watermark{Column: moved(w.Column), Expr: rewritten(w.Expr), MaxFuture: w.MaxFuture}
 	}
 	allMoved := func(positions []int) (now []int) {
 		for _, from := range positions {
