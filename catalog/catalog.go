@@ -57,6 +57,22 @@ func (c *Catalog) Find(parent ID, text string) *Object {
 // All returns the objects in order of creation.
 func (c *Catalog) All() []*Object { return c.matching(func(*Object) bool { return true }) }
 
+// LastID returns the greatest identifier that an object or a part of one has.
+func (c *Catalog) LastID() (last ID) {
+	for _, o := range c.objects {
+		last = max(last, o.ID)
+		for _, key := range o.ForeignKeys {
+			last = max(last, key.ID)
+		}
+		if o.Enum != nil {
+			for _, m := range o.Enum.Members {
+				last = max(last, m.OID)
+			}
+		}
+	}
+	return last
+}
+
 // Children returns the databases under Root, a database's schemas or a schema's relations.
 func (c *Catalog) Children(parent ID) []*Object {
 	return c.matching(func(o *Object) bool { return o.Parent == parent })

@@ -121,11 +121,6 @@ func (o *Object) Needs() []ID {
 	return append(append(needs, o.Inputs...), o.Parent)
 }
 
-// PlannedFrom returns the objects whose stored plans hold a copy of a plain view or function.
-func (c *Catalog) PlannedFrom(definition *Object) []*Object {
-	return slices.DeleteFunc(c.Dependents(definition), func(o *Object) bool { return o.Plan == nil })
-}
-
 // Mentions reports whether a definition names or reads an object itself.
 func (o *Object) Mentions(id ID) bool {
 	return slices.Contains(o.Inputs, id) || slices.ContainsFunc(o.Uses, func(u Use) bool { return u.ID == id })

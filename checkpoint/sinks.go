@@ -98,7 +98,8 @@ func superseded(change catalog.Change) []catalog.Replacement {
 
 // retire returns the records by which those sinks deliver what came before an epoch as they would have. One that is
 // paused or failing leaves that to its next version if it can, since its destination may be gone for good.
-func (s *sinks) retire(change catalog.Change, before *catalog.Catalog, epoch uint64) (records []*storage.Piece, _ error) {
+func (s *sinks) retire(change catalog.Change, before *catalog.Catalog, epoch uint64) ([]*storage.Piece, error) {
+	var records []*storage.Piece
 	for _, r := range superseded(change) {
 		if status := s.status(r.Old.ID); (status.Paused || status.Err != nil) && sink.CanDeliver(r.New, r.Old) {
 			continue

@@ -52,6 +52,8 @@ func (x *execution) toAlter(stmt *parser.Alter) (*catalog.Object, error) {
 	switch {
 	case o == nil:
 		return nil, x.skipIfMissing(stmt.IfExists, stmt.Kind, err)
+	case x.isFixture(o) && stmt.Added != nil:
+		return o, nil
 	case o.Kind == catalog.Table && o.IsDerived() && (err == nil || stmt.Kind == parser.Source):
 		return x.catalog.Object(o.Inputs[0]), nil
 	case err != nil:

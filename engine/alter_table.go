@@ -19,8 +19,8 @@ func (x *execution) alterTable(stmt *pg.AlterTableStmt) (string, error) {
 	}
 	s := subject{kind: catalog.Table, ifExists: stmt.MissingOk, name: stmt.Relation}
 	return x.alterSubject(s, func(table *catalog.Object) error {
-		if table.IsDerived() {
-			return pgerr.Unsupported("changing the columns or constraints of a table with a connector")
+		if table.IsDerived() || x.standsIn(table, catalog.Table) {
+			return x.alterFedTable(table, stmt)
 		}
 		if err := x.block.RefuseIfDeferred(table, "ALTER TABLE"); err != nil {
 			return err

@@ -130,6 +130,7 @@ func (x *execution) connect(o *catalog.Object) error {
 			return err
 		}
 	}
+	x.warnOfUnsoundKey(o)
 	if r := x.rehearsal(); r != nil && r.replaces(o) {
 		return r.standIn(x, o)
 	}

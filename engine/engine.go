@@ -128,8 +128,8 @@ func Open(o Options) (*Engine, error) {
 func (e *Engine) bootstrap() error {
 	now := e.clock.Now()
 	defer now.Release()
-	if all := now.Catalog.All(); len(all) > 0 {
-		e.lastID.Store(max(e.lastID.Load(), all[len(all)-1].ID))
+	if last := now.Catalog.LastID(); last != catalog.Root {
+		e.lastID.Store(max(e.lastID.Load(), last))
 		return e.sweepTemporary()
 	}
 	return e.clock.Commit(context.Background(), e.newDatabase(DefaultDatabase), nil)

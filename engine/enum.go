@@ -25,7 +25,6 @@ func (x *execution) createEnum(stmt *pg.CreateEnumStmt) (string, error) {
 		return "", catalog.DuplicateType(o.Name)
 	}
 	o.Enum = &catalog.Enum{Kind: types.NewEnumKind(uint32(o.ID))}
-	newOID := x.labelOIDs()
 	for place, n := range stmt.Vals {
 		label := n.GetString_().GetSval()
 		if err := checkLabel(label); err != nil {
@@ -36,7 +35,7 @@ func (x *execution) createEnum(stmt *pg.CreateEnumStmt) (string, error) {
 				`duplicate key value violates unique constraint "pg_enum_typid_label_index"`).
 				Detailf("Key (enumtypid, enumlabel)=(%d, %s) already exists.", o.ID, label)
 		}
-		o.Enum = o.Enum.With(place, label, newOID())
+		o.Enum = o.Enum.With(place, label, x.engine.lastID.Add(1))
 	}
 	// No other transaction has the kind, so none can see that this is early.
 	catalog.PublishEnums([]*catalog.Object{o})
@@ -49,25 +48,6 @@ func checkLabel(label string) error {
 			Detailf("Labels must be %d bytes or less.", maxLabelLength)
 	}
 	return nil
-}
-
-// labelOIDs returns a source of OIDs that no label has. After a restart the engine's count knows only of objects.
-func (x *execution) labelOIDs() func() catalog.ID {
-	taken := map[catalog.ID]bool{}
-	for _, o := range x.catalog.All() {
-		if o.Enum != nil {
-			for _, m := range o.Enum.Members {
-				taken[m.OID] = true
-			}
-		}
-	}
-	return func() catalog.ID {
-		for {
-			if oid := x.engine.lastID.Add(1); !taken[oid] {
-				return oid
-			}
-		}
-	}
 }
 
 func (x *execution) alterEnum(stmt *pg.AlterEnumStmt) (string, error) {
@@ -97,7 +77,7 @@ func (x *execution) addLabel(o *catalog.Object, stmt *pg.AlterEnumStmt, hasNeigh
 			place++
 		}
 	}
-	return x.amend(o, func(o *catalog.Object) { o.Enum = o.Enum.With(place, stmt.NewVal, x.labelOIDs()()) })
+	return x.amend(o, func(o *catalog.Object) { o.Enum = o.Enum.With(place, stmt.NewVal, x.engine.lastID.Add(1)) })
 }
 
 func duplicateLabel(label string) *pgerr.Error {

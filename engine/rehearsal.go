@@ -51,7 +51,7 @@ func (r *Rehearsal) Connect(client Client) (*Session, error) {
 // The caller is to pass over it.
 func (r *Rehearsal) AltersStandIn(s *Session, stmt parser.Statement) bool {
 	alter, ok := stmt.Node.(*parser.Alter)
-	if !ok {
+	if !ok || alter.Added != nil {
 		return false
 	}
 	now, err := s.now(stmt)

@@ -40,7 +40,7 @@ func (x *execution) rewrite(old, table *catalog.Object, sequences []*catalog.Obj
 	if err != nil {
 		return err
 	}
-	r := &replacing{execution: x, draft: x.catalog, versions: map[catalog.ID]version{}}
+	r := x.replacing()
 	r.rebuild(old, table)
 	if table.Succession != nil && table.Watermark != nil {
 		// The transaction's own rows come after the swap, and those that a retention takes meanwhile are no news.

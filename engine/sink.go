@@ -73,13 +73,16 @@ func hasSoundKey(o *catalog.Object) bool {
 	return o.AppendOnly || o.Connector.Key == nil || logical.Translate(o.Keys, o.Connector.Key, o.Connector.Key) != nil
 }
 
-// trySink opens the destination of a new, resolved sink, fits the plan to it, and returns its state.
-func (x *execution) trySink(o *catalog.Object) ([]byte, error) {
-	if !hasSoundKey(o) {
-		x.warn(pgerr.New(pgerr.Warning, "nothing in the query makes primary_key unique").
+func (s *Session) warnOfUnsoundKey(o *catalog.Object) {
+	if o.Kind == catalog.Sink && !hasSoundKey(o) {
+		s.warn(pgerr.New(pgerr.Warning, "nothing in the query makes primary_key unique").
 			Detailf("If two rows share a key, the destination keeps only one, and loses it when either is deleted.").
 			Hintf("Group by the key, or include the primary key of each table."))
 	}
+}
+
+// trySink opens the destination of a new, resolved sink, fits the plan to it, and returns its state.
+func (x *execution) trySink(o *catalog.Object) ([]byte, error) {
 	// The rows that are to be left out must have been read, which under Bounded waits until something asks.
 	if x.engine.options.Bounded && o.Connector.Options[endpoint.Snapshot] == "false" {
 		if err := x.engine.clock.CatchUp(x.ctx); err != nil {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/planner/physical"
@@ -12,6 +14,24 @@ import (
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
+
+// alterFedTable runs an ALTER TABLE that turns out to be about a table with a connector.
+func (x *execution) alterFedTable(table *catalog.Object, stmt *pg.AlterTableStmt) error {
+	for _, cmd := range stmt.Cmds {
+		if cmd.GetAlterTableCmd().Subtype != pg.AlterTableType_AT_AddColumn {
+			return pgerr.Unsupported("this change to a table with a connector").At(x.statement.Offset).
+				Hintf("It can be given more columns, and its columns can be renamed.")
+		}
+	}
+	alter, err := parser.AlterOfFeed(x.statement.Text, x.statement.Offset)
+	if err != nil {
+		return err
+	}
+	if table.IsDerived() {
+		table = x.catalog.Object(table.Inputs[0])
+	}
+	return x.extendSource(table, alter)
+}
 
 // extendSource runs ADD COLUMN for a source, or for the table whose own source it is.
 func (x *execution) extendSource(old *catalog.Object, stmt *parser.Alter) error {
@@ -31,6 +51,9 @@ func (x *execution) extendSource(old *catalog.Object, stmt *parser.Alter) error 
 	if len(source.Columns) == len(old.Columns) {
 		return nil
 	}
+	if x.isFixture(old) {
+		return x.reshape(old, &source, nil)
+	}
 	clauses := parser.After(x.statement.Text, stmt.Name.Location-x.statement.Offset)
 	source.Amendments = append(slices.Clip(source.Amendments), clauses)
 	if err := cmp.Or(x.inClear(&source, checkOptions), x.redefine(old, &source)); err != nil || source.Feeds == 0 {
@@ -48,6 +71,10 @@ func (n names) namesTaken(source *catalog.Object) []string {
 }
 
 func (x *execution) addSourceColumn(source *catalog.Object, column parser.SourceColumn) error {
+	p, uses := x.planning(x.catalog, x.statement), source.Uses
+	if x.isFixture(source) {
+		return p.ExtendFixture(source, column)
+	}
 	if slices.ContainsFunc(source.Columns, namesExport) {
 		return pgerr.Unsupported("adding a column to a table of snapshots").At(column.Name.Location).
 			Hintf("Create the table again, which reads the same files.")
@@ -61,7 +88,6 @@ func (x *execution) addSourceColumn(source *catalog.Object, column parser.Source
 	}); err != nil {
 		return err
 	}
-	p, uses := x.planning(x.catalog, x.statement), source.Uses
 	err := cmp.Or(p.ExtendSource(source, column), p.NoteUses(source))
 	source.Uses = slices.Concat(uses, source.Uses)
 	return err

@@ -159,7 +159,7 @@ func (d *Dataflow) move(moves storage.Moves) {
 	d.moves = moves
 }
 
-// takeOver gives a relation what its shadow has, but for its history or its log, and returns the owners that are left over.
+// takeOver gives a relation what its shadow has, but for its history or its log. It returns the spent owners.
 func (d *Dataflow) takeOver(r catalog.Replacement, moves storage.Moves) (spent []catalog.ID) {
 	s := r.New.Succession
 	own := []catalog.Slot{catalog.HistorySlot, catalog.HorizonSlot}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/sql/parser"
 )
 
 // Fixture gives a table the columns, key and watermark of a bound source, so that statements can write what the
@@ -22,4 +23,12 @@ func Fixture(source, table *catalog.Object) {
 		table.Watermark = new(*source.Watermark)
 	}
 	layOut(table)
+}
+
+// ExtendFixture is ExtendSource for a copy of such a table.
+func (b *Binder) ExtendFixture(table *catalog.Object, definition parser.SourceColumn) error {
+	unlay(table)
+	err := b.ExtendSource(table, definition)
+	relay(table)
+	return err
 }
