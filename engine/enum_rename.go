@@ -12,6 +12,7 @@ import (
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 // renameLabel is RENAME VALUE. A value holds its label, so each table that has the type is written anew. Nothing else
@@ -119,6 +120,12 @@ func (x *execution) whyKeepsLabel(o, enum *catalog.Object, label string) string 
 		if slices.Contains(o.Types(), enum.ID) {
 			return uses
 		}
+	case o.Kind == catalog.Table:
+		for _, c := range o.Columns {
+			if c.Generated != nil && readsLabel(c.Generated, enum) {
+				return "generates column " + c.Name + " from the labels"
+			}
+		}
 	case o.Kind == catalog.View || o.Kind == catalog.Sink:
 		if slices.Contains(o.Needs(), enum.ID) || bytes.Contains(o.Plan, []byte(enum.Enum.Kind.Name())) {
 			return uses
@@ -127,8 +134,20 @@ func (x *execution) whyKeepsLabel(o, enum *catalog.Object, label string) string 
 	return ""
 }
 
+// readsLabel reports whether an expression does more with a type's values than compare them and pass them on.
+func readsLabel(e *expr.Expr, enum *catalog.Object) bool {
+	hasType := func(e *expr.Expr) bool { return e.Type.Kind.IsDefined() && e.Type.Kind.TypeID() == enum.ID }
+	return e.Contains(func(node *expr.Expr) bool {
+		return !hasType(node) && node.Type.Kind != types.Bool && slices.ContainsFunc(node.Args, hasType)
+	})
+}
+
 // relabelTable gives a table's rows, and the constants in its definition, the labels that the transaction knows.
 func (x *execution) relabelTable(old *catalog.Object) (err error) {
+	// A check that waits has its values under the old label, and would find no row with those.
+	if err := x.block.RefuseIfDeferred(old, "rewrite"); err != nil {
+		return err
+	}
 	relabel := func(e *expr.Expr) *expr.Expr {
 		if e == nil {
 			return nil
