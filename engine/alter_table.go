@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/engine/locks"
+	"github.com/millrace-db/millrace/engine/txn"
 	"github.com/millrace-db/millrace/planner/bind"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -47,6 +48,20 @@ func lockToAlter(stmt *pg.AlterTableStmt) locks.Mode {
 		}
 	}
 	return locks.ShareUpdateExclusive
+}
+
+// lockLatest locks a table, moves the statement to the latest definitions, and returns the table as those have it.
+func (x *execution) lockLatest(table *catalog.Object, mode locks.Mode) (*catalog.Object, error) {
+	if err := x.block.LockTable(x.ctx, table, mode, txn.Wait); err != nil {
+		return nil, err
+	}
+	if err := x.catchUpDefinitions(); err != nil {
+		return nil, err
+	}
+	if latest := x.catalog.Object(table.ID); latest != nil {
+		return latest, nil
+	}
+	return nil, catalog.Conflict("%s was dropped", table)
 }
 
 // catchUpDefinitions moves the statement to the latest ones, and fails if its changes no longer apply to those.
@@ -112,12 +127,15 @@ func (x *execution) alterColumn(old *catalog.Object, position int, cmd *pg.Alter
 	case cmd.Subtype == pg.AlterTableType_AT_ColumnDefault:
 		p := x.planning(x.catalog, x.statement)
 		table.Uses = nil
-		if err := cmp.Or(p.SetDefault(column, cmd.Def), p.NoteUses(&table), x.useSequences(&table, nil)); err != nil {
+		if err := cmp.Or(p.SetDefault(old, column, cmd.Def), p.NoteUses(&table), x.useSequences(&table, nil)); err != nil {
 			return err
 		}
-	case slices.Contains(old.Layout.Key, position) || column.Identity != "" ||
-		old.Watermark != nil && old.Watermark.Column == position:
-		return pgerr.New(pgerr.InvalidTableDefinition, "column %q is a key, an identity or an event time", column.Name)
+	case column.Identity != "":
+		return pgerr.New(pgerr.SyntaxError, "column %q of relation %q is an identity column", column.Name, old.Name)
+	case old.Watermark != nil && old.Watermark.Column == position:
+		return pgerr.New(pgerr.InvalidTableDefinition, "column %q carries the watermark", column.Name)
+	case slices.Contains(old.Layout.Key, position):
+		return pgerr.New(pgerr.InvalidTableDefinition, "column %q is in a primary key", column.Name)
 	default:
 		column.NotNull = false
 	}

@@ -59,13 +59,13 @@ func (x *execution) dropTypedParts(targets []*catalog.Object, cascade bool) erro
 		case enum == nil || !stays(o) || o.Feeds != 0:
 		case o.Kind == catalog.Table && !o.IsDerived():
 			for _, part := range typedParts(o, enums) {
-				lines = append(lines, dependencyLine(part.subject, part.enum, cascade))
+				lines = append(lines, dependency(part.subject, part.enum.String(), cascade))
 			}
 		case o.Kind == catalog.Table && cascade:
 			return pgerr.Unsupported("dropping a column of a table with a connector").
 				Detailf("%s depends on %s", o, enum).Hintf("Drop the table first.")
 		case !cascade:
-			lines = append(lines, dependencyLine(o.String(), enum, false))
+			lines = append(lines, dependency(o.String(), enum.String(), false))
 		}
 	}
 	// Without CASCADE, a schema's own objects are the first reason to refuse.
@@ -83,13 +83,6 @@ func (x *execution) dropTypedParts(targets []*catalog.Object, cascade bool) erro
 		err = x.removeTypedParts(tables[i], enums)
 	}
 	return err
-}
-
-func dependencyLine(subject string, enum *catalog.Object, cascade bool) string {
-	if cascade {
-		return "drop cascades to " + subject
-	}
-	return subject + " depends on " + enum.String()
 }
 
 // removeTypedParts looks afresh after each, since a column takes its checks along.

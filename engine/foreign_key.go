@@ -63,25 +63,8 @@ func (x *execution) bindForeignKey(clause bind.ForeignKeyClause, table catalog.I
 	} else if taken(r.Name) {
 		return r, duplicateConstraint(child, r.Name)
 	}
-	// A restart remembers only the identifiers of objects.
-	for r.ID == 0 || slices.ContainsFunc(child.ForeignKeys, func(fk catalog.ForeignKey) bool { return fk.ID == r.ID }) {
-		r.ID = x.engine.lastID.Add(1)
-	}
+	r.ID = x.engine.lastID.Add(1)
 	return r, bind.CheckComparable(r)
-}
-
-// lockLatest locks a table, moves the statement to the latest definitions, and returns the table as those have it.
-func (x *execution) lockLatest(table *catalog.Object, mode locks.Mode) (*catalog.Object, error) {
-	if err := x.block.LockTable(x.ctx, table, mode, txn.Wait); err != nil {
-		return nil, err
-	}
-	if err := x.catchUpDefinitions(); err != nil {
-		return nil, err
-	}
-	if latest := x.catalog.Object(table.ID); latest != nil {
-		return latest, nil
-	}
-	return nil, catalog.Conflict("%s was dropped", table)
 }
 
 // strandedBy returns the foreign keys that refer to doomed tables or indexes from tables which stay.

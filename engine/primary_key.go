@@ -91,7 +91,7 @@ func (x *execution) adoptIndex(table *catalog.Object, c *pg.Constraint) error {
 func mayAdopt(table, index *catalog.Object, c *pg.Constraint) *pgerr.Error {
 	switch {
 	case c.Deferrable:
-		return pgerr.Unsupported("deferring a primary key or unique constraint")
+		return bind.ErrDeferredKey
 	case index == nil:
 		return pgerr.New(pgerr.UndefinedObject, "index %q does not exist", c.Indexname)
 	case index.Kind != catalog.Index:

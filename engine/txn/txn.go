@@ -4,8 +4,7 @@
 // Writers lock the keys they touch until their epoch is readable. Under READ COMMITTED each statement
 // takes a new epoch, and runs again if a row changed under it; REPEATABLE READ keeps one and fails instead.
 // SERIALIZABLE also checks its reads at commit.
-// Keys are checked in the latest epoch under all.
-// TRUNCATE and a new unique index or foreign key lock a whole table.
+// Keys are checked in the latest epoch under all. TRUNCATE, ALTER TABLE and a new unique index lock a whole table.
 package txn
 
 import (

@@ -51,13 +51,13 @@ func relay(table *catalog.Object) {
 }
 
 // SetDefault binds the default of a column, or with nil takes it away.
-func (b *Binder) SetDefault(column *catalog.Column, value *pg.Node) error {
+func (b *Binder) SetDefault(table *catalog.Object, column *catalog.Column, value *pg.Node) error {
 	b.AcceptParameters = false
 	switch {
 	case column.Identity != "":
-		return pgerr.New(pgerr.SyntaxError, "column %q is an identity column", column.Name)
+		return pgerr.New(pgerr.SyntaxError, "column %q of relation %q is an identity column", column.Name, table.Name)
 	case column.Generated != nil:
-		return pgerr.New(pgerr.SyntaxError, "column %q is a generated column", column.Name)
+		return pgerr.New(pgerr.SyntaxError, "column %q of relation %q is a generated column", column.Name, table.Name)
 	case value == nil:
 		column.Default = nil
 		return nil

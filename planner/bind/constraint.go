@@ -70,8 +70,15 @@ func addPrimaryKey(table *catalog.Object, c constraint) error {
 	return err
 }
 
+// ErrDeferredKey refuses DEFERRABLE on a primary key or unique constraint.
+var ErrDeferredKey = pgerr.Unsupported("deferring a primary key or unique constraint").
+	Hintf("Only foreign keys can be deferred. Uniqueness is checked when each statement ends.")
+
 func keyColumns(table *catalog.Object, c constraint, kind string) (key []int, _ error) {
-	if c.Deferrable || len(c.Including) > 0 || len(c.Options) > 0 || c.Indexname+c.Indexspace != "" {
+	if c.Deferrable {
+		return nil, ErrDeferredKey.At(c.Location)
+	}
+	if len(c.Including) > 0 || len(c.Options) > 0 || c.Indexname+c.Indexspace != "" {
 		return nil, pgerr.Unsupported("an option on a %s constraint", kind)
 	}
 	for _, name := range c.columns {
