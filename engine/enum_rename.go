@@ -3,14 +3,12 @@ package engine
 import (
 	"bytes"
 	"slices"
-	"strings"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/engine/locks"
 	"github.com/millrace-db/millrace/engine/txn"
 	"github.com/millrace-db/millrace/planner/bind"
 	"github.com/millrace-db/millrace/sql/expr"
-	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -42,7 +40,7 @@ func (x *execution) renameLabel(old *catalog.Object, label, newLabel string) err
 		return err
 	}
 	for _, o := range dependents {
-		if reason := x.whyKeepsLabel(o, old, label); reason != "" {
+		if reason := x.whyKeepsLabel(o, old); reason != "" {
 			return pgerr.New(pgerr.FeatureNotSupported, "cannot rename a value of %s because %s %s", old, o, reason).
 				Hintf("Drop it, rename the value and create it again, or add a new value instead.")
 		}
@@ -103,7 +101,7 @@ func firstOf(enums []*catalog.Object, ids []catalog.ID) *catalog.Object {
 }
 
 // whyKeepsLabel says why a dependent of a type cannot follow the renaming of a label, if it cannot.
-func (x *execution) whyKeepsLabel(o, enum *catalog.Object, label string) string {
+func (x *execution) whyKeepsLabel(o, enum *catalog.Object) string {
 	const names, uses = "names it", "uses the type"
 	switch {
 	case o.Kind == catalog.PlainView:
@@ -111,9 +109,7 @@ func (x *execution) whyKeepsLabel(o, enum *catalog.Object, label string) string 
 			return names
 		}
 	case o.Kind == catalog.Function:
-		// In a quoted body, a label's own quotes are doubled.
-		quoted := parser.QuoteString(label)
-		if strings.Contains(o.SQL, quoted) || strings.Contains(o.SQL, strings.ReplaceAll(quoted, "'", "''")) {
+		if err := x.planning(x.catalog, x.statement).CheckFunction(o); err != nil {
 			return names
 		}
 	case o.Kind == catalog.Source || o.Kind == catalog.Table && (o.IsDerived() || o.Watermark != nil):

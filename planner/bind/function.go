@@ -141,15 +141,28 @@ func (b *Binder) Signature(argumentTypes []*pg.Node) (*catalog.Routine, error) {
 // FunctionBody checks the defaults and body of a function that has its head, and gives it its uses.
 func (b *Binder) FunctionBody(stmt *pg.CreateFunctionStmt, f *catalog.Object) error {
 	b.AcceptParameters, b.inlining.open = false, []*catalog.Object{f}
+	_, err := b.body(stmt, trialCall(f))
+	f.Uses, f.Inlined = b.inlining.uses, b.inlining.named()
+	return err
+}
+
+// CheckFunction fails if the defaults or body of a stored function can no longer be bound.
+func (b *Binder) CheckFunction(f *catalog.Object) error {
+	return b.reopen(f, func(stmt any) error {
+		_, err := b.body(stmt.(*pg.CreateFunctionStmt), trialCall(f))
+		return err
+	})
+}
+
+// trialCall uses every default, and gives NULL for the other arguments.
+func trialCall(f *catalog.Object) *invocation {
 	call := &invocation{function: f, given: make([]*expr.Expr, len(f.Routine.Arguments))}
 	for i, argument := range f.Routine.Arguments {
 		if !argument.Optional {
 			call.given[i] = expr.Null(argument.Kind.Type())
 		}
 	}
-	_, err := b.body(stmt, call)
-	f.Uses, f.Inlined = b.inlining.uses, b.inlining.named()
-	return err
+	return call
 }
 
 // body binds a function's query for one call, with the columns converted to the declared types.
