@@ -2,9 +2,11 @@ package engine
 
 import (
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/checkpoint"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/operator"
@@ -53,8 +55,10 @@ func (r *replacing) settleLegacy(view *catalog.Object, keeps bool) error {
 		return nil // the commit will fail, unless the definitions are only being checked
 	}
 	if keeps {
-		watermarks := exec.StoredWatermarks(now.Snapshot, now.Catalog, int64(r.env.StatementTime))
-		view.Legacy = closedWindows(view, committed, watermarks)
+		var err error
+		if view.Legacy, err = r.closedWindows(view, now); err != nil {
+			return err
+		}
 	}
 	switch {
 	case view.Legacy != nil:
@@ -69,24 +73,65 @@ func (r *replacing) settleLegacy(view *catalog.Object, keeps bool) error {
 	return nil
 }
 
+// pastFrontier gives the frontier of a column, as it was when all watermarks were so many microseconds behind.
+type pastFrontier func(behind int64) int64
+
 // closedWindows returns the rows of the committed version that can change no more, or nil if there can be none. They
-// are told by the latest time that both versions have, so that a longer window leaves no gap.
-func closedWindows(view, committed *catalog.Object, watermark func(catalog.Input) int64) (legacy *catalog.Legacy) {
-	var lead int64
-	for _, t := range committed.Timings {
-		column := slices.Index(view.Succession.From, t.Column)
-		if !slices.Contains(view.Timed(), column) || legacy != nil && t.Lead <= lead {
-			continue
-		}
-		before := watermark(catalog.InputOf(committed.ID, t.Column))
-		if earlier := committed.Legacy; earlier != nil && earlier.Column == t.Column {
-			before = max(before, earlier.Before)
-		}
-		if before != operator.Beginning {
-			legacy, lead = &catalog.Legacy{Column: column, Before: before}, t.Lead
+// are told by the latest time that both versions have, since windows of any two lengths can meet at their ends.
+func (r *replacing) closedWindows(view *catalog.Object, now checkpoint.Moment) (*catalog.Legacy, error) {
+	committed := now.Catalog.Object(view.ID)
+	frontier := func(in *catalog.Catalog, column int) pastFrontier {
+		return func(behind int64) int64 {
+			read := exec.EarlierWatermarks(now.Snapshot, in, int64(r.env.StatementTime), behind)
+			return read(catalog.InputOf(view.ID, column))
 		}
 	}
-	return legacy
+	var was, is *catalog.Timing
+	var kept int64
+	for _, t := range committed.Timings {
+		column := slices.Index(view.Succession.From, t.Column)
+		i := slices.IndexFunc(view.Timings, func(next catalog.Timing) bool { return next.Column == column })
+		if i < 0 || was != nil && t.Lead <= was.Lead {
+			continue
+		}
+		var earlier int64 = operator.Beginning
+		if legacy := committed.Legacy; legacy != nil && legacy.Column == t.Column {
+			earlier = legacy.Before
+		}
+		if max(earlier, frontier(now.Catalog, t.Column)(0)) != operator.Beginning {
+			was, is, kept = &t, &view.Timings[i], earlier
+		}
+	}
+	if was == nil {
+		return nil, nil
+	}
+	before, meet := seam(frontier(now.Catalog, was.Column), frontier(r.draft, is.Column), was.Grain, is.Grain)
+	if !meet {
+		return nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "cannot keep the closed windows of %s", view).
+			Detailf("By the column %s, a new window that is still open comes before an old one that has closed.",
+				view.Columns[is.Column].Name).
+			Hintf("First add window_end to the view, with history = 'keep', and then change its windows.")
+	}
+	return &catalog.Legacy{Column: is.Column, Before: max(before, kept)}, nil
+}
+
+// seam returns a time that is above all the closed windows of one version, and not above any window of the next that
+// was open when the last of those closed. It reports whether there is one. If not, some rows would be in neither.
+func seam(old, next pastFrontier, oldGrain, nextGrain int64) (_ int64, found bool) {
+	open := old(0)
+	if open == operator.Beginning || oldGrain == 0 || nextGrain == 0 {
+		return open, true
+	}
+	// Twice the grain reaches the window before, even if it is a long month.
+	lastClosing := int64(sort.Search(int(2*oldGrain), func(behind int) bool { return old(int64(behind)) < open }))
+	switch closed, first := old(lastClosing), next(lastClosing-1); {
+	case first == operator.Beginning || first >= open:
+		return open, true
+	case first > closed:
+		return first, true
+	default:
+		return open, (open-first)%nextGrain == 0 // The new windows can take over, if one begins just there.
+	}
 }
 
 // checkLegacyKeys fails unless the rows that are kept are unique in whatever the new query's are.

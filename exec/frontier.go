@@ -100,14 +100,23 @@ func firstMoment(after int64, holds func(int64) bool) (moment int64, found bool)
 // StoredWatermarks returns the watermarks as of a snapshot, and now for the wall clock. One that cannot be read
 // promises nothing.
 func StoredWatermarks(from *storage.Snapshot, c *catalog.Catalog, now int64) func(catalog.Input) int64 {
+	return EarlierWatermarks(from, c, now, 0)
+}
+
+// EarlierWatermarks is StoredWatermarks if the clock, the sources and the tables were all so many microseconds behind.
+func EarlierWatermarks(from *storage.Snapshot, c *catalog.Catalog, now, behind int64) func(catalog.Input) int64 {
 	var read watermarks
 	read = func(input catalog.Input) int64 {
 		if input == catalog.WallClock {
-			return now
+			return now - behind
 		}
-		watermark, err := storedWatermark(from, c.Object(input.Relation()), input.Column(), read)
-		if err != nil {
+		o := c.Object(input.Relation())
+		watermark, err := storedWatermark(from, o, input.Column(), read)
+		switch {
+		case err != nil:
 			return operator.Beginning
+		case o.Kind == catalog.Source || !o.IsDerived():
+			return max(watermark, operator.Beginning+behind) - behind
 		}
 		return watermark
 	}

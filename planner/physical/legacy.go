@@ -12,7 +12,9 @@ import (
 // are applied when it is loaded.
 
 // SpareLegacy has a view's plan leave out the rows that its legacy stands in for.
-func (n *Node) SpareLegacy(legacy *catalog.Legacy) { n.Inputs[0] = byTime(n.Inputs[0], ">=", legacy) }
+func (n *Node) SpareLegacy(legacy *catalog.Legacy) {
+	n.Inputs[0] = where(n.Inputs[0], n.Inputs[0].compareTime(">=", legacy))
+}
 
 // TakeLegacy has the plan of a view's next version start with those rows of the committed one. They come before any of
 // its own, so no watermark has passed them.
@@ -27,12 +29,18 @@ func (n *Node) TakeLegacy(view, committed *catalog.Object) {
 	}
 	scan := scanOf(committed.ID, committed, old)
 	scan.Op.(*Scan).First = true
-	n.Inputs[0] = over(&Union{}, n.Inputs[0], byTime(reshaped(scan, from, n.Columns), "<", view.Legacy))
+	rows := reshaped(scan, from, n.Columns)
+	// A row with no time was kept before, from a version that lacked the column.
+	closed := rows.compareTime("<", view.Legacy)
+	n.Inputs[0] = over(&Union{}, n.Inputs[0], where(rows, expr.Test(expr.Or, closed, expr.Test(expr.IsNull, closed))))
 }
 
-func byTime(rows *Node, operator string, legacy *catalog.Legacy) *Node {
-	t := rows.Columns[legacy.Column].Type.Kind.Type()
+func (n *Node) compareTime(operator string, legacy *catalog.Legacy) *expr.Expr {
+	t := n.Columns[legacy.Column].Type.Kind.Type()
 	compare, _ := functions.ResolveOperator(operator, []types.Kind{t.Kind, t.Kind}) // all times compare
-	test := expr.Apply(compare, expr.Ref(legacy.Column, t), expr.ConstantOf(batch.TimeVector(t.Kind, legacy.Before), t))
+	return expr.Apply(compare, expr.Ref(legacy.Column, t), expr.ConstantOf(batch.TimeVector(t.Kind, legacy.Before), t))
+}
+
+func where(rows *Node, test *expr.Expr) *Node {
 	return over(&Filter{Conditions: []*expr.Expr{test}, Columns: upTo(len(rows.Columns))}, rows)
 }
