@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
@@ -36,5 +37,31 @@ func TestManySubqueriesInOneView(t *testing.T) {
 		CREATE MATERIALIZED VIEW v AS SELECT sum(%s) FROM t a`, strings.Join(terms, " + "))
 	if got, want := c.must("TABLE v; INSERT INTO t VALUES (4); TABLE v"), "6\n10\n"; got != want {
 		t.Errorf("the sums are %q, want %q", got, want)
+	}
+}
+
+func TestViewsShowTheirBackfill(t *testing.T) {
+	db := open(t, 2)
+	c := db.client("")
+	c.must(`CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 20000);
+		CREATE MATERIALIZED VIEW old AS SELECT id %% 2 AS n FROM t`)
+	const status = "SELECT name, state, rows FROM mr_catalog.views WHERE backfill_rows > 0"
+	for name, want := range map[string]string{"old": "old|running|20000\n", "fresh": "fresh|building|NULL\n"} {
+		ctx, cancel := context.WithCancel(t.Context())
+		builder, done := db.client("builder"), make(chan struct{})
+		go func() {
+			defer close(done)
+			// It would take hours.
+			_, _ = builder.run(ctx, "CREATE OR REPLACE MATERIALIZED VIEW "+name+
+				" AS SELECT sum(a.id + b.id + c.id) FROM t a, t b, t c")
+		}()
+		var got string
+		for got == "" {
+			got = c.must("%s AND name = '%s'", status, name)
+		}
+		cancel()
+		if <-done; got != want {
+			t.Errorf("the view is shown as %q, want %q", got, want)
+		}
 	}
 }

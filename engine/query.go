@@ -151,7 +151,7 @@ func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
 		}
 		return nil
 	case o.Kind == catalog.System:
-		rows, err := system.Rows(o, system.Subject{
+		rows, err := system.Rows(r.ctx, o, scan.Columns, system.Subject{
 			Moment: r.now, Database: r.database, Clock: r.engine.clock, Activity: &r.engine.activity, Key: r.engine.key,
 			Session: r.processID,
 		})

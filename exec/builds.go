@@ -15,6 +15,14 @@ type Build struct {
 	Rows int64
 }
 
+// Of returns the identifier that the relation will have.
+func (b Build) Of() catalog.ID {
+	if s := b.Object.Succession; s != nil {
+		return s.Of
+	}
+	return b.Object.ID
+}
+
 // noteBuild starts to follow a hidden job. The difference beside a shadow is in no schema, and is not followed.
 func (d *Dataflow) noteBuild(o *catalog.Object) {
 	schema, a := d.schemas[o.Parent], d.Activity

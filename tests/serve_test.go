@@ -101,7 +101,7 @@ func TestCancelCreate(t *testing.T) {
 	}
 	program.Check(t, <-writing)
 	addNote(c, 2)
-	creator.Expect("SELECT name FROM mr_catalog.views", "tally")
+	creator.Expect("SELECT name FROM mr_catalog.views WHERE state <> 'building'", "tally")
 	// A view left running would keep this write waiting, and its input from being dropped.
 	creator.Must("UPDATE number SET n = -1 - n", "DROP TABLE number")
 	creator.Must("CREATE MATERIALIZED VIEW pairs AS SELECT count(*) FROM note a CROSS JOIN note b")

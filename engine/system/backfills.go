@@ -1,6 +1,11 @@
 package system
 
-import "github.com/millrace-db/millrace/catalog"
+import (
+	"slices"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec"
+)
 
 // backfills lists what transactions are building as they commit. No catalog has that yet, so the rows are all given
 // for one object that is always there.
@@ -10,11 +15,15 @@ func backfillRows(s Subject, o *catalog.Object) (rows []row, _ error) {
 	if o.Name != Schema {
 		return nil, nil
 	}
-	for _, build := range s.Activity.Builds() {
-		if built := build.Object; build.Schema.Parent == s.Database.ID && !catalog.IsTemporarySchema(build.Schema.Name) {
-			rows = append(rows,
-				row{"schema": build.Schema.Name, "name": built.Name, "kind": string(built.Kind), "rows_read": build.Rows})
-		}
+	for _, b := range s.builds() {
+		rows = append(rows,
+			row{"schema": b.Schema.Name, "name": b.Object.Name, "kind": string(b.Object.Kind), "rows_read": b.Rows})
 	}
 	return rows, nil
+}
+
+func (s Subject) builds() []exec.Build {
+	return slices.DeleteFunc(s.Activity.Builds(), func(b exec.Build) bool {
+		return b.Schema.Parent != s.Database.ID || catalog.IsTemporarySchema(b.Schema.Name)
+	})
 }

@@ -30,10 +30,7 @@ var definitions = []definition{
 	sources,
 	operators,
 	backfills,
-	{
-		name: "views", kinds: []catalog.Kind{catalog.View}, rows: viewRow,
-		columns: statusColumns(column("state_bytes", types.Int8)),
-	},
+	views,
 	{
 		name: "sinks", kinds: []catalog.Kind{catalog.Sink}, rows: sinkRow,
 		columns: statusColumns(
@@ -84,10 +81,6 @@ func (s Subject) statusRow(o *catalog.Object, state string, failing error, own .
 		}
 	}
 	return [][]any{slices.Concat([]any{s.schemaOf(o), o.Name, state}, own, []any{lastError})}
-}
-
-func viewRow(s Subject, o *catalog.Object) ([][]any, error) {
-	return s.statusRow(o, "running", nil, s.Bytes(o.ID)), nil
 }
 
 func sinkRow(s Subject, o *catalog.Object) ([][]any, error) {

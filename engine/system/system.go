@@ -5,6 +5,7 @@
 package system
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -33,6 +34,9 @@ type Subject struct {
 
 	// system holds the system's own schemas and relations, which some of those relations list.
 	system *registry
+	// ctx is the statement's, and wanted names the columns that it reads.
+	ctx    context.Context
+	wanted []string
 }
 
 // Activity is what a running engine knows and no epoch holds.
@@ -54,9 +58,10 @@ func column(name string, kind types.Kind) types.Column {
 	return types.Column{Name: name, Type: kind.Type()}
 }
 
-// Rows returns all the rows of a relation that this package returned, or of catalog.Rejections.
-func Rows(relation *catalog.Object, s Subject) (*batch.Batch, error) {
-	s.system = registered()
+// Rows returns all the rows of a relation that this package returned, or of catalog.Rejections. A column that is not
+// wanted may be NULL.
+func Rows(ctx context.Context, relation *catalog.Object, wanted []int, s Subject) (*batch.Batch, error) {
+	s.system, s.ctx, s.wanted = registered(), ctx, relation.NamesOf(wanted)
 	d := s.system.definitions[relation.ID]
 	objects := s.objects(d.kinds)
 	if relation.Sequencing != nil {

@@ -2,6 +2,7 @@ package relation
 
 import (
 	"bytes"
+	"context"
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -37,6 +38,18 @@ func ScanBelow(rows storage.Reader, relation *catalog.Object, key []byte, emit f
 	}
 	s := scanner{rows: rows, cursor: NewCursor(relation, columns), size: batch.Size, emit: emit}
 	return s.readAll([]span{{to: key}})
+}
+
+// Count returns how many rows a relation has.
+func Count(ctx context.Context, rows storage.Reader, relation *catalog.Object) (count int64, _ error) {
+	s := scanner{rows: rows, cursor: NewCursor(relation, nil), size: batch.Size, emit: func(b *batch.Batch) error {
+		for _, weight := range b.Weights {
+			count += weight
+		}
+		return context.Cause(ctx)
+	}}
+	err := s.readAll([]span{{}})
+	return count, err
 }
 
 // span is the keys from one to another, or just the first if it is exact.
