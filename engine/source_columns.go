@@ -8,11 +8,11 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/format"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
-	"github.com/millrace-db/millrace/sql/types"
 )
 
 // alterFedTable runs an ALTER TABLE that turns out to be about a table with a connector.
@@ -80,7 +80,8 @@ func (x *execution) addSourceColumn(source *catalog.Object, column parser.Source
 			Hintf("Create the table again, which reads the same files.")
 	}
 	if err := x.inClear(source, func(resolved *catalog.Object) error {
-		if column.Generated == nil && isPositional(resolved.Connector) {
+		c := resolved.Connector
+		if column.Generated == nil && format.IsPositional(c.Encoding, c.FormatOptions, c.Name == "file") {
 			return pgerr.Unsupported("adding a column to CSV that has no header").At(column.Name.Location).
 				Detailf("The records that came before would have too few fields.")
 		}
@@ -94,13 +95,6 @@ func (x *execution) addSourceColumn(source *catalog.Object, column parser.Source
 }
 
 func namesExport(c catalog.Column) bool { return c.Include == connectors.IncludeExport }
-
-// isPositional reports whether a resolved source tells a record's fields only by their order.
-func isPositional(c *catalog.Connector) bool {
-	header, _ := types.ParseBool(cmp.Or(c.FormatOptions["header"], "true")) // CREATE has checked both
-	none, _ := types.ParseBool(cmp.Or(c.FormatOptions["without_header"], "false"))
-	return c.Encoding == "csv" && (c.Name != "file" || !header || none)
-}
 
 // extendFedTable gives a table the columns that its source has gained. Its rows stay, and get the defaults.
 func (x *execution) extendFedTable(old, source *catalog.Object, clauses string) (err error) {

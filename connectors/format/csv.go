@@ -74,6 +74,12 @@ func quoteOption(given map[string]string) (byte, error) {
 
 func canDelimit(b byte) bool { return 0 < b && b < 0x80 && !strings.ContainsRune("\"\r\n", rune(b)) }
 
+// IsPositional reports whether an encoding, whose options are valid, tells a record's fields only by their order.
+func IsPositional(encoding string, options map[string]string, inFiles bool) bool {
+	header, _ := headerOption(options)
+	return encoding == "csv" && (!inFiles || !header)
+}
+
 func headerOption(given map[string]string) (bool, error) {
 	name, inverted := "header", false
 	if _, ok := given["without_header"]; ok {
