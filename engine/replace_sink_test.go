@@ -40,7 +40,8 @@ func TestReplacedSinksAddUp(t *testing.T) {
 			case 2:
 				statements += "ALTER SINK s PAUSE;"
 			default:
-				statements += fmt.Sprintf("DELETE FROM t WHERE n = %d; INSERT INTO t VALUES (%d, %d); INSERT INTO log VALUES (%[2]d, %[1]d);",
+				statements += fmt.Sprintf(`DELETE FROM t WHERE n = %d; INSERT INTO t VALUES (%d, %d);
+					INSERT INTO log VALUES (%[2]d, %[1]d);`,
 					random.IntN(9), random.IntN(4), random.IntN(9))
 			}
 		}

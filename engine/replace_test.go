@@ -37,7 +37,8 @@ var statefulQueries = []string{
 	"SELECT k, n FROM t ORDER BY n, k OFFSET 1 LIMIT 4",
 	"SELECT k, n FROM log ORDER BY n FETCH FIRST 2 ROWS WITH TIES",
 	"SELECT k, n FROM log ORDER BY n, k OFFSET 2 LIMIT 3",
-	"SELECT k, n + r::int AS n FROM (SELECT k, n, row_number() OVER (PARTITION BY k ORDER BY n) r FROM log) x WHERE r <= 2",
+	`SELECT k, n + r::int AS n FROM (SELECT k, n, row_number() OVER (PARTITION BY k ORDER BY n) r FROM log) x
+		WHERE r <= 2`,
 	"SELECT k, (sum(n) OVER (PARTITION BY k ORDER BY n))::int AS n FROM t",
 }
 
@@ -77,7 +78,8 @@ var dependentsOfView = []string{
 func TestReplacedViewsEqualTheirQueries(t *testing.T) {
 	db, random := open(t, 2), rand.New(rand.NewPCG(5, 6))
 	c := db.client("")
-	c.must(`CREATE TABLE t (spare text, id int PRIMARY KEY, k int, n int); CREATE TABLE log (spare text, k int, n int) APPEND ONLY;
+	c.must(`CREATE TABLE t (spare text, id int PRIMARY KEY, k int, n int);
+		CREATE TABLE log (spare text, k int, n int) APPEND ONLY;
 		CREATE MATERIALIZED VIEW v AS %s; CREATE INDEX ON v (n)`, versionsOfView[0])
 	for i, query := range dependentsOfView {
 		c.must("CREATE MATERIALIZED VIEW d%d AS %s", i, query)
@@ -118,7 +120,8 @@ func TestReplacedViewsEqualTheirQueries(t *testing.T) {
 		for i, query := range dependentsOfView {
 			same(fmt.Sprint("TABLE d", i), query)
 		}
-		if got, want := listen(db.client("listener"), heard), c.must("SELECT n, count(*) FROM v GROUP BY n ORDER BY n"); got != want {
+		want := c.must("SELECT n, count(*) FROM v GROUP BY n ORDER BY n")
+		if got := listen(db.client("listener"), heard); got != want {
 			t.Fatalf("after step %d, the subscriber has\n%sand not\n%s", step, got, want)
 		}
 	}
@@ -151,11 +154,13 @@ func TestSubscriberKeepsItsColumnsWhenAViewIsReplaced(t *testing.T) {
 	if got := listen(listener, heard); got != "5|1\n" {
 		t.Errorf("the subscriber is given %q", got)
 	}
-	if got, _ := c.run(t.Context(), "BEGIN; DECLARE old CURSOR FOR SUBSCRIBE v SINCE "+epoch+"; ROLLBACK"); !strings.Contains(got, "72000") {
+	got, _ := c.run(t.Context(), "BEGIN; DECLARE old CURSOR FOR SUBSCRIBE v SINCE "+epoch+"; ROLLBACK")
+	if !strings.Contains(got, "72000") {
 		t.Errorf("resuming from before the column was added gives %q", got)
 	}
 	c.must(replace, "-n AS other")
-	if got, _ := listener.run(t.Context(), "FETCH ALL FROM changes WITH (timeout = '0s')"); !strings.Contains(got, "other columns") {
+	got, _ = listener.run(t.Context(), "FETCH ALL FROM changes WITH (timeout = '0s')")
+	if !strings.Contains(got, "other columns") {
 		t.Errorf("a subscriber whose column has gone is given %q", got)
 	}
 }

@@ -24,7 +24,8 @@ func TestReplacingUnderAStream(t *testing.T) {
 	random, data, out := dice(t)(), t.TempDir(), t.TempDir()
 	s := program.Serve(t, data, "--workers", "3")
 	c := s.Connect()
-	c.Must("CREATE SOURCE bid WITH (connector = 'nexmark', nexmark.table.type = 'Bid', nexmark.min.event.gap.in.ns = 20000)",
+	c.Must(`CREATE SOURCE bid
+		WITH (connector = 'nexmark', nexmark.table.type = 'Bid', nexmark.min.event.gap.in.ns = 20000)`,
 		fmt.Sprintf(replace, 0), "CREATE MATERIALIZED VIEW overall AS SELECT sum(total) FROM totals",
 		fmt.Sprintf(`CREATE SINK changes AS SELECT lot, total FROM totals
 			WITH (connector = 'file', path = '%s/') FORMAT DEBEZIUM ENCODE JSON`, out))
@@ -59,7 +60,8 @@ func TestReplacingUnderAStream(t *testing.T) {
 	}
 
 	c.Must("ALTER SOURCE bid PAUSE", "FLUSH", `CREATE MATERIALIZED VIEW expected AS
-		SELECT auction % 50 AS lot, sum(price) AS total FROM bid WHERE price % 7 <= (SELECT max(version) FROM totals) GROUP BY 1`)
+		SELECT auction % 50 AS lot, sum(price) AS total FROM bid
+		WHERE price % 7 <= (SELECT max(version) FROM totals) GROUP BY 1`)
 	program.Check(t, c.VerifySame("totals", "expected", "lot, total"))
 	c.Expect("SELECT lot, total FROM totals ORDER BY 1", sumOfChanges(t, out)...)
 }

@@ -47,9 +47,11 @@ func TestNothingOutsideIsReached(t *testing.T) {
 	t.Setenv("MILLRACE_VAR_address", listener.Addr().String())
 	t.Setenv("MILLRACE_VAR_url", "http://"+listener.Addr().String())
 	write(t, "p.sql", reachingPipeline)
-	write(t, "p.slt", "include p.sql\n\nstatement ok\nINSERT INTO t VALUES (1)\n\nstatement ok\nINSERT INTO s VALUES (1), (2)\n\n"+
+	write(t, "p.slt", "include p.sql\n\nstatement ok\nINSERT INTO t VALUES (1)\n\n"+
+		"statement ok\nINSERT INTO s VALUES (1), (2)\n\n"+
 		"statement ok\nFLUSH\n\nquery I\nSELECT * FROM k UNION ALL SELECT * FROM o\n----\n1\n1\n")
-	write(t, "q.sql", "CREATE SOURCE q WITH (connection = broker, topic = 'q') FORMAT PLAIN ENCODE AVRO (connection = registry)")
+	write(t, "q.sql",
+		"CREATE SOURCE q WITH (connection = broker, topic = 'q') FORMAT PLAIN ENCODE AVRO (connection = registry)")
 	write(t, "q.slt", "include p.sql\ninclude q.sql\n")
 
 	contains(t, shell(t, strings.Fields("millrace check p.sql q.sql"), ""), "|0 errors and 1 warning in 2 files")

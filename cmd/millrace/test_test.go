@@ -9,9 +9,11 @@ import (
 func TestRewriteKeepsTheRest(t *testing.T) {
 	t.Chdir(t.TempDir())
 	file := func(count, message, rows, hash, last string) string {
-		return "\ufeff" + strings.ReplaceAll("# kept\nstatement count "+count+"\nCREATE TABLE t AS\n# inside\n  SELECT generate_series(1, 3) AS a\n\n\n"+
+		return "\ufeff" + strings.ReplaceAll("# kept\nstatement count "+count+
+			"\nCREATE TABLE t AS\n# inside\n  SELECT generate_series(1, 3) AS a\n\n\n"+
 			"statement error "+message+"\nSELECT 1 / 0\n\nquery II   rowsort\nSELECT a, a FROM t\n----\n3   3\n1   1\n2   2\n\n"+
-			"skipif millrace\nquery I\nSELECT 1\n----\n2\n\nquery T\nSELECT unnest(ARRAY['b', '', NULL, E'x\\n\\ny'])\n----\n"+rows+"\n"+
+			"skipif millrace\nquery I\nSELECT 1\n----\n2\n\n"+
+			"query T\nSELECT unnest(ARRAY['b', '', NULL, E'x\\n\\ny'])\n----\n"+rows+"\n"+
 			"hash-threshold 2\nquery I rowsort\nSELECT a FROM t\n----\n"+hash+"\n\nquery I\nSELECT 7"+last, "\n", "\r\n")
 	}
 	write(t, "a.slt", file("9", "other", "", "1", ""))
@@ -41,7 +43,8 @@ func TestJUnitKeepsTextAsText(t *testing.T) {
 		} `xml:"testsuite"`
 	}
 	check(t, xml.Unmarshal([]byte(read(t, "out.xml")), &report))
-	if s := report.Suite; s.Tests != 2 || s.Failures != 1 || len(s.Cases) != 2 || s.Cases[0].Name != name || s.Cases[1].Failure != "" {
+	s := report.Suite
+	if s.Tests != 2 || s.Failures != 1 || len(s.Cases) != 2 || s.Cases[0].Name != name || s.Cases[1].Failure != "" {
 		t.Fatalf("got %+v", s)
 	}
 	contains(t, report.Suite.Cases[0].Failure, "- other\n    + "+markup+"\uFFFD")

@@ -29,7 +29,7 @@ func subtract(rows, less *Node, key []int) *Node {
 	return stored(over(&Union{}, rows, over(&Negate{}, less)), catalog.Layout{Form: catalog.Counted, Key: key})
 }
 
-// Understudy returns the plan that builds up the state of a sink's next version, and stores its rows if they are wanted.
+// Understudy returns the plan that builds up the state of a sink's next version, and stores its rows if wanted.
 func Understudy(sink *Node, wanted bool) *Node {
 	if !wanted {
 		return over(&Discard{}, sink.Result())
