@@ -32,6 +32,8 @@ type Succession struct {
 type Legacy struct {
 	Column int   `json:"column"`
 	Before int64 `json:"before"`
+	// Untimed lists the columns whose watermarks do not hold for those rows, where they may be NULL.
+	Untimed []int `json:"untimed,omitempty"`
 }
 
 // Kept returns the positions of the columns that both versions have, in the committed one and in the new.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"sort"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/operator"
+	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
@@ -62,8 +64,8 @@ func (r *replacing) settleLegacy(view *catalog.Object, keeps bool) error {
 	}
 	switch {
 	case view.Legacy != nil:
-		view.Historic = true
-		return checkLegacyKeys(view, committed)
+		view.Historic, view.Legacy.Untimed = true, untimedColumns(view, committed)
+		return cmp.Or(checkLegacyKeys(view, committed), checkSessions(view, committed), checkLegacyRetention(view))
 	case committed.Legacy != nil && !s.DiscardsHistory:
 		return pgerr.New(pgerr.ObjectNotInPrerequisiteState,
 			"cannot rebuild %s, because it has windows that an earlier version computed", view).
@@ -149,4 +151,38 @@ func checkLegacyKeys(view, committed *catalog.Object) error {
 		}
 	}
 	return nil
+}
+
+// untimedColumns returns those that have a watermark in the new query, but had none for some of the rows that are kept.
+func untimedColumns(view, committed *catalog.Object) []int {
+	return slices.DeleteFunc(view.Timed(), func(column int) bool {
+		from := view.Succession.From[column]
+		return slices.Contains(committed.Timed(), from) &&
+			(committed.Legacy == nil || !slices.Contains(committed.Legacy.Untimed, from))
+	})
+}
+
+// checkSessions fails if a gap changes. No time then divides the old sessions from the new: a shorter one can end
+// before an old one that is open, and a longer one can take in some that have closed.
+func checkSessions(view, committed *catalog.Object) error {
+	was, err := physical.Decode(committed.Plan)
+	if err != nil {
+		return err
+	}
+	now, err := physical.Decode(view.Plan)
+	if err != nil || slices.Equal(was.SessionGaps(), now.SessionGaps()) {
+		return err
+	}
+	return pgerr.Unsupported("keeping closed windows when the gap of a session changes").
+		Hintf("Create another view for the new sessions, or say history = 'discard'.")
+}
+
+// checkLegacyRetention fails if the rows that are kept could never be forgotten.
+func checkLegacyRetention(view *catalog.Object) error {
+	if !view.Forgets() || !slices.Contains(view.Legacy.Untimed, view.Layout.Key[0]) {
+		return nil
+	}
+	return pgerr.New(pgerr.InvalidTableDefinition, "cannot keep the closed windows of %s", view).
+		Detailf("Its retention would count by the column %s, which they lack.", view.Columns[view.Layout.Key[0]].Name).
+		Hintf("Leave that column out, or say history = 'discard'.")
 }

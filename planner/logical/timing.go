@@ -116,6 +116,9 @@ func storedTimings(o *catalog.Object) (timings []Timing) {
 		declared = []catalog.Timing{{Column: o.Watermark.Column}}
 	}
 	for _, t := range declared {
+		if o.Legacy != nil && slices.Contains(o.Legacy.Untimed, t.Column) {
+			continue
+		}
 		t.Frontier = expr.Ref(int(catalog.InputOf(o.ID, t.Column)), o.Columns[t.Column].Type.Kind.Type())
 		timings = append(timings, Timing{Timing: t})
 	}

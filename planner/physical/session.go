@@ -27,6 +27,20 @@ type SessionAggregate struct {
 	Calls []Call `json:"calls"`
 }
 
+// SessionGaps returns the different gaps that a plan's sessions have, in order.
+func (n *Node) SessionGaps() (gaps []int64) {
+	n.Walk(func(n *Node) {
+		switch op := n.Op.(type) {
+		case *Session:
+			gaps = append(gaps, op.Gap)
+		case *SessionAggregate:
+			gaps = append(gaps, op.Gap)
+		}
+	})
+	slices.Sort(gaps)
+	return slices.Compact(gaps)
+}
+
 func (l *lowering) sessionOf(n *logical.Session) (Session, lowered) {
 	key := logical.IDsOf(n.Keys)
 	in := l.exchange(l.lower(n.Input), key)
