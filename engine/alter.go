@@ -59,7 +59,7 @@ func (x *execution) toAlter(stmt *parser.Alter) (*catalog.Object, error) {
 	case err != nil:
 		return nil, err
 	case o.Connector == nil:
-		return nil, pgerr.Unsupported("ALTER TABLE of a table with no connector").At(stmt.Name.Location)
+		return nil, pgerr.Unsupported("pausing a table with no connector, or changing its options,").At(stmt.Name.Location)
 	}
 	return o, nil
 }

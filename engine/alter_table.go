@@ -27,8 +27,11 @@ func (x *execution) alterTable(stmt *pg.AlterTableStmt) (string, error) {
 			return err
 		}
 		_, err := x.lockLatest(table, lockToAlter(stmt))
-		for i := 0; i < len(stmt.Cmds) && err == nil; i++ {
-			err = x.alterTableBy(x.catalog.Object(table.ID), stmt.Cmds[i].GetAlterTableCmd())
+		actions := inPasses(stmt.Cmds)
+		for i := 0; i < len(actions) && err == nil; i++ {
+			if err = x.refuseStaleUsing(x.catalog.Object(table.ID), actions[i], actions[:i]); err == nil {
+				err = x.alterTableBy(x.catalog.Object(table.ID), actions[i])
+			}
 		}
 		if err != nil {
 			return err
@@ -38,6 +41,41 @@ func (x *execution) alterTable(stmt *pg.AlterTableStmt) (string, error) {
 			o.Amendments = append(slices.Clip(o.Amendments), clauses)
 		})
 	})
+}
+
+// inPasses returns the actions of a statement in the order that PostgreSQL takes them, but that columns are dropped
+// after types are changed, since a USING may read them.
+func inPasses(list []*pg.Node) (actions []*pg.AlterTableCmd) {
+	for _, n := range list {
+		actions = append(actions, n.GetAlterTableCmd())
+	}
+	pass := func(cmd *pg.AlterTableCmd) int {
+		switch kind := cmd.Def.GetConstraint().GetContype(); cmd.Subtype {
+		case pg.AlterTableType_AT_DropConstraint, pg.AlterTableType_AT_DropNotNull, pg.AlterTableType_AT_DropIdentity:
+			return 0
+		case pg.AlterTableType_AT_ColumnDefault:
+			if cmd.Def == nil {
+				return 0
+			}
+		case pg.AlterTableType_AT_AlterColumnType:
+			return 1
+		case pg.AlterTableType_AT_DropColumn:
+			return 2
+		case pg.AlterTableType_AT_AddColumn:
+			return 3
+		case pg.AlterTableType_AT_SetNotNull:
+			return 4
+		case pg.AlterTableType_AT_AddConstraint:
+			if kind == pg.ConstrType_CONSTR_PRIMARY || kind == pg.ConstrType_CONSTR_UNIQUE {
+				return 5
+			}
+		case pg.AlterTableType_AT_ValidateConstraint, pg.AlterTableType_AT_AlterConstraint, pg.AlterTableType_AT_SetIdentity:
+			return 7
+		}
+		return 6
+	}
+	slices.SortStableFunc(actions, func(a, b *pg.AlterTableCmd) int { return pass(a) - pass(b) })
+	return actions
 }
 
 // lockToAlter lets writers go on during VALIDATE CONSTRAINT, since they respect the constraint already.

@@ -107,7 +107,7 @@ func (r *replacing) replaceView(old, view *catalog.Object, keeps bool) error {
 	switch {
 	case err != nil:
 		return err
-	case same:
+	case same && (old.Legacy == nil || !r.discards):
 		view.Revision, view.Succession, view.Plan = old.Revision, old.Succession, old.Plan
 		view.Legacy, view.Historic = old.Legacy, old.Historic
 		r.versions[view.ID] = version{old: old, next: view, moves: columnMoves(old, view)}

@@ -92,3 +92,26 @@ func (x *execution) hideColumn(table *catalog.Object, position int) error {
 	}
 	return nil
 }
+
+// refuseStaleUsing fails if an action's USING reads a column that an earlier one has converted. In PostgreSQL it would
+// read the value from before.
+func (x *execution) refuseStaleUsing(table *catalog.Object, cmd *pg.AlterTableCmd, earlier []*pg.AlterTableCmd) error {
+	position, found := table.ColumnNamed(cmd.Name)
+	if cmd.Subtype != pg.AlterTableType_AT_AlterColumnType || !found {
+		return nil
+	}
+	value, err := x.planning(x.catalog, x.statement).Retype(new(*table), position, cmd.Def.GetColumnDef(), false)
+	if err != nil {
+		return nil //nolint:nilerr // the action itself fails, with the first of its errors
+	}
+	value.EachColumn(func(read int) {
+		name := table.Columns[read].Name
+		if slices.ContainsFunc(earlier, func(other *pg.AlterTableCmd) bool {
+			return other.Subtype == cmd.Subtype && other.Name == name
+		}) {
+			err = pgerr.Unsupported("converting from column %q, whose type the statement has already changed,", name).
+				Hintf("Change the types in the other order, or go through a new column.")
+		}
+	})
+	return err
+}

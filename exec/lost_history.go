@@ -74,5 +74,6 @@ func (d *Dataflow) missedBy(s *scan) int64 {
 // LostHistory returns the refusal to build a view again from less than it has had of an input.
 func LostHistory(view, input *catalog.Object) *pgerr.Error {
 	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "cannot rebuild %s, because %s no longer has all its history",
-		view, input).Hintf("Say history = 'discard' to have only what can still be read, or 'keep' for closed windows.")
+		view, input).
+		Hintf("Say history = 'discard' to have only what can still be read, or, if it has closed windows, 'keep'.")
 }
