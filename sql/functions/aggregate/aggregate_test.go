@@ -42,6 +42,8 @@ func concrete(kind types.Kind) types.Kind {
 		return types.NumericKind
 	case kernel.AnyArray:
 		return types.ArrayOf(types.NumericKind)
+	case kernel.AnyEnum:
+		return types.EnumKind
 	}
 	return kind
 }
@@ -183,6 +185,7 @@ var samples = []*batch.Vector{
 	batch.Of(types.UUID{1}, types.UUID{15: 2}),
 	batch.Of[types.Time](0, 1),
 	arraysOf(numerics("2.5 2.50 NULL 1")),
+	batch.Of("$\x01low", "%\x01high", "$#\x01between").As(types.EnumKind),
 	batch.Of[types.Date](-1, 0, math.MaxInt32),
 	batch.Of[types.Timestamp](-1, 0, math.MinInt64),
 	batch.Of[types.Timestamptz](-1, 0, math.MaxInt64),
