@@ -28,8 +28,8 @@ func applyCommand(std streams) *cobra.Command {
 	return deploying(command, std, func(ctx context.Context, d *deployment) error { return d.apply(ctx, *allowDrop) })
 }
 
-// apply leaves it to the end of the connection to roll back after an error.
 func (d *deployment) apply(ctx context.Context, allowDrop bool) error {
+	defer d.rollback(ctx)
 	if err := d.begin(ctx); err != nil {
 		return err
 	}
@@ -74,6 +74,13 @@ func (d *deployment) begin(ctx context.Context) error {
 		_, err = d.conn.Exec(ctx, fmt.Sprintf("SELECT pg_advisory_xact_lock(%d)", applyLock))
 	}
 	return err
+}
+
+// rollback frees the lock before the command ends, so that the next apply does not find it held.
+func (d *deployment) rollback(ctx context.Context) {
+	if d.conn.PgConn().TxStatus() != 'I' {
+		_, _ = d.conn.Exec(ctx, "ROLLBACK") // failing that, the end of the connection does it
+	}
 }
 
 func (d *deployment) blameStep(step reconcile.Step, err error) error {

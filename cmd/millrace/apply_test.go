@@ -210,3 +210,12 @@ func TestApplyShowsProgressAndCanBeInterrupted(t *testing.T) {
 		time.Sleep(time.Millisecond)
 	}
 }
+
+func TestLineEndsInCommentsAreNoChange(t *testing.T) {
+	db := serveInProcess(t)
+	const sql = "CREATE TABLE t (a int); COMMENT ON TABLE t IS 'x\ny'; COMMENT ON COLUMN t.a IS 'x\ny'"
+	write(t, "db/all.sql", sql)
+	contains(t, db.deploy(""), "applied")
+	write(t, "db/all.sql", strings.ReplaceAll(sql, "\n", "\r\n"))
+	contains(t, db.deploy(""), "nothing to change")
+}

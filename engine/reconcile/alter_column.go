@@ -84,6 +84,9 @@ func (c columnChange) setDefault() (err error) {
 	switch had, wanted := c.had(), c.wanted; {
 	case had.identity == "" && wanted.identity != "":
 		err = c.alterIt("ADD "+c.written(pg.ConstrType_CONSTR_IDENTITY), "make %s an identity")
+		if err == nil {
+			c.positionIdentity()
+		}
 	case had.identity != wanted.identity:
 		err = c.alterIt("SET GENERATED "+string(wanted.identity), "change the identity of %s")
 	case had.initial != wanted.initial:

@@ -19,12 +19,12 @@ func (r *reconciler) comment() error {
 		if want == nil {
 			continue // Another session has just made it.
 		}
-		if o.Comment != want.Comment {
+		if !sameText(o.Comment, want.Comment) {
 			subject := strings.ToUpper(string(o.Kind)) + " " + have.fullName()
 			err = r.take(nil, commentOn(subject, want.Comment), Alter, "set its comment", o)
 		}
 		for i := 0; i < min(len(o.Columns), len(want.Columns)) && err == nil; i++ {
-			if column := want.Columns[i]; column.Comment != o.Columns[i].Comment {
+			if column := want.Columns[i]; !sameText(column.Comment, o.Columns[i].Comment) {
 				subject := "COLUMN " + have.fullName() + "." + parser.QuoteIdentifier(column.Name)
 				err = r.take(nil, commentOn(subject, column.Comment), Alter, "set the comment of "+column.Name, o)
 			}
@@ -34,6 +34,11 @@ func (r *reconciler) comment() error {
 		}
 	}
 	return nil
+}
+
+// sameText disregards how lines end, which depends on where a file was checked out.
+func sameText(a, b string) bool {
+	return strings.ReplaceAll(a, "\r\n", "\n") == strings.ReplaceAll(b, "\r\n", "\n")
 }
 
 func commentOn(subject, text string) string {

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
@@ -54,11 +57,50 @@ func (c change) sink() error {
 			return err
 		}
 	}
-	err := c.replace()
+	err := c.replace(c.withStoredPaths())
 	if needsAnother(err) {
 		return c.recreate(c.declaration, c.have.Object, pgerr.From(err).Message)
 	}
 	return err
+}
+
+// withStoredPaths returns a sink's declaration with each path that has not changed spelt as it is stored. To a
+// replacement, another spelling would be another destination.
+func (c change) withStoredPaths() string {
+	with, _ := parser.OptionsOf(c.Node)
+	var respelt []parser.Option
+	for _, o := range with {
+		had, wanted := c.have.Connector.Options[o.Name.Text], c.want.Connector.Options[o.Name.Text]
+		if had != wanted && isPath(c.want.Object, o.Name.Text) && filepath.Clean(had) == filepath.Clean(wanted) {
+			o.Value, o.Text = had, parser.QuoteString(had)
+			respelt = append(respelt, o)
+		}
+	}
+	if respelt == nil {
+		return c.Text
+	}
+	return parser.Amend(c.Text, respelt, nil)
+}
+
+func isPath(o *catalog.Object, name string) bool {
+	manifest, _ := endpoint.Manifest(o) // its connector has been found already
+	return slices.ContainsFunc(manifest, func(entry connectors.Option) bool { return entry.Name == name && entry.Path })
+}
+
+// keepPauses pauses the sources and sinks that have taken the place of paused ones.
+func (r *reconciler) keepPauses(before *catalog.Catalog) error {
+	for _, old := range catalog.InOrder(before.All()) {
+		next := version{r.Catalog().Namesake(old), r.Catalog()}
+		if old.Connector == nil || !old.Connector.Paused || next.Object == nil || next.Kind != old.Kind ||
+			next.Connector.Paused {
+			continue
+		}
+		sql := "ALTER " + strings.ToUpper(string(next.Kind)) + " " + next.fullName() + " PAUSE"
+		if err := r.take(nil, sql, Alter, ""); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // connecting returns the object that has the connector, which for a table is its own source.
@@ -179,10 +221,13 @@ type option struct {
 }
 
 // optionsOf returns what each of a connector's own options is set to, in a form that is only for comparing.
-func (r *reconciler) optionsOf(c *catalog.Connector) map[option]string {
-	all := map[option]string{}
+func (r *reconciler) optionsOf(v version) map[option]string {
+	c, all := v.Connector, map[option]string{}
 	gather := func(ofFormat bool, plain map[string]string, more catalog.Indirect) {
 		for name, value := range plain {
+			if !ofFormat && isPath(v.Object, name) {
+				value = filepath.Clean(value)
+			}
 			all[option{name, ofFormat}] = "value " + value
 		}
 		for name, sealed := range more.Sealed {
@@ -205,7 +250,7 @@ func (r *reconciler) optionsOf(c *catalog.Connector) map[option]string {
 
 // changedOptions lists those that are not yet as declared.
 func (c change) changedOptions() []option {
-	had, wanted := c.optionsOf(c.now().connecting().Connector), c.optionsOf(c.want.connecting().Connector)
+	had, wanted := c.optionsOf(c.now().connecting()), c.optionsOf(c.want.connecting())
 	either := maps.Clone(had)
 	maps.Copy(either, wanted)
 	maps.DeleteFunc(either, func(o option, _ string) bool { return had[o] == wanted[o] })

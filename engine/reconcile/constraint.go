@@ -164,15 +164,37 @@ func (c change) compareConstraints() (surplus, missing []constraint, renamed [][
 func (c change) dropConstraints() error {
 	surplus, _, renamed := c.compareConstraints()
 	for _, had := range slices.Backward(surplus) {
-		if err := c.force(c.have.Object, func() error {
-			return c.alter("DROP CONSTRAINT "+parser.QuoteIdentifier(had.name), "drop constraint %s", had.name)
-		}); err != nil {
+		if err := c.releaseKey(had); err != nil {
+			return err
+		}
+		if err := c.force(c.have.Object, func() error { return c.dropConstraint(had.name) }); err != nil {
 			return err
 		}
 	}
 	for _, names := range renamed {
 		clause := "RENAME CONSTRAINT " + parser.QuoteIdentifier(names[0]) + " TO " + parser.QuoteIdentifier(names[1])
 		if err := c.alter(clause, "rename constraint %s to %s", names[0], names[1]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c change) dropConstraint(name string) error {
+	return c.alter("DROP CONSTRAINT "+parser.QuoteIdentifier(name), "drop constraint %s", name)
+}
+
+// releaseKey drops the foreign keys of declared tables that rely on a constraint which is to go. Those that are still
+// declared are added again in their tables' turn.
+func (c change) releaseKey(had constraint) error {
+	now := c.now()
+	for _, reference := range now.in.ReferencesTo(now.Object) {
+		d := c.declarationOf(reference.Child)
+		if d == nil || reference.Key.Name != had.name {
+			continue
+		}
+		child := change{reconciler: c.reconciler, declaration: d, have: c.current(reference.Child.ID)}
+		if err := child.dropConstraint(reference.Name); err != nil {
 			return err
 		}
 	}

@@ -102,6 +102,7 @@ func (v version) namedParts() (parts []*catalog.Object) {
 }
 
 func (r *reconciler) recreate(d *declaration, old *catalog.Object, reason string) error {
+	r.spareSinks(old)
 	if err := r.drop(reason, old); err != nil {
 		return err
 	}

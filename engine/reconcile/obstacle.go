@@ -27,10 +27,28 @@ func (r *reconciler) force(o *catalog.Object, take func() error) error {
 				o, obstacle.Kind, r.current(obstacle.ID).fullName()).Detailf(unmanaged)
 		}
 	}
+	r.spareSinks(obstacles...)
 	if err := r.drop("it cannot follow the change to "+o.String(), obstacles...); err != nil {
 		return err
 	}
 	return take()
+}
+
+// spareSinks replaces, out of turn, the sinks that read what is about to be dropped and are declared not to. They then
+// keep their logs and positions.
+func (r *reconciler) spareSinks(doomed ...*catalog.Object) {
+	for _, sink := range catalog.InOrder(r.Catalog().Dependents(doomed...)) {
+		d := r.declarationOf(sink)
+		if sink.Kind != catalog.Sink || d == nil || d.converging {
+			continue
+		}
+		undo := r.mark()
+		isIt := func(o *catalog.Object) bool { return o.ID == sink.ID }
+		if r.converge(d) != nil || r.Catalog().Object(sink.ID) == nil ||
+			slices.ContainsFunc(r.Catalog().Dependents(doomed...), isIt) {
+			undo()
+		}
+	}
 }
 
 // obstacles returns the dependents that must go, with their own, for a step to work. If that would not be enough, it

@@ -22,7 +22,7 @@ func (c change) view() error {
 		have.History == want.History {
 		return nil
 	}
-	return c.replace()
+	return c.replace(c.Text)
 }
 
 // hasQuery reports whether a view or sink computes what is declared. Both queries are planned now, since a stored
@@ -46,10 +46,10 @@ func usedBy(v version) (ids []catalog.ID) {
 }
 
 // replace uses CREATE OR REPLACE, unless that cannot give a plain view or function its new columns or arguments.
-func (c change) replace() error {
+func (c change) replace(sql string) error {
 	err := c.attempt(func() error {
 		return c.force(c.have.Object, func() error {
-			return c.take(c.declaration, parser.OrReplace(c.Text), Replace, "", c.have.Object)
+			return c.take(c.declaration, parser.OrReplace(sql), Replace, "", c.have.Object)
 		})
 	})
 	if pgerr.Is(err, pgerr.InvalidTableDefinition) && c.kind == catalog.PlainView ||
@@ -66,7 +66,7 @@ func (c change) function() error {
 		slices.Equal(c.have.Visible(), c.want.Visible()) && c.have.Zone == c.want.Zone && c.readsAsWritten() {
 		return nil
 	}
-	return c.replace()
+	return c.replace(c.Text)
 }
 
 // readsAsWritten reports whether the names in a function's body still mean what they did when it was created.

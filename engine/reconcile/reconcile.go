@@ -58,13 +58,19 @@ type step struct {
 	subjects []catalog.ID
 	action   Action
 	note     string
+	// carries is the sequence whose position it gives to another, if any.
+	carries catalog.ID
 }
 
 // Reconcile plans the changes for a script in which each declaration comes after those that it names.
 func Reconcile(draft Draft, script string) *Plan {
 	r := &reconciler{Draft: draft, named: map[string][]*declaration{}, managed: map[catalog.ID]bool{}}
 	before := draft.Catalog()
-	if err := r.run(script); err != nil {
+	err := r.run(script)
+	if err == nil {
+		err = r.keepPauses(before)
+	}
+	if err != nil {
 		return &Plan{Refusal: pgerr.From(err)}
 	}
 	return r.report(before)
@@ -183,9 +189,19 @@ func (r *reconciler) take(d *declaration, sql string, action Action, note string
 	}
 	failure := *pgerr.From(err)
 	if !s.Verbatim {
-		failure.Position = 0
+		failure.Position, failure.Hint = 0, hintForFolder(failure.Hint, sql)
 	}
 	return &failure
+}
+
+// hintForFolder replaces advice to add a clause to a statement that the user has not written.
+func hintForFolder(hint, sql string) string {
+	for _, clause := range []string{"CASCADE", "USING"} {
+		if strings.Contains(hint, clause) {
+			return "A declaration cannot say " + clause + ". First run this by hand, with " + clause + ": " + sql
+		}
+	}
+	return hint
 }
 
 var resetAll = parser.Statement{Node: &pg.VariableSetStmt{Kind: pg.VariableSetKind_VAR_RESET_ALL}}

@@ -20,7 +20,9 @@ func (r *reconciler) report(before *catalog.Catalog) *Plan {
 		isListed := r.managed[o.Parent] && !old.isPart() || slices.ContainsFunc(r.steps, isAbout(o))
 		if next := after.Namesake(o); isListed && after.Object(o.ID) == nil && (next == nil || next.Kind != o.Kind) {
 			outcome := r.outcome(old, Drop)
-			outcome.Losses = old.losses()
+			if !slices.ContainsFunc(r.steps, func(s step) bool { return s.carries == o.ID }) {
+				outcome.Losses = old.losses()
+			}
 			plan.Outcomes = append(plan.Outcomes, outcome)
 		}
 	}
@@ -68,7 +70,10 @@ func (r *reconciler) outcomeOf(before *catalog.Catalog, next version) Outcome {
 		return outcome
 	}
 	outcome := r.outcome(old, Recreate)
-	outcome.Losses = old.losses()
+	outcome.Losses = old.lostInRecreating()
+	if next.Connector != nil && next.Connector.Paused {
+		outcome.Notes = append(outcome.Notes, "stays paused")
+	}
 	outcome.Resends = next.Kind == catalog.Sink && next.Connector.Options[endpoint.Snapshot] != "false"
 	return outcome
 }
@@ -106,57 +111,4 @@ func (r *reconciler) outcomeInPlace(old, next version) Outcome {
 		note("is given the rows that differ")
 	}
 	return outcome
-}
-
-// lostValues lists what the next version of a table has no way to give.
-func lostValues(old, next version) (losses []string) {
-	for position, column := range old.Columns {
-		switch place, stays := next.ColumnNamed(column.Name); {
-		case column.Hidden || column.Generated != nil:
-		case !stays:
-			losses = append(losses, "the values of column "+column.Name)
-		case !keepsValues(column.Type, next.Columns[place].Type):
-			losses = append(losses, "what its new type cannot hold of column "+column.Name)
-		case column.Identity != "" && next.in.Object(old.serialOf(position).ID) == nil:
-			losses = append(losses, "the position of the identity of column "+column.Name)
-		}
-	}
-	return losses
-}
-
-// losses lists what would go with an object, and could not be made again from what stays.
-func (v version) losses() []string {
-	switch {
-	case v.Kind == catalog.Table:
-		return []string{"its rows"}
-	case v.Kind == catalog.Sequence:
-		return []string{"its position"}
-	case v.Kind == catalog.Secret:
-		return []string{"its value"}
-	case v.Kind == catalog.View && v.remembers():
-		return []string{lostHistory}
-	}
-	return nil
-}
-
-const lostHistory = "any rows that its inputs can no longer give"
-
-// remembers reports whether a view can hold more than its query would find now.
-func (v version) remembers() bool {
-	isSource := func(id catalog.ID) bool { return v.in.Object(id).Kind == catalog.Source }
-	return v.Historic || slices.ContainsFunc(v.Inputs, isSource)
-}
-
-// lostInRebuilding leaves out what the commit would refuse to lose.
-func lostInRebuilding(old, next version) (losses []string) {
-	if next.Kind != catalog.View || !old.remembers() {
-		return nil
-	}
-	if next.Succession.DiscardsHistory && next.Legacy == nil {
-		losses = append(losses, lostHistory)
-	}
-	if next.Forgets() && next.Retention != old.Retention {
-		losses = append(losses, "the rows that are older than its new retention")
-	}
-	return losses
 }

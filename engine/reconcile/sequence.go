@@ -21,6 +21,30 @@ func (c change) sequence(have, want version) error {
 	return c.take(c.declaration, "ALTER SEQUENCE "+have.fullName()+" "+clauses, Alter, note, c.have.Object)
 }
 
+// positionIdentity has a new identity go on from the sequence that its column drew from, or else from the column's
+// values, unless it starts beyond them. The step is not tried, since a draft has no rows and no rollback undoes setval.
+func (c columnChange) positionIdentity() {
+	now := c.now()
+	position, _ := now.ColumnNamed(c.wanted.Name)
+	identity := version{now.serialOf(position), now.in}
+	name, furthest, reaches := parser.QuoteString(identity.fullName()), "max", ">="
+	if identity.Sequencing.Increment < 0 {
+		furthest, reaches = "min", "<="
+	}
+	last := furthest + "(" + parser.QuoteIdentifier(c.wanted.Name) + ")"
+	s := step{subjects: []catalog.ID{now.ID}, action: Alter, note: "number " + c.wanted.Name + " on from its values"}
+	s.Position = c.offset + 1
+	s.SQL = fmt.Sprintf("SELECT pg_catalog.setval(%s, %s) FROM %s HAVING %[2]s %[4]s %[5]d",
+		name, last, now.fullName(), reaches, identity.Sequencing.Start)
+	if position, existed := c.have.ColumnNamed(c.wanted.Name); existed && len(c.have.Columns[position].Sequences()) == 1 {
+		former := c.current(c.have.Columns[position].Sequences()[0])
+		s.carries, s.note = former.ID, "number "+c.wanted.Name+" on from "+former.String()
+		s.SQL = fmt.Sprintf("SELECT pg_catalog.setval(%s, last_value, is_called) FROM %s WHERE last_value %s %d",
+			name, former.fullName(), reaches, identity.Sequencing.Start)
+	}
+	c.steps = append(c.steps, s)
+}
+
 func sequenceOptions(s *catalog.Sequencing) string {
 	cycle := "NO CYCLE"
 	if s.Cycle {
