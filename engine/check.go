@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
@@ -118,6 +119,72 @@ func (c *Checker) Check(ctx context.Context, stmt parser.Statement) error {
 	if control, ok := stmt.Node.(*pg.TransactionStmt); ok {
 		return c.control(control)
 	}
+	before, unsafe := c.draft, c.useOfNewLabel(ctx, stmt)
+	if err := c.try(ctx, stmt); err != nil {
+		return err
+	}
+	if unsafe != nil {
+		c.draft = before
+		return unsafe
+	}
+	if c.InTransaction() {
+		return nil
+	}
+	return c.dropOnCommit()
+}
+
+// useOfNewLabel returns an error if a statement needs an enum label that the open transaction has added. No label of a
+// Checker is ever published, so it finds that out by trying the statement without them.
+func (c *Checker) useOfNewLabel(ctx context.Context, stmt parser.Statement) error {
+	if !c.InTransaction() {
+		return nil
+	}
+	var without []*catalog.Object
+	for _, o := range c.catalog.All() {
+		committed := c.undo[0].catalog.Object(o.ID)
+		if o.Enum == nil || committed == nil || len(committed.Enum.Members) == len(o.Enum.Members) {
+			continue
+		}
+		bare, enum := *o, *o.Enum
+		enum.Members = slices.DeleteFunc(slices.Clone(enum.Members), func(m catalog.Member) bool {
+			return !slices.ContainsFunc(committed.Enum.Members, func(old catalog.Member) bool { return old.OID == m.OID })
+		})
+		bare.Enum, without = &enum, append(without, &bare)
+	}
+	if without == nil {
+		return nil
+	}
+	before, client := c.draft, c.session.client
+	c.catalog, c.session.client = c.catalog.With(without...), checkClient{deafClient{}, c}
+	err := c.try(ctx, stmt)
+	c.draft, c.session.client = before, client
+	if !pgerr.Is(err, pgerr.InvalidTextRepresentation) {
+		return nil
+	}
+	unsafe := *pgerr.From(err)
+	if name, label, ok := strings.Cut(strings.TrimPrefix(unsafe.Message, "invalid input value for enum "), ": "); ok {
+		unsafe.Message = "unsafe use of new value " + label + " of enum type " + name
+	}
+	unsafe.Code, unsafe.Hint = pgerr.UnsafeNewEnumValueUsage, "New enum values must be committed before they can be used."
+	return &unsafe
+}
+
+// dropOnCommit takes the tables that say ON COMMIT DROP out of the draft.
+func (c *Checker) dropOnCommit() error {
+	tables := slices.DeleteFunc(c.catalog.All(), func(o *catalog.Object) bool { return o.OnCommit != catalog.DropTable })
+	if len(tables) == 0 {
+		return nil
+	}
+	change := dropping(c.catalog, tables...)
+	next, err := c.catalog.Apply(severing(strandedBy(c.catalog, change.Dropped)).Then(change))
+	if err == nil {
+		c.catalog = next
+	}
+	return err
+}
+
+// try runs a statement, and keeps only its catalog and settings.
+func (c *Checker) try(ctx context.Context, stmt parser.Statement) error {
 	s, before := c.session, c.draft
 	s.settings = c.settings
 	b := s.open()
@@ -178,10 +245,11 @@ func (c *Checker) end(stmt *pg.TransactionStmt) error {
 	case stmt.Kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK:
 		c.draft = c.undo[0].draft
 	}
+	err := c.dropOnCommit()
 	if c.settings, c.undo = c.lasting, nil; stmt.Chain {
 		c.undo = []namedDraft{{draft: c.draft}}
 	}
-	return nil
+	return err
 }
 
 func (c *Checker) savepoint(stmt *pg.TransactionStmt) error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -145,6 +146,9 @@ func (c *checker) report(std streams) error {
 	}
 	summary := fmt.Sprintf("%s and %s in %s",
 		plural(counts["ERROR"], "error"), plural(counts["WARNING"], "warning"), plural(len(c.project.Files), "file"))
+	if kinds := c.project.Kinds; kinds != nil {
+		summary += ", read as " + strings.Join(kinds, " and ")
+	}
 	if c.unchecked > 0 {
 		summary += fmt.Sprintf("; %s could not be checked as a result", plural(c.unchecked, "more statement"))
 	}

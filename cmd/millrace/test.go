@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -34,6 +35,11 @@ func testCommand(std streams) *cobra.Command {
 		files, err := findTests(paths)
 		if err != nil {
 			return err
+		}
+		if *report != "" {
+			if err := os.MkdirAll(filepath.Dir(*report), 0o777); err != nil {
+				return err
+			}
 		}
 		outcomes, err := runTests(command.Context(), s, files, options, std.out)
 		if *report != "" {

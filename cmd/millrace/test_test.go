@@ -31,7 +31,7 @@ func TestJUnitKeepsTextAsText(t *testing.T) {
 	const name, markup = `a"<&.slt`, `]]></failure><x y="&amp;">`
 	write(t, name, "query T\nSELECT '"+markup+"' || chr(27)\n----\nother\n")
 	write(t, "b.slt", "statement ok\nSELECT 1\n")
-	contains(t, shell(t, strings.Fields("millrace test --junit out.xml ."), ""), "+ "+markup+`\x1B|`)
+	contains(t, shell(t, strings.Fields("millrace test --junit new/out.xml ."), ""), "+ "+markup+`\x1B|`)
 	var report struct {
 		Suite struct {
 			Tests    int `xml:"tests,attr"`
@@ -42,7 +42,7 @@ func TestJUnitKeepsTextAsText(t *testing.T) {
 			} `xml:"testcase"`
 		} `xml:"testsuite"`
 	}
-	check(t, xml.Unmarshal([]byte(read(t, "out.xml")), &report))
+	check(t, xml.Unmarshal([]byte(read(t, "new/out.xml")), &report))
 	s := report.Suite
 	if s.Tests != 2 || s.Failures != 1 || len(s.Cases) != 2 || s.Cases[0].Name != name || s.Cases[1].Failure != "" {
 		t.Fatalf("got %+v", s)

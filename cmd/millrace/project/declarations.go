@@ -22,7 +22,7 @@ func LoadDeclarations(folder string, vars map[string]string) ([]*Statement, erro
 		return nil, err
 	}
 	if i := slices.IndexFunc(files, (*File).isForTool); i >= 0 {
-		return nil, fmt.Errorf("%s is a migration, for goose or golang-migrate to run, and not a declaration", files[i].Path)
+		return nil, fmt.Errorf("%s is a migration, for %s to run, and not a declaration", files[i].Path, files[i].tool())
 	}
 	return byDependency(files), nil
 }

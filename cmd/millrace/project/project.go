@@ -39,6 +39,8 @@ type Step struct {
 type Project struct {
 	Files []*File
 	Steps []Step
+	// Kinds says what the folders were taken to hold, such as "declarations" or "goose migrations".
+	Kinds []string
 }
 
 // Load reads files and folders, and fills in their variables. A file that is named is a script, which runs as it is
@@ -62,7 +64,7 @@ func Load(paths []string, vars map[string]string) (*Project, error) {
 			return nil, err
 		}
 		if info.IsDir() {
-			p.Steps, named = slices.Concat(p.Steps, inSequence(named), arrange(files)), nil
+			p.Steps, named = slices.Concat(p.Steps, inSequence(named), p.arrange(files)), nil
 		} else {
 			named = append(named, files...)
 		}
@@ -115,11 +117,11 @@ func (p *Project) read(paths []string, vars map[string]string) (files []*File, _
 
 // arrange orders the files under a folder: the migrations of each folder that has them, and then all the others as
 // declarations.
-func arrange(files []*File) (steps []Step) {
+func (p *Project) arrange(files []*File) (steps []Step) {
 	var folders []string
 	within := map[string][]*File{}
 	for _, f := range files {
-		folder := filepath.Dir(f.Path)
+		folder := f.series()
 		if within[folder] == nil {
 			folders = append(folders, folder)
 		}
@@ -129,12 +131,20 @@ func arrange(files []*File) (steps []Step) {
 	for _, folder := range folders {
 		if areMigrations(within[folder]) {
 			steps = append(steps, inSequence(within[folder])...)
+			p.noteKind(kindOf(within[folder]) + " migrations")
 		} else {
 			declaring = append(declaring, within[folder]...)
 		}
 	}
 	if declaring != nil {
 		steps = append(steps, Step{Up: byDependency(declaring)})
+		p.noteKind("declarations")
 	}
 	return steps
+}
+
+func (p *Project) noteKind(kind string) {
+	if !slices.Contains(p.Kinds, kind) {
+		p.Kinds = append(p.Kinds, kind)
+	}
 }
