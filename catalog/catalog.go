@@ -73,7 +73,7 @@ func (c *Catalog) LastID() (last ID) {
 	return last
 }
 
-// Children returns the databases under Root, a database's schemas or a schema's relations.
+// Children returns the databases and roles under Root, a database's schemas or a schema's relations.
 func (c *Catalog) Children(parent ID) []*Object {
 	return c.matching(func(o *Object) bool { return o.Parent == parent })
 }
@@ -104,7 +104,7 @@ func (c *Catalog) Upstream(relation *Object) []*Object {
 	found := []*Object{relation}
 	for i := 0; i < len(found); i++ {
 		for _, id := range found[i].Inputs {
-			if input := c.objects[id]; !slices.Contains(found, input) {
+			if input := c.Object(id); !slices.Contains(found, input) {
 				found = append(found, input)
 			}
 		}

@@ -90,7 +90,7 @@ func (c *Catalog) Apply(ch Change) (*Catalog, error) {
 	if err := cmp.Or(next.checkNeeds(ch), next.checkReplacements(ch), next.checkTemporary(ch)); err != nil {
 		return nil, err
 	}
-	if err := next.checkTypes(ch); err != nil {
+	if err := cmp.Or(next.checkTypes(ch), next.checkRoles(ch)); err != nil {
 		return nil, err
 	}
 	next.group()

@@ -58,7 +58,7 @@ func (c *Catalog) FindNamed(kind Kind, schema ID, text string) *Object {
 
 // HasOwnNames reports whether objects of the kind take no name from a relation, nor from each other's kind.
 // A type does share names with some relations: see checkTypes.
-func (k Kind) HasOwnNames() bool { return k == Secret || k == Connection || k == Type }
+func (k Kind) HasOwnNames() bool { return k == Secret || k == Connection || k == Type || k == Role }
 
 // IsRead reports whether any table, view or sink reads a source.
 func (c *Catalog) IsRead(source *Object) bool {

@@ -53,7 +53,9 @@ func (u Use) Moved(to []int) Use {
 type Routine struct {
 	Arguments []Argument `json:"arguments,omitempty"`
 	Set       bool       `json:"set,omitempty"`
-	Strict    bool       `json:"strict,omitempty"`
+	// Definer runs the body with the rights of the owner.
+	Definer bool `json:"definer,omitempty"`
+	Strict  bool `json:"strict,omitempty"`
 }
 
 // Argument is an argument of a function. An optional one has a default in the function's SQL.

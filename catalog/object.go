@@ -15,7 +15,7 @@ type ID = uint64
 // Kind is a kind of object, as SQL spells it.
 type Kind string
 
-// The kinds. All but the first six are relations, and share their schema's names.
+// The kinds. All but the first seven are relations, and share their schema's names.
 const (
 	Database   Kind = "database"
 	Schema     Kind = "schema"
@@ -23,6 +23,7 @@ const (
 	Secret     Kind = "secret"
 	Connection Kind = "connection"
 	Type       Kind = "type"
+	Role       Kind = "role"
 	Table      Kind = "table"
 	Source     Kind = "source"
 	View       Kind = "materialized view"
@@ -39,9 +40,10 @@ const (
 type Object struct {
 	ID   ID   `json:"id"`
 	Kind Kind `json:"kind"`
-	// Parent is a relation's schema, a schema's database, or Root.
+	// Parent is a relation's schema, a schema's database, or Root for a database or a role.
 	Parent ID     `json:"parent"`
 	Name   string `json:"name"`
+	Access
 	// SQL is the statement that created a relation.
 	SQL string `json:"sql,omitempty"`
 	// Amendments are the clauses of ALTER that have since changed what that says.
@@ -89,7 +91,10 @@ type Object struct {
 	Sequencing  *Sequencing  `json:"sequencing,omitempty"`
 	Enum        *Enum        `json:"enum,omitempty"`
 	Routine     *Routine     `json:"routine,omitempty"`
+	Account     *Account     `json:"account,omitempty"`
 	Connector   *Connector   `json:"connector,omitempty"`
+	// Settings are those that the sessions of a role or a database start with.
+	Settings map[string]string `json:"settings,omitempty"`
 	// Feeds is the table whose own source this is. The source has the same name, but is not found by it.
 	Feeds     ID         `json:"feeds,omitempty"`
 	Watermark *Watermark `json:"watermark,omitempty"`

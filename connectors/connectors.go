@@ -31,6 +31,9 @@ type Spec struct {
 	NewSink   func(SinkConfig) (Sink, error)
 }
 
+// RootOption is the folder of a connection, within which its users give their paths.
+const RootOption = "root"
+
 // Option is one entry of a manifest.
 type Option struct {
 	Name     string
@@ -40,6 +43,8 @@ type Option struct {
 	OneOf    []string
 	// Path marks a file name, which is made absolute when the object is created.
 	Path bool
+	// Address marks a place on the network. Like a path, it is for a superuser to give.
+	Address bool
 	// Secret marks a value that is never shown.
 	Secret bool
 	// Fixed marks a value that ALTER cannot change, because stored positions depend on it.

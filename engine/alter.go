@@ -24,6 +24,9 @@ func (x *execution) alter(stmt *parser.Alter) (string, error) {
 	if old == nil {
 		return tag, err
 	}
+	if err := x.actor().NeedOwner(old); err != nil {
+		return "", err
+	}
 	if stmt.Added != nil {
 		return tag, x.extendSource(old, stmt)
 	}
@@ -34,6 +37,9 @@ func (x *execution) alter(stmt *parser.Alter) (string, error) {
 				Hintf("Use %s ... SET (%s = DEFAULT).", tag, endpoint.RateLimit))
 		}
 		return tag, x.redefine(old, &o)
+	}
+	if slices.ContainsFunc(stmt.Options, func(option parser.Option) bool { return option.Object != nil }) {
+		o.Author = x.settings.Role
 	}
 	with, format, err := x.divideOptions(&o, stmt.Options)
 	if err == nil {

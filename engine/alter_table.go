@@ -15,6 +15,13 @@ import (
 )
 
 func (x *execution) alterTable(stmt *pg.AlterTableStmt) (string, error) {
+	if cmd := stmt.Cmds[0].GetAlterTableCmd(); len(stmt.Cmds) == 1 && cmd.Subtype == pg.AlterTableType_AT_ChangeOwner {
+		s, err := x.subjectOf(stmt.Objtype, stmt.Relation, nil)
+		if s.ifExists, s.lenient = stmt.MissingOk, s.kind == catalog.Table; err != nil {
+			return "", err
+		}
+		return x.give(s, cmd.Newowner)
+	}
 	if stmt.Objtype != pg.ObjectType_OBJECT_TABLE {
 		return "", pgerr.Unsupported("this form of %s", commandName(x.statement.Text)).At(x.statement.Offset)
 	}
@@ -114,6 +121,8 @@ func (x *execution) catchUpDefinitions() error {
 
 func (x *execution) alterTableBy(table *catalog.Object, cmd *pg.AlterTableCmd) error {
 	switch cmd.Subtype {
+	case pg.AlterTableType_AT_ChangeOwner:
+		return x.editor().Give(table, cmd.Newowner)
 	case pg.AlterTableType_AT_AddColumn:
 		if name := cmd.Def.GetColumnDef().Colname; slices.Contains(table.ColumnNames(), name) {
 			return x.skipIf(cmd.MissingOk,

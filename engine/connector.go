@@ -108,6 +108,10 @@ func checkOptions(o *catalog.Object) error {
 	if err != nil {
 		return err
 	}
+	if root := connectors.RootOption; o.Kind == catalog.Connection && declared(manifest, root).Path &&
+		o.Connector.Options[root] == "" {
+		return pgerr.New(pgerr.InvalidParameterValue, "option %q is required", root)
+	}
 	for name, value := range o.Connector.Options {
 		if declared(manifest, name).Path && value != "" && !filepath.IsAbs(value) {
 			return connectors.InvalidOption(name, value, "A path that is kept in a secret must be absolute.")

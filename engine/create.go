@@ -61,7 +61,7 @@ func (x *execution) newRelation(command string, head head) (*catalog.Object, err
 	if x.catalog.Find(schema.ID, head.name.Relname) != nil {
 		return nil, x.skipIf(head.ifNotExists, duplicateRelation(head.name.Relname))
 	}
-	return x.engine.newObject(head.kind, schema.ID, head.name.Relname), nil
+	return x.newObject(head.kind, schema.ID, head.name.Relname), nil
 }
 
 func duplicateRelation(name string) *pgerr.Error {

@@ -1,6 +1,10 @@
 package engine
 
 import (
+	"cmp"
+	"slices"
+	"strings"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -9,20 +13,34 @@ import (
 
 func (x *execution) createSchema(stmt *pg.CreateSchemaStmt) (string, error) {
 	const tag = "CREATE SCHEMA"
-	switch err := x.mayWrite(tag); {
+	if err := cmp.Or(x.mayWrite(tag), x.actor().Need(x.ownDatabase(), catalog.Create)); err != nil {
+		return "", err
+	}
+	owner, err := x.ownerNamed(stmt.Authrole)
+	switch name := cmp.Or(stmt.Schemaname, x.roleName(owner)); {
 	case err != nil:
 		return "", err
-	case stmt.Authrole != nil || len(stmt.SchemaElts) > 0:
-		return "", pgerr.Unsupported("CREATE SCHEMA with AUTHORIZATION or with objects")
-	case isSystemSchema(stmt.Schemaname):
-		return "", reservedSchemaName(stmt.Schemaname)
-	case x.catalog.Find(x.database.ID, stmt.Schemaname) != nil:
-		return tag, x.skipIf(stmt.IfNotExists, pgerr.New(pgerr.DuplicateSchema, "schema %q already exists", stmt.Schemaname))
+	case len(stmt.SchemaElts) > 0:
+		return "", pgerr.Unsupported("CREATE SCHEMA with objects")
+	case isSystemSchema(name):
+		return "", reservedSchemaName(name)
+	case x.catalog.Find(x.database.ID, name) != nil:
+		return tag, x.skipIf(stmt.IfNotExists, pgerr.New(pgerr.DuplicateSchema, "schema %q already exists", name))
+	default:
+		return tag, x.add(x.newObjectOf(owner, catalog.Schema, x.database.ID, name))
 	}
-	x.block.Define(
-		catalog.Change{Added: []*catalog.Object{x.engine.newObject(catalog.Schema, x.database.ID, stmt.Schemaname)}},
-	)
-	return tag, nil
+}
+
+// ownerNamed returns the role that is to own something new, which is the current one unless spec names another.
+func (x *execution) ownerNamed(spec *pg.RoleSpec) (catalog.ID, error) {
+	if spec == nil {
+		return x.settings.Role, nil
+	}
+	role, err := x.editor().Role(spec)
+	if err != nil {
+		return 0, err
+	}
+	return role.ID, x.editor().NeedMembership(role)
 }
 
 func reservedSchemaName(name string) error {
@@ -32,15 +50,30 @@ func reservedSchemaName(name string) error {
 
 func (x *execution) createDatabase(stmt *pg.CreatedbStmt) (string, error) {
 	const tag = "CREATE DATABASE"
-	switch err := x.mayChangeDatabases(tag, stmt.Options); {
+	var spec *pg.RoleSpec
+	others := slices.DeleteFunc(slices.Clone(stmt.Options), func(n *pg.Node) bool {
+		option := n.GetDefElem()
+		value := option.Arg.GetString_().GetSval()
+		if option.Defname == "owner" && value != "" {
+			spec = &pg.RoleSpec{Roletype: pg.RoleSpecType_ROLESPEC_CSTRING, Rolename: value}
+		}
+		return option.Defname == "owner" || slices.Contains(everyDatabase[option.Defname], strings.ToLower(value))
+	})
+	owner, err := x.ownerNamed(spec)
+	switch err = cmp.Or(x.mayChangeDatabases(tag, others), err); {
 	case err != nil:
 		return "", err
+	case !x.actor().IsSuperuser() && !x.actor().Account().CreateDB:
+		return "", pgerr.New(pgerr.InsufficientPrivilege, "permission denied to create database")
 	case x.catalog.Find(catalog.Root, stmt.Dbname) != nil:
 		return "", pgerr.New(pgerr.DuplicateDatabase, "database %q already exists", stmt.Dbname)
 	}
-	x.block.Define(x.engine.newDatabase(stmt.Dbname))
+	x.block.Define(x.engine.newDatabase(stmt.Dbname, owner))
 	return tag, nil
 }
+
+// everyDatabase has the options of CREATE DATABASE that say what is true anyway.
+var everyDatabase = map[string][]string{"encoding": {"utf8", "utf-8"}, "template": {"template0", "template1"}}
 
 func (x *execution) dropDatabase(stmt *pg.DropdbStmt) (string, error) {
 	const tag = "DROP DATABASE"
@@ -50,6 +83,8 @@ func (x *execution) dropDatabase(stmt *pg.DropdbStmt) (string, error) {
 		return "", err
 	case database == nil:
 		return tag, x.skipIf(stmt.MissingOk, pgerr.New(pgerr.InvalidCatalogName, "database %q does not exist", stmt.Dbname))
+	case !x.actor().Owns(database):
+		return "", x.actor().NeedOwner(database)
 	case database.ID == x.database.ID:
 		return "", pgerr.New(pgerr.ObjectInUse, "cannot drop the currently open database")
 	}

@@ -120,6 +120,9 @@ func (p *planning) plan(node any) (plan, error) {
 			return command(stmt, (*execution).dropIndexes), nil
 		}
 	}
+	if planned, ok := p.planAccess(node, ""); ok {
+		return planned, nil
+	}
 	return plan{}, pgerr.Unsupported("%s", commandName(p.statement.Text)).At(p.statement.Offset)
 }
 

@@ -66,6 +66,11 @@ func (x *execution) drop(kind catalog.Kind, targets []*catalog.Object, cascade b
 	if err := x.mayWrite(tag); err != nil {
 		return "", err
 	}
+	for _, o := range targets {
+		if err := x.mayDrop(o); err != nil {
+			return "", err
+		}
+	}
 	if err := x.dropTypedParts(targets, cascade); err != nil {
 		return "", err
 	}

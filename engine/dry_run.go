@@ -44,11 +44,7 @@ type dryRun struct {
 }
 
 func (x *execution) startDryRun() (*dryRun, error) {
-	s, err := x.engine.Connect(x.user, x.database.Name, nil, checkClient{deafClient{}, &Checker{}})
-	if err != nil {
-		return nil, err
-	}
-	s.settings, s.initial = x.settings, x.settings
+	s := x.twin(checkClient{deafClient{}, &Checker{}})
 	b := s.open()
 	b.Txn, b.explicit, b.readOnly = txn.NewManager(x.engine.clock).Begin(s.locks), true, false
 	d := &dryRun{names: names{Session: s}, ctx: x.ctx}
@@ -149,7 +145,7 @@ func (d *dryRun) planAgain(o *catalog.Object) (*physical.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &planning{names: d.names, Binder: bind.New(storedNames{d.catalog, o}, zone), statement: statements[0]}
+	p := &planning{names: d.names, Binder: bind.New(storedNames{catalog: d.catalog, definition: o}, zone), statement: statements[0]}
 	blank := &catalog.Object{Kind: o.Kind, Zone: o.Zone}
 	switch stmt := statements[0].Node.(type) {
 	case *parser.CreateView:

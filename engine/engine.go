@@ -72,7 +72,7 @@ type Engine struct {
 	toldAbsent sync.Map
 
 	mu sync.Mutex
-	// sessions counts the sessions in each database.
+	// sessions counts the sessions in each database, and of each role.
 	sessions map[catalog.ID]int
 }
 
@@ -132,18 +132,20 @@ func (e *Engine) bootstrap() error {
 		e.lastID.Store(max(e.lastID.Load(), last))
 		return e.sweepTemporary()
 	}
-	return e.clock.Commit(context.Background(), e.newDatabase(DefaultDatabase), nil)
+	founding := catalog.Change{Added: []*catalog.Object{firstSuperuser()}}
+	return e.clock.Commit(context.Background(), founding.Then(e.newDatabase(DefaultDatabase, catalog.FirstSuperuser)), nil)
 }
 
 func (e *Engine) newObject(kind catalog.Kind, parent catalog.ID, name string) *catalog.Object {
 	return &catalog.Object{ID: e.lastID.Add(1), Kind: kind, Parent: parent, Name: name}
 }
 
-func (e *Engine) newDatabase(name string) catalog.Change {
+func (e *Engine) newDatabase(name string, owner catalog.ID) catalog.Change {
 	database := e.newObject(catalog.Database, catalog.Root, name)
-	return catalog.Change{
-		Added: []*catalog.Object{database, e.newObject(catalog.Schema, database.ID, catalog.PublicSchema)},
-	}
+	public := e.newObject(catalog.Schema, database.ID, catalog.PublicSchema)
+	database.Owner, public.Owner = owner, catalog.DatabaseOwner
+	public.Grants = catalog.Granting(public.AllGrants(), catalog.Grant{Grantor: public.Owner, Privileges: catalog.Usage})
+	return catalog.Change{Added: []*catalog.Object{database, public}}
 }
 
 // Close commits what is pending and closes the store. Every session must have been closed.

@@ -44,6 +44,9 @@ func (p *planning) planToExplain(stmt *parser.Explain) (*physical.Node, error) {
 	switch node := stmt.Node.(type) {
 	case nil:
 		o, err := p.relationOfKind(stmt.Name, catalog.Kind(stmt.Kind))
+		if err == nil {
+			err = p.actor().Need(o, catalog.Select)
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -64,7 +67,7 @@ func (p *planning) planToExplain(stmt *parser.Explain) (*physical.Node, error) {
 		return p.oneShot(w.Rows), nil
 	case *parser.CreateTable, *parser.CreateView, *parser.CreateSink:
 		head := headOf(node)
-		return p.define(node, &catalog.Object{Kind: head.kind, Name: head.name.Relname})
+		return p.define(node, &catalog.Object{Kind: head.kind, Name: head.name.Relname, Access: catalog.Access{Owner: p.settings.Role}})
 	}
 	return nil, pgerr.Unsupported("EXPLAIN of this statement").Hintf("It has no plan.")
 }

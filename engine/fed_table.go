@@ -12,7 +12,7 @@ import (
 // createFedTable runs CREATE TABLE with a connector. That makes a source which no statement can name, and a table which
 // is kept like a view of it.
 func (x *execution) createFedTable(stmt *parser.CreateTable, source *catalog.Object) error {
-	table := x.engine.newObject(catalog.Table, source.Parent, source.Name)
+	table := x.newObject(catalog.Table, source.Parent, source.Name)
 	source.Kind, source.Feeds = catalog.Source, table.ID
 	p := x.planning(x.catalog, x.statement)
 	kept, connector := partitionOptions(stmt.Source.Options, retentionOption, historyOption)

@@ -42,7 +42,7 @@ func (x *execution) refresh(stmt *pg.RefreshMatViewStmt) (string, error) {
 	if stmt.SkipData {
 		return "", pgerr.Unsupported("WITH NO DATA").At(stmt.Relation.Location)
 	}
-	_, err := x.relationOfKind(stmt.Relation, catalog.View)
+	_, err := x.find(subject{kind: catalog.View, name: stmt.Relation})
 	if err == nil {
 		_, err = x.flush(nil)
 	}

@@ -43,6 +43,9 @@ func (x *execution) addForeignKeys(stmt *pg.CreateStmt, table catalog.ID, isNew 
 
 func (x *execution) bindForeignKey(clause bind.ForeignKeyClause, table catalog.ID) (r catalog.Reference, _ error) {
 	parent, _, err := x.lookup(clause.Pktable)
+	if err == nil {
+		err = x.actor().Need(parent, catalog.References)
+	}
 	if err != nil {
 		return r, err
 	}

@@ -21,6 +21,12 @@ func (x *execution) createIndex(stmt *pg.IndexStmt) (string, error) {
 		return "", pgerr.New(pgerr.ActiveTransaction, "CREATE INDEX CONCURRENTLY cannot run inside a transaction block")
 	}
 	relation, _, err := x.Relation(stmt.Relation)
+	if err == nil {
+		err = x.actor().NeedOwner(relation)
+	}
+	if err == nil && !x.catalog.IsTemporary(relation) {
+		err = x.actor().Need(x.catalog.Object(relation.Parent), catalog.Create)
+	}
 	if err != nil {
 		return "", err
 	}

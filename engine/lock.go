@@ -28,7 +28,7 @@ func (x *execution) lockTables(stmt *pg.LockStmt) (string, error) {
 			return "", pgerr.New(pgerr.WrongObjectType, "cannot lock relation %q", o.Name).At(name.GetRangeVar().Location).
 				Detailf("It is %s, and only tables and plain views can be locked.", o.Kind.WithArticle())
 		}
-		if err := x.lockThrough(o, locks.Mode(stmt.Mode), patience, map[catalog.ID]bool{}); err != nil {
+		if err := x.lockThrough(o, x.actor(), locks.Mode(stmt.Mode), patience, map[catalog.ID]bool{}); err != nil {
 			return "", err
 		}
 	}
@@ -36,14 +36,30 @@ func (x *execution) lockTables(stmt *pg.LockStmt) (string, error) {
 }
 
 // lockThrough locks a table, or a plain view and the tables that it reads.
-func (x *execution) lockThrough(o *catalog.Object, mode locks.Mode, p txn.Patience, seen map[catalog.ID]bool) error {
+func (x *execution) lockThrough(
+	o *catalog.Object, as catalog.Actor, mode locks.Mode, p txn.Patience, seen map[catalog.ID]bool,
+) error {
 	if seen[o.ID] || o.Kind != catalog.Table && o.Kind != catalog.PlainView {
 		return nil
 	}
 	seen[o.ID] = true
-	err := x.block.LockTable(x.ctx, o, mode, p)
+	err := as.Need(o, privilegesToLock(mode))
+	if err == nil {
+		err = x.block.LockTable(x.ctx, o, mode, p)
+	}
 	for i := 0; err == nil && o.Kind == catalog.PlainView && i < len(o.Uses); i++ {
-		err = x.lockThrough(x.catalog.Object(o.Uses[i].ID), mode, p, seen)
+		err = x.lockThrough(x.catalog.Object(o.Uses[i].ID), x.catalog.As(o.Owner), mode, p, seen)
 	}
 	return err
+}
+
+func privilegesToLock(mode locks.Mode) catalog.Privileges {
+	const toChange = catalog.Update | catalog.Delete | catalog.Truncate
+	switch mode {
+	case locks.AccessShare:
+		return catalog.Select
+	case locks.RowExclusive:
+		return catalog.Insert | toChange
+	}
+	return toChange
 }

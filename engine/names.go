@@ -38,9 +38,20 @@ func (n names) schemasFor(name *pg.RangeVar) ([]*catalog.Object, error) {
 		return nil, pgerr.New(pgerr.FeatureNotSupported, "cannot access temporary tables of other sessions").At(name.Location)
 	}
 	if schema := n.catalog.Find(n.database.ID, n.realSchema(name.Schemaname)); schema != nil {
+		if err := n.mayEnter(schema); err != nil {
+			return nil, pgerr.From(err).At(name.Location)
+		}
 		return []*catalog.Object{schema}, nil
 	}
 	return nil, nil
+}
+
+// mayEnter fails unless names may be looked up in a schema, which may be nil.
+func (n names) mayEnter(schema *catalog.Object) error {
+	if schema == nil || schema.Name == n.temporarySchema() {
+		return nil
+	}
+	return n.actor().Need(schema, catalog.Usage)
 }
 
 // Relation implements bind.Names.
@@ -83,9 +94,9 @@ func (n names) searched(implicit bool) []string {
 	var path, first []string
 	for _, name := range n.settings.SearchPath {
 		if name == "$user" {
-			name = n.user
+			name = n.roleName(n.settings.Role)
 		}
-		if !n.isAnotherSessions(name) {
+		if schema := n.catalog.Find(n.database.ID, name); !n.isAnotherSessions(name) && n.mayEnter(schema) == nil {
 			path = append(path, n.realSchema(name))
 		}
 	}
@@ -160,6 +171,9 @@ func (n names) schemaToCreateIn(name *pg.RangeVar) (*catalog.Object, error) {
 	case err != nil:
 		return nil, err
 	case len(schemas) > 0:
+		if err := n.actor().Need(schemas[0], catalog.Create); err != nil {
+			return nil, pgerr.From(err).At(name.Location)
+		}
 		return schemas[0], nil
 	case isSystemSchema(name.Schemaname):
 		return nil, pgerr.New(pgerr.InsufficientPrivilege, "permission denied for schema %s", name.Schemaname).

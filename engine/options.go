@@ -62,7 +62,14 @@ func declared(manifest []connectors.Option, name string) connectors.Option {
 }
 
 // setOptions puts options in a list, and returns them as they may be shown.
-func (n names) setOptions(list optionList, options []parser.Option) (shown []parser.Option, _ error) {
+func (n names) setOptions(list optionList, options []parser.Option) (shown []parser.Option, err error) {
+	// The connection comes first, since it can change what a path means.
+	shared, _ := takeOption(options, parser.ConnectionOption)
+	if shared != nil {
+		if list.Connection, err = n.connectionFor(list, *shared); err != nil {
+			return nil, pgerr.From(err).At(shared.Name.Location)
+		}
+	}
 	for _, option := range options {
 		text, err := n.setOption(list, option)
 		if err != nil {
@@ -81,12 +88,18 @@ func (n names) setOption(list optionList, option parser.Option) (shown string, e
 	delete(list.Sealed, name)
 	entry := declared(list.manifest, name)
 	censored, password := secrets.HidePassword(option.Value)
+	if entry.Path && n.isRooted(list) {
+		entry.Path = false
+	}
 	switch {
-	case name == parser.ConnectionOption:
-		list.Connection, err = n.connectionFor(list, option)
-	case option.Text == "":
+	case name == parser.ConnectionOption, option.Text == "":
+	case n.mayGive(entry) != nil:
+		return "", n.mayGive(entry)
 	case option.Secret:
 		secret, err := n.relationOfKind(option.Object, catalog.Secret)
+		if err == nil {
+			err = n.actor().Need(secret, catalog.Usage)
+		}
 		if err != nil {
 			return "", err
 		}
@@ -107,6 +120,26 @@ func (n names) setOption(list optionList, option parser.Option) (shown string, e
 		list.clear[name] = option.Value
 	}
 	return option.Text, err
+}
+
+// isRooted reports whether the list names a connection that keeps its paths within a folder.
+func (n names) isRooted(list optionList) bool {
+	connection := n.catalog.Object(list.Connection)
+	if connection == nil {
+		return false
+	}
+	_, clear := connection.Connector.Options[connectors.RootOption]
+	_, secret := connection.Connector.Indirect.Secrets[connectors.RootOption]
+	return clear || secret
+}
+
+// mayGive fails if an option would have the server read, write or call a place of an ordinary role's choosing.
+func (n names) mayGive(option connectors.Option) error {
+	if !option.Path && !option.Address || n.actor().IsSuperuser() {
+		return nil
+	}
+	return pgerr.New(pgerr.InsufficientPrivilege, "must be superuser to name a path or an address in option %q", option.Name).
+		Hintf("Use a connection that a superuser has created, and granted USAGE on.")
 }
 
 var errPlaceholder = pgerr.New(pgerr.InvalidParameterValue, "%s is not a secret, but what SHOW CREATE puts for one",
@@ -131,7 +164,7 @@ func (n names) connectionFor(list optionList, option parser.Option) (catalog.ID,
 	if kind := connection.Connector.Name; kind != list.connects {
 		return 0, pgerr.New(pgerr.WrongObjectType, "%s is of type %s, not %s", connection, kind, list.connects)
 	}
-	return connection.ID, nil
+	return connection.ID, n.actor().Need(connection, catalog.Usage)
 }
 
 // absolute makes a path mean the same wherever the server is started next.

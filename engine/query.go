@@ -153,7 +153,7 @@ func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
 	case o.Kind == catalog.System:
 		rows, err := system.Rows(r.ctx, o, scan.Columns, system.Subject{
 			Moment: r.now, Database: r.database, Clock: r.engine.clock, Activity: &r.engine.activity, Key: r.engine.key,
-			Session: r.processID,
+			Session: r.processID, Actor: r.actor(),
 		})
 		if err != nil || rows.Len() == 0 {
 			return err
@@ -245,6 +245,8 @@ func (r *reading) checkView(view *catalog.Object) error {
 		case len(failing) == 0:
 		case o.SkipErrors:
 			r.warnSkipped(o, failing[0].Err)
+		case !r.actor().SeesFailures(o):
+			return failing[0].Err.Wheref("%s", o)
 		default:
 			return failing[0].Err.Wheref("%s, on the row (%s)", o, failing[0].Row).
 				Hintf("The view can be read again once the row is corrected. mr_catalog.rejected_rows lists such rows.")

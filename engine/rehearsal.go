@@ -81,7 +81,7 @@ func (r *Rehearsal) replaces(o *catalog.Object) bool {
 
 // standIn takes the place of connecting a new object. It turns a source or sink into its stand-in.
 func (r *Rehearsal) standIn(x *execution, o *catalog.Object) (err error) {
-	double := &catalog.Object{ID: o.ID, Parent: o.Parent, Name: o.Name}
+	double := &catalog.Object{ID: o.ID, Parent: o.Parent, Name: o.Name, Access: o.Access}
 	switch o.Kind {
 	case catalog.Source:
 		double.Kind = catalog.Table

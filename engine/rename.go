@@ -17,6 +17,9 @@ import (
 
 func (x *execution) renameOwn(stmt *parser.Rename) (string, error) {
 	s := subject{kind: catalog.Kind(stmt.Kind), ifExists: stmt.IfExists, name: stmt.Name}
+	if stmt.Owner != nil {
+		return x.give(s, stmt.Owner)
+	}
 	return x.move(s, stmt.Schema, stmt.NewName)
 }
 
@@ -32,6 +35,8 @@ func (x *execution) setSchema(stmt *pg.AlterObjectSchemaStmt) (string, error) {
 func (x *execution) rename(stmt *pg.RenameStmt) (string, error) {
 	kind, name := stmt.RenameType, stmt.Relation
 	switch kind {
+	case pg.ObjectType_OBJECT_ROLE:
+		return editing("ALTER ROLE", func(x *execution) error { return x.editor().RenameRole(stmt.Subname, stmt.Newname) }).run(x)
 	case pg.ObjectType_OBJECT_COLUMN:
 		kind = stmt.RelationType
 	case pg.ObjectType_OBJECT_TABCONSTRAINT:
@@ -51,7 +56,10 @@ func (x *execution) rename(stmt *pg.RenameStmt) (string, error) {
 		return x.alterSubject(s, func(o *catalog.Object) error { return x.renameConstraint(o, stmt.Subname, stmt.Newname) })
 	}
 	if table := x.keyOwnerNamed(s); table != nil {
-		return "ALTER INDEX", cmp.Or(x.mayWrite("ALTER INDEX"), x.renameConstraint(table, table.KeyName, stmt.Newname))
+		if err := cmp.Or(x.mayWrite("ALTER INDEX"), x.actor().NeedOwner(table)); err != nil {
+			return "", err
+		}
+		return "ALTER INDEX", x.renameConstraint(table, table.KeyName, stmt.Newname)
 	}
 	return x.move(s, "", stmt.Newname)
 }
@@ -144,7 +152,9 @@ func (x *execution) place(o *catalog.Object, parent catalog.ID, name string) err
 func (x *execution) checkVacant(o *catalog.Object, parent catalog.ID, name string) error {
 	wanted := *o
 	wanted.Parent, wanted.Name = parent, name
-	switch other := x.catalog.Namesake(&wanted); {
+	switch other, holder := x.catalog.Namesake(&wanted), x.catalog.Object(parent); {
+	case holder != nil && !x.catalog.IsTemporary(o) && !x.actor().Has(holder, catalog.Create):
+		return x.actor().Need(holder, catalog.Create)
 	case o.Kind == catalog.Database:
 		return x.mayRenameDatabase(o, other)
 	case o.Kind == catalog.Schema && isSystemSchema(name):
@@ -166,6 +176,8 @@ func (x *execution) mayRenameDatabase(database, namesake *catalog.Object) error 
 	x.engine.mu.Lock()
 	defer x.engine.mu.Unlock()
 	switch {
+	case !x.actor().IsSuperuser() && !x.actor().Account().CreateDB:
+		return pgerr.New(pgerr.InsufficientPrivilege, "permission denied to rename database")
 	case namesake != nil:
 		return pgerr.New(pgerr.DuplicateDatabase, "database %q already exists", namesake.Name)
 	case database.ID == x.database.ID:

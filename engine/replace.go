@@ -44,6 +44,9 @@ func (x *execution) replaceIfThere(tag string, head head, node any) (replaced bo
 
 func (x *execution) nextVersion(node any, kind catalog.Kind, old *catalog.Object) (*catalog.Object, error) {
 	next := &catalog.Object{ID: old.ID, Kind: kind, Parent: old.Parent, Name: old.Name, Comment: old.Comment}
+	if err := x.succeed(old, next); err != nil {
+		return nil, err
+	}
 	p := x.planning(x.catalog, x.statement)
 	root, err := p.define(node, next)
 	if err != nil {
@@ -123,7 +126,7 @@ func (r *replacing) replaceView(old, view *catalog.Object, keeps bool) error {
 
 // replace puts a plain view or function in the place of another. What has a copy of it is planned again.
 func (x *execution) replace(old, next *catalog.Object) error {
-	if err := x.refuseCycle(old, next); err != nil {
+	if err := cmp.Or(x.succeed(old, next), x.refuseCycle(old, next)); err != nil {
 		return err
 	}
 	r := x.replacing()

@@ -114,7 +114,9 @@ func (x *execution) columnsRead(o, relation *catalog.Object) (positions []int, _
 		}
 		return positions, nil
 	case catalog.PlainView:
-		q, err := x.planning(x.catalog, x.statement).QueryOf(o)
+		p := x.planning(x.catalog, x.statement)
+		p.Unchecked = true
+		q, err := p.QueryOf(o)
 		if err != nil {
 			return nil, err
 		}
@@ -176,9 +178,10 @@ func (d *dependent) reopen(in *catalog.Catalog) (*planning, *catalog.Object, err
 	zone, err := types.LoadZone(o.Zone)
 	blank := &catalog.Object{
 		ID: o.ID, Kind: o.Kind, Parent: o.Parent, Name: o.Name, SQL: o.SQL, Zone: o.Zone, Path: o.Path,
-		Comment: o.Comment, Amendments: o.Amendments,
+		Access: o.Access, Comment: o.Comment, Amendments: o.Amendments,
 	}
-	p := &planning{names: names{d.Session, in}, Binder: bind.New(storedNames{in, o}, zone), statement: statements[0]}
+	binder := bind.New(storedNames{catalog: in, definition: o}, zone)
+	p := &planning{names: names{d.Session, in}, Binder: binder, statement: statements[0]}
 	return p, blank, err
 }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -8,6 +9,7 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/registry"
+	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/secrets"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -45,11 +47,33 @@ func (x *execution) alterSecret(stmt *parser.CreateSecret) error {
 	if err != nil {
 		return err
 	}
+	if err := cmp.Or(x.actor().NeedOwner(old), x.mayRedirect(old)); err != nil {
+		return err
+	}
 	o := *old
 	if o.Sealed, err = x.seal(stmt.Value, true); err != nil {
 		return err
 	}
 	return x.alterTo(old, &o)
+}
+
+// mayRedirect fails if a secret stands for a path or an address, which only a superuser may give.
+func (n names) mayRedirect(secret *catalog.Object) error {
+	for _, o := range n.catalog.Dependents(secret) {
+		if o.Connector == nil {
+			continue
+		}
+		manifest, _ := endpoint.Manifest(o) // it was found when the object was created
+		manifest = slices.Concat(manifest, formatManifest(o.Connector))
+		for _, secrets := range []map[string]catalog.ID{o.Connector.Indirect.Secrets, o.Connector.FormatIndirect.Secrets} {
+			for name, id := range secrets {
+				if err := n.mayGive(declared(manifest, name)); id == secret.ID && err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // seal encrypts a value. The key is made only while nothing has been encrypted. One that opens nothing is taken for a
@@ -119,7 +143,7 @@ func (x *execution) newNamed(command string, head head) (*catalog.Object, error)
 		taken := pgerr.New(pgerr.DuplicateObject, "%s %q already exists", head.kind, head.name.Relname)
 		return nil, x.skipIf(head.ifNotExists, taken)
 	}
-	return x.engine.newObject(head.kind, schema.ID, head.name.Relname), nil
+	return x.newObject(head.kind, schema.ID, head.name.Relname), nil
 }
 
 // named returns the secret or connection with a name.

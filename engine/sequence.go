@@ -47,6 +47,9 @@ func (x *execution) alterSequence(stmt *pg.AlterSeqStmt) (string, error) {
 	} else if err != nil {
 		return "", err
 	}
+	if err := x.actor().NeedOwner(old); err != nil {
+		return "", err
+	}
 	o := *old
 	options, err := bind.ReadSequenceOptions(stmt.Options)
 	if err == nil {
@@ -96,6 +99,8 @@ func (n names) setOwner(sequence *catalog.Object, options bind.SequenceOptions) 
 	case table.Kind != catalog.Table || table.IsDerived():
 		return pgerr.New(pgerr.WrongObjectType, "sequence cannot be owned by relation %q", table.Name).
 			Hintf("Only a table that takes writes can own a sequence.")
+	case table.Owner != sequence.Owner:
+		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "sequence must have same owner as table it is linked to")
 	case table.Parent != sequence.Parent:
 		return errSequenceElsewhere
 	case !found:
@@ -143,7 +148,7 @@ func (x *execution) columnSequences(stmt *pg.CreateStmt, table *catalog.Object) 
 		case taken(name):
 			return nil, duplicateRelation(name)
 		}
-		sequence := x.engine.newObject(catalog.Sequence, table.Parent, name)
+		sequence := x.newObjectOf(table.Owner, catalog.Sequence, table.Parent, name)
 		sequence.Sequencing, added = s.Sequencing, append(added, sequence)
 		if err := x.planning(x.catalog, x.statement).DrawFrom(sequence, column); err != nil {
 			return nil, err

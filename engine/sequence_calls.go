@@ -23,6 +23,22 @@ func (n names) sequence(id catalog.ID) (*catalog.Object, error) {
 	return o, nil
 }
 
+// sequenceFor is sequence for a role that needs one of some privileges on it.
+func (n names) sequenceFor(id catalog.ID, wanted catalog.Privileges) (*catalog.Object, error) {
+	o, err := n.sequence(id)
+	if err != nil {
+		return nil, err
+	}
+	// An identity is part of its table, and is drawn by whoever may insert there.
+	if table := n.catalog.Object(o.Sequencing.Table); table != nil && wanted == toDraw &&
+		table.Columns[o.Sequencing.Column].Identity != "" && n.actor().Has(table, catalog.Insert|catalog.Update) {
+		return o, nil
+	}
+	return o, n.actor().Need(o, wanted)
+}
+
+const toDraw = catalog.Usage | catalog.Update
+
 // forgetSequences forgets what currval and lastval would give.
 func (s *Session) forgetSequences() { s.engine.activity.Sequences.Forget(s.processID) }
 
@@ -35,7 +51,7 @@ func (s sessionInfo) SequenceNamed(name string) (int64, error) {
 }
 
 func (s sessionInfo) NextValue(id int64) (int64, error) {
-	o, err := s.sequence(catalog.ID(id))
+	o, err := s.sequenceFor(catalog.ID(id), toDraw)
 	if err = cmp.Or(err, s.mayWrite("nextval()")); err != nil {
 		return 0, err
 	}
@@ -43,7 +59,7 @@ func (s sessionInfo) NextValue(id int64) (int64, error) {
 }
 
 func (s sessionInfo) SetValue(id, value int64, called bool) error {
-	o, err := s.sequence(catalog.ID(id))
+	o, err := s.sequenceFor(catalog.ID(id), catalog.Update)
 	if err = cmp.Or(err, s.mayWrite("setval()")); err != nil {
 		return err
 	}
@@ -51,7 +67,7 @@ func (s sessionInfo) SetValue(id, value int64, called bool) error {
 }
 
 func (s sessionInfo) CurrentValue(id int64) (int64, error) {
-	o, err := s.sequence(catalog.ID(id))
+	o, err := s.sequenceFor(catalog.ID(id), catalog.Usage|catalog.Select)
 	if err != nil {
 		return 0, err
 	}

@@ -25,9 +25,10 @@ type Flusher interface{ Flush() }
 
 // Session is one user's connection to one database.
 type Session struct {
-	engine    *Engine
-	client    Client
-	user      string
+	engine *Engine
+	client Client
+	// login is the role that connected. The settings have those that it has become.
+	login     catalog.ID
 	database  *catalog.Object
 	processID int32
 	// initial is what RESET goes back to.
@@ -42,30 +43,41 @@ type Session struct {
 	cursors map[string]*cursor
 }
 
-// Connect opens a session, with the settings that the client asks for.
+// Connect opens a session for a user who has been authenticated, with the settings that the client asks for.
 func (e *Engine) Connect(user, database string, asked map[string]string, client Client) (*Session, error) {
-	if user != Superuser {
-		return nil, pgerr.New(pgerr.InvalidAuthorization, "role %q does not exist", user).
-			Hintf("Connect as the user %s.", Superuser)
-	}
-	s := &Session{engine: e, client: client, user: user, processID: e.lastProcess.Add(1), settings: settings.Defaults()}
-	for name, value := range asked {
-		var err error
-		if s.settings, err = s.settings.Set(name, value); err != nil {
-			return nil, err
-		}
-	}
-	s.initial, s.locks, s.cursors = s.settings, &locks.Owner{}, map[string]*cursor{}
-
+	s := e.newSession(client)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	now := e.clock.Now()
 	defer now.Release()
-	if s.database = now.Catalog.Find(catalog.Root, database); s.database == nil {
-		return nil, pgerr.New(pgerr.InvalidCatalogName, "database %q does not exist", database)
+	if err := (names{s, now.Catalog}).logIn(user, database, asked); err != nil {
+		return nil, err
 	}
-	e.sessions[s.database.ID]++
+	s.admit()
 	return s, nil
+}
+
+// twin opens another session like this one, which no limit refuses.
+func (s *Session) twin(client Client) *Session {
+	twin := s.engine.newSession(client)
+	twin.login, twin.database, twin.settings = s.login, s.database, s.settings
+	s.engine.mu.Lock()
+	defer s.engine.mu.Unlock()
+	twin.admit()
+	return twin
+}
+
+func (e *Engine) newSession(client Client) *Session {
+	return &Session{
+		engine: e, client: client, processID: e.lastProcess.Add(1), locks: &locks.Owner{}, cursors: map[string]*cursor{},
+	}
+}
+
+// admit counts a session that has its role, database and settings. The engine must be locked.
+func (s *Session) admit() {
+	s.initial = s.settings
+	s.engine.sessions[s.database.ID]++
+	s.engine.sessions[s.login]++
 }
 
 // Close rolls back any open transaction and ends the session.
@@ -78,6 +90,7 @@ func (s *Session) Close() {
 	s.engine.mu.Lock()
 	defer s.engine.mu.Unlock()
 	s.engine.sessions[s.database.ID]--
+	s.engine.sessions[s.login]--
 }
 
 // ProcessID returns the number by which a cancel request names the session.

@@ -8,8 +8,9 @@ import (
 // sessionInfo is what SQL functions can ask of a session.
 type sessionInfo struct{ *execution }
 
-func (s sessionInfo) Database() string { return s.database.Name }
-func (s sessionInfo) User() string     { return s.user }
+func (s sessionInfo) Database() string    { return s.database.Name }
+func (s sessionInfo) User() string        { return s.roleName(s.settings.Role) }
+func (s sessionInfo) SessionUser() string { return s.roleName(s.settings.SessionRole) }
 
 func (s sessionInfo) Schema() (string, bool) {
 	if path := s.path(); len(path) > 0 {

@@ -19,7 +19,7 @@ func (x *execution) set(stmt *pg.VariableSetStmt) (string, error) {
 	}
 	switch {
 	case stmt.Kind == pg.VariableSetKind_VAR_RESET_ALL:
-		x.settings, x.block.ifCommitted = x.initial, x.initial
+		x.settings, x.block.ifCommitted = x.initial.Acting(x.settings.Identity), x.initial.Acting(x.block.ifCommitted.Identity)
 		return "RESET", nil
 	case stmt.Kind == pg.VariableSetKind_VAR_RESET:
 		return "RESET", x.reset(stmt)
@@ -49,14 +49,18 @@ func (x *execution) assign(name, value string, local bool) error {
 	if name == isolationMode || name == readOnlyMode {
 		return x.setMode(name, value)
 	}
-	changed, err := x.settings.Set(name, value)
+	changed, err := x.setIn(x.settings, name, value)
 	if err != nil {
 		return err
 	}
-	if x.settings = changed; !local {
-		x.block.ifCommitted, err = x.block.ifCommitted.Set(name, value)
+	lasting := x.block.ifCommitted
+	if !local {
+		if lasting, err = x.setIn(lasting, name, value); err != nil {
+			return err
+		}
 	}
-	return err
+	x.settings, x.block.ifCommitted = changed, lasting
+	return nil
 }
 
 func settingText(stmt *pg.VariableSetStmt) (string, error) {

@@ -48,6 +48,9 @@ func planShowObjects(stmt *parser.ShowObjects) plan {
 func planShowCreate(stmt *parser.ShowCreate) plan {
 	return textPlan("SHOW", []string{"name", "create_sql"}, func(x *execution) ([][]string, error) {
 		o, err := x.relationOfKind(stmt.Name, catalog.Kind(stmt.Kind))
+		if err == nil {
+			err = x.mayInspect(o)
+		}
 		if err != nil {
 			return nil, err
 		}

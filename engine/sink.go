@@ -33,6 +33,9 @@ func (p *planning) defineSink(stmt *parser.CreateSink, o *catalog.Object) (*phys
 	}
 	if after != nil {
 		leader, err := p.relationOfKind(after.Object, catalog.Sink)
+		if err == nil {
+			err = p.actor().Need(leader, catalog.Select)
+		}
 		if err != nil {
 			return nil, err
 		}

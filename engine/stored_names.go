@@ -17,11 +17,13 @@ import (
 type storedNames struct {
 	catalog    *catalog.Catalog
 	definition *catalog.Object
+	// rights is nil for a definition that is only being planned again.
+	rights *catalog.Rights
 }
 
 // Within implements bind.Names.
 func (n names) Within(definition *catalog.Object) bind.Names {
-	return storedNames{n.catalog, definition}
+	return storedNames{n.catalog, definition, new(n.actor().Rights().Within(definition))}
 }
 
 // Use implements bind.Names.
@@ -35,7 +37,17 @@ func presentUse(c *catalog.Catalog, o *catalog.Object) catalog.Use {
 }
 
 func (n storedNames) Within(definition *catalog.Object) bind.Names {
-	return storedNames{n.catalog, definition}
+	if n.definition = definition; n.rights != nil {
+		n.rights = new(n.rights.Within(definition))
+	}
+	return n
+}
+
+func (n storedNames) Allow(o *catalog.Object, wanted catalog.Privileges) error {
+	if n.rights == nil {
+		return nil
+	}
+	return allow(*n.rights, o, wanted)
 }
 
 func (n storedNames) Use(o *catalog.Object) catalog.Use {

@@ -19,6 +19,7 @@ var kindsOfSubject = map[pg.ObjectType]catalog.Kind{
 	pg.ObjectType_OBJECT_TYPE:     catalog.Type,
 	pg.ObjectType_OBJECT_SCHEMA:   catalog.Schema,
 	pg.ObjectType_OBJECT_DATABASE: catalog.Database,
+	pg.ObjectType_OBJECT_ROLE:     catalog.Role,
 }
 
 // subject is the object that an ALTER or a COMMENT is about.
@@ -48,8 +49,20 @@ func (x *execution) subjectOf(kind pg.ObjectType, relation *pg.RangeVar, object 
 	return s, nil
 }
 
-// find returns nil if there is an error, or the statement is to be skipped.
+// find is locate for a statement that only the subject's owner may run.
 func (x *execution) find(s subject) (*catalog.Object, error) {
+	if s.kind == catalog.Role {
+		return x.roleToComment(s.name.Relname)
+	}
+	o, err := x.locate(s)
+	if o == nil || x.actor().Owns(o) {
+		return o, err
+	}
+	return nil, x.actor().NeedOwner(o)
+}
+
+// locate returns nil if there is an error, or the statement is to be skipped.
+func (x *execution) locate(s subject) (*catalog.Object, error) {
 	switch s.kind {
 	case catalog.Function:
 		return x.functionToDrop(s.written, s.ifExists)

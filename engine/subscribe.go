@@ -48,6 +48,9 @@ func (p *planning) planSubscribe(stmt *parser.Subscribe) (plan, error) {
 
 func (p *planning) bindSubscribe(stmt *parser.Subscribe) (*catalog.Object, subscriber, error) {
 	o, _, err := p.Relation(stmt.Name)
+	if err == nil {
+		err = p.names.Allow(o, catalog.Select)
+	}
 	if err != nil {
 		return nil, nil, err
 	}
@@ -86,10 +89,17 @@ func (x *execution) subscribe(
 			return nil, err
 		}
 	}
-	r := &reading{execution: &execution{names: x.names}}
+	r, role, own, base := &reading{execution: &execution{names: x.names}}, x.settings.Role, x.catalog, x.block.Base()
 	return subscription.Start(x.ctx, x.engine.clock, o, options, func(now checkpoint.Moment) error {
 		if r.now, r.catalog = now, now.Catalog; now.Catalog.Object(o.ID) == nil {
 			return pgerr.New(pgerr.UndefinedTable, "%s was dropped", o)
+		}
+		rules := now.Catalog
+		if rules == base {
+			rules = own // It may have been granted in this very transaction.
+		}
+		if err := allow(rules.As(role).Rights(), rules.Object(o.ID), catalog.Select); err != nil {
+			return err
 		}
 		return r.checkView(now.Catalog.Object(o.ID))
 	})

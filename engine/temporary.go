@@ -43,10 +43,14 @@ func (x *execution) schemaToCreateIn(name *pg.RangeVar) (*catalog.Object, error)
 	if _, err := x.schemasFor(name); err != nil {
 		return nil, err
 	}
+	if !x.actor().Has(x.ownDatabase(), catalog.Temporary) {
+		return nil, pgerr.New(pgerr.InsufficientPrivilege, "permission denied to create temporary tables in database %q",
+			x.database.Name).At(name.Location)
+	}
 	if schema := x.catalog.Find(x.database.ID, own); schema != nil {
 		return schema, nil
 	}
-	schema := x.engine.newObject(catalog.Schema, x.database.ID, own)
+	schema := x.newObjectOf(catalog.FirstSuperuser, catalog.Schema, x.database.ID, own)
 	return schema, x.add(schema)
 }
 

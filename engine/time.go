@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -25,7 +26,7 @@ func (e *Engine) catchUpAndClose(ctx context.Context, tables bool) error {
 }
 
 func (s sessionInfo) AdvanceClock(by types.Interval) (types.Timestamptz, error) {
-	if err := s.mayWrite("advance_clock()"); err != nil {
+	if err := cmp.Or(s.mayWrite("advance_clock()"), s.actor().NeedSuperuser("advance the clock")); err != nil {
 		return 0, err
 	}
 	if !s.engine.options.Clock.IsManual() {
@@ -78,6 +79,8 @@ func (x *execution) watermarked(text string) (*catalog.Object, error) {
 	switch {
 	case err != nil:
 		return nil, err
+	case !x.actor().Owns(o):
+		return nil, x.actor().NeedOwner(o)
 	case o.Watermark == nil:
 		return nil, pgerr.New(pgerr.WrongObjectType, "%s has no watermark of its own", o).
 			Hintf("Name a source or an append-only table that has WATERMARK FOR.")

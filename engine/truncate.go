@@ -21,7 +21,7 @@ func (x *execution) truncate(stmt *pg.TruncateStmt) (string, error) {
 	tables, err := x.lockToTruncate(stmt)
 	for i := 0; err == nil && i < len(tables); i++ {
 		if err = x.block.Truncate(x.ctx, tables[i]); err == nil && stmt.RestartSeqs {
-			err = x.restartSequences(tables[i])
+			err = cmp.Or(x.actor().NeedOwner(tables[i]), x.restartSequences(tables[i]))
 		}
 	}
 	return tag, err
@@ -34,6 +34,7 @@ func (x *execution) lockToTruncate(stmt *pg.TruncateStmt) (tables []*catalog.Obj
 	}
 	add := func(table *catalog.Object) error {
 		err := cmp.Or(
+			x.actor().Need(table, catalog.Truncate),
 			bind.RefuseFed(table), bind.MayRemove(table, "TRUNCATE"), x.block.RefuseIfDeferred(table, "TRUNCATE"),
 		)
 		if err != nil || has(table) {

@@ -32,6 +32,10 @@ func (x *execution) vacuum(stmt *pg.VacuumStmt) (string, error) {
 		return "ANALYZE", nil
 	}
 	for _, o := range relations {
+		if !x.actor().Owns(o) && !x.actor().Owns(x.ownDatabase()) {
+			x.warn(pgerr.New(pgerr.Warning, "skipping %q --- only table or database owner can vacuum it", o.Name))
+			continue
+		}
 		for _, store := range append([]*catalog.Object{o}, x.catalog.Indexes(o)...) {
 			if err := x.sweep(store); err != nil {
 				return "", err

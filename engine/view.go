@@ -43,7 +43,7 @@ func (x *execution) newDefinition(tag string, kind catalog.Kind, name *pg.RangeV
 	if err != nil {
 		return nil, err
 	}
-	o := x.engine.newObject(kind, schema.ID, name.Relname)
+	o := x.newObject(kind, schema.ID, name.Relname)
 	o.SQL, o.Zone, o.Path = x.statement.Text, x.Zone().String(), x.pathNames()
 	return o, nil
 }

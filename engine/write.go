@@ -63,7 +63,7 @@ func (p *planning) planWrite(node any) (plan, error) {
 			err = x.enforce()
 		}
 		if err != nil {
-			return "", err
+			return "", x.withoutValues(err, w.Table)
 		}
 		count, err := x.returning(w, affected)
 		return tag + strconv.Itoa(count), err

@@ -35,6 +35,9 @@ var Connector = connectors.Spec{
 		},
 	},
 	SinkOptions: sinkOptions,
+	ConnectionOptions: []connectors.Option{
+		{Name: connectors.RootOption, Path: true, Fixed: true, Doc: "The folder that paths are within."},
+	},
 	Includes: []types.Column{
 		{Name: includeFile, Type: types.Text.Type()},
 		{Name: includeOffset, Type: types.Int8.Type()},

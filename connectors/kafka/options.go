@@ -39,8 +39,8 @@ const (
 var protocols = []string{"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"}
 
 var connectionOptions = []connectors.Option{
-	{Name: optionServer, Doc: "Brokers to ask about the cluster: host:port, separated by commas."},
-	{Name: optionServers, Doc: "Another spelling of " + optionServer + "."},
+	{Name: optionServer, Address: true, Doc: "Brokers to ask about the cluster: host:port, separated by commas."},
+	{Name: optionServers, Address: true, Doc: "Another spelling of " + optionServer + "."},
 	{Name: optionClientID, Doc: "The name under which brokers log requests and apply quotas."},
 	{Name: optionProtocol, OneOf: protocols,
 		Doc: "Whether to use TLS and SASL. By default, each is used if one of its options is given."},

@@ -17,6 +17,7 @@ type Values struct {
 	// Reported holds the parameters that the protocol announces, by their usual spelling.
 	Reported map[string]string
 
+	Identity
 	Zone                          *time.Location
 	SearchPath                    []string
 	StatementTimeout, LockTimeout time.Duration

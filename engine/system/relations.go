@@ -41,6 +41,9 @@ var definitions = []definition{
 }
 
 func rejectedRows(s Subject, o *catalog.Object) (rows [][]any, _ error) {
+	if !s.Actor.SeesFailures(o) {
+		return nil, nil
+	}
 	records, err := rejects.Records(s.Snapshot, o.ID)
 	for _, r := range records {
 		rows = append(rows, []any{s.nameOf(o), r.Reason, r.Position, r.Message, r.Payload, r.At})
@@ -54,6 +57,9 @@ func rejectedRows(s Subject, o *catalog.Object) (rows [][]any, _ error) {
 }
 
 func rejectedCounts(s Subject, o *catalog.Object) (rows [][]any, _ error) {
+	if !s.Actor.SeesFailures(o) {
+		return nil, nil
+	}
 	counts, err := rejects.Counts(s.Snapshot, o.ID)
 	failing, errorsErr := rejects.ErrorCount(s.Snapshot, o.ID)
 	if failing > 0 {
@@ -64,6 +70,9 @@ func rejectedCounts(s Subject, o *catalog.Object) (rows [][]any, _ error) {
 	}
 	return rows, cmp.Or(err, errorsErr)
 }
+
+// Withheld stands for text that the role may not see.
+const Withheld = "<insufficient privilege>"
 
 func statusColumns(own ...types.Column) []types.Column {
 	common := []types.Column{column("schema", types.Text), column("name", types.Text), column("state", types.Text)}
@@ -79,6 +88,9 @@ func (s Subject) statusRow(o *catalog.Object, state string, failing error, own .
 		if lastError = connectors.ValidText(failing.Error()); state == "running" {
 			state = "failing"
 		}
+	}
+	if lastError != nil && !s.Actor.SeesFailures(o) {
+		lastError = Withheld
 	}
 	return [][]any{slices.Concat([]any{s.schemaOf(o), o.Name, state}, own, []any{lastError})}
 }

@@ -35,6 +35,9 @@ func sourceRow(s Subject, o *catalog.Object) ([][]any, error) {
 		return nil, err
 	}
 	watermark, holder, err := sourceWatermark(frontier, o)
+	if !s.Actor.Knows(o) {
+		holder = nil
+	}
 	var absent any
 	if columns := frontier.Absent(o); columns != nil {
 		absent = strings.Join(o.NamesOf(columns), ", ")

@@ -31,6 +31,8 @@ type Subject struct {
 	Key      *secrets.Key
 	// Session is the one that asks, and whose temporary objects are shown.
 	Session int32
+	// Actor is the role that asks.
+	Actor catalog.Actor
 
 	// system holds the system's own schemas and relations, which some of those relations list.
 	system *registry

@@ -85,6 +85,9 @@ func (t *Txn) Now() (now checkpoint.Moment, err error) {
 	return now, nil
 }
 
+// Base returns the committed catalog to which Now last applied the transaction's changes.
+func (t *Txn) Base() *catalog.Catalog { return t.base }
+
 // Pin is for a statement that reads rows: it gives a repeatable transaction the same epoch every time.
 func (t *Txn) Pin(now *checkpoint.Moment) {
 	if !t.Repeatable {

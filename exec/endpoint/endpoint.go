@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,6 +30,11 @@ func (r Resolver) Resolve(o *catalog.Object) (*catalog.Object, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.Catalog != nil {
+		if err := r.Catalog.MayConnect(o); err != nil {
+			return nil, err
+		}
+	}
 	resolved, c := *o, o.Connector.Clone()
 	if c.Options, err = r.gather(c.Options, c.Indirect, &c.Revealed); err != nil {
 		return nil, err
@@ -42,7 +48,23 @@ func (r Resolver) Resolve(o *catalog.Object) (*catalog.Object, error) {
 		return nil, Redact(c, pointToEncoding(err, manifest, c.Encoding))
 	}
 	resolved.Connector = c
-	return &resolved, nil
+	return &resolved, Redact(c, confine(c.Options, manifest))
+}
+
+// confine puts paths within the root, if there is one.
+func confine(options map[string]string, manifest []connectors.Option) error {
+	root, confined := options[connectors.RootOption]
+	for _, option := range manifest {
+		path, given := options[option.Name]
+		if !confined || !given || !option.Path || option.Name == connectors.RootOption {
+			continue
+		}
+		if !filepath.IsLocal(path) {
+			return connectors.InvalidOption(option.Name, path, "Give a path within the connection's root, such as 'in/*.csv'.")
+		}
+		options[option.Name] = strings.TrimSuffix(root, "/") + "/" + path
+	}
+	return nil
 }
 
 // pointToEncoding says where an option goes that was given to the connector, when it is the encoding's.

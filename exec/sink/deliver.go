@@ -26,6 +26,9 @@ const (
 
 // deliver sends what the attempt covers and is not yet delivered.
 func (c *courier) deliver(a *attempt) error {
+	if c.tried.err != nil {
+		return c.tried.err
+	}
 	snapshot := c.Store.Committed()
 	defer snapshot.Release()
 	if err := c.deliverFormers(a, snapshot); err != nil || a.ctx.Err() != nil {

@@ -30,6 +30,8 @@ type Names interface {
 	enum.Session
 	// Within returns the names that a stored definition saw when it was created.
 	Within(definition *catalog.Object) Names
+	// Allow fails unless whoever the names are looked up for has one of some privileges on an object.
+	Allow(*catalog.Object, catalog.Privileges) error
 	// Use returns how an object that was found is known.
 	Use(o *catalog.Object) catalog.Use
 }
@@ -43,6 +45,8 @@ type Binder struct {
 	Parameters []types.Kind
 	// AcceptParameters is false where the protocol cannot supply any.
 	AcceptParameters bool
+	// Unchecked asks for no privileges. They are for whoever reads a plain view or calls a function.
+	Unchecked bool
 	// standing names the kind of object being defined, if the query is to be kept fresh.
 	standing catalog.Kind
 	// generating is set within the expression of a generated column.

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -59,6 +60,12 @@ func (b *Binder) onConflict(clause *pg.OnConflictClause, w writing) (*Conflict, 
 		}
 		c.columns = asSet(append(c.columns, position))
 	}
+	if clause.Infer != nil {
+		// Whether a row is in the way says what the table has in those columns.
+		if err := b.allow(w.Table, catalog.Select); err != nil {
+			return nil, err
+		}
+	}
 	// A condition in the target would pick among partial indexes. A whole one meets any.
 	if _, err := b.where(w.input, clause.Infer.GetWhereClause(), "WHERE"); err != nil {
 		return nil, err
@@ -87,7 +94,7 @@ func targetColumn(element *pg.IndexElem, table *catalog.Object) (int, error) {
 
 // doUpdate binds DO UPDATE as an UPDATE whose table and EXCLUDED come joined already.
 func (b *Binder) doUpdate(clause *pg.OnConflictClause, c *Conflict, w writing) error {
-	if err := MayRemove(w.Table, "ON CONFLICT DO UPDATE"); err != nil {
+	if err := cmp.Or(b.allow(w.Table, catalog.Update), MayRemove(w.Table, "ON CONFLICT DO UPDATE")); err != nil {
 		return at(err, clause.Location)
 	}
 	excluded, err := b.scan(w.Table, "", &pg.Alias{Aliasname: "excluded"})

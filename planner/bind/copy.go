@@ -20,7 +20,7 @@ type CopyIn struct {
 
 // CopyIn binds the table and columns of COPY FROM.
 func (b *Binder) CopyIn(stmt *pg.CopyStmt) (*CopyIn, error) {
-	table, _, err := b.writable(stmt.Relation)
+	table, _, err := b.writable(stmt.Relation, catalog.Insert)
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/sql/codec"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions"
@@ -27,6 +28,9 @@ func (b *Binder) declaredType(n *pg.TypeName) (types.Type, error) {
 		return typeNamed(n)
 	}
 	o, err := b.names.Type(name)
+	if err == nil {
+		err = b.allow(o, catalog.Usage)
+	}
 	if err != nil {
 		return types.Type{}, at(err, n.Location)
 	}

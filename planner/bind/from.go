@@ -79,6 +79,9 @@ func (b *Binder) namedRelation(name *pg.RangeVar) (input, error) {
 		return aliased(r.node, table{name: name.Relname, columns: r.columns}, name.Alias)
 	}
 	object, schema, err := b.names.Relation(name)
+	if err == nil {
+		err = b.allow(object, catalog.Select)
+	}
 	switch {
 	case err != nil:
 	case object.Kind == catalog.Sink:
@@ -86,7 +89,9 @@ func (b *Binder) namedRelation(name *pg.RangeVar) (input, error) {
 	case object.Sequencing != nil && (b.standing != "" || len(b.inlining.open) > 0):
 		err = pgerr.Unsupported("reading a sequence in a view, sink or function").Hintf("A plain view can read pg_sequences.")
 	case object.Kind == catalog.System && b.standing != "" && object.Name == catalog.Rejections.Name:
-		return b.scan(catalog.Rejections, schema, name.Alias)
+		if err = b.allow(catalog.Rejections, catalog.Select); err == nil {
+			return b.scan(catalog.Rejections, schema, name.Alias)
+		}
 	case object.Kind == catalog.System && b.standing != "":
 		err = pgerr.Unsupported("a %s over the system relation %s", b.standing, object.Name)
 	case object.Kind == catalog.PlainView:

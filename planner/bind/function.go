@@ -60,8 +60,10 @@ func functionOptions(stmt *pg.CreateFunctionStmt, routine *catalog.Routine) erro
 			}
 		case "strict":
 			routine.Strict = option.Arg.GetBoolean().GetBoolval()
-		case "as", "volatility", "parallel", "cost", "rows", "leakproof", "security":
-			// The planner sees the body itself, and every user has every privilege.
+		case "security":
+			routine.Definer = option.Arg.GetBoolean().GetBoolval()
+		case "as", "volatility", "parallel", "cost", "rows", "leakproof":
+			// The planner sees the body itself.
 		default:
 			return pgerr.Unsupported("a function with %s", strings.ToUpper(option.Defname)).At(option.Location)
 		}
@@ -140,6 +142,7 @@ func (b *Binder) Signature(argumentTypes []*pg.Node) (*catalog.Routine, error) {
 
 // FunctionBody checks the defaults and body of a function that has its head, and gives it its uses.
 func (b *Binder) FunctionBody(stmt *pg.CreateFunctionStmt, f *catalog.Object) error {
+	b.Unchecked = true
 	b.AcceptParameters, b.inlining.open = false, []*catalog.Object{f}
 	_, err := b.body(stmt, trialCall(f))
 	f.Uses, f.Inlined = b.inlining.uses, b.inlining.named()

@@ -44,7 +44,7 @@ func (e exposing) all(node logical.Node) ([]exposed, error) {
 			return nil, pgerr.New(pgerr.WrongObjectType, "cannot lock rows in %s %q", n.Relation.Kind, n.Relation.Name).
 				Hintf("Only the rows of a table that takes writes can be locked.")
 		}
-		return []exposed{{n.Relation, n.Output}}, nil
+		return []exposed{{n.Relation, n.Output}}, e.allow(n.Relation, catalog.Update)
 	case *logical.Ref:
 		return e.view(n)
 	case *logical.Sort:

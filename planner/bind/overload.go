@@ -118,6 +118,9 @@ func fit(f *catalog.Object, labels []string) (overload, bool) {
 }
 
 func (b *Binder) invoke(o overload, args []*expr.Expr) (_ *invocation, err error) {
+	if err := b.allow(o.Object, catalog.Execute); err != nil {
+		return nil, err
+	}
 	b.use(o.Object)
 	call := &invocation{function: o.Object, given: make([]*expr.Expr, len(o.Routine.Arguments))}
 	for i, place := range o.places {

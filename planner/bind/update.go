@@ -14,7 +14,7 @@ import (
 
 // Update binds UPDATE.
 func (b *Binder) Update(stmt *pg.UpdateStmt) (*Write, error) {
-	w, err := b.write(stmt.Relation, stmt.WithClause, stmt.FromClause, stmt.ReturningList)
+	w, err := b.write(catalog.Update, stmt.Relation, stmt.WithClause, stmt.FromClause, stmt.ReturningList)
 	if err != nil {
 		return nil, err
 	}
@@ -35,6 +35,7 @@ func (b *Binder) update(w writing, assignments []*pg.Node, condition *pg.Node) e
 		return err
 	}
 	rows := draftOf(nil, slices.Concat(w.old, w.old, w.carried))
+	var values []*expr.Expr
 	for i, position := range targets {
 		written, column := assignments[i].GetResTarget().Val, w.Table.Columns[position]
 		if err := checkUpdated(column, written); err != nil {
@@ -44,7 +45,10 @@ func (b *Binder) update(w writing, assignments []*pg.Node, condition *pg.Node) e
 		if err != nil {
 			return err
 		}
-		rows.targets[len(w.old)+position].value = value
+		rows.targets[len(w.old)+position].value, values = value, append(values, value)
+	}
+	if err := b.allowReading(w, set.node, values...); err != nil {
+		return err
 	}
 	rows.node = set.node
 	r, err := b.project(rows)

@@ -19,7 +19,7 @@ func (b *Binder) PlainView(stmt *pg.ViewStmt, view *catalog.Object) error {
 	); err != nil {
 		return err
 	}
-	b.AcceptParameters, b.inlining.open = false, []*catalog.Object{view}
+	b.AcceptParameters, b.Unchecked, b.inlining.open = false, true, []*catalog.Object{view}
 	r, err := b.typedQuery(stmt.Query.GetSelectStmt())
 	if err != nil {
 		return err

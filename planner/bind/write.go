@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -42,7 +43,7 @@ type writing struct {
 
 // Insert binds INSERT.
 func (b *Binder) Insert(stmt *pg.InsertStmt) (*Write, error) {
-	w, err := b.write(stmt.Relation, stmt.WithClause, nil, stmt.ReturningList)
+	w, err := b.write(catalog.Insert, stmt.Relation, stmt.WithClause, nil, stmt.ReturningList)
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +145,7 @@ func checkInsertWidth(values, targets int, named []*pg.Node, locationOfValue fun
 
 // Delete binds DELETE.
 func (b *Binder) Delete(stmt *pg.DeleteStmt) (*Write, error) {
-	w, err := b.write(stmt.Relation, stmt.WithClause, stmt.UsingClause, stmt.ReturningList)
+	w, err := b.write(catalog.Delete, stmt.Relation, stmt.WithClause, stmt.UsingClause, stmt.ReturningList)
 	if err != nil {
 		return nil, err
 	}
@@ -152,16 +153,21 @@ func (b *Binder) Delete(stmt *pg.DeleteStmt) (*Write, error) {
 		return nil, at(err, stmt.Relation.Location)
 	}
 	rows, err := b.where(w.input, stmt.WhereClause, "WHERE")
+	if err == nil {
+		err = b.allowReading(w, rows)
+	}
 	w.Rows, w.Removes = b.finish(relation{rows, slices.Concat(w.old, w.carried)}), true
 	return w.Write, err
 }
 
 // write binds what all writes have: WITH, the table, any others beside it, and RETURNING.
-func (b *Binder) write(name *pg.RangeVar, with *pg.WithClause, others, returning []*pg.Node) (w writing, _ error) {
+func (b *Binder) write(
+	privilege catalog.Privileges, name *pg.RangeVar, with *pg.WithClause, others, returning []*pg.Node,
+) (w writing, _ error) {
 	if err := b.with(with); err != nil {
 		return w, err
 	}
-	table, schema, err := b.writable(name)
+	table, schema, err := b.writable(name, privilege)
 	if err != nil {
 		return w, err
 	}
@@ -193,6 +199,9 @@ func (b *Binder) returning(w *writing, list []*pg.Node) error {
 		if err != nil {
 			return at(err, t.location)
 		}
+		if err := b.allowReading(*w, logical.Unit(), value); err != nil {
+			return err
+		}
 		value.EachColumn(func(id int) {
 			if logical.IndexOf(read, id) < 0 {
 				read = append(read, joined[logical.IndexOf(joined, id)])
@@ -205,7 +214,7 @@ func (b *Binder) returning(w *writing, list []*pg.Node) error {
 	return nil
 }
 
-func (b *Binder) writable(name *pg.RangeVar) (*catalog.Object, string, error) {
+func (b *Binder) writable(name *pg.RangeVar, privilege catalog.Privileges) (*catalog.Object, string, error) {
 	table, schema, err := b.names.Relation(name)
 	if err == nil && table.Kind != catalog.Table {
 		kind := table.Kind
@@ -215,7 +224,7 @@ func (b *Binder) writable(name *pg.RangeVar) (*catalog.Object, string, error) {
 		err = pgerr.New(pgerr.WrongObjectType, "cannot change %s %q", kind, table.Name).Hintf("Only tables take writes.")
 	}
 	if err == nil {
-		err = RefuseFed(table)
+		err = cmp.Or(b.allow(table, privilege), RefuseFed(table))
 	}
 	return table, schema, at(err, name.Location)
 }

@@ -62,7 +62,7 @@ func (c *cursor) atAlterFeed() bool {
 func (c *cursor) alter() *Alter {
 	c.expect("ALTER")
 	alter := &Alter{Kind: c.objectKind(), IfExists: c.accept("IF EXISTS"), Name: c.relation()}
-	c.refuse("giving away or swapping "+string(alter.Kind)+"s", "OWNER", "SWAP")
+	c.refuse("swapping "+string(alter.Kind)+"s", "SWAP")
 	if c.at("ADD") && (alter.Kind == Source || alter.Kind == Table) {
 		alter.Added = list(c, c.addedColumn)
 		return alter

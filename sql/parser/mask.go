@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strings"
 
+	pg "github.com/pganalyze/pg_query_go/v6"
+
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -73,7 +75,7 @@ func maskError(err *pgerr.Error, sql string) *pgerr.Error {
 // MayHoldSecret reports whether a statement is of a kind that can carry a credential, and so should not be kept.
 func (s Statement) MayHoldSecret() bool {
 	switch stmt := s.Node.(type) {
-	case *CreateSecret, *Alter:
+	case *CreateSecret, *Alter, *pg.CreateRoleStmt, *pg.AlterRoleStmt:
 		return true
 	case *Explain:
 		return Statement{Node: stmt.Node}.MayHoldSecret()

@@ -6,12 +6,14 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 )
 
-// Rename is ALTER ... RENAME TO or SET SCHEMA, of a kind of object that PostgreSQL lacks. One of the names is empty.
+// Rename is ALTER ... RENAME TO, SET SCHEMA or OWNER TO, of a kind of object that PostgreSQL lacks. It has one of the
+// three.
 type Rename struct {
 	Kind            ObjectKind
 	IfExists        bool
 	Name            *pg.RangeVar
 	NewName, Schema string
+	Owner           *pg.RoleSpec
 }
 
 // Comment is COMMENT ON such an object. An empty text takes the comment away.
@@ -51,7 +53,7 @@ func (c *cursor) nameEnd(i int) int {
 }
 
 func (c *cursor) atRename() bool {
-	return c.atOwnKind("ALTER") && c.has(c.afterAltered(), "RENAME TO", "SET SCHEMA") &&
+	return c.atOwnKind("ALTER") && c.has(c.afterAltered(), "RENAME TO", "SET SCHEMA", "OWNER TO") &&
 		!c.has(c.afterAltered(), "SET SCHEMA .")
 }
 
@@ -60,6 +62,10 @@ func (c *cursor) rename() *Rename {
 	rename := &Rename{Kind: c.objectKind(), IfExists: c.accept("IF EXISTS"), Name: c.relation()}
 	if c.accept("RENAME TO") {
 		rename.NewName = c.name().Text
+		return rename
+	}
+	if c.accept("OWNER TO") {
+		rename.Owner = c.role()
 		return rename
 	}
 	c.expect("SET SCHEMA")

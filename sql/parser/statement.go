@@ -12,7 +12,7 @@ import (
 // streamingWords holds a word of every statement that cursor.statement reads or refuses.
 var streamingWords = []string{
 	"create", "drop", "alter", "show", "explain", "flush", "subscribe", "fetch", "move", "emit", "asof", "system_time",
-	"comment",
+	"comment", "grant", "revoke",
 }
 
 // mayBeStreaming spares most short statements the cost of a scan.
@@ -53,6 +53,8 @@ func (c *cursor) command() any {
 		return c.createSink(true)
 	case c.accept("CREATE SECRET"):
 		return c.secret(false)
+	case c.at("GRANT", "REVOKE", "ALTER DEFAULT PRIVILEGES"):
+		return c.grant()
 	case c.atRename():
 		return c.rename()
 	case c.atOwnKind("COMMENT ON"):

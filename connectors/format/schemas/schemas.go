@@ -29,7 +29,7 @@ const (
 
 // RegistryOptions say how to reach a registry.
 var RegistryOptions = []connectors.Option{
-	{Name: RegistryOption, Doc: "URL of the schema registry, or several separated by commas."},
+	{Name: RegistryOption, Address: true, Doc: "URL of the schema registry, or several separated by commas."},
 	{Name: usernameOption, Doc: "User name for the schema registry."},
 	{Name: passwordOption, Secret: true, Doc: "Password for the schema registry."},
 }

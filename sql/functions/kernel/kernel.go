@@ -86,7 +86,9 @@ func (e *Env) Now() types.Timestamptz {
 // Session is the connection that runs a statement.
 type Session interface {
 	Database() string
+	// User is the role whose rights apply, and SessionUser the session's own.
 	User() string
+	SessionUser() string
 	// Schema returns the first schema on the search path that exists.
 	Schema() (string, bool)
 	Setting(name string) (string, error)

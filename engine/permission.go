@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"cmp"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+// actor returns the role whose rights apply.
+func (n names) actor() catalog.Actor { return n.catalog.As(n.settings.Role) }
+
+// ownDatabase returns the session's database as it is now.
+func (n names) ownDatabase() *catalog.Object {
+	return cmp.Or(n.catalog.Object(n.database.ID), n.database)
+}
+
+// Allow implements bind.Names.
+func (n names) Allow(o *catalog.Object, wanted catalog.Privileges) error {
+	return allow(n.actor().Rights(), o, wanted)
+}
+
+func allow(rights catalog.Rights, o *catalog.Object, wanted catalog.Privileges) error {
+	if o == catalog.Rejections {
+		// A query is shown only some of them, but a view or sink would get all.
+		return rights.Caller.NeedSuperuser("follow mr_catalog.rejected_rows in a materialized view or sink")
+	}
+	if err := rights.Need(o, wanted); err != nil || !o.IsDerived() {
+		return err
+	}
+	return rights.Reader.MayFollow(o)
+}
+
+// newObject returns an object that the current role owns, with its default privileges.
+func (x *execution) newObject(kind catalog.Kind, parent catalog.ID, name string) *catalog.Object {
+	return x.newObjectOf(x.settings.Role, kind, parent, name)
+}
+
+func (x *execution) newObjectOf(owner catalog.ID, kind catalog.Kind, parent catalog.ID, name string) *catalog.Object {
+	o := x.engine.newObject(kind, parent, name)
+	o.Owner, o.Author = owner, x.settings.Role
+	o.Grants = x.catalog.GrantsFor(o)
+	return o
+}
+
+// succeed gives the next version of an object the last one's owner and privileges, if the current role may replace it.
+func (x *execution) succeed(old, next *catalog.Object) error {
+	next.Access, next.Author = old.Access, x.settings.Role
+	return x.actor().NeedOwner(old)
+}
+
+// mayDrop lets the owner of a schema drop what is in it, too.
+func (n names) mayDrop(o *catalog.Object) error {
+	if schema := n.catalog.Object(o.Parent); schema != nil && schema.Kind == catalog.Schema && n.actor().Owns(schema) {
+		return nil
+	}
+	return n.actor().NeedOwner(o)
+}
+
+// mayInspect fails unless the current role may see how an object is defined. What PostgreSQL has is open to all there,
+// but a connector's options say where things are.
+func (n names) mayInspect(o *catalog.Object) error {
+	if fed := o.Kind == catalog.Table && o.IsDerived(); o.Connector == nil && !fed || n.actor().Knows(o) {
+		return nil
+	}
+	return n.actor().Need(o, 0)
+}
+
+// withoutValues takes from the violation of a constraint the values that it quotes, unless the role may read them.
+func (n names) withoutValues(err error, table *catalog.Object) error {
+	if err == nil || n.actor().Has(table, catalog.Select) {
+		return err
+	}
+	violation := *pgerr.From(err)
+	if violation.Code[:2] != "23" {
+		return err
+	}
+	violation.Detail = ""
+	return &violation
+}
