@@ -230,7 +230,7 @@ func (r *reconciler) current(id catalog.ID) version {
 // fullName returns the name by which a statement finds the object under any search path.
 func (v version) fullName() string {
 	name := parser.QuoteIdentifier(v.Name)
-	if v.Kind == catalog.Schema || v.Kind == catalog.Database {
+	if v.Kind == catalog.Schema || v.Parent == catalog.Root {
 		return name
 	}
 	if v.Routine != nil {
