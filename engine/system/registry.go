@@ -17,36 +17,48 @@ const (
 // Schemas lists the names of the schemas.
 var Schemas = []string{PGCatalog, Schema, InformationSchema}
 
-// registry holds the system's schemas and relations. Their identifiers count from 1, and nothing stores them.
+// registry holds the system's schemas and relations. Their identifiers are their OIDs, and nothing stores them.
 type registry struct {
 	objects     []*catalog.Object
+	byID        map[catalog.ID]*catalog.Object
 	named       map[[2]string]*catalog.Object
 	definitions map[catalog.ID]definition
 }
 
-var registered = sync.OnceValue(func() *registry {
-	r := &registry{
-		named:       map[[2]string]*catalog.Object{},
-		definitions: map[catalog.ID]definition{catalog.Rejections.ID: rejections},
-	}
+var (
+	theRegistry  registry
+	registration sync.Once
+)
+
+func registered() *registry {
+	registration.Do(theRegistry.fill)
+	return &theRegistry
+}
+
+func (r *registry) fill() {
+	r.byID, r.named = map[catalog.ID]*catalog.Object{}, map[[2]string]*catalog.Object{}
+	r.definitions = map[catalog.ID]definition{catalog.Rejections.ID: rejections}
 	contents := map[string][]definition{PGCatalog: pgCatalog, Schema: definitions, InformationSchema: informationSchema}
-	for _, name := range Schemas {
-		schema := r.add(&catalog.Object{Kind: catalog.Schema, Name: name})
-		for _, d := range contents[name] {
-			o := r.add(&catalog.Object{Kind: catalog.System, Parent: schema.ID, Name: d.name, Columns: plain(d.columns)})
-			r.named[[2]string{name, d.name}], r.definitions[o.ID] = o, d
+	for i, oid := range []OID{PGCatalogOID, SchemaOID, InformationSchemaOID} {
+		name := Schemas[i]
+		schema := r.add("", &catalog.Object{ID: catalog.ID(oid), Kind: catalog.Schema, Name: name})
+		for j, d := range contents[name] {
+			o := r.add(name, &catalog.Object{
+				ID: schema.ID + 1 + catalog.ID(j), Kind: catalog.System, Parent: schema.ID, Name: d.name,
+				Columns: plain(d.columns),
+			})
+			r.definitions[o.ID] = d
 		}
 	}
-	return r
-})
+}
 
-func (r *registry) add(o *catalog.Object) *catalog.Object {
-	r.objects = append(r.objects, o)
-	o.ID = catalog.ID(len(r.objects))
+func (r *registry) add(schema string, o *catalog.Object) *catalog.Object {
+	o.Owner = catalog.FirstSuperuser
+	r.objects, r.byID[o.ID], r.named[[2]string{schema, o.Name}] = append(r.objects, o), o, o
 	return o
 }
 
-func (r *registry) object(id catalog.ID) *catalog.Object { return r.objects[id-1] }
+func (r *registry) object(id catalog.ID) *catalog.Object { return r.byID[id] }
 
 func plain(columns []types.Column) (all []catalog.Column) {
 	for _, c := range columns {
