@@ -15,6 +15,7 @@ import (
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/history"
 	"github.com/millrace-db/millrace/exec/sink"
+	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/storage"
@@ -152,6 +153,19 @@ func (c *Clock) CatchUp(ctx context.Context) error {
 func (c *Clock) Deliver(ctx context.Context) error {
 	c.mirrors.flush(ctx)
 	return flush(ctx, c.sinks.all())
+}
+
+// Profile returns the running plan of a relation, and what its nodes have done since it was started.
+func (c *Clock) Profile(ctx context.Context, o *catalog.Object) (*physical.Node, physical.Profile, error) {
+	var root *physical.Node
+	var profile physical.Profile
+	if err := c.submit(ctx, &request{begin: func(l *loop) (err error) {
+		root, profile, err = l.flow.Profile(o)
+		return err
+	}}); err != nil {
+		return nil, nil, err
+	}
+	return root, profile, nil
 }
 
 // SinkStatus returns how a sink is doing.

@@ -23,6 +23,7 @@ import (
 type job struct {
 	flow   *Dataflow
 	object *catalog.Object
+	root   *physical.Node
 	env    *expr.Env
 	tasks  []*task
 	// level is that of the tasks that store the result.
@@ -92,7 +93,7 @@ func newJob(d *Dataflow, o *catalog.Object, hidden bool) (*job, error) {
 		return nil, err
 	}
 	j := &job{flow: d, object: o, hidden: hidden, errors: state.NewTally(relation.Collection(o.ID, catalog.ErrorsSlot))}
-	j.shares = map[*physical.Node]*shared{}
+	j.root, j.shares = root, map[*physical.Node]*shared{}
 	if j.env, err = EnvOf(o); err != nil {
 		return nil, err
 	}
@@ -116,7 +117,7 @@ func (j *job) fragment(root *physical.Node, output func(*task) operator.Emit) (l
 	tasks := make([]*task, j.flow.Workers)
 	var leaves []*physical.Node
 	for worker := range tasks {
-		t := &task{job: j, inbox: make(chan message, inboxSize)}
+		t := &task{job: j, inbox: make(chan message, inboxSize), profile: physical.Profile{}}
 		t.ctx = operator.Context{
 			Step:        &j.flow.step,
 			Owner:       j.object.ID,
@@ -128,7 +129,7 @@ func (j *job) fragment(root *physical.Node, output func(*task) operator.Emit) (l
 			Reject:      t.reject,
 			Interrupted: j.interrupted,
 		}
-		if leaves, err = t.wire(root, output(t), nil); err != nil {
+		if leaves, err = t.wire(root, nil, output(t), nil); err != nil {
 			return 0, err
 		}
 		tasks[worker] = t
@@ -199,7 +200,7 @@ func (j *job) share(n *physical.Node, in *inlet) (level int, err error) {
 func (j *job) publisher(from *task) operator.Emit {
 	var encoder relation.Encoder
 	recorder := j.flow.History.NewRecorder(j.object, &from.ctx)
-	from.operators = append(from.operators, recorder)
+	from.operators, from.nodes = append(from.operators, recorder), append(from.nodes, nil)
 	return func(b *batch.Batch) error {
 		for _, reader := range j.readers {
 			var changes *batch.Batch

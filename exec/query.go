@@ -27,6 +27,9 @@ type Query struct {
 	// Memory, if set, is charged for the state.
 	Memory *budget.Account
 
+	// Profile, if set, is given what each node does. There must then be one worker.
+	Profile physical.Profile
+
 	// Stored, if set, returns what Scan would read, or nothing if that is not simply stored rows.
 	Stored func(*physical.Scan) (relation.Extent, error)
 
@@ -61,6 +64,7 @@ type queryRun struct {
 	working map[int]*keptRows
 	// undivided is the last scan that was found too small to divide.
 	undivided *physical.Scan
+	watch     stopwatch
 }
 
 func (r *queryRun) release() {
@@ -70,6 +74,11 @@ func (r *queryRun) release() {
 }
 
 func (r *queryRun) run(n *physical.Node, emit operator.Emit) error {
+	if r.Profile != nil {
+		taker := r.watch.turnTo(r.Profile.Of(n))
+		defer r.watch.turnTo(taker)
+		emit = r.watch.meter(r.Profile[n], taker, emit)
+	}
 	divisible, runDivided := n, r.runDivided
 	if _, aggregates := n.Op.(*physical.Aggregate); aggregates {
 		divisible, runDivided = n.Inputs[0], r.aggregateDivided

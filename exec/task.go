@@ -33,6 +33,10 @@ type task struct {
 	// ports has an entry for each leaf of the fragment, and operators lists the rest from the leaves up.
 	ports     []operator.Emit
 	operators []operator.Operator
+	// nodes has that of each operator, or nil.
+	nodes   []*physical.Node
+	profile physical.Profile
+	watch   stopwatch
 	// replays lists those that were given their state, and have yet to emit what it stands for.
 	replays []operator.Replayer
 
@@ -76,8 +80,13 @@ func isLeaf(n *physical.Node) bool {
 	return false
 }
 
-// wire builds the operators from a node down to the fragment's leaves, which it appends in port order.
-func (t *task) wire(n *physical.Node, emit operator.Emit, leaves []*physical.Node) ([]*physical.Node, error) {
+// wire builds the operators from a node down to the fragment's leaves, which it appends in port order. The node's rows
+// go to an output, whose time is charged to taker.
+func (t *task) wire(
+	n *physical.Node, taker *physical.Usage, output operator.Emit, leaves []*physical.Node,
+) ([]*physical.Node, error) {
+	usage := t.profile.Of(n)
+	emit := t.watch.meter(usage, taker, output)
 	if isLeaf(n) {
 		t.ports = append(t.ports, emit)
 		return append(leaves, n), nil
@@ -87,7 +96,7 @@ func (t *task) wire(n *physical.Node, emit operator.Emit, leaves []*physical.Nod
 		if err != nil {
 			break
 		}
-		leaves, err = t.wire(input, func(b *batch.Batch) error {
+		leaves, err = t.wire(input, usage, func(b *batch.Batch) error {
 			// One batch can make a join emit for hours, which must not hold up a cancel.
 			if err := t.job.interrupted(); err != nil {
 				return err
@@ -95,7 +104,7 @@ func (t *task) wire(n *physical.Node, emit operator.Emit, leaves []*physical.Nod
 			return op.Push(i, b)
 		}, leaves)
 	}
-	t.operators = append(t.operators, op)
+	t.operators, t.nodes = append(t.operators, op), append(t.nodes, n)
 	if t.job.inheritance.Replaying[n] && err == nil {
 		t.replays = append(t.replays, op.(operator.Replayer))
 	}
@@ -144,7 +153,9 @@ func (t *task) reject(cause error, row string, weight int64) error {
 }
 
 func (t *task) flush() error {
-	for _, op := range t.operators {
+	defer t.watch.turnTo(nil)
+	for i, op := range t.operators {
+		t.watch.turnTo(t.profile[t.nodes[i]])
 		if err := op.Flush(); err != nil {
 			return err
 		}

@@ -21,8 +21,10 @@ type Explanation struct {
 	Bound       string          `json:"bound,omitempty"`
 	GrowsWith   *catalog.Object `json:"-"`
 	Fingerprint string          `json:"fingerprint,omitempty"`
-	Columns     []string        `json:"columns"`
-	Inputs      []*Explanation  `json:"inputs,omitempty"`
+	// Usage is set by EXPLAIN ANALYZE.
+	Usage   *Usage         `json:"usage,omitempty"`
+	Columns []string       `json:"columns"`
+	Inputs  []*Explanation `json:"inputs,omitempty"`
 }
 
 // Explain describes a plan. Only a streaming plan has fragments and state.
@@ -94,6 +96,9 @@ func (e *Explanation) appendText(lines []string, indent string, fragment int) []
 		indent += "  "
 	}
 	lines = append(lines, indent+e.title())
+	if e.Usage != nil {
+		lines = append(lines, indent+"| "+e.Usage.String())
+	}
 	if e.State != "" {
 		lines = append(lines, indent+"| state: "+e.State, indent+"| "+e.Bound)
 	}
@@ -117,6 +122,9 @@ func (e *Explanation) DOT() string {
 	write = func(e *Explanation) int {
 		nodes++
 		id, label := nodes, e.title()
+		if e.Usage != nil {
+			label += "\n" + e.Usage.String()
+		}
 		if e.State != "" {
 			label += "\nstate: " + e.State + "\n" + e.Bound
 		}
