@@ -165,12 +165,12 @@ var valueFunctions = map[pg.SQLValueFunctionOp]struct {
 	pg.SQLValueFunctionOp_SVFOP_LOCALTIMESTAMP_N:    {"localtimestamp", "now", types.TimestampKind},
 	pg.SQLValueFunctionOp_SVFOP_LOCALTIME:           {"localtime", "now", types.TimeKind},
 	pg.SQLValueFunctionOp_SVFOP_LOCALTIME_N:         {"localtime", "now", types.TimeKind},
-	pg.SQLValueFunctionOp_SVFOP_CURRENT_ROLE:        {"current_role", "current_user", types.Text},
-	pg.SQLValueFunctionOp_SVFOP_CURRENT_USER:        {"current_user", "current_user", types.Text},
-	pg.SQLValueFunctionOp_SVFOP_USER:                {"user", "current_user", types.Text},
-	pg.SQLValueFunctionOp_SVFOP_SESSION_USER:        {"session_user", "session_user", types.Text},
-	pg.SQLValueFunctionOp_SVFOP_CURRENT_CATALOG:     {"current_catalog", "current_database", types.Text},
-	pg.SQLValueFunctionOp_SVFOP_CURRENT_SCHEMA:      {"current_schema", "current_schema", types.Text},
+	pg.SQLValueFunctionOp_SVFOP_CURRENT_ROLE:        {"current_role", "current_user", types.NameKind},
+	pg.SQLValueFunctionOp_SVFOP_CURRENT_USER:        {"current_user", "current_user", types.NameKind},
+	pg.SQLValueFunctionOp_SVFOP_USER:                {"user", "current_user", types.NameKind},
+	pg.SQLValueFunctionOp_SVFOP_SESSION_USER:        {"session_user", "session_user", types.NameKind},
+	pg.SQLValueFunctionOp_SVFOP_CURRENT_CATALOG:     {"current_catalog", "current_database", types.NameKind},
+	pg.SQLValueFunctionOp_SVFOP_CURRENT_SCHEMA:      {"current_schema", "current_schema", types.NameKind},
 }
 
 func (s *site) valueFunction(f *pg.SQLValueFunction) (*expr.Expr, error) {

@@ -41,7 +41,8 @@ func (b *Binder) coerce(e *expr.Expr, to types.Type, context kernel.Context) (_ 
 	}
 	switch from := e.Type.Kind; {
 	case from == to.Kind:
-	case from.IsString() && to.Kind.IsString() || e.IsNullConstant() && canCast(from, to.Kind, context):
+	case (from.IsString() || from == types.NameKind) && to.Kind.IsString(),
+		e.IsNullConstant() && canCast(from, to.Kind, context):
 		e = relabel(e, to.Kind.Type())
 	default:
 		cast, ok := functions.ResolveCast(from, to.Kind, context)
@@ -88,7 +89,7 @@ func (b *Binder) giveType(e *expr.Expr, to types.Type) (*expr.Expr, error) {
 		return expr.Null(to), nil
 	}
 	value := batch.NewBuilder(to.Kind, 1)
-	if err := b.literalParser(to)(value, e.Vector().StringAt(0)); err != nil {
+	if err := functions.TextParser(to, b.zone, b.names)(value, e.Vector().StringAt(0)); err != nil {
 		return nil, at(err, int32(e.Index))
 	}
 	return expr.ConstantOf(value.Finish(), to), nil
@@ -131,8 +132,8 @@ func (s *site) cast(c *pg.TypeCast) (*expr.Expr, error) {
 
 // absentTypes are PostgreSQL's types that users may well write, and should not be told do not exist.
 var absentTypes = []string{
-	"bit", "char", "cidr", "inet", "macaddr", "money", "name", "oid", "point", "regclass", "serial", "serial2", "serial4",
-	"serial8", "smallserial", "bigserial", "timetz", "tsvector", "varbit", "xml",
+	"bit", "cidr", "macaddr", "money", "point", "serial", "serial2", "serial4", "serial8", "smallserial", "bigserial",
+	"timetz", "tsvector", "varbit", "xml",
 }
 
 // typeNamed returns a built-in type.

@@ -6,7 +6,6 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
-	"github.com/millrace-db/millrace/sql/codec"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/functions/enum"
@@ -42,14 +41,6 @@ func (b *Binder) declaredType(n *pg.TypeName) (types.Type, error) {
 		return o.Enum.Kind.Type().Array(), nil
 	}
 	return o.Enum.Kind.Type(), nil
-}
-
-// literalParser reads labels as the transaction knows them.
-func (b *Binder) literalParser(t types.Type) codec.Parser {
-	if t.Kind.IsDefined() {
-		return enum.Parser(t.Kind, b.names)
-	}
-	return codec.TextParser(t, b.zone)
 }
 
 // Relabelled gives a value that was read or stored earlier the labels that the transaction knows, if it has any.

@@ -207,8 +207,13 @@ func (s *site) collate(c *pg.CollateClause) (*expr.Expr, error) {
 		return nil, pgerr.Unsupported("the collation %q", name).Hintf(`Text sorts by its bytes, as in the collation "C".`)
 	}
 	e, err := s.expr(c.Arg)
-	if err == nil && !e.Type.Kind.IsString() && e.Type.Kind != types.Unknown {
+	if err == nil && !isCollatable(e.Type.Kind) {
 		err = pgerr.New(pgerr.DatatypeMismatch, "collations are not supported by type %s", e.Type.Kind)
 	}
 	return e, err
+}
+
+func isCollatable(k types.Kind) bool {
+	k, _ = k.Element()
+	return k == types.Unknown || k == types.NodeTree || k.Category() == types.Text.Category()
 }

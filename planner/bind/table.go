@@ -123,8 +123,12 @@ func (b *Binder) tableColumn(table *catalog.Object, definition *pg.ColumnDef) (e
 }
 
 func checkStorable(column catalog.Column) error {
-	if kind, _ := column.Type.Kind.Element(); kind == types.RecordKind {
+	switch kind, _ := column.Type.Kind.Element(); {
+	case kind == types.RecordKind || kind == types.Void:
 		return pgerr.New(pgerr.InvalidTableDefinition, "column %q has pseudo-type %s", column.Name, column.Type)
+	case kind.IsReg():
+		return pgerr.Unsupported("a stored column of type %s", column.Type).
+			Hintf("Cast it to oid, which outlasts a rename, or to text.")
 	}
 	return nil
 }

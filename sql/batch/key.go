@@ -88,15 +88,20 @@ func sortableForm(v *Vector) *Vector {
 		return ownKeys[types.JSONB](v)
 	case types.Char:
 		return ownKeys[types.Bpchar](v)
-	case types.ByteaKind:
+	case types.OIDKind, types.XID:
+		return ownKeys[types.OID](v)
+	case types.ByteaKind, types.InetKind:
 		return ownKeys[types.Bytea](v)
 	case types.UUIDKind:
 		return ownKeys[types.UUID](v)
 	case types.RecordKind:
 		return ownKeys[types.Record](v)
 	}
-	if v.Kind.IsArray() {
+	switch {
+	case v.Kind.IsArray() || v.Kind.IsVector():
 		return ownKeys[types.Array](v)
+	case v.Kind.IsReg():
+		return ownKeys[types.Reg](v)
 	}
 	return v
 }

@@ -68,6 +68,9 @@ func BinaryParser(t types.Type) Parser {
 	if element, ok := t.Element(); ok {
 		return arrayBinaryParser(element.Kind, BinaryParser(element))
 	}
+	if parse := catalogBinaryParser(t.Kind); parse != nil {
+		return parse
+	}
 	return refusing(t.Kind)
 }
 
@@ -152,6 +155,11 @@ func BinaryPrinter(k types.Kind) Printer {
 	if element, ok := k.Element(); ok && k.IsDefined() {
 		return enumArraySender(element)
 	}
+	if k.IsVector() {
+		return verbatimPrinter(func(vector types.Array, dst []byte) []byte {
+			return binaryDatumPrinter(dst, types.Datum{Kind: k.Unvectored(), Stored: string(vector)})
+		})
+	}
 	if isNested(k) {
 		return binaryDatumPrinter.overColumn()
 	}
@@ -188,6 +196,9 @@ func scalarBinaryPrinter(k types.Kind) Printer {
 		return func(dst []byte, column *batch.Vector, row int) []byte {
 			return printStored(append(dst, jsonbVersion), column, row)
 		}
+	}
+	if printer := catalogBinaryPrinter(k); printer != nil {
+		return printer
 	}
 	return printStored
 }

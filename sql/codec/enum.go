@@ -9,7 +9,11 @@ import (
 
 // EnumParser returns the text parser of an enum type, or of an array of one, given what finds a label's value.
 func EnumParser(k types.Kind, find func(label string) (types.Enum, error)) Parser {
-	parse := labelParser(find)
+	return WithElements(k, labelParser(find))
+}
+
+// WithElements returns parse or, if k is an array, the text parser that reads its elements with parse.
+func WithElements(k types.Kind, parse Parser) Parser {
 	if element, ok := k.Element(); ok {
 		return checkedFirst(arrayTextParser(element, parse))
 	}

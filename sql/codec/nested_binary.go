@@ -42,6 +42,7 @@ func sendRecord(p *partPrinter, dst []byte, r types.Record, s *scratch) []byte {
 func sendPart(p *partPrinter, dst []byte, d types.Datum, s *scratch) []byte {
 	lengthAt := len(dst)
 	if dst = append32(dst, nullLength); !d.Null {
+		d.Kind = d.Kind.Unvectored()
 		dst = p.print(dst, d, s)
 		binary.BigEndian.PutUint32(dst[lengthAt:], uint32(len(dst)-lengthAt-4))
 	}

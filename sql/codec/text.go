@@ -31,6 +31,9 @@ func TextParser(t types.Type, zone *time.Location) Parser {
 	if element, ok := t.Element(); ok {
 		return checkedFirst(arrayTextParser(element.Kind, TextParser(element, zone)))
 	}
+	if parse := catalogTextParser(t.Kind); parse != nil {
+		return checkedFirst(parse)
+	}
 	parse := scalarParser(t, zone)
 	return func(column *batch.Builder, input string) error {
 		err := parse(column, input)
@@ -135,11 +138,14 @@ func scalarPrinter(k types.Kind, zone *time.Location) Printer {
 			return types.Bytea(column.StringAt(row)).AppendText(dst)
 		}
 	}
+	if printer := catalogTextPrinter(k); printer != nil {
+		return printer
+	}
 	return printStored
 }
 
 // CastPrinter returns the printer of what a cast to text gives. That is the text form, except that a
-// boolean is spelled out and a char(n) loses its padding.
+// boolean is spelled out, a char(n) loses its padding and an inet always has its prefix.
 func CastPrinter(k types.Kind, zone *time.Location) Printer {
 	switch k {
 	case types.Bool:
@@ -148,6 +154,8 @@ func CastPrinter(k types.Kind, zone *time.Location) Printer {
 		return func(dst []byte, column *batch.Vector, row int) []byte {
 			return append(dst, types.Bpchar(column.StringAt(row)).Trimmed()...)
 		}
+	case types.InetKind:
+		return verbatimPrinter(func(n types.Inet, dst []byte) []byte { return n.Prefix().AppendTo(dst) })
 	}
 	return TextPrinter(k, zone)
 }

@@ -4,10 +4,12 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/codec"
 	"github.com/millrace-db/millrace/sql/functions/array"
+	"github.com/millrace-db/millrace/sql/functions/catalogtype"
 	"github.com/millrace-db/millrace/sql/functions/enum"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/types"
@@ -44,8 +46,24 @@ var casts = sync.OnceValue(func() castTable {
 			table.add(array.Elementwise(cast))
 		}
 	}
+	table.addVectorCasts(types.Int2Vector)
+	table.addVectorCasts(types.OIDVector)
 	return table
 })
+
+// addVectorCasts lets a vector become whatever array its own array can.
+func (t castTable) addVectorCasts(vector types.Kind) {
+	from := vector.Unvectored()
+	t.add(relabelling(vector, from))
+	for to := types.RecordKind + 1; to < types.Opaque; to++ {
+		for context := kernel.Implicit; context <= kernel.Explicit && to != from; context++ {
+			if cast, ok := t.byConversion[conversion{from, to, context}]; ok {
+				t.add(kernel.Cast{Context: context, Overload: cast.Taking(vector)})
+				break
+			}
+		}
+	}
+}
 
 // add makes a cast serve its context and the wider ones. If another already serves them, the new one is a
 // special case for explicit casts, and its signature says so.
@@ -55,6 +73,8 @@ func (t castTable) add(cast kernel.Cast) {
 	r.Signature = fmt.Sprintf("%s(%s as %s)", castName, from.Name(), to.Name())
 	if element, _ := to.Element(); element.IsEnum() {
 		r.Volatility = enum.InputVolatility
+	} else if element.IsReg() {
+		r.Volatility = catalogtype.InputVolatility
 	}
 	if t.bySignature[r.Signature] != nil {
 		r.Signature += " explicit"
@@ -95,15 +115,32 @@ func textFormCasts() (all []kernel.Cast) {
 		if isText(kind) {
 			continue
 		}
-		for _, str := range []types.Kind{types.Text, types.Varchar, types.Char} {
-			add(kind, str, kernel.Assignment, true, bindPrint)
-			add(str, kind, kernel.Explicit, false, bindParse)
+		for _, str := range []types.Kind{types.Text, types.Varchar, types.Char, types.NameKind} {
+			add(kind, str, printContext(kind, str), true, bindPrint)
+			add(str, kind, parseContext(str, kind), false, bindParse)
 		}
 	}
 	return all
 }
 
-// isText reports whether a kind is text, varchar or char.
+func printContext(from, to types.Kind) kernel.Context {
+	if to == types.Text && (from == types.ByteChar || from == types.NodeTree) {
+		return kernel.Implicit
+	}
+	return kernel.Assignment
+}
+
+func parseContext(from, to types.Kind) kernel.Context {
+	switch {
+	case to == types.Regclass && from.IsString():
+		return kernel.Implicit
+	case to == types.ByteChar && from != types.NameKind:
+		return kernel.Assignment
+	}
+	return kernel.Explicit
+}
+
+// isText reports whether a kind is text, varchar, char or name.
 func isText(kind types.Kind) bool { return kind.Category() == types.Text.Category() }
 
 func bindRelabel(call kernel.Call) kernel.Kernel {
@@ -120,16 +157,28 @@ func bindPrint(call kernel.Call) kernel.Kernel {
 	return func(args []*batch.Vector, rows int, failures *kernel.Failures) *batch.Vector {
 		return kernel.AppendRows(call.Result.Kind, kernel.Present(args, rows), rows, failures,
 			func(dst []byte, row int) ([]byte, error) {
-				return printer(dst, args[0], kernel.RowOf(args[0], row)), nil
+				start := len(dst)
+				if dst = printer(dst, args[0], kernel.RowOf(args[0], row)); call.Result.Kind == types.NameKind {
+					dst = dst[:start+len(types.FitName(string(dst[start:])))]
+				}
+				return dst, nil
 			})
 	}
 }
 
-func bindParse(call kernel.Call) kernel.Kernel {
-	parse := codec.TextParser(call.Result.Kind.Type(), call.Zone)
-	if call.Result.Kind.IsDefined() {
-		parse = enum.Parser(call.Result.Kind, call.Session)
+// TextParser is codec.TextParser for a session, which may be nil, and which knows labels and the names of objects.
+func TextParser(t types.Type, zone *time.Location, session any) codec.Parser {
+	switch element, _ := t.Kind.Element(); {
+	case element.IsDefined():
+		return enum.Parser(t.Kind, session)
+	case element.IsReg():
+		return catalogtype.Parser(t.Kind, session)
 	}
+	return codec.TextParser(t, zone)
+}
+
+func bindParse(call kernel.Call) kernel.Kernel {
+	parse := TextParser(call.Result.Kind.Type(), call.Zone, call.Session)
 	var input kernel.Operand[string]
 	return func(args []*batch.Vector, rows int, failures *kernel.Failures) *batch.Vector {
 		column, present := batch.NewBuilder(call.Result.Kind, rows), kernel.Present(args, rows)

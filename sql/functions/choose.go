@@ -51,7 +51,7 @@ func (p parameters) kind(i int) types.Kind {
 // consistent reports whether the arguments meet the conditions that pseudo-kinds set.
 func (p parameters) consistent(args []types.Kind) bool {
 	for i, arg := range args {
-		if p.operator && p.declared(i) == kernel.Any && arg.IsArray() {
+		if p.operator && p.declared(i) == kernel.Any && arg.Unvectored().IsArray() {
 			return false
 		}
 	}

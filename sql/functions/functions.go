@@ -15,6 +15,7 @@ import (
 	"github.com/millrace-db/millrace/sql/functions/aggregate"
 	"github.com/millrace-db/millrace/sql/functions/array"
 	"github.com/millrace-db/millrace/sql/functions/binary"
+	"github.com/millrace-db/millrace/sql/functions/catalogtype"
 	"github.com/millrace-db/millrace/sql/functions/datetime"
 	"github.com/millrace-db/millrace/sql/functions/enum"
 	"github.com/millrace-db/millrace/sql/functions/jsonb"
@@ -45,6 +46,7 @@ var families = []struct {
 	{title: "JSON", funcs: jsonb.Funcs, casts: jsonb.Casts, sets: jsonb.Sets},
 	{title: "Arrays and rows", funcs: array.Funcs, sets: array.Sets},
 	{title: "Enums", funcs: enum.Funcs},
+	{title: "Types of the catalogs", funcs: catalogtype.Funcs, casts: catalogtype.Casts},
 	{title: "Series", sets: series.Sets},
 	{title: "Advisory locks", funcs: system.AdvisoryFuncs},
 	{title: "Sequences", funcs: sequence.Funcs},

@@ -48,7 +48,7 @@ func (p parameters) element(args []types.Kind) (types.Kind, bool) {
 		if declared := p.declared(i); isPolymorphic(declared) && arg != types.Unknown {
 			if wantsArray(declared) {
 				var isArray bool
-				if arg, isArray = arg.Element(); !isArray {
+				if arg, isArray = arg.Unvectored().Element(); !isArray {
 					return types.Unknown, false
 				}
 			}

@@ -19,7 +19,7 @@ const (
 
 // ResolveQuantified chooses the operator for left op ANY (right) or left op ALL (right).
 func ResolveQuantified(symbol string, quantifier Quantifier, left, right types.Kind) (*Resolved, error) {
-	element, isArray := right.Element()
+	element, isArray := right.Unvectored().Element()
 	if !isArray && right != types.Unknown {
 		return nil, pgerr.New(pgerr.WrongObjectType, "op ANY/ALL (array) requires array on right side")
 	}

@@ -129,6 +129,9 @@ func TestStoredSignatures(t *testing.T) {
 
 func TestEveryModifierHasACast(t *testing.T) {
 	for kind := types.Bool; kind < types.Opaque; kind++ {
+		if element, _ := kind.Element(); element.IsReg() {
+			continue // its cast to itself completes a parameter
+		}
 		_, err := kind.WithModifiers([]int32{1})
 		if _, ok := ResolveCast(kind, kind, kernel.Implicit); ok != (err == nil) {
 			t.Errorf("%s: has a cast to itself: %t", kind, ok)

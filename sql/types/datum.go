@@ -92,12 +92,17 @@ func (d Datum) AppendKey(dst []byte) []byte {
 		return JSONB(d.Stored).AppendKey(dst)
 	case Char:
 		return Bpchar(d.Stored).AppendKey(dst)
-	case ByteaKind:
+	case OIDKind, XID:
+		return ValueOf[OID](d).AppendKey(dst)
+	case ByteaKind, InetKind:
 		return Bytea(d.Stored).AppendKey(dst)
 	case RecordKind:
 		return Record(d.Stored).AppendKey(dst)
-	case Unknown, Text, Varchar, JSONKind, EnumKind:
+	case Unknown, Text, Varchar, JSONKind, EnumKind, NameKind, ByteChar, ACLItem, NodeTree, Void:
 		return append(append(dst, d.Stored...), 0)
+	}
+	if d.Kind.IsReg() {
+		return Reg(d.Stored).AppendKey(dst)
 	}
 	return Array(d.Stored).AppendKey(dst)
 }
@@ -132,10 +137,16 @@ func (d Datum) Compare(other Datum) int {
 		return Bpchar(d.Stored).Compare(Bpchar(other.Stored))
 	case RecordKind:
 		return Record(d.Stored).Compare(Record(other.Stored))
-	case Unknown, Bool, Text, Varchar, ByteaKind, UUIDKind, JSONKind, EnumKind:
-		return cmp.Compare(d.Stored, other.Stored)
+	case OIDKind, XID:
+		return cmp.Compare(ValueOf[OID](d), ValueOf[OID](other))
 	}
-	return Array(d.Stored).Compare(Array(other.Stored))
+	switch {
+	case d.Kind.IsReg():
+		return cmp.Compare(Reg(d.Stored).OID(), Reg(other.Stored).OID())
+	case d.Kind.Unvectored().IsArray():
+		return Array(d.Stored).Compare(Array(other.Stored))
+	}
+	return cmp.Compare(d.Stored, other.Stored)
 }
 
 func (d Datum) nullRank() int {

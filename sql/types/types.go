@@ -31,6 +31,33 @@ const (
 	JSONKind
 	// Char is char(n), which pg_type calls bpchar.
 	Char
+	OIDKind
+	// NameKind is text of at most MaxNameLength bytes. Its values are Go strings, as are those of the next four.
+	NameKind
+	// ByteChar is "char", which holds one byte: see ByteCharOf.
+	ByteChar
+	ACLItem
+	// NodeTree is pg_node_tree, which here holds SQL.
+	NodeTree
+	Void
+	// XID has values of type OID.
+	XID
+	InetKind
+	// Int2Vector and OIDVector have values of type Array: see NewVector.
+	Int2Vector
+	OIDVector
+	// The kinds from Regclass to Regdictionary have values of type Reg.
+	Regclass
+	Regtype
+	Regproc
+	Regprocedure
+	Regoper
+	Regoperator
+	Regnamespace
+	Regrole
+	Regcollation
+	Regconfig
+	Regdictionary
 	// EnumKind is what all enum types have in common, and all that an array or a record says of one.
 	EnumKind
 	RecordKind
@@ -71,6 +98,27 @@ var kinds = withArrays([1 << genericBits]kindFacts{
 	UUIDKind:        {"uuid", "uuid", 2950, 2951, 16, 'U', false},
 	JSONKind:        {"json", "json", 114, 199, 0, 'U', false},
 	Char:            {"bpchar", "character", 1042, 1014, 0, 'S', false},
+	OIDKind:         {"oid", "oid", 26, 1028, 4, 'N', true},
+	NameKind:        {"name", "name", 19, 1003, 0, 'S', false},
+	ByteChar:        {"char", `"char"`, 18, 1002, 0, 'Z', false},
+	ACLItem:         {"aclitem", "aclitem", 1033, 1034, 0, 'U', false},
+	NodeTree:        {"pg_node_tree", "pg_node_tree", 194, 0, 0, 'Z', false},
+	Void:            {"void", "void", 2278, 0, 0, 'P', false},
+	XID:             {"xid", "xid", 28, 1011, 4, 'U', false},
+	InetKind:        {"inet", "inet", 869, 1041, 0, 'I', true},
+	Int2Vector:      {"int2vector", "int2vector", 22, 1006, 0, 'A', false},
+	OIDVector:       {"oidvector", "oidvector", 30, 1013, 0, 'A', false},
+	Regclass:        {"regclass", "regclass", 2205, 2210, 0, 'N', false},
+	Regtype:         {"regtype", "regtype", 2206, 2211, 0, 'N', false},
+	Regproc:         {"regproc", "regproc", 24, 1008, 0, 'N', false},
+	Regprocedure:    {"regprocedure", "regprocedure", 2202, 2207, 0, 'N', false},
+	Regoper:         {"regoper", "regoper", 2203, 2208, 0, 'N', false},
+	Regoperator:     {"regoperator", "regoperator", 2204, 2209, 0, 'N', false},
+	Regnamespace:    {"regnamespace", "regnamespace", 4089, 4090, 0, 'N', false},
+	Regrole:         {"regrole", "regrole", 4096, 4097, 0, 'N', false},
+	Regcollation:    {"regcollation", "regcollation", 4191, 4192, 0, 'N', false},
+	Regconfig:       {"regconfig", "regconfig", 3734, 3735, 0, 'N', false},
+	Regdictionary:   {"regdictionary", "regdictionary", 3769, 3770, 0, 'N', false},
 	EnumKind:        {"anyenum", "anyenum", 3500, 2277, 0, 'E', false},
 	RecordKind:      {"record", "record", 2249, 2287, 0, 'P', false},
 	Opaque:          {"opaque", "opaque", 0, 0, 0, 'P', false},
@@ -88,7 +136,7 @@ func (f kindFacts) ofArray() kindFacts {
 }
 
 // kindsByOID finds the kind that a stored array or record names. Every OID is below its length.
-var kindsByOID = func() (byOID [4096]Kind) {
+var kindsByOID = func() (byOID [1 << 13]Kind) {
 	for k := range Opaque {
 		byOID[kinds[k].oid] = k
 	}
@@ -186,7 +234,7 @@ func builtinNamed(name string) (Kind, bool) {
 }
 
 // isAbstract reports whether no column or parameter can have a built-in kind.
-func (k Kind) isAbstract() bool { return k == Opaque || k == EnumKind || k == ArrayOf(EnumKind) }
+func (k Kind) isAbstract() bool { return kinds[k].oid == 0 || k == EnumKind || k == ArrayOf(EnumKind) }
 
 // KindNamed returns the kind that users can write by its name in pg_type.
 func KindNamed(name string) (Kind, bool) {
@@ -202,6 +250,25 @@ func KindWithOID(oid uint32) (Kind, bool) {
 		}
 	}
 	return Unknown, oid == 0
+}
+
+// Length returns pg_type.typlen: the bytes that PostgreSQL gives a value, or a negative number if that varies.
+func (k Kind) Length() int16 {
+	switch {
+	case k == NameKind:
+		return MaxNameLength + 1
+	case k == ByteChar:
+		return 1
+	case k == ACLItem:
+		return 12
+	case k.IsReg() || k.IsEnum() || k == Void:
+		return 4
+	case k == Unknown:
+		return -2
+	case k.Width() == 0:
+		return -1
+	}
+	return int16(k.Width())
 }
 
 // Type is a kind with its modifier, such as varchar(20) or numeric(12,2). An array has the modifier and the

@@ -37,12 +37,12 @@ type UUID [16]byte
 
 // Fixed is a value that a column holds as it is in memory.
 type Fixed interface {
-	bool | int16 | int32 | int64 | float32 | float64 | Date | Timestamp | Timestamptz | Time | Interval | UUID
+	bool | int16 | int32 | int64 | float32 | float64 | Date | Timestamp | Timestamptz | Time | Interval | UUID | OID
 }
 
 // Verbatim is a value of varying width that a column holds as the bytes of a Go string.
 type Verbatim interface {
-	string | Bpchar | Bytea | JSON | JSONB | Array | Record
+	string | Bpchar | Bytea | JSON | JSONB | Array | Record | Reg | Inet
 }
 
 // Value is the Go form of a SQL value other than NULL.
@@ -50,8 +50,8 @@ type Value interface {
 	Fixed | Numeric | Verbatim
 }
 
-// KindFor returns the kind whose values are a T. Array serves many kinds and gives text[], which a caller with
-// another in mind replaces.
+// KindFor returns the kind whose values are a T. Array and Reg serve many kinds and give text[] and regclass,
+// which a caller with another in mind replaces.
 func KindFor[T Value]() Kind {
 	switch any((*T)(nil)).(type) {
 	case *bool:
@@ -88,6 +88,12 @@ func KindFor[T Value]() Kind {
 		return JSONKind
 	case *Bpchar:
 		return Char
+	case *OID:
+		return OIDKind
+	case *Reg:
+		return Regclass
+	case *Inet:
+		return InetKind
 	case *Record:
 		return RecordKind
 	case *Array:

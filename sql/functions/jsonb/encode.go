@@ -15,7 +15,7 @@ import (
 // Goroutines may share it.
 func Encoder(kind types.Kind, zone *time.Location) codec.Printer {
 	encode := scalarEncoder(kind, zone)
-	if kind.IsArray() || kind == types.RecordKind {
+	if kind.Unvectored().IsArray() || kind == types.RecordKind {
 		nested := newNestedEncoder(zone)
 		encode = func(dst []byte, v *batch.Vector, row int) []byte { return nested.append(dst, v.Datum(row), ",") }
 	}
@@ -29,7 +29,14 @@ func Encoder(kind types.Kind, zone *time.Location) codec.Printer {
 
 func scalarEncoder(kind types.Kind, zone *time.Location) codec.Printer {
 	text := codec.CastPrinter(kind, zone)
+	if kind.IsReg() {
+		return func(dst []byte, v *batch.Vector, row int) []byte {
+			return types.AppendJSONString(dst, string(text(nil, v, row)))
+		}
+	}
 	switch kind.Generic() {
+	case types.OIDKind, types.XID, types.InetKind:
+		return quoted(codec.TextPrinter(kind, zone))
 	case types.EnumKind:
 		return func(dst []byte, v *batch.Vector, row int) []byte {
 			return types.AppendJSONString(dst, types.Enum(v.StringAt(row)).Label())
@@ -105,7 +112,7 @@ func (e *nestedEncoder) append(dst []byte, value types.Datum, separator string) 
 		return append(dst, "null"...)
 	case value.Kind == types.RecordKind:
 		return e.appendRecord(dst, types.Record(value.Stored), separator)
-	case value.Kind.IsArray():
+	case value.Kind.Unvectored().IsArray():
 		array := types.Array(value.Stored)
 		dst, _ = e.appendDimension(dst, array, 0, array.Encoded(), separator)
 		return dst
