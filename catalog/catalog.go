@@ -57,6 +57,16 @@ func (c *Catalog) Find(parent ID, text string) *Object {
 // All returns the objects in order of creation.
 func (c *Catalog) All() []*Object { return c.matching(func(*Object) bool { return true }) }
 
+// Any returns one of the objects that meet a condition, or nil.
+func (c *Catalog) Any(condition func(*Object) bool) *Object {
+	for _, o := range c.objects {
+		if condition(o) {
+			return o
+		}
+	}
+	return nil
+}
+
 // LastID returns the greatest identifier that an object or a part of one has.
 func (c *Catalog) LastID() (last ID) {
 	for _, o := range c.objects {

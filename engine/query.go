@@ -151,10 +151,7 @@ func (r *reading) scan(scan *physical.Scan, emit operator.Emit) error {
 		}
 		return nil
 	case o.Kind == catalog.System:
-		rows, err := system.Rows(r.ctx, o, scan.Columns, system.Subject{
-			Moment: r.now, Database: r.database, Clock: r.engine.clock, Activity: &r.engine.activity, Key: r.engine.key,
-			Session: r.processID, Actor: r.actor(),
-		})
+		rows, err := system.Rows(o, scan.Columns, r.subjectAt(r.now))
 		if err != nil || rows.Len() == 0 {
 			return err
 		}

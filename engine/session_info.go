@@ -3,6 +3,10 @@ package engine
 import (
 	"context"
 	"time"
+
+	"github.com/millrace-db/millrace/checkpoint"
+	"github.com/millrace-db/millrace/engine/system"
+	sqlsystem "github.com/millrace-db/millrace/sql/functions/system"
 )
 
 // sessionInfo is what SQL functions can ask of a session.
@@ -30,5 +34,17 @@ func (s sessionInfo) Sleep(d time.Duration) error {
 		return nil
 	case <-s.ctx.Done():
 		return context.Cause(s.ctx)
+	}
+}
+
+// Describer implements sqlsystem.CatalogSession.
+func (s sessionInfo) Describer() sqlsystem.Catalog {
+	return s.subjectAt(checkpoint.Moment{Catalog: s.catalog})
+}
+
+func (x *execution) subjectAt(moment checkpoint.Moment) system.Subject {
+	return system.Subject{
+		Moment: moment, Context: x.ctx, Database: x.database, Clock: x.engine.clock, Activity: &x.engine.activity,
+		Key: x.engine.key, Session: sessionInfo{x}, Actor: x.actor(), Zone: x.settings.Zone,
 	}
 }

@@ -7,19 +7,15 @@ import (
 	"github.com/millrace-db/millrace/exec"
 )
 
-// backfills lists what transactions are building as they commit. No catalog has that yet, so the rows are all given
-// for one object that is always there.
-var backfills = describe("backfills", "schema name kind rows_read:int8", backfillRows, catalog.Schema)
+// backfills lists what transactions are building as they commit, which no catalog has yet.
+var backfills = describe("backfills", "schema name kind rows_read:int8", backfillRows)
 
-func backfillRows(s Subject, o *catalog.Object) (rows []row, _ error) {
-	if o.Name != Schema {
-		return nil, nil
-	}
+func backfillRows(s Subject) (rows []row) {
 	for _, b := range s.builds() {
 		rows = append(rows,
 			row{"schema": b.Schema.Name, "name": b.Object.Name, "kind": string(b.Object.Kind), "rows_read": b.Rows})
 	}
-	return rows, nil
+	return rows
 }
 
 func (s Subject) builds() []exec.Build {

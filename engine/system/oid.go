@@ -19,7 +19,7 @@ const (
 	SchemaOID            OID = 15000
 )
 
-// The ranges of derived OIDs. That of arrays of defined types starts at 1<<30: see package types.
+// The ranges of derived OIDs.
 const (
 	rangeSize OID = 1 << 27
 
@@ -29,6 +29,8 @@ const (
 	rowTypes          = 4 * rangeSize
 	builtins          = 5 * rangeSize
 	defaultGrantSets  = 6 * rangeSize
+	// definedArrays is as package types has it.
+	definedArrays = 8 * rangeSize
 	// A table has a block in tableParts. Its defaults count up from the start of that, and its checks down from the end.
 	tableParts    OID = 1 << 31
 	tablePartBits     = 11

@@ -1,114 +1,80 @@
 package system
 
 import (
-	"fmt"
+	_ "embed"
 	"strings"
 
 	"github.com/millrace-db/millrace/catalog"
-	"github.com/millrace-db/millrace/sql/batch"
-	"github.com/millrace-db/millrace/sql/parser"
 )
 
-// ownerOID is that of PostgreSQL's first user.
-const ownerOID int64 = 10
+//go:embed pg_catalog.txt
+var pgCatalogColumns string
 
-var pgCatalog = []definition{
-	describe("pg_namespace", "oid:int8 nspname nspowner:int8 nspacl:_text", one(namespaceRow), catalog.Schema),
-	describe("pg_tables",
-		"schemaname tablename tableowner tablespace hasindexes:bool hasrules:bool hastriggers:bool rowsecurity:bool",
-		one(tableRow), catalog.Table),
-	describe("pg_views", "schemaname viewname viewowner definition", plainViewRows, catalog.PlainView, catalog.System),
-	describe("pg_matviews", "schemaname matviewname matviewowner tablespace hasindexes:bool ispopulated:bool definition",
-		materializedViewRows, catalog.View),
-	describe("pg_indexes", "schemaname tablename indexname tablespace indexdef", indexRows, catalog.Table, catalog.View),
-	describe("pg_sequences", `schemaname sequencename sequenceowner data_type start_value:int8 min_value:int8
-		max_value:int8 increment_by:int8 cycle:bool cache_size:int8 last_value:int8`, one(sequenceRow), catalog.Sequence),
-	pgEnum,
+// privateRelations are for a superuser alone.
+var privateRelations = []string{"pg_authid", "pg_shadow"}
+
+// lacking names the relations that describe what Millrace does not have.
+const lacking = `pg_amop pg_amproc pg_conversion pg_event_trigger pg_inherits pg_largeobject pg_largeobject_metadata
+	pg_opclass pg_opfamily pg_parameter_acl pg_partitioned_table pg_policies pg_policy pg_prepared_xacts pg_publication
+	pg_publication_namespace pg_publication_rel pg_publication_tables pg_range pg_replication_origin pg_replication_slots
+	pg_rules pg_seclabel pg_seclabels pg_shseclabel pg_statistic pg_statistic_ext pg_stats pg_subscription
+	pg_subscription_rel pg_transform pg_trigger pg_ts_config pg_ts_config_map pg_ts_dict pg_ts_parser pg_ts_template
+	pg_user_mapping pg_user_mappings`
+
+func pgCatalog() map[string]listing {
+	stored := []catalog.Kind{catalog.Table, catalog.View}
+	return withEmpty(lacking, map[string]listing{
+		"pg_aggregate":            aggregateRows,
+		"pg_am":                   accessMethodRows,
+		"pg_attrdef":              each(defaultRows, catalog.Table, catalog.Source),
+		"pg_attribute":            attributeRows,
+		"pg_auth_members":         membershipRows,
+		"pg_authid":               roleRows(true),
+		"pg_available_extensions": extensionRows,
+		"pg_cast":                 castRows,
+		"pg_class":                classRows,
+		"pg_collation":            collationRows,
+		"pg_constraint":           each(constraintRows, catalog.Table, catalog.Source),
+		"pg_database":             oneEach(databaseRow, catalog.Database),
+		"pg_db_role_setting":      oneEach(storedSettingsRow, catalog.Database, catalog.Role),
+		"pg_default_acl":          each(defaultGrantRows, catalog.Database, catalog.Schema),
+		"pg_depend":               dependencyRows,
+		"pg_description":          descriptionRows,
+		"pg_enum":                 each(labelRows, catalog.Type),
+		"pg_extension":            extensionRows,
+		"pg_foreign_data_wrapper": wrapperRows,
+		"pg_foreign_server":       serverRows,
+		"pg_foreign_table":        oneEach(foreignTableRow, catalog.Source),
+		"pg_group":                groupRows,
+		"pg_index":                each(indexRows, stored...),
+		"pg_indexes":              each(indexesRows, stored...),
+		"pg_init_privs":           initialGrantRows,
+		"pg_language":             languageRows,
+		"pg_matviews":             oneEach(materializedViewsRow, catalog.View),
+		"pg_namespace":            oneEach(namespaceRow, catalog.Schema),
+		"pg_operator":             operatorListRows,
+		"pg_proc":                 procedureRows,
+		"pg_rewrite":              oneEach(ruleRow, catalog.PlainView, catalog.View),
+		"pg_roles":                roleRows(false),
+		"pg_sequence":             oneEach(sequenceRow, catalog.Sequence),
+		"pg_sequences":            oneEach(sequencesRow, catalog.Sequence),
+		"pg_shadow":               userRows(true),
+		"pg_shdepend":             sharedDependencyRows,
+		"pg_shdescription":        oneEach(sharedDescriptionRow, catalog.Database, catalog.Role),
+		"pg_stat_all_tables":      oneEach(tableStatisticsRow, stored...),
+		"pg_stat_user_indexes":    each(indexStatisticsRows, stored...),
+		"pg_stat_user_tables":     oneEach(tableStatisticsRow, stored...),
+		"pg_tables":               oneEach(tablesRow, catalog.Table, catalog.System),
+		"pg_tablespace":           tablespaceRows,
+		"pg_type":                 typeRows,
+		"pg_user":                 userRows(false),
+		"pg_views":                oneEach(viewsRow, catalog.PlainView, catalog.System),
+	})
 }
 
-func namespaceRow(_ Subject, o *catalog.Object) row {
-	return row{"oid": int64(o.ID), "nspname": o.Name, "nspowner": ownerOID}
-}
-
-func tableRow(s Subject, o *catalog.Object) row {
-	return row{
-		"schemaname": s.schemaOf(o), "tablename": o.Name, "tableowner": Owner, "hasindexes": s.hasIndexes(o),
-		"hasrules": false, "hastriggers": false, "rowsecurity": false,
+func withEmpty(names string, listings map[string]listing) map[string]listing {
+	for name := range strings.FieldsSeq(names) {
+		listings[name] = none
 	}
-}
-
-func (s Subject) hasIndexes(o *catalog.Object) bool {
-	return o.KeyName != "" || len(s.Catalog.Indexes(o)) > 0
-}
-
-func plainViewRows(s Subject, o *catalog.Object) ([]row, error) {
-	query, err := queryOf(o)
-	return []row{{"schemaname": s.schemaOf(o), "viewname": o.Name, "viewowner": Owner, "definition": query}}, err
-}
-
-func materializedViewRows(s Subject, o *catalog.Object) ([]row, error) {
-	query, err := queryOf(o)
-	return []row{{
-		"schemaname": s.schemaOf(o), "matviewname": o.Name, "matviewowner": Owner, "hasindexes": s.hasIndexes(o),
-		"ispopulated": true, "definition": query,
-	}}, err
-}
-
-// queryOf returns the text of a view's query, or nil for a system relation, which has none.
-func queryOf(view *catalog.Object) (any, error) {
-	if view.Kind == catalog.System {
-		return nil, nil
-	}
-	query, err := parser.ViewQuery(view.SQL)
-	return query + ";", err
-}
-
-func indexRows(s Subject, o *catalog.Object) (rows []row, _ error) {
-	add := func(name string, indexing catalog.Indexing, layout catalog.Layout) {
-		rows = append(rows, row{
-			"schemaname": s.schemaOf(o), "tablename": o.Name, "indexname": name,
-			"indexdef": s.indexSQL(o, name, indexing, layout),
-		})
-	}
-	if o.KeyName != "" {
-		add(o.KeyName, catalog.Indexing{Columns: o.Layout.Key, Unique: true}, o.Layout)
-	}
-	for _, index := range s.Catalog.Indexes(o) {
-		add(index.Name, *index.Indexing, index.Layout)
-	}
-	return rows, nil
-}
-
-func (s Subject) indexSQL(on *catalog.Object, name string, index catalog.Indexing, layout catalog.Layout) string {
-	keys := on.NamesOf(index.Columns)
-	for i := range keys {
-		keys[i] = parser.QuoteIdentifier(keys[i]) + orderWords[layout.Order(i)]
-	}
-	kind, nulls := "INDEX", ""
-	if index.Unique {
-		kind = "UNIQUE INDEX"
-	}
-	if index.NullsEqual {
-		nulls = " NULLS NOT DISTINCT"
-	}
-	return fmt.Sprintf("CREATE %s %s ON %s.%s USING btree (%s)%s", kind, parser.QuoteIdentifier(name),
-		parser.QuoteIdentifier(s.schemaOf(on)), parser.QuoteIdentifier(on.Name), strings.Join(keys, ", "), nulls)
-}
-
-var orderWords = map[batch.Order]string{
-	{NullsFirst: true}: " NULLS FIRST", {Descending: true}: " DESC NULLS LAST",
-	{Descending: true, NullsFirst: true}: " DESC",
-}
-
-func sequenceRow(s Subject, o *catalog.Object) row {
-	options := o.Sequencing
-	r := row{
-		"schemaname": s.schemaOf(o), "sequencename": o.Name, "sequenceowner": Owner, "data_type": options.Kind.String(),
-		"start_value": options.Start, "min_value": options.Min, "max_value": options.Max,
-		"increment_by": options.Increment, "cycle": options.Cycle, "cache_size": options.Cache,
-	}
-	if position := s.Activity.Sequences.Position(o); position.Called {
-		r["last_value"] = position.Last
-	}
-	return r
+	return listings
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/functions/aggregate"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
+	sqlsystem "github.com/millrace-db/millrace/sql/functions/system"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -18,7 +19,7 @@ type Procedure struct {
 	OID       OID
 	Name      string
 	Arguments []types.Kind
-	// Object is nil for a built-in function, which is in pg_catalog and has the other fields.
+	// Object is nil for a built-in function, which has the other fields.
 	Object *catalog.Object
 
 	doc                         string
@@ -38,8 +39,9 @@ func (d Directory) Procedure(oid OID) (Procedure, bool) {
 
 // ProceduresNamed returns the overloads of a name in a schema.
 func (d Directory) ProceduresNamed(schema, name string) (found []Procedure) {
-	if schema == PGCatalog {
-		return slices.Clone(builtinProcedures().byName[name])
+	if own := FindIn("", schema); own != nil {
+		return slices.DeleteFunc(slices.Clone(builtinProcedures().byName[name]),
+			func(p Procedure) bool { return p.Schema() != OIDOf(own) })
 	}
 	if parent := d.Catalog.Find(d.Database.ID, schema); parent != nil {
 		for _, o := range d.Catalog.Functions(parent.ID, name) {
@@ -47,6 +49,17 @@ func (d Directory) ProceduresNamed(schema, name string) (found []Procedure) {
 		}
 	}
 	return found
+}
+
+// Schema returns the OID of the function's schema.
+func (p Procedure) Schema() OID {
+	switch {
+	case p.Object != nil:
+		return OID(p.Object.Parent)
+	case sqlsystem.IsInSchema(p.Name):
+		return SchemaOID
+	}
+	return PGCatalogOID
 }
 
 func procedureOf(o *catalog.Object) Procedure {
@@ -65,7 +78,7 @@ type procedureList struct {
 
 func (l *procedureList) add(p Procedure) {
 	// Operators, and the functions that only syntax calls, have no such name.
-	if strings.ContainsFunc(p.Name, func(r rune) bool { return r != '_' && !unicode.IsLower(r) && !unicode.IsDigit(r) }) {
+	if strings.ContainsFunc(p.Name, isNotInName) {
 		return
 	}
 	identity := p.Name
@@ -102,3 +115,5 @@ var builtinProcedures = sync.OnceValue(func() *procedureList {
 })
 
 const arrayInput = "array_in"
+
+func isNotInName(r rune) bool { return r != '_' && !unicode.IsLower(r) && !unicode.IsDigit(r) }

@@ -1,6 +1,7 @@
 package system
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -25,30 +26,38 @@ type registry struct {
 	definitions map[catalog.ID]definition
 }
 
-var (
-	theRegistry  registry
-	registration sync.Once
-)
+// registered is set by init, since the relations in the registry also read it.
+var registered func() *registry
 
-func registered() *registry {
-	registration.Do(theRegistry.fill)
-	return &theRegistry
-}
+func init() { registered = sync.OnceValue(newRegistry) }
 
-func (r *registry) fill() {
+func newRegistry() *registry {
+	r := &registry{}
 	r.byID, r.named = map[catalog.ID]*catalog.Object{}, map[[2]string]*catalog.Object{}
 	r.definitions = map[catalog.ID]definition{catalog.Rejections.ID: rejections}
-	contents := map[string][]definition{PGCatalog: pgCatalog, Schema: definitions, InformationSchema: informationSchema}
-	for i, oid := range []OID{PGCatalogOID, SchemaOID, InformationSchemaOID} {
-		name := Schemas[i]
-		schema := r.add("", &catalog.Object{ID: catalog.ID(oid), Kind: catalog.Schema, Name: name})
-		for j, d := range contents[name] {
-			o := r.add(name, &catalog.Object{
-				ID: schema.ID + 1 + catalog.ID(j), Kind: catalog.System, Parent: schema.ID, Name: d.name,
-				Columns: plain(d.columns),
-			})
-			r.definitions[o.ID] = d
+	own := slices.Clone(definitions)
+	for i := range own {
+		own[i].oid = SchemaOID + 1 + OID(i)
+	}
+	r.addSchema(PGCatalog, PGCatalogOID, declared(pgCatalogColumns, pgCatalog()))
+	r.addSchema(Schema, SchemaOID, own)
+	r.addSchema(InformationSchema, InformationSchemaOID, declared(informationSchemaColumns, informationSchema()))
+	return r
+}
+
+func (r *registry) addSchema(name string, oid OID, contents []definition) {
+	schema := r.add("", &catalog.Object{ID: catalog.ID(oid), Kind: catalog.Schema, Name: name})
+	for _, d := range contents {
+		o := r.add(name, &catalog.Object{
+			ID: catalog.ID(d.oid), Kind: catalog.System, Parent: schema.ID, Name: d.name, Columns: plain(d.columns),
+		})
+		for i := range d.required {
+			o.Columns[i].NotNull = d.required[i]
 		}
+		if slices.Contains(privateRelations, d.name) {
+			o.Grants = catalog.Table.InitialGrants(o.Owner)
+		}
+		r.definitions[o.ID] = d
 	}
 }
 
@@ -57,8 +66,6 @@ func (r *registry) add(schema string, o *catalog.Object) *catalog.Object {
 	r.objects, r.byID[o.ID], r.named[[2]string{schema, o.Name}] = append(r.objects, o), o, o
 	return o
 }
-
-func (r *registry) object(id catalog.ID) *catalog.Object { return r.byID[id] }
 
 func plain(columns []types.Column) (all []catalog.Column) {
 	for _, c := range columns {
@@ -69,3 +76,6 @@ func plain(columns []types.Column) (all []catalog.Column) {
 
 // FindIn returns the relation with a name in one of the Schemas, or nil.
 func FindIn(schema, name string) *catalog.Object { return registered().named[[2]string{schema, name}] }
+
+// catalogOID returns the OID of a relation of pg_catalog, by which pg_depend and others say what an OID is of.
+func catalogOID(name string) OID { return OIDOf(FindIn(PGCatalog, name)) }

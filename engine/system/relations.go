@@ -21,6 +21,7 @@ var rejections = definition{
 	kinds: []catalog.Kind{catalog.Source, catalog.Table}, rows: rejectedRows, columns: catalog.Rejections.Visible(),
 }
 
+// definitions is mr_catalog. Their OIDs follow from their places, so a new one goes last.
 var definitions = []definition{
 	{name: catalog.Rejections.Name, kinds: rejecting, rows: rejectedRows, columns: rejections.columns},
 	{

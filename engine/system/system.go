@@ -1,7 +1,8 @@
 // Package system is the schemas mr_catalog, pg_catalog and information_schema: relations whose rows are made, when they
-// are read, from the catalog that the statement sees, the store and the running dataflow.
+// are read, from the catalog that the statement sees, the store and the running dataflow. It also answers the SQL
+// functions that describe objects.
 //
-// A new relation is a call of describe, and its name in its schema's list.
+// One of PostgreSQL's relations is an entry in its schema's .txt file, and a listing in its schema's .go file.
 package system
 
 import (
@@ -19,39 +20,51 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-// Owner is the user who owns every object.
+// Owner is the name that the first superuser starts with.
 const Owner = "millrace"
 
-// Subject is the database that the relations describe.
+// Subject is the database that the relations describe. The functions need only the Catalog of its Moment.
 type Subject struct {
 	checkpoint.Moment
+	Context  context.Context
 	Database *catalog.Object
 	Clock    *checkpoint.Clock
 	Activity *Activity
 	Key      *secrets.Key
 	// Session is the one that asks, and whose temporary objects are shown.
-	Session int32
+	Session Session
 	// Actor is the role that asks.
 	Actor catalog.Actor
+	Zone  *time.Location
 
-	// system holds the system's own schemas and relations, which some of those relations list.
-	system *registry
-	// ctx is the statement's, and wanted names the columns that it reads.
-	ctx    context.Context
+	// wanted names the columns that the statement reads.
 	wanted []string
+}
+
+// Session is what is needed of the one that asks.
+type Session interface {
+	ProcessID() int32
+	// Schemas returns the search path, with the schemas that are searched unasked if implicit is set.
+	Schemas(implicit bool) []string
 }
 
 // Activity is what a running engine knows and no epoch holds.
 type Activity struct {
 	exec.Activity
 	Sequences *sequences.Counters
+	cache     rowCache
 }
 
-// definition declares a relation. A row holds a string, a bool, a number, a time.Time or nil for each column.
+// definition declares a relation. See appendValue for what a row may hold.
 type definition struct {
 	name    string
+	oid     OID
 	columns []types.Column
-	// kinds are the kinds of object that have rows, and rows gives those of one.
+	// required marks the columns that are NOT NULL, and isTable what PostgreSQL has as a table and not as a view.
+	required        []bool
+	isTable, cached bool
+	// list gives the rows. If it is nil, rows gives those of each object of the kinds, with their values in order.
+	list  listing
 	kinds []catalog.Kind
 	rows  func(s Subject, o *catalog.Object) ([][]any, error)
 }
@@ -62,70 +75,60 @@ func column(name string, kind types.Kind) types.Column {
 
 // Rows returns all the rows of a relation that this package returned, or of catalog.Rejections. A column that is not
 // wanted may be NULL.
-func Rows(ctx context.Context, relation *catalog.Object, wanted []int, s Subject) (*batch.Batch, error) {
-	s.system, s.ctx, s.wanted = registered(), ctx, relation.NamesOf(wanted)
-	d := s.system.definitions[relation.ID]
-	objects := s.objects(d.kinds)
+func Rows(relation *catalog.Object, wanted []int, s Subject) (*batch.Batch, error) {
+	s.wanted = relation.NamesOf(wanted)
+	d := registered().definitions[relation.ID]
 	if relation.Sequencing != nil {
-		d, objects = sequenceRelation, []*catalog.Object{relation}
+		d = sequenceRelation(relation)
+	}
+	if d.cached {
+		s.wanted = relation.ColumnNames()
+		return s.Activity.cache.get(s, relation, func() (*batch.Batch, error) { return s.build(d) })
+	}
+	return s.build(d)
+}
+
+func (s Subject) build(d definition) (*batch.Batch, error) {
+	if d.list != nil {
+		rows := d.list(s)
+		return s.gather(d, len(rows), func(i, position int) any { return rows[i][d.columns[position].Name] })
 	}
 	var all [][]any
-	for _, o := range objects {
+	for _, o := range s.objects(d.kinds...) {
 		rows, err := d.rows(s, o)
 		if err != nil {
 			return nil, err
 		}
 		all = append(all, rows...)
 	}
-	columns := make([]*batch.Vector, len(d.columns))
-	for i, c := range d.columns {
-		values := batch.NewBuilder(c.Type.Kind, len(all))
-		for _, row := range all {
-			appendValue(values, row[i])
-		}
-		columns[i] = values.Finish()
-	}
-	return batch.New(len(all), columns...), nil
-}
-
-func appendValue(to *batch.Builder, value any) {
-	switch value := value.(type) {
-	case string:
-		to.AppendString(value)
-	case bool:
-		batch.Append(to, value)
-	case int32:
-		batch.Append(to, value)
-	case float32:
-		batch.Append(to, value)
-	case int64:
-		batch.Append(to, value)
-	case time.Time:
-		batch.Append(to, types.TimestamptzOf(value))
-	default:
-		to.AppendNull()
-	}
+	return s.gather(d, len(all), func(i, position int) any { return all[i][position] })
 }
 
 // objects returns the system's and the database's objects of some kinds.
-func (s Subject) objects(kinds []catalog.Kind) []*catalog.Object {
-	return slices.DeleteFunc(slices.Concat(s.system.objects, s.Catalog.Dependents(s.Database)),
-		func(o *catalog.Object) bool { return !slices.Contains(kinds, o.Kind) || s.isAnotherSessions(o) })
+func (s Subject) objects(kinds ...catalog.Kind) []*catalog.Object {
+	return slices.DeleteFunc(slices.Concat(registered().objects, s.Catalog.All()), func(o *catalog.Object) bool {
+		return !slices.Contains(kinds, o.Kind) || s.directory().Object(OIDOf(o)) == nil || s.isAnotherSessions(o)
+	})
+}
+
+func (s Subject) directory() Directory { return Directory{s.Catalog, s.Database} }
+
+func (s Subject) temporarySchema() *catalog.Object {
+	return s.Catalog.Find(s.Database.ID, catalog.TemporarySchemaOf(s.Session.ProcessID()))
 }
 
 func (s Subject) isAnotherSessions(o *catalog.Object) bool {
-	return s.Catalog.IsTemporary(o) && s.schemaOf(o) != catalog.TemporarySchemaOf(s.Session)
+	return s.Catalog.IsTemporary(o) && s.directory().SchemaOf(o) != s.temporarySchema()
 }
 
 func (s Subject) isPaused(o *catalog.Object) bool {
 	return endpoint.Resolver{Catalog: s.Catalog, Key: s.Key}.IsPaused(o)
 }
 
-func (s Subject) schemaOf(o *catalog.Object) string {
-	if o.Kind == catalog.System {
-		return s.system.object(o.Parent).Name
-	}
-	return s.Catalog.Object(o.Parent).Name
-}
+func (s Subject) schemaOf(o *catalog.Object) string { return s.directory().SchemaOf(o).Name }
 
 func (s Subject) nameOf(o *catalog.Object) string { return o.NameIn(s.Catalog.Object(o.Parent)) }
+
+func (s Subject) ownerOf(o *catalog.Object) OID { return OID(s.Catalog.Whole(o).Owner) }
+
+func (s Subject) ownerName(o *catalog.Object) string { return s.RoleName(s.ownerOf(o)) }

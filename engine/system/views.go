@@ -5,7 +5,6 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec"
-	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -24,8 +23,7 @@ func viewRows(s Subject, o *catalog.Object) (rows [][]any, _ error) {
 		if i := slices.IndexFunc(builds, func(b exec.Build) bool { return b.Of() == o.ID }); i >= 0 {
 			progress = builds[i].Rows
 		}
-		count, err := s.rowsIn(o)
-		return s.statusRow(o, "running", nil, count, s.Bytes(o.ID), progress), err
+		return s.statusRow(o, "running", nil, s.rowsIn(o), s.Bytes(o.ID), progress), nil
 	}
 	if o.Name != Schema {
 		return nil, nil
@@ -36,17 +34,4 @@ func viewRows(s Subject, o *catalog.Object) (rows [][]any, _ error) {
 		}
 	}
 	return rows, nil
-}
-
-// rowsIn counts what a view has stored. That reads it all, so it is done only for a query that asks.
-func (s Subject) rowsIn(view *catalog.Object) (any, error) {
-	if !slices.Contains(s.wanted, "rows") {
-		return nil, nil
-	}
-	committed := s.Clock.Now()
-	defer committed.Release()
-	if !committed.Catalog.Has(view) {
-		return nil, nil
-	}
-	return relation.Count(s.ctx, committed.Read(relation.Collection(view.ID, catalog.RowsSlot)), view)
 }

@@ -50,6 +50,7 @@ var families = []struct {
 	{title: "Series", sets: series.Sets},
 	{title: "Advisory locks", funcs: system.AdvisoryFuncs},
 	{title: "Sequences", funcs: sequence.Funcs},
+	{title: "The catalog", funcs: system.CatalogFuncs, sets: system.CatalogSets},
 	{title: "The search path", funcs: system.PathFuncs},
 	{title: "The session", funcs: system.Funcs},
 }

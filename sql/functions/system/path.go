@@ -17,12 +17,12 @@ var PathFuncs = []kernel.Func{{
 	Doc:      "The schemas on the search path that exist. If the argument is true, `pg_catalog` is always among them.",
 	Examples: []kernel.Example{{SQL: "current_schemas(true)", Result: "{pg_catalog,public}"}},
 	Overloads: []kernel.Overload{kernel.PerCall(func(call kernel.Call) kernel.Overload {
-		return kernel.Strict1(func(implicit bool) (types.Array, error) {
-			names := types.BeginArray(nil, types.Text)
+		return giving(types.ArrayOf(types.NameKind), kernel.Strict1(func(implicit bool) (types.Array, error) {
+			names := types.BeginArray(nil, types.NameKind)
 			for _, name := range call.Session.(PathSession).Schemas(implicit) {
 				names.AppendString(name)
 			}
 			return types.Array(names.End()), nil
-		})
+		}))
 	})},
 }}

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 // version starts as PostgreSQL's does, because drivers parse it to learn what they may ask.
@@ -20,14 +22,14 @@ var sessionFuncs = []kernel.Func{
 	fact("version", "The version of PostgreSQL that Millrace answers as.",
 		kernel.Example{SQL: "left(version(), 13)", Result: "PostgreSQL 15"},
 		func(kernel.Session) (string, error) { return version, nil }),
-	fact("current_database", "The name of the session's database.",
+	nameFact("current_database", "The name of the session's database.",
 		kernel.Example{SQL: "current_database() <> ''", Result: "t"},
 		func(s kernel.Session) (string, error) { return s.Database(), nil }),
-	fact("current_schema", "The first schema on the search path that exists, or NULL.",
+	nameFact("current_schema", "The first schema on the search path that exists, or NULL.",
 		kernel.Example{SQL: "current_schema()", Result: "public"}, currentSchema),
-	fact("current_user", "The name of the user whose rights apply.",
+	nameFact("current_user", "The name of the user whose rights apply.",
 		kernel.Example{SQL: "current_user = session_user", Result: "t"}, user),
-	fact("session_user", "The name of the user who connected.",
+	nameFact("session_user", "The name of the user who connected.",
 		kernel.Example{SQL: "session_user <> ''", Result: "t"},
 		func(s kernel.Session) (string, error) { return s.SessionUser(), nil }),
 	fact("pg_backend_pid", "The number that identifies the session.",
@@ -84,6 +86,27 @@ func fact[R string | int32](
 		Name: name, Volatility: kernel.Stable, Doc: doc,
 		Examples: []kernel.Example{example}, Overloads: []kernel.Overload{overload},
 	}
+}
+
+// nameFact is fact for a result of type name.
+func nameFact(name, doc string, example kernel.Example, read func(kernel.Session) (string, error)) kernel.Func {
+	f := fact(name, doc, example, read)
+	f.Overloads[0] = giving(types.NameKind, f.Overloads[0])
+	return f
+}
+
+// giving is Overload.Returning for the adapters that take a result's kind from its Go type.
+func giving(kind types.Kind, o kernel.Overload) kernel.Overload {
+	bind := o.Bind
+	o.Result, o.Bind = kind, func(call kernel.Call) kernel.Kernel {
+		compute := bind(call)
+		return func(args []*batch.Vector, rows int, failures *kernel.Failures) *batch.Vector {
+			result := compute(args, rows, failures)
+			result.Kind = kind
+			return result
+		}
+	}
+	return o
 }
 
 func user(s kernel.Session) (string, error) { return s.User(), nil }
