@@ -5,6 +5,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/engine/sequences"
+	"github.com/millrace-db/millrace/engine/system"
 	"github.com/millrace-db/millrace/planner/bind"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/functions/sequence"
@@ -17,10 +18,13 @@ var _ sequence.Session = sessionInfo{}
 // sequence returns the sequence of the session's database that has an identifier.
 func (n names) sequence(id catalog.ID) (*catalog.Object, error) {
 	o := n.catalog.Object(id)
-	if o == nil || o.Kind != catalog.Sequence || n.catalog.Object(o.Parent).Parent != n.database.ID {
-		return nil, pgerr.New(pgerr.UndefinedTable, "sequence with OID %d does not exist", int64(id))
+	if o != nil && o.Kind == catalog.Sequence && n.catalog.Object(o.Parent).Parent == n.database.ID {
+		return o, nil
 	}
-	return o, nil
+	if class, ok := n.oids().Class(system.OID(id)); ok {
+		return nil, pgerr.New(pgerr.WrongObjectType, "%q is not a sequence", class.Name())
+	}
+	return nil, pgerr.New(pgerr.UndefinedTable, "sequence with OID %d does not exist", int64(id))
 }
 
 // sequenceFor is sequence for a role that needs one of some privileges on it.

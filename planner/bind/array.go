@@ -91,8 +91,7 @@ func (s *site) indirection(n *pg.A_Indirection) (*expr.Expr, error) {
 
 func (s *site) subscripted(e *expr.Expr, subscripts []*pg.A_Indices) (*expr.Expr, error) {
 	if e.Type.Kind.IsVector() {
-		cast, _ := functions.ResolveCast(e.Type.Kind, e.Type.Kind.Unvectored(), kernel.Implicit)
-		e = expr.Apply(cast, e)
+		e = castTo(e, e.Type.Kind.Unvectored())
 	}
 	element, isArray := e.Type.Element()
 	sliced := slices.ContainsFunc(subscripts, (*pg.A_Indices).GetIsSlice)

@@ -3,6 +3,7 @@ package bind
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -70,7 +71,8 @@ func functionName(call *pg.FuncCall) (string, error) {
 // isOwnFunction reports whether a call names, with its schema, one of the built-in functions outside pg_catalog.
 func isOwnFunction(call *pg.FuncCall) bool {
 	parts := words(call.Funcname)
-	return len(parts) == 2 && parts[0] == system.Schema && system.IsInSchema(parts[1])
+	return len(parts) == 2 && (parts[0] == system.Schema && system.IsInSchema(parts[1]) ||
+		parts[0] == "information_schema" && strings.HasPrefix(parts[1], "_pg_"))
 }
 
 // positional puts the arguments that a call of a built-in function gives by name in their places.
@@ -101,7 +103,7 @@ func positional(name string, call *pg.FuncCall) ([]*pg.Node, error) {
 
 func (b *Binder) function(name string, args ...*expr.Expr) (*expr.Expr, error) {
 	if name == "pg_typeof" && len(args) == 1 {
-		return expr.Literal(b.names.TypeName(args[0].Type.Kind)), nil
+		return b.typeOf(args[0]), nil
 	}
 	isView := func(o *catalog.Object) bool { return o.Kind == catalog.PlainView }
 	if b.standing != "" || slices.ContainsFunc(b.inlining.open, isView) {

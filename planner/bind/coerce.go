@@ -27,7 +27,7 @@ func (b *Binder) settle(e *expr.Expr) (*expr.Expr, error) {
 		return e, nil
 	}
 	if e.Op == expr.Parameter && b.Parameters[e.Index] != types.Unknown {
-		return e.As(b.Parameters[e.Index].Type()), nil
+		return b.typedParameter(e), nil
 	}
 	return b.coerce(e, types.Text.Type(), kernel.Implicit)
 }
@@ -41,6 +41,8 @@ func (b *Binder) coerce(e *expr.Expr, to types.Type, context kernel.Context) (_ 
 	}
 	switch from := e.Type.Kind; {
 	case from == to.Kind:
+	case to.Kind == types.OIDKind && oidUnder(e) != nil:
+		e = oidUnder(e)
 	case (from.IsString() || from == types.NameKind) && to.Kind.IsString(),
 		e.IsNullConstant() && canCast(from, to.Kind, context):
 		e = relabel(e, to.Kind.Type())
@@ -48,6 +50,9 @@ func (b *Binder) coerce(e *expr.Expr, to types.Type, context kernel.Context) (_ 
 		cast, ok := functions.ResolveCast(from, to.Kind, context)
 		if !ok {
 			return nil, pgerr.New(pgerr.CannotCoerce, "cannot cast type %s to %s", from, to.Kind)
+		}
+		if err := b.checkRegInput(to.Kind); err != nil {
+			return nil, err
 		}
 		e = expr.Apply(cast, e)
 		e.Type = to.Kind.Type()
@@ -84,9 +89,12 @@ func (b *Binder) giveType(e *expr.Expr, to types.Type) (*expr.Expr, error) {
 		if b.Parameters[e.Index] == types.Unknown {
 			b.Parameters[e.Index] = to.Kind
 		}
-		return e.As(b.Parameters[e.Index].Type()), nil
+		return b.typedParameter(e), nil
 	case e.IsNullConstant():
 		return expr.Null(to), nil
+	case holdsRegs(to.Kind):
+		literal, err := b.regLiteral(e.Vector().StringAt(0), to.Kind)
+		return literal, at(err, int32(e.Index))
 	}
 	value := batch.NewBuilder(to.Kind, 1)
 	if err := functions.TextParser(to, b.zone, b.names)(value, e.Vector().StringAt(0)); err != nil {

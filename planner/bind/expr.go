@@ -113,6 +113,11 @@ func (s *site) columnRef(ref *pg.ColumnRef) (*expr.Expr, error) {
 	parts := words(ref.Fields)
 	qualifier, name := parts[:len(parts)-1], parts[len(parts)-1]
 	for level := s; level != nil && !isStar(ref); level = level.enclosing {
+		if name == tableOIDName {
+			if oid := level.tableOID(qualifier); oid != nil {
+				return oid, nil
+			}
+		}
 		if columns, err := level.scope.under(qualifier); err == nil && (len(qualifier) > 0 || named(columns, name) != nil) {
 			column, err := level.scope.resolve(ref)
 			return level.reference(column, ref.Location), err
@@ -182,7 +187,16 @@ func (s *site) parameter(number int) (*expr.Expr, error) {
 	for len(s.Parameters) < number {
 		s.Parameters = append(s.Parameters, types.Unknown)
 	}
-	return &expr.Expr{Op: expr.Parameter, Type: s.Parameters[number-1].Type(), Index: number - 1}, nil
+	return s.typedParameter(&expr.Expr{Op: expr.Parameter, Index: number - 1}), nil
+}
+
+// typedParameter gives a parameter the type that it has so far. One of a reg kind arrives as a name or a number.
+func (b *Binder) typedParameter(e *expr.Expr) *expr.Expr {
+	kind := b.Parameters[e.Index]
+	if e = e.As(kind.Type()); holdsRegs(kind) {
+		return castTo(e, kind)
+	}
+	return e
 }
 
 // condition binds an expression that a construct needs to be boolean.
@@ -196,24 +210,4 @@ func (s *site) condition(n *pg.Node, construct string) (*expr.Expr, error) {
 			At(locationOf(n))
 	}
 	return s.coerce(e, types.Bool.Type(), kernel.Implicit)
-}
-
-func (s *site) collate(c *pg.CollateClause) (*expr.Expr, error) {
-	name, err := builtinName(c.Collname, c.Location)
-	if err != nil {
-		return nil, err
-	}
-	if name != "C" && name != "POSIX" && name != "default" {
-		return nil, pgerr.Unsupported("the collation %q", name).Hintf(`Text sorts by its bytes, as in the collation "C".`)
-	}
-	e, err := s.expr(c.Arg)
-	if err == nil && !isCollatable(e.Type.Kind) {
-		err = pgerr.New(pgerr.DatatypeMismatch, "collations are not supported by type %s", e.Type.Kind)
-	}
-	return e, err
-}
-
-func isCollatable(k types.Kind) bool {
-	k, _ = k.Element()
-	return k == types.Unknown || k == types.NodeTree || k.Category() == types.Text.Category()
 }

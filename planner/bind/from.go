@@ -58,8 +58,10 @@ func (b *Binder) fromItem(item *pg.Node, left scope) (input, error) {
 		return b.join(n.JoinExpr, left)
 	case *pg.Node_RangeFunction:
 		return b.in(left, "functions in FROM").functionItem(n.RangeFunction)
+	case *pg.Node_RangeTableSample:
+		return b.sample(n.RangeTableSample)
 	}
-	return input{}, pgerr.Unsupported("TABLESAMPLE, XMLTABLE or JSON_TABLE")
+	return input{}, pgerr.Unsupported("XMLTABLE or JSON_TABLE")
 }
 
 func aliased(node logical.Node, t table, alias *pg.Alias) (_ input, err error) {
@@ -115,7 +117,7 @@ func (b *Binder) scan(object *catalog.Object, schema string, alias *pg.Alias) (i
 		}
 	}
 	node, t := b.asUsed(object, scan, scan.Output)
-	t.schema, t.primaryKey = schema, primaryKey
+	t.schema, t.id, t.primaryKey = schema, object.ID, primaryKey
 	return aliased(node, t, alias)
 }
 

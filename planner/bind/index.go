@@ -70,15 +70,12 @@ func indexColumn(element *pg.IndexElem, relation *catalog.Object) (int, error) {
 		return 0, pgerr.Unsupported("an index on an expression").At(locationOf(element.Expr)).
 			Hintf("Compute the expression in a materialized view, and index that.")
 	}
-	if len(element.Collation)+len(element.Opclass) > 0 {
-		return 0, pgerr.Unsupported("a collation or operator class in an index")
-	}
 	position, ok := relation.ColumnNamed(element.Name)
 	if !ok {
 		return 0, pgerr.New(pgerr.UndefinedColumn, "column %q does not exist", element.Name).
 			Suggest(element.Name, relation.ColumnNames())
 	}
-	return position, nil
+	return position, checkIndexOrdering(element, relation.Columns[position].Type.Kind)
 }
 
 // checkIndexable refuses json, which has no equality.

@@ -19,10 +19,10 @@ import (
 func (b *Binder) Retype(table *catalog.Object, position int, to *pg.ColumnDef, indexed bool) (_ *expr.Expr, err error) {
 	b.AcceptParameters = false
 	column := table.Columns[position]
-	if to.CollClause != nil {
-		return nil, pgerr.Unsupported("COLLATE on a column").At(to.CollClause.Location)
-	}
 	if column.Type, err = b.declaredType(to.TypeName); err != nil {
+		return nil, err
+	}
+	if err := checkColumnCollation(to, column.Type.Kind); err != nil {
 		return nil, err
 	}
 	if indexed {

@@ -6,6 +6,7 @@ import (
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
@@ -22,6 +23,8 @@ type table struct {
 	// schema is empty unless the item is a relation under its own name.
 	schema, name string
 	columns      []logical.Column
+	// id is set for a relation that is scanned.
+	id catalog.ID
 	// primaryKey lists the IDs of a table's key columns, if it declares any.
 	primaryKey []int
 	// lone is set for a function of one column, whose name as a value means that column.

@@ -13,9 +13,9 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-// withoutRegclass takes the cast to regclass, a type that nothing else has, off the sequence that a call names.
+// withoutRegclass takes the cast to regclass off a sequence's quoted name, which means the same without it.
 func withoutRegclass(name string, args []*pg.Node) []*pg.Node {
-	if len(args) == 0 || !sequence.TakesSequence(name) || args[0].GetTypeCast() == nil {
+	if len(args) == 0 || !sequence.TakesSequence(name) || args[0].GetTypeCast().GetArg().GetAConst().GetSval() == nil {
 		return args
 	}
 	cast := args[0].GetTypeCast()
@@ -28,6 +28,9 @@ func withoutRegclass(name string, args []*pg.Node) []*pg.Node {
 // identifySequence replaces a quoted name, as the first argument of a call, by the sequence's identifier, which
 // outlasts RENAME. As in PostgreSQL, a value of type text, or a name in a function's body, is looked up at each run.
 func (b *Binder) identifySequence(args []*expr.Expr) ([]*expr.Expr, error) {
+	if len(args) > 0 && (args[0].Type.Kind == types.Regclass || args[0].Type.Kind == types.OIDKind) {
+		return slices.Concat([]*expr.Expr{castTo(args[0], types.Int8)}, args[1:]), nil
+	}
 	if len(args) == 0 || len(b.inlining.open) > 0 {
 		return args, nil
 	}

@@ -30,6 +30,9 @@ func (b *Binder) Standing(stmt *pg.SelectStmt, names []parser.Name, relation *ca
 		if i < len(names) {
 			c.Name = names[i].Text
 		}
+		if err := checkLasting(c.Type); err != nil {
+			return q, err
+		}
 		if err := addColumn(relation, catalog.Column{Column: c.Column}); err != nil {
 			return q, pgerr.From(err).Hintf("Give the columns different names with AS.")
 		}

@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"cmp"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -77,8 +79,8 @@ func layOut(table *catalog.Object) {
 }
 
 func (b *Binder) tableColumn(table *catalog.Object, definition *pg.ColumnDef) (err error) {
-	if definition.CollClause != nil || definition.Compression != "" || definition.StorageName != "" {
-		return pgerr.Unsupported("COLLATE, COMPRESSION or STORAGE on a column")
+	if definition.Compression != "" || definition.StorageName != "" {
+		return pgerr.Unsupported("COMPRESSION or STORAGE on a column")
 	}
 	if err := addColumn(table, catalog.Column{Column: types.Column{Name: definition.Colname}}); err != nil {
 		return err
@@ -92,7 +94,7 @@ func (b *Binder) tableColumn(table *catalog.Object, definition *pg.ColumnDef) (e
 		if column.Type, err = b.columnType(definition.TypeName); err != nil {
 			return err
 		}
-		if err := checkStorable(*column); err != nil {
+		if err := cmp.Or(checkStorable(*column), checkColumnCollation(definition, column.Type.Kind)); err != nil {
 			return err
 		}
 	}
@@ -123,14 +125,10 @@ func (b *Binder) tableColumn(table *catalog.Object, definition *pg.ColumnDef) (e
 }
 
 func checkStorable(column catalog.Column) error {
-	switch kind, _ := column.Type.Kind.Element(); {
-	case kind == types.RecordKind || kind == types.Void:
+	if kind, _ := column.Type.Kind.Element(); kind == types.RecordKind || kind == types.Void {
 		return pgerr.New(pgerr.InvalidTableDefinition, "column %q has pseudo-type %s", column.Name, column.Type)
-	case kind.IsReg():
-		return pgerr.Unsupported("a stored column of type %s", column.Type).
-			Hintf("Cast it to oid, which outlasts a rename, or to text.")
 	}
-	return nil
+	return checkLasting(column.Type)
 }
 
 func (b *Binder) setDefault(column *catalog.Column, value *pg.Node) (err error) {

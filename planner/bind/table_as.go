@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"cmp"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 	"google.golang.org/protobuf/proto"
 
@@ -32,7 +34,7 @@ func (b *Binder) TableAs(stmt *pg.CreateTableAsStmt, table *catalog.Object) (q l
 		if i < len(names) {
 			c.Name = names[i]
 		}
-		if err := addColumn(table, catalog.Column{Column: c.Column}); err != nil {
+		if err := cmp.Or(checkLasting(c.Type), addColumn(table, catalog.Column{Column: c.Column})); err != nil {
 			return q, err
 		}
 	}

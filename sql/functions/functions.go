@@ -47,6 +47,7 @@ var families = []struct {
 	{title: "Arrays and rows", funcs: array.Funcs, sets: array.Sets},
 	{title: "Enums", funcs: enum.Funcs},
 	{title: "Types of the catalogs", funcs: catalogtype.Funcs, casts: catalogtype.Casts},
+	{title: "Sampling", funcs: maths.SampleFuncs},
 	{title: "Series", sets: series.Sets},
 	{title: "Advisory locks", funcs: system.AdvisoryFuncs},
 	{title: "Sequences", funcs: sequence.Funcs},

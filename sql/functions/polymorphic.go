@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/millrace-db/millrace/sql/functions/kernel"
@@ -16,6 +17,23 @@ var pseudoNames = map[types.Kind]string{
 	kernel.AnyCompatibleArray: "anycompatiblearray",
 	kernel.AnyEnum:            "anyenum",
 }
+
+// PseudoTypes has the names of the kinds that only declarations have, by their OIDs.
+var PseudoTypes = func() map[uint32]string {
+	byOID := map[uint32]string{}
+	for kind, name := range pseudoNames {
+		byOID[DeclaredOID(kind)] = name
+	}
+	return byOID
+}()
+
+var pseudoOIDs = map[types.Kind]uint32{
+	kernel.Any: 2276, kernel.AnyArray: 2277, kernel.AnyElement: 2283, kernel.AnyEnum: 3500, kernel.AnyCompatible: 5077,
+	kernel.AnyCompatibleArray: 5078,
+}
+
+// DeclaredOID is Kind.OID for a kind in a declaration.
+func DeclaredOID(kind types.Kind) uint32 { return cmp.Or(pseudoOIDs[kind], kind.OID()) }
 
 // declaredName is Kind.Name for a kind in a declaration.
 func declaredName(kind types.Kind) string {
@@ -47,8 +65,11 @@ func (p parameters) element(args []types.Kind) (types.Kind, bool) {
 	for i, arg := range args {
 		if declared := p.declared(i); isPolymorphic(declared) && arg != types.Unknown {
 			if wantsArray(declared) {
+				if !p.variadic { // ARRAY[...] takes vectors as elements
+					arg = arg.Unvectored()
+				}
 				var isArray bool
-				if arg, isArray = arg.Unvectored().Element(); !isArray {
+				if arg, isArray = arg.Element(); !isArray {
 					return types.Unknown, false
 				}
 			}

@@ -38,6 +38,7 @@ const (
 	InvalidRowCountInOffset       Code = "2201X"
 	CharacterNotInRepertoire      Code = "22021"
 	InvalidParameterValue         Code = "22023"
+	InvalidTablesampleArgument    Code = "2202H"
 	InvalidEscapeSequence         Code = "22025"
 	InvalidTextRepresentation     Code = "22P02"
 	InvalidBinaryRepresentation   Code = "22P03"

@@ -98,3 +98,11 @@ func (k Kind) definedFacts() kindFacts {
 	}
 	return facts
 }
+
+// ElementOID returns the OID of the enum type whose array has an OID, or else that OID.
+func ElementOID(oid uint32) uint32 {
+	if oid/arrayOIDOffset == 1 {
+		return oid - arrayOIDOffset
+	}
+	return oid
+}

@@ -6,6 +6,9 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
+// Expand names the one function here that is in information_schema.
+const Expand = "_pg_expandarray"
+
 // Sets lists the set-returning functions.
 var Sets = []kernel.SetFunc{
 	{
@@ -20,6 +23,15 @@ var Sets = []kernel.SetFunc{
 			generating[subscripter](types.Int4, kernel.AnyArray, types.Int4),
 			generating[subscripter](types.Int4, kernel.AnyArray, types.Int4, types.Bool),
 		},
+	},
+	{
+		Name: Expand, Doc: "In `information_schema`: each element `x`, with its place `n` counted from 1.",
+		Examples: []kernel.Example{{SQL: "information_schema._pg_expandarray('7 9'::int2vector)", Result: "7|1; 9|2"}},
+		Overloads: []kernel.SetOverload{{
+			Args:    []types.Kind{kernel.AnyArray},
+			Columns: []types.Column{{Name: "x", Type: kernel.AnyElement.Type()}, {Name: "n", Type: types.Int4.Type()}},
+			Bind:    func(kernel.Call) kernel.Generator { return new(numberer) },
+		}},
 	},
 	{
 		Name: "string_to_table", Doc: "The parts that `string_to_array` gives.",
@@ -64,6 +76,25 @@ func (u *unnester) Next(columns []*batch.Builder) (bool, error) {
 	element, u.rest = types.CutDatum(u.element, u.rest)
 	columns[0].AppendDatum(element)
 	return true, nil
+}
+
+type numberer struct {
+	unnester
+	count int32
+}
+
+func (n *numberer) Start(args []*batch.Vector, row int) error {
+	n.count = 0
+	return n.unnester.Start(args, row)
+}
+
+func (n *numberer) Next(columns []*batch.Builder) (bool, error) {
+	more, err := n.unnester.Next(columns)
+	if more {
+		n.count++
+		batch.Append(columns[1], n.count)
+	}
+	return more, err
 }
 
 type subscripter struct{ next, step, left int32 }

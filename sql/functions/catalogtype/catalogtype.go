@@ -20,7 +20,7 @@ var Funcs = slices.Concat([]kernel.Func{
 	comparison("<=", "Less than or equal.", "t"),
 	comparison(">", "Greater than.", "f"),
 	comparison(">=", "Greater than or equal.", "f"),
-}, regFuncs, inetFuncs)
+}, nameFuncs, identifierFuncs, sizeFuncs, inetFuncs)
 
 // comparison declares an operator that gives ascending when its left operand is the lesser.
 func comparison(symbol, doc, ascending string) kernel.Func {

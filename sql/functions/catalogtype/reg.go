@@ -71,5 +71,3 @@ func completing[A types.Value](partial func(A) (types.Reg, error)) kernel.Overlo
 		})
 	})
 }
-
-var regFuncs []kernel.Func
