@@ -1,58 +1,65 @@
 package engine
 
 import (
-	"context"
 	"fmt"
-	"math"
+	"maps"
 	"slices"
-	"time"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
-	"github.com/millrace-db/millrace/connectors"
-	"github.com/millrace-db/millrace/engine/subscription"
+	"github.com/millrace-db/millrace/engine/system"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
-	"github.com/millrace-db/millrace/sql/timegrid"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-// cursor is a subscription that FETCH reads.
+// cursor is a query or a subscription that FETCH reads.
 type cursor struct {
-	*subscription.Subscription
+	cursorRows
+	system.Cursor
 	columns []types.Column
 	// block is the transaction that declared it. Only a held cursor outlasts that, and only if it commits.
 	block *block
 	era   Era
-	held  bool
-	// broken says that a FETCH has failed after taking rows, so that what follows would have a gap.
-	broken bool
+}
+
+type cursorRows interface {
+	// fetch returns how many rows it has emitted or passed over.
+	fetch(*execution, *parser.Fetch) (int64, error)
+	Close()
 }
 
 // The bits of a cursor's options in PostgreSQL's tree.
 const (
-	binaryCursor = 0x01
-	scrollCursor = 0x02
-	heldCursor   = 0x20
+	binaryCursor   = 0x01
+	scrollCursor   = 0x02
+	noScrollCursor = 0x04
+	heldCursor     = 0x20
 )
 
-func planDeclare(stmt *pg.DeclareCursorStmt, columns []types.Column, start subscriber) (plan, error) {
-	if stmt.Options&(binaryCursor|scrollCursor) != 0 {
-		return plan{}, pgerr.Unsupported("a BINARY or SCROLL cursor")
+// declaring plans a DECLARE, given how to open its rows.
+func declaring(
+	stmt *pg.DeclareCursorStmt, columns []types.Column, open func(*execution) (cursorRows, error),
+) (plan, error) {
+	has := func(option int32) bool { return stmt.Options&option != 0 }
+	if has(scrollCursor) && has(noScrollCursor) {
+		return plan{}, pgerr.New(pgerr.InvalidCursorDefinition, "cannot specify both SCROLL and NO SCROLL")
 	}
 	return plan{run: func(x *execution) (_ string, err error) {
-		c := &cursor{columns: columns, block: x.block, era: x.era, held: stmt.Options&heldCursor != 0}
+		c := &cursor{columns: columns, block: x.block, era: x.era, Cursor: system.Cursor{
+			Name: stmt.Portalname, Text: x.statement.Text, Declared: timeOf(x.env.StatementTime),
+			Held: has(heldCursor), Binary: has(binaryCursor), Scrollable: has(scrollCursor),
+		}}
 		switch {
-		case !c.held && !x.block.explicit:
+		case !c.Held && !x.block.explicit && !x.block.scripted:
 			return "", outsideBlock("DECLARE CURSOR").Hintf("Run BEGIN first, or declare the cursor WITH HOLD.")
-		case x.cursors[stmt.Portalname] != nil:
-			return "", pgerr.New(pgerr.DuplicateCursor, "cursor %q already exists", stmt.Portalname)
+		case x.cursors[c.Name] != nil:
+			return "", pgerr.New(pgerr.DuplicateCursor, "cursor %q already exists", c.Name)
 		}
-		if c.Subscription, err = start(x); err != nil {
+		if c.cursorRows, err = open(x); err != nil {
 			return "", err
 		}
-		// A cached FETCH may be that of an earlier cursor with the same name.
-		x.cursors[stmt.Portalname], x.cache = c, statementCache{}
+		x.cursors[c.Name] = c
 		return "DECLARE CURSOR", nil
 	}}, nil
 }
@@ -64,66 +71,41 @@ func (s *Session) cursorNamed(name string) (*cursor, error) {
 	return nil, pgerr.New(pgerr.InvalidCursorName, "cursor %q does not exist", name)
 }
 
-var fetchOptions = []connectors.Option{{Name: "timeout"}}
+// CursorColumns describes a cursor that DECLARE has made, if there is one with the name.
+func (s *Session) CursorColumns(name string) (_ []types.Column, binary, found bool) {
+	if c := s.cursors[name]; c != nil {
+		return c.columns, c.Binary, true
+	}
+	return nil, false, false
+}
+
+// CloseCursor closes the cursor with a name, if there is one.
+func (s *Session) CloseCursor(name string) {
+	s.closeCursors(func(c *cursor) bool { return c.Name == name })
+}
+
+// Cursors implements system.Live.
+func (s sessionInfo) Cursors() (all []system.Cursor) {
+	for _, name := range slices.Sorted(maps.Keys(s.cursors)) {
+		all = append(all, s.cursors[name].Cursor)
+	}
+	return all
+}
 
 func (p *planning) planFetch(stmt *parser.Fetch) (plan, error) {
-	planned, err := p.cursorNamed(stmt.Portalname)
+	c, err := p.cursorNamed(stmt.Portalname)
 	if err != nil {
 		return plan{}, err
 	}
-	if stmt.Ismove || stmt.Direction != pg.FetchDirection_FETCH_FORWARD || stmt.HowMany < 1 {
-		return plan{}, pgerr.Unsupported("MOVE, or a FETCH that does not go forward,")
+	p.transient, p.binary = true, c.Binary
+	columns, tag := c.columns, "FETCH "
+	if stmt.Ismove {
+		columns, tag = nil, "MOVE "
 	}
-	timeout, err := fetchTimeout(optionValues(stmt.Options))
-	return plan{planned.columns, func(x *execution) (string, error) {
-		c, err := x.cursorNamed(stmt.Portalname)
-		if err != nil {
-			return "", err
-		}
-		if !slices.Equal(c.columns, planned.columns) {
-			return "", pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")
-		}
-		if c.broken {
-			return "", pgerr.New(pgerr.ObjectNotInPrerequisiteState, "cursor %q has failed", stmt.Portalname).
-				Hintf("Close it, and subscribe again.")
-		}
-		count, err := x.fetch(c, int(stmt.HowMany), timeout)
-		return fmt.Sprint("FETCH ", count), err
-	}}, atOption(err, stmt.Options)
-}
-
-// fetchTimeout returns how long FETCH waits for its first row.
-func fetchTimeout(given map[string]string) (time.Duration, error) {
-	options, err := connectors.Resolve(fetchOptions, given)
-	value, limited := options["timeout"]
-	if !limited {
-		return math.MaxInt64, err
-	}
-	length, err := intervalOption("timeout", value)
-	if !timegrid.IsModest(length) {
-		return math.MaxInt64, err
-	}
-	return time.Duration(min(timegrid.Micros(length), math.MaxInt64/1000)) * time.Microsecond, err
-}
-
-// fetch emits the rows that are ready, up to a limit. If none is, it waits for one.
-func (x *execution) fetch(c *cursor, limit int, timeout time.Duration) (count int, _ error) {
-	x.dropSnapshot()
-	patience, cancel := context.WithTimeout(x.ctx, timeout)
-	defer cancel()
-	for emit := x.output(&count); count < limit; {
-		rows, err := c.Poll(limit - count)
-		if rows != nil {
-			err = emit(rows)
-		}
-		if c.broken = err != nil; c.broken || rows == nil && (count > 0 || x.engine.options.Bounded) {
-			return count, err
-		}
-		if rows == nil && c.Wait(patience) != nil {
-			return 0, context.Cause(x.ctx)
-		}
-	}
-	return count, nil
+	return plan{columns, func(x *execution) (string, error) {
+		count, err := c.fetch(x, stmt)
+		return fmt.Sprint(tag, count), err
+	}}, nil
 }
 
 func (x *execution) closeCursor(stmt *pg.ClosePortalStmt) (string, error) {
@@ -131,14 +113,14 @@ func (x *execution) closeCursor(stmt *pg.ClosePortalStmt) (string, error) {
 		x.closeCursors(everyCursor)
 		return "CLOSE CURSOR ALL", nil
 	}
-	named, err := x.cursorNamed(stmt.Portalname)
-	x.closeCursors(func(c *cursor) bool { return c == named })
+	_, err := x.cursorNamed(stmt.Portalname)
+	x.CloseCursor(stmt.Portalname)
 	return "CLOSE CURSOR", err
 }
 
 // endCursors closes the cursors that do not outlast the open transaction.
 func (s *Session) endCursors(committed bool) {
-	s.closeCursors(func(c *cursor) bool { return c.block == s.block && (!committed || !c.held) })
+	s.closeCursors(func(c *cursor) bool { return c.block == s.block && (!committed || !c.Held) })
 }
 
 func everyCursor(*cursor) bool { return true }

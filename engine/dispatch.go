@@ -19,6 +19,7 @@ func (p *planning) plan(node any) (plan, error) {
 		if into := bind.SelectInto(stmt); into != nil {
 			return p.planTableAs(into)
 		}
+		p.streams = true
 		return p.planSelect(stmt)
 	case *pg.CreateTableAsStmt:
 		return p.planTableAs(stmt)
@@ -29,17 +30,32 @@ func (p *planning) plan(node any) (plan, error) {
 	case *pg.CopyStmt:
 		return p.planCopy(stmt)
 	case *parser.Subscribe:
+		p.streams = true
 		return p.planSubscribe(stmt)
 	case *parser.Fetch:
 		return p.planFetch(stmt)
 	case *pg.ClosePortalStmt:
 		return command(stmt, (*execution).closeCursor), nil
 	case *pg.DeclareCursorStmt:
-		return plan{}, pgerr.Unsupported("a cursor for a query").At(p.statement.Offset).
-			Hintf("A cursor can be declared for SUBSCRIBE. Drivers can fetch a query's rows some at a time.")
+		return p.planDeclareQuery(stmt)
+	case *pg.PrepareStmt:
+		return command(stmt, (*execution).prepareNamed), nil
+	case *pg.ExecuteStmt:
+		return p.planExecute(stmt)
+	case *pg.DeallocateStmt:
+		return command(stmt, (*execution).deallocate), nil
+	case *pg.UnlistenStmt:
+		// There is no LISTEN, so the session is already as this asks.
+		return plan{run: func(*execution) (string, error) { return "UNLISTEN", nil }}, nil
 	case *parser.Explain:
+		if execute, ok := stmt.Node.(*pg.ExecuteStmt); ok {
+			return p.planExplainExecute(stmt, execute)
+		}
 		return p.planExplain(stmt)
 	case *pg.VariableShowStmt:
+		if stmt.Name == "all" {
+			return planShowAll(), nil
+		}
 		return p.planShowSetting(stmt)
 	case *parser.ShowObjects:
 		return planShowObjects(stmt), nil
@@ -68,7 +84,7 @@ func (p *planning) plan(node any) (plan, error) {
 	case *pg.ViewStmt:
 		return command(stmt, (*execution).createPlainView), nil
 	case *pg.CreateFunctionStmt:
-		return command(stmt, (*execution).createFunction), nil
+		return command(stmt, (*execution).createCheckedFunction), nil
 	case *pg.CreateEnumStmt:
 		return command(stmt, (*execution).createEnum), nil
 	case *pg.AlterEnumStmt:

@@ -73,7 +73,8 @@ type Engine struct {
 
 	mu sync.Mutex
 	// sessions counts the sessions in each database, and of each role.
-	sessions map[catalog.ID]int
+	sessions  map[catalog.ID]int
+	processes map[int32]*process
 }
 
 // Open opens or creates the store in a folder, and resumes all that it defines.
@@ -95,7 +96,7 @@ func Open(o Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &Engine{options: o, store: store, key: key, sessions: map[catalog.ID]int{}}
+	e := &Engine{options: o, store: store, key: key, sessions: map[catalog.ID]int{}, processes: map[int32]*process{}}
 	e.queryMemory = budget.NewPool(max(o.Memory*3/8, leastQueryMemory))
 	// The collections of an object that never committed may linger, so its identifier is spent too.
 	committed := store.Committed()

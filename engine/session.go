@@ -36,11 +36,13 @@ type Session struct {
 	// reported is the settings at the last call of Reported.
 	reported *settings.Values
 	// block is the open transaction, or nil.
-	block   *block
-	era     Era
-	locks   *locks.Owner
-	cache   statementCache
-	cursors map[string]*cursor
+	block      *block
+	era        Era
+	locks      *locks.Owner
+	cache      statementCache
+	cursors    map[string]*cursor
+	statements map[string]*Named
+	process    *process
 }
 
 // Connect opens a session for a user who has been authenticated, with the settings that the client asks for.
@@ -53,7 +55,11 @@ func (e *Engine) Connect(user, database string, asked map[string]string, client 
 	if err := (names{s, now.Catalog}).logIn(user, database, asked); err != nil {
 		return nil, err
 	}
+	if peer, ok := client.(Peer); ok {
+		s.process.peer, s.settings = peer, s.settings.Serving(peer.ServerSettings())
+	}
 	s.admit()
+	s.publish()
 	return s, nil
 }
 
@@ -70,6 +76,7 @@ func (s *Session) twin(client Client) *Session {
 func (e *Engine) newSession(client Client) *Session {
 	return &Session{
 		engine: e, client: client, processID: e.lastProcess.Add(1), locks: &locks.Owner{}, cursors: map[string]*cursor{},
+		statements: map[string]*Named{}, process: &process{ended: make(chan struct{})},
 	}
 }
 
@@ -91,10 +98,21 @@ func (s *Session) Close() {
 	defer s.engine.mu.Unlock()
 	s.engine.sessions[s.database.ID]--
 	s.engine.sessions[s.login]--
+	if s.engine.processes[s.processID] != nil {
+		delete(s.engine.processes, s.processID)
+		close(s.process.ended)
+	}
 }
 
 // ProcessID returns the number by which a cancel request names the session.
 func (s *Session) ProcessID() int32 { return s.processID }
+
+// IsSuperuser reports whether the role that connected is one.
+func (s *Session) IsSuperuser() bool {
+	now := s.engine.clock.Now()
+	defer now.Release()
+	return now.Catalog.As(s.login).IsSuperuser()
+}
 
 // Zone returns the session's time zone.
 func (s *Session) Zone() *time.Location { return s.settings.Zone }

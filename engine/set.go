@@ -22,9 +22,9 @@ func (x *execution) set(stmt *pg.VariableSetStmt) (string, error) {
 		x.settings, x.block.ifCommitted = x.initial.Acting(x.settings.Identity), x.initial.Acting(x.block.ifCommitted.Identity)
 		return "RESET", nil
 	case stmt.Kind == pg.VariableSetKind_VAR_RESET:
-		return "RESET", x.reset(stmt)
+		return "RESET", x.reset(stmt.Name, stmt.IsLocal)
 	case stmt.Kind == pg.VariableSetKind_VAR_SET_DEFAULT:
-		return "SET", x.reset(stmt)
+		return "SET", x.reset(stmt.Name, stmt.IsLocal)
 	case stmt.Kind == pg.VariableSetKind_VAR_SET_VALUE:
 		value, err := settingText(stmt)
 		if err != nil {
@@ -39,14 +39,48 @@ func (x *execution) set(stmt *pg.VariableSetStmt) (string, error) {
 	return "", pgerr.Unsupported("this form of SET")
 }
 
-func (x *execution) reset(stmt *pg.VariableSetStmt) error {
-	// A parameter with no initial value is either the user's own, or one that assign refuses.
-	_, value, _ := x.initial.Get(stmt.Name)
-	return x.assign(stmt.Name, value, stmt.IsLocal)
+func (x *execution) reset(name string, local bool) error {
+	return x.assign(name, sessionInfo{x}.InitialSetting(name), local)
+}
+
+// InitialSetting implements system.Live. A parameter with none is either the user's own, or one that assign refuses.
+func (s sessionInfo) InitialSetting(name string) string {
+	switch strings.ToLower(name) {
+	case isolationMode:
+		return string(settings.ReadCommitted)
+	case readOnlyMode:
+		return settings.OnOff(false)
+	}
+	_, value, _ := s.initial.Get(name)
+	return value
+}
+
+// SetConfig is set_config().
+func (s sessionInfo) SetConfig(name string, value *string, local bool) (string, error) {
+	if value == nil {
+		value = new(s.InitialSetting(name))
+	}
+	if err := s.assign(name, *value, local); err != nil {
+		return "", err
+	}
+	return s.Setting(name)
+}
+
+func planShowAll() plan {
+	return textPlan("SHOW", []string{"name", "setting", "description"}, func(x *execution) (rows [][]string, _ error) {
+		for _, p := range settings.List() {
+			_, value, err := x.setting(p.Name)
+			if err != nil {
+				return nil, err
+			}
+			rows = append(rows, []string{p.Name, value, p.Doc})
+		}
+		return rows, nil
+	})
 }
 
 func (x *execution) assign(name, value string, local bool) error {
-	if name == isolationMode || name == readOnlyMode {
+	if name = strings.ToLower(name); name == isolationMode || name == readOnlyMode {
 		return x.setMode(name, value)
 	}
 	changed, err := x.setIn(x.settings, name, value)
@@ -94,13 +128,15 @@ func (x *execution) discard(stmt *pg.DiscardStmt) (string, error) {
 		x.discardTemporary()
 		return "DISCARD TEMP", nil
 	default:
-		return "", pgerr.Unsupported("this form of DISCARD")
+		x.cache = statementCache{}
+		return "DISCARD PLANS", nil
 	}
 	if x.block.explicit {
 		return "", pgerr.New(pgerr.ActiveTransaction, "DISCARD ALL cannot run inside a transaction block")
 	}
 	x.settings, x.block.ifCommitted = x.initial, x.initial
 	x.closeCursors(everyCursor)
+	clear(x.statements)
 	x.discardTemporary()
 	x.releaseAdvisory()
 	x.forgetSequences()

@@ -27,6 +27,10 @@ type Prepared struct {
 	Parameters  []types.Kind
 	ReturnsRows bool
 	Columns     []types.Column
+	// Streams says that the statement changes nothing, and so may be suspended or abandoned between its rows.
+	Streams bool
+	// Binary says that it fetches from a BINARY cursor.
+	Binary bool
 
 	statement parser.Statement
 	// declared and acceptsParameters are what Prepare was given.
@@ -37,6 +41,18 @@ type Prepared struct {
 	settings *settings.Values
 	run      func(*execution) (tag string, err error)
 	lockings lockings
+	traits
+	// shown is the text for pg_stat_activity.
+	shown string
+	runs  int64
+}
+
+// traits are what planning finds out about a statement.
+type traits struct {
+	// transient says that the plan is for a cursor or a named statement, and the name may come to mean another.
+	transient bool
+	// calls says that it runs a named statement.
+	calls bool
 }
 
 // plan is what a statement family makes of a statement.
@@ -53,6 +69,8 @@ type planning struct {
 	statement parser.Statement
 	// locking gathers the SELECTs with FOR UPDATE or the like that the statement's plans read.
 	locking []*logical.Locking
+	traits
+	streams, binary bool
 }
 
 // Prepare plans a statement against the definitions that the session sees now. A parameter whose type is
@@ -86,13 +104,20 @@ func (s *Session) now(stmt parser.Statement) (checkpoint.Moment, error) {
 	return s.block.Now()
 }
 
+// IsEmpty reports whether p is one that Prepare did not make, and that has nothing to run.
+func (p *Prepared) IsEmpty() bool { return p.run == nil }
+
 func (p *Prepared) isCurrent(s *Session, now checkpoint.Moment) bool {
-	return p.catalog == now.Catalog && p.settings == s.settings
+	return p.catalog == now.Catalog && p.settings == s.settings && !p.transient
 }
 
 func (s *Session) planning(c *catalog.Catalog, stmt parser.Statement) *planning {
 	n := names{s, c}
-	return &planning{names: n, Binder: bind.New(n, s.Zone()), statement: stmt}
+	var visible bind.Names = n
+	if s.settings.RestrictsViews || s.settings.RestrictsSources {
+		visible = restricted{n}
+	}
+	return &planning{names: n, Binder: bind.New(visible, s.Zone()), statement: stmt}
 }
 
 func (p *planning) explains() bool {
@@ -119,6 +144,7 @@ func (s *Session) prepare(
 		Parameters: p.Parameters, ReturnsRows: planned.columns != nil, Columns: planned.columns,
 		statement: stmt, declared: slices.Clone(declared), acceptsParameters: acceptParameters,
 		catalog: now.Catalog, settings: s.settings, run: planned.run, lockings: p.planLockings(),
+		Streams: p.streams, Binary: p.binary, traits: p.traits, shown: keptText(stmt),
 	}, nil
 }
 
@@ -146,8 +172,16 @@ func (s *Session) Execute(
 	args []*batch.Vector,
 	emit func(*batch.Batch) error,
 ) (string, error) {
-	for {
-		tag, err := s.execute(ctx, p, args, emit)
+	started := s.engine.timeOfDay()
+	s.showActive(p, started)
+	return s.executeOrRetry(ctx, p, args, emit, started)
+}
+
+func (s *Session) executeOrRetry(
+	ctx context.Context, p *Prepared, args []*batch.Vector, emit func(*batch.Batch) error, started types.Timestamptz,
+) (string, error) {
+	for p.runs++; ; {
+		tag, err := s.execute(ctx, p, args, emit, started)
 		// The data of a COPY cannot be had again.
 		if _, copies := p.statement.Node.(*pg.CopyStmt); copies || !errors.Is(err, txn.ErrReshaped) {
 			return tag, err
@@ -156,7 +190,7 @@ func (s *Session) Execute(
 }
 
 func (s *Session) execute(
-	ctx context.Context, p *Prepared, args []*batch.Vector, emit func(*batch.Batch) error,
+	ctx context.Context, p *Prepared, args []*batch.Vector, emit func(*batch.Batch) error, started types.Timestamptz,
 ) (string, error) {
 	now, err := s.now(p.statement)
 	if err != nil {
@@ -185,7 +219,7 @@ func (s *Session) execute(
 	x.env = &expr.Env{Parameters: x.relabelled(args), Env: kernel.Env{
 		Zone:            s.Zone(),
 		TransactionTime: s.open().began,
-		StatementTime:   s.engine.timeOfDay(),
+		StatementTime:   max(started, s.block.began),
 		Session:         sessionInfo{x},
 		Clock:           s.engine.options.Clock.Now,
 	}}

@@ -60,13 +60,14 @@ func (s *Session) InScript() { s.open().scripted = true }
 // IdleLimit returns how long the client may now leave the session waiting, or zero if for ever.
 func (s *Session) IdleLimit() time.Duration {
 	if s.Status() == 'I' {
-		return 0
+		return s.settings.IdleSessionTimeout
 	}
 	return s.settings.IdleInTransactionTimeout
 }
 
 // Sync commits the implicit transaction, if one is open. That builds any new views, so it can take long.
 func (s *Session) Sync(ctx context.Context) error {
+	defer s.showIdle()
 	if s.block == nil || s.block.explicit {
 		return nil
 	}
@@ -78,6 +79,7 @@ func (s *Session) Sync(ctx context.Context) error {
 // Fail rolls back an implicit transaction. An explicit one undoes all since its last savepoint or its start, which
 // frees those locks, and waits for ROLLBACK.
 func (s *Session) Fail() {
+	defer s.showIdle()
 	if s.block == nil || !s.block.explicit {
 		s.rollback()
 		return
@@ -100,7 +102,7 @@ func (s *Session) commit(ctx context.Context) error {
 		return err
 	}
 	created := s.block.Created()
-	writes, err := s.block.Commit(ctx)
+	writes, err := s.commitWatched(ctx)
 	if err != nil {
 		s.rollback()
 		return err

@@ -39,8 +39,8 @@ type conn struct {
 	// reported holds the settings as the client knows them.
 	reported map[string]string
 
-	statements map[string]*statement
-	portals    map[string]*portal
+	unnamed *statement
+	portals map[string]*portal
 	// sql is the text that the position of an error or notice refers to.
 	sql string
 	// executing is the context of the latest statement, which a COPY needs to wait for its data.
@@ -52,7 +52,7 @@ type conn struct {
 }
 
 func newConn(ctx context.Context, server *Server, socket net.Conn) *conn {
-	c := &conn{server: server, socket: socket, statements: map[string]*statement{}, portals: map[string]*portal{}}
+	c := &conn{server: server, socket: socket, portals: map[string]*portal{}}
 	c.ctx, c.hangUp = context.WithCancelCause(ctx)
 	return c
 }

@@ -14,7 +14,9 @@ const (
 )
 
 func (c *conn) parse(m *pgproto3.Parse) error {
-	delete(c.statements, "")
+	if m.Name == "" {
+		c.unnamed = nil
+	}
 	c.sql = m.Query
 	script, err := c.session.Parse(m.Query)
 	if err != nil {
@@ -36,11 +38,10 @@ func (c *conn) parse(m *pgproto3.Parse) error {
 	if err != nil {
 		return err
 	}
-	if c.statements[m.Name] != nil {
-		return pgerr.New(pgerr.DuplicatePreparedStatement, "prepared statement %q already exists", m.Name)
-	}
 	s.oids = parameterOIDs(s.prepared.Parameters, m.ParameterOIDs)
-	c.statements[m.Name] = s
+	if err := c.keep(m.Name, s); err != nil {
+		return err
+	}
 	c.send(&pgproto3.ParseComplete{})
 	return nil
 }
@@ -54,7 +55,7 @@ func (c *conn) bind(m *pgproto3.Bind) error {
 		return err
 	}
 	c.closePortal("")
-	if c.portals[m.DestinationPortal] != nil {
+	if m.DestinationPortal != "" && c.isOpen(m.DestinationPortal) {
 		return pgerr.New(pgerr.DuplicateCursor, "cursor %q already exists", m.DestinationPortal)
 	}
 	p := &portal{statement: s, formats: m.ResultFormatCodes, era: c.session.Era()}
@@ -82,6 +83,9 @@ func (c *conn) describe(m *pgproto3.Describe) error {
 		c.send(&pgproto3.ParameterDescription{ParameterOIDs: s.oids})
 		c.describeRows(s, nil)
 	case ofPortal:
+		if c.portals[m.Name] == nil && c.describeCursor(m.Name) {
+			return nil
+		}
 		p, err := c.portalNamed(m.Name)
 		if err != nil {
 			return err
@@ -132,9 +136,12 @@ func (c *conn) execute(m *pgproto3.Execute) error {
 func (c *conn) close(m *pgproto3.Close) error {
 	switch m.ObjectType {
 	case ofStatement:
-		delete(c.statements, m.Name)
+		if c.session.Forget(m.Name); m.Name == "" {
+			c.unnamed = nil
+		}
 	case ofPortal:
 		c.closePortal(m.Name)
+		c.session.CloseCursor(m.Name)
 	default:
 		return violation("invalid CLOSE message subtype %d", m.ObjectType)
 	}

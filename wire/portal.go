@@ -9,11 +9,9 @@ import (
 	"strings"
 
 	"github.com/jackc/pgx/v5/pgproto3"
-	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/engine"
 	"github.com/millrace-db/millrace/sql/batch"
-	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -59,13 +57,12 @@ func (c *conn) runToEnd(p *portal) error {
 
 // fetch sends a portal's next rows: at most limit, if that is positive.
 func (c *conn) fetch(p *portal, limit int) error {
-	if !p.started {
-		p.started, p.cursor = true, c.openCursor(p)
-	}
 	if limit <= 0 {
 		limit = math.MaxInt
 	}
-	sent, err := c.advance(p, limit)
+	c.session.Resume(p.prepared)
+	rows := c.outputOf(p.statement, p.formats).rows
+	sent, err := c.advance(p, limit, func(b *batch.Batch, start, end int) error { return c.sendRows(rows, b, start, end) })
 	switch {
 	case err != nil:
 		return err
@@ -77,14 +74,16 @@ func (c *conn) fetch(p *portal, limit int) error {
 	return nil
 }
 
-func (c *conn) advance(p *portal, limit int) (sent int, _ error) {
+func (c *conn) advance(p *portal, limit int, send func(b *batch.Batch, start, end int) error) (sent int, _ error) {
+	if !p.started {
+		p.started, p.cursor = true, c.openCursor(p)
+	}
 	cur := p.cursor
 	if cur == nil {
 		return 0, nil
 	}
 	c.running.Store(&cur.cancel)
 	defer c.running.Store(nil)
-	rows := c.outputOf(p.statement, p.formats).rows
 	for sent < limit {
 		if cur.current == nil || cur.position == cur.current.Len() {
 			var more bool
@@ -95,7 +94,7 @@ func (c *conn) advance(p *portal, limit int) (sent int, _ error) {
 			cur.position = 0
 		}
 		n := min(limit-sent, cur.current.Len()-cur.position)
-		if err := c.sendRows(rows, cur.current, cur.position, cur.position+n); err != nil {
+		if err := send(cur.current, cur.position, cur.position+n); err != nil {
 			return sent, err
 		}
 		cur.position, sent = cur.position+n, sent+n
@@ -114,9 +113,7 @@ func (c *conn) openCursor(p *portal) *cursor {
 			return nil
 		})
 	}
-	switch p.node.(type) {
-	case *pg.SelectStmt, *parser.Subscribe:
-	default:
+	if !p.prepared.Streams {
 		// A write must take effect whole, however few of the rows it returns are fetched.
 		batches = p.inAdvance(batches)
 	}
@@ -153,6 +150,9 @@ func recount(tag string, rows int) string {
 func (c *conn) portalNamed(name string) (*portal, error) {
 	if p := c.portals[name]; p != nil {
 		return p, nil
+	}
+	if c.isOpen(name) {
+		return nil, pgerr.Unsupported("the Execute message for a cursor that DECLARE made").Hintf("Use FETCH.")
 	}
 	return nil, pgerr.New(pgerr.InvalidCursorName, "portal %q does not exist", name)
 }

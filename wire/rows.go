@@ -24,6 +24,13 @@ const (
 // none, which means text.
 type formats []int16
 
+func formatOfAll(binary bool) formats {
+	if binary {
+		return formats{pgproto3.BinaryFormat}
+	}
+	return nil
+}
+
 func (f formats) fit(values int) bool { return len(f) <= 1 || len(f) == values }
 
 func (f formats) of(i int) int16 {

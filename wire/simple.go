@@ -11,7 +11,7 @@ import (
 
 // query runs the statements of a Query message, up to the first that fails.
 func (c *conn) query(ctx context.Context, sql string) error {
-	delete(c.statements, "")
+	c.unnamed = nil
 	c.closePortal("")
 	c.sql = sql
 	script, err := c.session.Parse(sql)
@@ -44,10 +44,11 @@ func (c *conn) queryOne(ctx context.Context, parsed parser.Statement) (tag strin
 	if err != nil {
 		return "", err
 	}
+	f := formatOfAll(s.prepared.Binary)
 	if s.prepared.ReturnsRows {
-		c.send(rowDescription(s.prepared.Columns, nil))
+		c.send(rowDescription(s.prepared.Columns, f))
 	}
-	rows := newRowEncoder(s.prepared.Columns, nil, c.session.Zone())
+	rows := newRowEncoder(s.prepared.Columns, f, c.session.Zone())
 	return c.run(ctx, s, nil, func(b *batch.Batch) error { return c.sendRows(rows, b, 0, b.Len()) })
 }
 

@@ -2,7 +2,6 @@ package wire
 
 import (
 	"context"
-	"maps"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -27,7 +26,7 @@ type statement struct {
 	// sql is the whole text that the statement came in.
 	sql  string
 	node any
-	// prepared has no plan for an empty query or DEALLOCATE, which never reach the engine.
+	// prepared has no plan for an empty query, or for what acts on a portal, which never reach the engine.
 	prepared *engine.Prepared
 	// oids holds the type of each parameter as the client declared it, or else as it was inferred.
 	oids []uint32
@@ -42,10 +41,9 @@ func (c *conn) prepare(parsed parser.Statement, parameters []types.Kind, acceptP
 	if err != nil {
 		return nil, err
 	}
-	switch s.node.(type) {
-	case nil, *pg.DeallocateStmt:
+	if s.node == nil || c.movedPortal(s.node) != nil {
 		s.prepared = &engine.Prepared{Parameters: parameters}
-	default:
+	} else {
 		s.prepared, err = c.session.Prepare(parsed, parameters, acceptParameters)
 	}
 	return s, err
@@ -64,8 +62,20 @@ func (c *conn) run(
 	ctx context.Context, s *statement, args []*batch.Vector, emit func(*batch.Batch) error,
 ) (tag string, err error) {
 	switch node := s.node.(type) {
-	case *pg.DeallocateStmt:
-		return c.deallocate(node.Name)
+	case *parser.Fetch:
+		if p := c.movedPortal(node); p != nil {
+			return c.move(p, node)
+		}
+		if s.prepared.IsEmpty() {
+			return "", pgerr.New(pgerr.InvalidCursorName, "cursor %q does not exist", node.Portalname)
+		}
+	case *pg.ClosePortalStmt:
+		if node.Portalname == "" {
+			c.closeOtherPortals(s)
+		} else if p := c.portals[node.Portalname]; p != nil && p.statement != s {
+			c.closePortal(node.Portalname)
+			return "CLOSE CURSOR", nil
+		}
 	case *pg.TransactionStmt:
 		if node.Kind == pg.TransactionStmtKind_TRANS_STMT_COMMIT ||
 			node.Kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK {
@@ -82,7 +92,6 @@ func (c *conn) run(
 	case *pg.DiscardStmt:
 		if node.Target == pg.DiscardMode_DISCARD_ALL {
 			c.closePortals()
-			c.forgetNamedStatements()
 		}
 	case *pg.TransactionStmt:
 		if node.Kind == pg.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO {
@@ -92,27 +101,32 @@ func (c *conn) run(
 	return tag, nil
 }
 
-// deallocate forgets a statement, or with no name all of them.
-func (c *conn) deallocate(name string) (tag string, err error) {
+// keep stores a statement. Those with names are the session's, so that SQL knows them too.
+func (c *conn) keep(name string, s *statement) error {
 	if name == "" {
-		c.forgetNamedStatements()
-		return "DEALLOCATE ALL", nil
+		c.unnamed = s
+		return nil
 	}
-	_, err = c.statementNamed(name)
-	delete(c.statements, name)
-	return "DEALLOCATE", err
-}
-
-func (c *conn) forgetNamedStatements() {
-	maps.DeleteFunc(c.statements, func(name string, _ *statement) bool { return name != "" })
+	named, err := c.session.Name(name, s.prepared)
+	if err == nil {
+		named.Memo = s
+	}
+	return err
 }
 
 func (c *conn) statementNamed(name string) (*statement, error) {
-	switch s := c.statements[name]; {
-	case s != nil:
-		return s, nil
-	case name == "":
-		return nil, pgerr.New(pgerr.InvalidStatementName, "unnamed prepared statement does not exist")
+	if name == "" {
+		if c.unnamed == nil {
+			return nil, pgerr.New(pgerr.InvalidStatementName, "unnamed prepared statement does not exist")
+		}
+		return c.unnamed, nil
 	}
-	return nil, pgerr.New(pgerr.InvalidStatementName, "prepared statement %q does not exist", name)
+	named, err := c.session.StatementNamed(name)
+	if err != nil {
+		return nil, err
+	}
+	if named.Memo == nil {
+		named.Memo = &statement{node: named.Node(), prepared: named.Prepared, oids: parameterOIDs(named.Parameters, nil)}
+	}
+	return named.Memo.(*statement), nil
 }

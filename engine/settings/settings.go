@@ -3,6 +3,7 @@
 package settings
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -22,6 +23,11 @@ type Values struct {
 	SearchPath                    []string
 	StatementTimeout, LockTimeout time.Duration
 	IdleInTransactionTimeout      time.Duration
+	IdleSessionTimeout            time.Duration
+	// RestrictsViews and RestrictsSources keep queries from reading plain views and sources.
+	RestrictsViews, RestrictsSources bool
+	// DefersBodies says that the client expects a function's body to go unchecked.
+	DefersBodies bool
 	// Quiet and Silent leave out notices and warnings.
 	Quiet, Silent bool
 	// Isolation and ReadOnly are the defaults for transactions.
@@ -62,13 +68,21 @@ func (v Values) Set(name, value string) (*Values, error) {
 	return &v, v.assign(p, value)
 }
 
+// Serving returns a copy with the values of the parameters that describe the server, which no session can change.
+func (v Values) Serving(facts map[string]string) *Values {
+	v.text = maps.Clone(v.text)
+	maps.Copy(v.text, facts)
+	return &v
+}
+
 func (v *Values) assign(p parameter, value string) error {
 	if p.parse != nil {
-		canonical, err := p.parse(v, value)
-		if pgerr.Is(err, pgerr.FeatureNotSupported) {
-			return err
-		} else if err != nil {
-			return pgerr.New(pgerr.InvalidParameterValue, "invalid value for parameter %q: %q", p.name, value)
+		canonical, err := p.canonical(v, value)
+		if allowed, ok := errors.AsType[unsupportedValue](err); ok {
+			return pgerr.Unsupported("%s = %q", p.name, value).Hintf("It can be %v.", allowed)
+		}
+		if err != nil {
+			return p.refusal(value, err)
 		}
 		value = canonical
 	}
@@ -89,7 +103,7 @@ func find(name string) (parameter, error) {
 	}
 	if strings.Contains(name, ".") {
 		// As in PostgreSQL, a name with a dot is the user's own.
-		return parameter{name: name, parse: anyText}, nil
+		return parameter{name: name, domain: text, parse: anyText}, nil
 	}
 	return parameter{}, unrecognized(name)
 }

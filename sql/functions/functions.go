@@ -53,6 +53,7 @@ var families = []struct {
 	{title: "Sequences", funcs: sequence.Funcs},
 	{title: "The catalog", funcs: system.CatalogFuncs, sets: system.CatalogSets},
 	{title: "The search path", funcs: system.PathFuncs},
+	{title: "Settings and other sessions", funcs: system.ControlFuncs},
 	{title: "The session", funcs: system.Funcs},
 }
 
