@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"net"
@@ -23,7 +24,13 @@ var errGone = errors.New("the client has gone")
 // conn is one client's connection.
 type conn struct {
 	server *Server
-	socket net.Conn
+	// socket is raw, or TLS over that.
+	raw, socket net.Conn
+	// early reads the socket until the client has logged in, and until then stopWaiting has not been called.
+	early       *bufio.Reader
+	stopWaiting func()
+	// seated says that the connection counts against the server's limit.
+	seated bool
 	// ctx lasts until hangUp is called. If the cause is a *pgerr.Error, the client is told.
 	ctx    context.Context
 	hangUp context.CancelCauseFunc
@@ -52,16 +59,17 @@ type conn struct {
 }
 
 func newConn(ctx context.Context, server *Server, socket net.Conn) *conn {
-	c := &conn{server: server, socket: socket, portals: map[string]*portal{}}
+	c := &conn{server: server, raw: socket, socket: socket, early: bufio.NewReader(socket), portals: map[string]*portal{}}
 	c.ctx, c.hangUp = context.WithCancelCause(ctx)
+	c.stopWaiting = server.census.arrive(c)
 	return c
 }
 
 // serve runs the connection from its first byte to its last.
 func (c *conn) serve() {
 	context.AfterFunc(c.ctx, func() {
-		_ = c.socket.SetReadDeadline(time.Now())
-		_ = c.socket.SetWriteDeadline(time.Now().Add(farewellTimeout))
+		_ = c.raw.SetReadDeadline(time.Now())
+		_ = c.raw.SetWriteDeadline(time.Now().Add(farewellTimeout))
 	})
 	c.contain(func() { c.hangUp(c.converse()) })
 	c.contain(c.closePortals)
@@ -89,7 +97,9 @@ func (c *conn) converse() error {
 	if err := c.start(); err != nil {
 		return err
 	}
-	c.in = newInbox(c.ctx, c.hangUp, c.socket)
+	c.in = newInbox(c.ctx, c.hangUp, c.socket, c.server.census.MessageSize)
+	c.in.chunk, _ = c.early.Peek(c.early.Buffered()) // It has that much.
+	c.early = nil
 	for c.ctx.Err() == nil {
 		message, err := c.awaitClient()
 		if err != nil {
@@ -202,14 +212,10 @@ func (c *conn) cancellable(work func(context.Context) error) error {
 	return work(c.current.ctx)
 }
 
-// interrupt cancels the running statement, if there is one. Any goroutine may call it.
-func (c *conn) interrupt() {
-	if cancel := c.running.Load(); cancel != nil {
-		(*cancel)()
-	}
-}
-
 func (c *conn) closeSession() {
+	if c.seated {
+		c.server.census.unseat()
+	}
 	if c.session != nil {
 		c.server.connections.Delete(uint32(c.session.ProcessID()))
 		c.session.Close()

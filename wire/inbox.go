@@ -11,8 +11,6 @@ import (
 )
 
 const (
-	// maxMessage bounds what a client can make the server allocate by claiming a length.
-	maxMessage = 256 << 20
 	// An inbox holds at most chunksAhead reads of readSize bytes.
 	readSize    = 32 << 10
 	chunksAhead = 32
@@ -42,7 +40,7 @@ type inbox struct {
 	interrupted <-chan struct{}
 }
 
-func newInbox(ctx context.Context, hangUp context.CancelCauseFunc, socket io.Reader) *inbox {
+func newInbox(ctx context.Context, hangUp context.CancelCauseFunc, socket io.Reader, maxMessage int) *inbox {
 	in := &inbox{socket: socket, ctx: ctx, hangUp: hangUp}
 	in.turn, in.chunks = make(chan struct{}, 1), make(chan []byte, chunksAhead)
 	in.turn <- struct{}{}
@@ -100,7 +98,7 @@ func (in *inbox) receive(interrupted <-chan struct{}) (pgproto3.FrontendMessage,
 	}
 	if long, ok := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); ok {
 		return nil, violation("invalid message length").
-			Detailf("The message has %d bytes, and the limit is %d.", long.ActualBodyLen, maxMessage)
+			Detailf("The message has %d bytes, and the limit is %d.", long.ActualBodyLen, long.MaxExpectedBodyLen)
 	}
 	return nil, violation("invalid frontend message").Detailf("%v", err)
 }

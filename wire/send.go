@@ -47,7 +47,7 @@ func (c *conn) flush() {
 	if _, err := c.socket.Write(out); err != nil {
 		c.hangUp(errGone)
 		// Part of a message may have gone out, and nothing can follow that.
-		_ = c.socket.Close()
+		_ = c.raw.Close()
 	}
 }
 

@@ -5,12 +5,15 @@
 // client that vanishes is noticed. Rows go out as the engine makes them, so a slow client slows its query
 // rather than filling memory.
 //
-// There is no authentication, and so only peers on a loopback address are served.
+// A client logs in by SCRAM-SHA-256. Only one on a loopback address is ever let in without, and only while neither its
+// role nor the first superuser has a password.
 package wire
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/subtle"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -32,9 +35,14 @@ var errShutdown = pgerr.New(pgerr.AdminShutdown, "terminating connection due to 
 type Server struct {
 	Engine *engine.Engine
 	Logger *slog.Logger
-	// StartupTimeout is how long a client may take to say who it is. Zero means a minute.
-	StartupTimeout time.Duration
+	Limits Limits
+	// Certificate, if set, offers TLS, and must have its Leaf. RequireTLS refuses clients that do not take the offer.
+	Certificate *tls.Certificate
+	RequireTLS  bool
 
+	census census
+	// decoyKey makes the salts of roles that have no password.
+	decoyKey string
 	// connections maps the process ID of each session to its *conn, for cancel requests.
 	connections sync.Map
 }
@@ -42,6 +50,7 @@ type Server struct {
 // Serve accepts clients until ctx ends, which is not an error, or the listener is closed. It then cancels
 // the running statements, tells the clients why, and returns once all their sessions are closed.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	s.census.Limits, s.decoyKey = s.Limits.orDefaults(), rand.Text()
 	var clients sync.WaitGroup
 	defer clients.Wait()
 	serving, shutDown := context.WithCancelCause(context.WithoutCancel(ctx))
@@ -67,6 +76,6 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 func (s *Server) cancel(request *pgproto3.CancelRequest) {
 	found, _ := s.connections.Load(request.ProcessID)
 	if c, ok := found.(*conn); ok && subtle.ConstantTimeCompare(c.secret[:], request.SecretKey) == 1 {
-		c.interrupt()
+		c.Interrupt()
 	}
 }

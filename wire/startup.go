@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"encoding/binary"
 	"io"
-	"net"
 	"slices"
 	"strings"
 	"time"
@@ -29,15 +28,9 @@ const (
 
 // start takes the connection as far as its first ReadyForQuery.
 func (c *conn) start() error {
-	timeout := time.AfterFunc(cmp.Or(c.server.StartupTimeout, time.Minute), func() { c.hangUp(errGone) })
-	parameters, err := c.greet()
-	timeout.Stop()
+	parameters, err := c.logIn()
 	if err != nil {
 		return err
-	}
-	if peer, ok := c.socket.RemoteAddr().(*net.TCPAddr); !ok || !peer.IP.IsLoopback() {
-		return pgerr.New(pgerr.InvalidAuthorization, "only connections from a loopback address are accepted").
-			Detailf("The server cannot authenticate clients.")
 	}
 	if err := c.connect(parameters); err != nil {
 		return pgerr.From(err)
@@ -51,17 +44,41 @@ func (c *conn) start() error {
 	return nil
 }
 
+var errSlowLogin = pgerr.New(pgerr.QueryCanceled, "canceling authentication due to timeout")
+
+// logIn returns the startup parameters of a client that has shown who it is.
+func (c *conn) logIn() (map[string]string, error) {
+	defer c.stopWaiting()
+	defer time.AfterFunc(c.server.census.AuthenticationTimeout, func() { c.hangUp(errSlowLogin) }).Stop()
+	parameters, err := c.greet()
+	switch {
+	case err != nil:
+		return nil, err
+	case c.server.RequireTLS && !c.isEncrypted():
+		return nil, errPlaintext
+	case parameters["user"] == "":
+		return nil, pgerr.New(pgerr.InvalidAuthorization, "no PostgreSQL user name specified in startup packet")
+	}
+	return parameters, c.authenticate(parameters["user"])
+}
+
 // greet reads packets up to the startup message, and returns its parameters.
 func (c *conn) greet() (map[string]string, error) {
+	requests := map[uint32]func() error{sslCode: c.encrypt, gssCode: c.decline}
 	for {
-		packet, err := readPacket(c.socket)
+		packet, err := readPacket(c.early)
 		if err != nil {
 			return nil, err
 		}
-		switch binary.BigEndian.Uint32(packet) {
+		switch code := binary.BigEndian.Uint32(packet); code {
 		case sslCode, gssCode:
-			c.out = append(c.out, 'N')
-			c.flush()
+			answer := requests[code]
+			if delete(requests, code); answer == nil || c.isEncrypted() {
+				return nil, violation("repeated request for encryption")
+			}
+			if err := answer(); err != nil {
+				return nil, err
+			}
 		case cancelCode:
 			if request := new(pgproto3.CancelRequest); request.Decode(packet) == nil {
 				c.server.cancel(request)
@@ -124,14 +141,15 @@ func (c *conn) negotiate(packet []byte) (map[string]string, error) {
 // connect opens the session.
 func (c *conn) connect(parameters map[string]string) error {
 	user := parameters["user"]
-	if user == "" {
-		return pgerr.New(pgerr.InvalidAuthorization, "no PostgreSQL user name specified in startup packet")
-	}
 	settings, err := startupSettings(parameters)
 	if err != nil {
 		return err
 	}
 	c.send(&pgproto3.AuthenticationOk{})
 	c.session, err = c.server.Engine.Connect(user, cmp.Or(parameters["database"], user), settings, c)
+	if err == nil {
+		err = c.server.census.seat(c.session.IsSuperuser())
+	}
+	c.seated = err == nil
 	return err
 }

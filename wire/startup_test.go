@@ -3,7 +3,6 @@ package wire
 import (
 	"fmt"
 	"io"
-	"net"
 	"testing"
 	"time"
 
@@ -68,19 +67,8 @@ func TestEncryptionIsDeclined(t *testing.T) {
 }
 
 func TestSilentClientIsDropped(t *testing.T) {
-	f := serve(t, func(f *fixture) { f.StartupTimeout = time.Millisecond })
-	equal(t, f.dial().until("closed"), "closed\n")
-}
-
-// stranger claims to come from an address reserved for documentation.
-type stranger struct{ net.Conn }
-
-func (stranger) RemoteAddr() net.Addr { return &net.TCPAddr{IP: net.IPv4(192, 0, 2, 1)} }
-
-func TestOnlyLoopbackIsServed(t *testing.T) {
-	c := serve(t, func(f *fixture) { f.disguise = func(c net.Conn) net.Conn { return stranger{c} } }).dial()
-	c.send(startup(pgproto3.ProtocolVersion30, "user", "millrace"))
-	equal(t, c.until("closed"), "FATAL 28000 only connections from a loopback address are accepted\nclosed\n")
+	f := serve(t, func(f *fixture) { f.Limits.AuthenticationTimeout = time.Millisecond })
+	equal(t, f.dial().until("closed"), "FATAL 57014 canceling authentication due to timeout\nclosed\n")
 }
 
 func TestMalformedInputEndsTheConnection(t *testing.T) {

@@ -82,14 +82,6 @@ func parseAddress(text string) (*net.TCPAddr, error) {
 	return net.ResolveTCPAddr("tcp", text)
 }
 
-func parseLoopbackAddress(text string) (*net.TCPAddr, error) {
-	address, err := parseAddress(text)
-	if err == nil && !address.IP.IsLoopback() {
-		return nil, errors.New("use a loopback address such as 127.0.0.1:7432, because authentication is not supported")
-	}
-	return address, err
-}
-
 // variables holds the values for :name in scripts. As a flag, it takes NAME=VALUE any number of times.
 type variables map[string]string
 

@@ -14,7 +14,6 @@ import (
 
 	"github.com/millrace-db/millrace/console"
 	"github.com/millrace-db/millrace/engine"
-	"github.com/millrace-db/millrace/wire"
 )
 
 func serveCommand(std streams) *cobra.Command {
@@ -50,6 +49,9 @@ type server struct {
 	store
 	sqlAddress, httpAddress *net.TCPAddr
 	httpFlag                *pflag.Flag
+	clients                 clientFlags
+	// listener is nil until the server listens.
+	listener *net.TCPListener
 	// runner runs the scripts before any client is served. Then announce, if there is one, is called.
 	runner   *runner
 	scripts  []script
@@ -61,43 +63,88 @@ func newServer(flags *pflag.FlagSet, std streams) *server {
 	s := &server{runner: newRunner(std)}
 	s.Logger = slog.New(slog.NewTextHandler(std.err, nil))
 	s.addFlags(flags)
-	addFlag(flags, &s.sqlAddress, parseLoopbackAddress, "listen", "127.0.0.1:7432", "serve SQL clients on `HOST:PORT`")
+	s.clients.addFlags(flags)
+	addFlag(flags, &s.sqlAddress, parseAddress, "listen", "127.0.0.1:7432", "serve SQL clients on `HOST:PORT`")
 	addFlag(flags, &s.httpAddress, parseAddress, "http", "127.0.0.1:7480", "answer health checks on `HOST:PORT`")
 	s.httpFlag = flags.Lookup("http")
 	return s
 }
 
+// errUnguarded keeps a new store, whose superuser anyone local can be, off the network.
+var errUnguarded = errors.New("refusing to listen beyond loopback until the superuser has a password: " +
+	"set MILLRACE_PASSWORD, or give --listen and --http addresses such as 127.0.0.1:7432")
+
 // serve runs the database until ctx ends.
 func (s *server) serve(ctx context.Context) error {
-	if os.Getenv(environmentPrefix+"PASSWORD") != "" {
-		return errors.New("MILLRACE_PASSWORD is set, but passwords are not supported; unset it to serve without one")
-	}
-	// Listening comes first, so that a port in use is reported before any work, and early clients wait.
-	listener, err := net.ListenTCP("tcp", s.sqlAddress)
+	door, err := s.clients.server()
 	if err != nil {
 		return err
 	}
-	defer listener.Close()
 	web := console.New(s.Logger, func() bool { return s.ready.Load() && ctx.Err() == nil })
-	defer web.Close()
-	if err := s.startConsole(web); err != nil {
+	defer s.stopListening(web)
+	// It has no flag, because a command line is there for all to read.
+	password := os.Getenv(environmentPrefix + "PASSWORD")
+	// Listening comes as early as is safe, so that a port in use is reported before any work, and early clients wait.
+	if err := s.listenIf(password != "" || s.isLocal(), web); err != nil {
 		return err
 	}
 	return s.use(func(e *engine.Engine) error {
 		defer s.Logger.Info("shutting down")
-		switch err := s.runner.run(ctx, e, s.scripts); {
+		switch err := s.prepare(ctx, e, password, web); {
 		case ctx.Err() != nil:
 			return nil
 		case err != nil:
 			return err
 		}
 		s.ready.Store(true)
-		s.Logger.Info("listening for SQL clients", "address", listener.Addr().String(), "version", version())
-		if s.announce != nil {
-			s.announce(listener.Addr().(*net.TCPAddr))
+		s.Logger.Info("listening for SQL clients", "address", s.listener.Addr().String(), "version", version())
+		if !s.sqlAddress.IP.IsLoopback() && door.Certificate == nil {
+			s.Logger.Warn("queries and results cross the network unencrypted; give --tls-cert and --tls-key")
 		}
-		return (&wire.Server{Engine: e, Logger: s.Logger}).Serve(ctx, listener)
+		if s.announce != nil {
+			s.announce(s.listener.Addr().(*net.TCPAddr))
+		}
+		door.Engine, door.Logger = e, s.Logger
+		return door.Serve(ctx, s.listener)
 	})
+}
+
+// prepare sets the password and runs the scripts, which may set it too. Unless it fails, the server is then listening.
+func (s *server) prepare(ctx context.Context, e *engine.Engine, password string, web *http.Server) error {
+	if password != "" {
+		if err := e.SetPassword(ctx, password); err != nil {
+			return err
+		}
+	}
+	if err := s.listenIf(e.IsGuarded(), web); err != nil {
+		return err
+	}
+	if err := s.runner.run(ctx, e, s.scripts); err != nil {
+		return err
+	}
+	if !e.IsGuarded() && !s.isLocal() {
+		return errUnguarded
+	}
+	return s.listenIf(true, web)
+}
+
+func (s *server) isLocal() bool { return s.sqlAddress.IP.IsLoopback() && s.httpAddress.IP.IsLoopback() }
+
+func (s *server) listenIf(safe bool, web *http.Server) (err error) {
+	if !safe || s.listener != nil {
+		return nil
+	}
+	if s.listener, err = net.ListenTCP("tcp", s.sqlAddress); err != nil {
+		return err
+	}
+	return s.startConsole(web)
+}
+
+func (s *server) stopListening(web *http.Server) {
+	_ = web.Close()
+	if s.listener != nil {
+		_ = s.listener.Close()
+	}
 }
 
 // startConsole does without an address that nobody asked for, so that servers can run side by side.
