@@ -61,7 +61,6 @@ type conn struct {
 func newConn(ctx context.Context, server *Server, socket net.Conn) *conn {
 	c := &conn{server: server, raw: socket, socket: socket, early: bufio.NewReader(socket), portals: map[string]*portal{}}
 	c.ctx, c.hangUp = context.WithCancelCause(ctx)
-	c.stopWaiting = server.census.arrive(c)
 	return c
 }
 

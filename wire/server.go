@@ -60,7 +60,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		socket, err := listener.Accept()
 		switch {
 		case err == nil:
-			clients.Go(newConn(serving, s, socket).serve)
+			c := newConn(serving, s, socket)
+			c.stopWaiting = s.census.arrive(c)
+			clients.Go(c.serve)
 		case ctx.Err() != nil:
 			return nil
 		case errors.Is(err, net.ErrClosed):

@@ -25,3 +25,16 @@ func TestPasswordFromTheEnvironmentLasts(t *testing.T) {
 		p.stop(syscall.SIGTERM, 0)
 	}
 }
+
+func TestNoListeningBeyondLoopbackWithoutPassword(t *testing.T) {
+	for _, flag := range []string{"--listen", "--http"} {
+		args := append([]string{"serve", "--data", filepath.Join(t.TempDir(), "data")}, anyPorts...)
+		p := start(t, append(args, flag, "0.0.0.0:0")...)
+		if first := p.await(`(listening for|answering|refusing to listen)`); first != "refusing to listen" {
+			t.Errorf("with %s, the server is %s", flag, first)
+		}
+		if p.Wait() == nil {
+			t.Errorf("with %s, the server succeeded", flag)
+		}
+	}
+}
