@@ -21,6 +21,8 @@ const (
 	keptLength  = 8 << 10
 )
 
+var _ system.Live = sessionInfo{}
+
 // Peer is a Client at the end of a connection. Any goroutine may call its methods.
 type Peer interface {
 	Address() netip.AddrPort
