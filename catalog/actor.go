@@ -37,6 +37,14 @@ func (a Actor) ActsAs(role ID) bool { return a.IsSuperuser() || a.catalog.reache
 // MayBecome reports whether the role can SET ROLE to another.
 func (a Actor) MayBecome(role ID) bool { return a.IsSuperuser() || a.catalog.IsMember(a.Role, role) }
 
+// Administers reports whether the role has another WITH ADMIN OPTION, itself or through one that it is a member of.
+func (a Actor) Administers(role ID) bool {
+	isAdmin := func(m Membership) bool { return m.Role == role && m.Admin }
+	return a.IsSuperuser() || slices.ContainsFunc(a.catalog.Roles(), func(holder *Object) bool {
+		return slices.ContainsFunc(holder.Account.MemberOf, isAdmin) && a.catalog.IsMember(a.Role, holder.ID)
+	})
+}
+
 // Inherits is ActsAs for the sake of an object, and by membership alone.
 func (a Actor) Inherits(role ID, on *Object) bool {
 	if role == DatabaseOwner && a.Role != role {

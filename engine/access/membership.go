@@ -58,12 +58,7 @@ func (e Editor) mayAdminister(role *catalog.Object) error {
 	if role.Account.Superuser {
 		return e.actor().NeedSuperuser("alter superusers")
 	}
-	c := e.Catalog()
-	isAdmin := func(holder *catalog.Object) bool {
-		m := membership(holder, role.ID)
-		return m != nil && m.Admin && c.IsMember(e.actor().Role, holder.ID)
-	}
-	if e.managesRoles() || slices.ContainsFunc(c.Roles(), isAdmin) {
+	if e.managesRoles() || e.actor().Administers(role.ID) {
 		return nil
 	}
 	return denied("must have admin option on role %q", role.Name)

@@ -22,6 +22,7 @@ import (
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/functions/maths"
 	"github.com/millrace-db/millrace/sql/functions/numfmt"
+	"github.com/millrace-db/millrace/sql/functions/privilege"
 	"github.com/millrace-db/millrace/sql/functions/sequence"
 	"github.com/millrace-db/millrace/sql/functions/series"
 	"github.com/millrace-db/millrace/sql/functions/system"
@@ -52,6 +53,7 @@ var families = []struct {
 	{title: "Advisory locks", funcs: system.AdvisoryFuncs},
 	{title: "Sequences", funcs: sequence.Funcs},
 	{title: "The catalog", funcs: system.CatalogFuncs, sets: system.CatalogSets},
+	{title: "Privileges", funcs: privilege.Funcs},
 	{title: "The search path", funcs: system.PathFuncs},
 	{title: "Settings and other sessions", funcs: system.ControlFuncs},
 	{title: "The session", funcs: system.Funcs},
