@@ -27,7 +27,8 @@ type ForeignKey struct {
 	Deferrable        bool  `json:"deferrable,omitempty"`
 	InitiallyDeferred bool  `json:"initially_deferred,omitempty"`
 	// NotValid says that the rows from before the constraint have not been checked.
-	NotValid bool `json:"not_valid,omitempty"`
+	NotValid bool   `json:"not_valid,omitempty"`
+	Comment  string `json:"comment,omitempty"`
 }
 
 // Action is what becomes of the rows that refer to a key which goes. The letters are those of pg_constraint.

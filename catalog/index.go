@@ -16,12 +16,15 @@ type Indexing struct {
 	NullsEqual bool `json:"nulls_equal,omitempty"`
 	// Constraint says that the index is part of its table's definition.
 	Constraint bool `json:"constraint,omitempty"`
+	// Comment is that of the constraint, and not of its index.
+	Comment string `json:"comment,omitempty"`
 }
 
 // Check is a CHECK constraint. Its condition refers to the table's columns by position.
 type Check struct {
 	Name      string     `json:"name"`
 	Condition *expr.Expr `json:"condition"`
+	Comment   string     `json:"comment,omitempty"`
 	// NotValid says that the rows from before the constraint have not been checked.
 	NotValid bool `json:"not_valid,omitempty"`
 }

@@ -57,6 +57,7 @@ type Object struct {
 	Keys [][]int `json:"keys,omitempty"`
 	// KeyName is the name of a table's primary key constraint, if it has one.
 	KeyName    string `json:"key_name,omitempty"`
+	KeyComment string `json:"key_comment,omitempty"`
 	AppendOnly bool   `json:"append_only,omitempty"`
 	Layout     Layout `json:"layout,omitzero"`
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
@@ -18,6 +19,9 @@ func (x *execution) commentOnOwn(stmt *parser.Comment) (string, error) {
 }
 
 func (x *execution) comment(stmt *pg.CommentStmt) (string, error) {
+	if stmt.Objtype == pg.ObjectType_OBJECT_TABCONSTRAINT {
+		return commentTag, x.commentOnConstraint(stmt.Object.GetList().GetItems(), stmt.Comment)
+	}
 	if stmt.Objtype != pg.ObjectType_OBJECT_COLUMN {
 		s, err := x.subjectOf(stmt.Objtype, nil, stmt.Object)
 		if err != nil {
@@ -54,4 +58,35 @@ func (x *execution) commentOn(s subject, column, text string) (string, error) {
 		o.Columns = slices.Clone(o.Columns)
 		o.Columns[position].Comment = text
 	})
+}
+
+// commentOnConstraint takes the name of the table, and then that of the constraint.
+func (x *execution) commentOnConstraint(parts []*pg.Node, text string) error {
+	last := len(parts) - 1
+	table, err := x.find(subject{kind: catalog.Table, name: bind.RelationName(parts[:last])})
+	if err = cmp.Or(x.mayWrite(commentTag), err); err != nil {
+		return err
+	}
+	name := parts[last].GetString_().GetSval()
+	check, index := x.constraintNamed(table, name)
+	switch foreign := table.ForeignKeyNamed(name); {
+	case name == table.KeyName:
+		return x.amend(table, func(o *catalog.Object) { o.KeyComment = text })
+	case index != nil:
+		return x.amend(index, func(o *catalog.Object) {
+			o.Indexing = new(*o.Indexing)
+			o.Indexing.Comment = text
+		})
+	case check >= 0:
+		return x.amend(table, func(o *catalog.Object) {
+			o.Checks = slices.Clone(o.Checks)
+			o.Checks[check].Comment = text
+		})
+	case foreign >= 0:
+		return x.amend(table, func(o *catalog.Object) {
+			o.ForeignKeys = slices.Clone(o.ForeignKeys)
+			o.ForeignKeys[foreign].Comment = text
+		})
+	}
+	return pgerr.New(pgerr.UndefinedObject, "constraint %q for table %q does not exist", name, table.Name)
 }

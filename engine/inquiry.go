@@ -124,9 +124,10 @@ func (s sessionInfo) objectAsked(q privilege.Question) (*catalog.Object, error) 
 	}
 	reg := types.NewReg(types.OID(q.Object.Number), q.Object.Name)
 	reg, err := catalogtype.Complete(s, finder, reg)
-	switch oid := system.OID(reg.OID()); {
-	case err != nil:
+	if err != nil {
 		return nil, err
+	}
+	switch oid := system.OID(reg.OID()); {
 	case reg.Name() == "":
 		return nil, kernel.ErrNull
 	case finder == types.Regclass:
