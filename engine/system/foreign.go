@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/secrets"
 )
 
 // A source is a foreign table, its connector is that one's server, and all servers have one wrapper.
@@ -12,9 +13,6 @@ const (
 	wrapperName     = "millrace"
 	wrapperOID  OID = SchemaOID - 2
 )
-
-// masked stands for a password.
-const masked = "********"
 
 func serverOID(connector string) OID { return builtinOID("server " + connector) }
 
@@ -61,10 +59,10 @@ func (s Subject) optionsOf(c *catalog.Connector) map[string]string {
 			options[prefix+name] = value
 		}
 		for name := range indirect.Sealed {
-			options[prefix+name] = masked
+			options[prefix+name] = secrets.Placeholder
 		}
 		for name := range indirect.Secrets {
-			options[prefix+name] = masked
+			options[prefix+name] = secrets.Placeholder
 		}
 		if connection := s.Catalog.Object(indirect.Connection); connection != nil {
 			options[prefix+"connection"] = s.nameOf(connection)

@@ -1,6 +1,7 @@
 package system
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -83,7 +84,7 @@ func (l *procedureList) add(p Procedure) {
 	}
 	identity := p.Name
 	for _, kind := range p.Arguments {
-		identity += " " + kind.Name()
+		identity += fmt.Sprint(" ", typeOID(kind))
 	}
 	p.OID = builtinOID(identity)
 	l.all, l.byOID[p.OID], l.byName[p.Name] = append(l.all, p), p, append(l.byName[p.Name], p)

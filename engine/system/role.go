@@ -20,7 +20,7 @@ func (s Subject) password(a *catalog.Account, revealed bool) any {
 	if revealed && s.Actor.IsSuperuser() {
 		return orNull(a.Verifier)
 	}
-	return masked
+	return "********"
 }
 
 func expiry(a *catalog.Account) any {

@@ -2,7 +2,6 @@ package system
 
 import (
 	"cmp"
-	_ "embed"
 	"net/netip"
 	"strconv"
 	"time"
@@ -17,7 +16,6 @@ type Live interface {
 	// Setting returns a parameter's value, and InitialSetting the one that RESET goes back to.
 	Setting(name string) (string, error)
 	InitialSetting(name string) string
-	TypeName(types.Kind) string
 	Processes() []Process
 	PreparedStatements() []PreparedStatement
 	Cursors() []Cursor
@@ -50,21 +48,8 @@ type Cursor struct {
 	Declared                 time.Time
 }
 
-//go:embed sessions.txt
-var sessionColumns string
-
-// sessionRelations are the relations of pg_catalog that describe sessions.
-func sessionRelations() []definition {
-	return declared(sessionColumns, map[string]listing{
-		"pg_cursors": cursorRows, "pg_prepared_statements": preparedStatementRows, "pg_settings": settingRows,
-		"pg_stat_activity": processRows,
-	})
-}
-
-func (s Subject) live() Live { return s.Session.(Live) }
-
 func cursorRows(s Subject) (rows []row) {
-	for _, c := range s.live().Cursors() {
+	for _, c := range s.Session.Cursors() {
 		rows = append(rows, row{
 			"name": c.Name, "statement": c.Text, "is_holdable": c.Held, "is_binary": c.Binary,
 			"is_scrollable": c.Scrollable, "creation_time": c.Declared,
@@ -74,10 +59,10 @@ func cursorRows(s Subject) (rows []row) {
 }
 
 func preparedStatementRows(s Subject) (rows []row) {
-	for _, p := range s.live().PreparedStatements() {
+	for _, p := range s.Session.PreparedStatements() {
 		parameters := make([]types.Reg, len(p.Parameters))
 		for i, kind := range p.Parameters {
-			parameters[i] = types.NewReg(types.OID(kind.OID()), s.live().TypeName(kind))
+			parameters[i] = s.regtype(kind)
 		}
 		rows = append(rows, row{
 			"name": p.Name, "statement": p.Text, "prepare_time": p.Prepared, "parameter_types": parameters,
@@ -89,8 +74,8 @@ func preparedStatementRows(s Subject) (rows []row) {
 
 func settingRows(s Subject) (rows []row) {
 	for _, p := range settings.List() {
-		value, _ := s.live().Setting(p.Name) // All that are listed have one.
-		initial := s.live().InitialSetting(p.Name)
+		value, _ := s.Session.Setting(p.Name) // All that are listed have one.
+		initial := s.Session.InitialSetting(p.Name)
 		boot := choose(p.Fixed, value, cmp.Or(p.Default, choose(p.Kind == "string", "", initial)))
 		r := row{
 			"name": p.Name, "setting": p.InUnit(value), "unit": orNull(p.Unit), "short_desc": p.Doc, "vartype": p.Kind,
@@ -114,10 +99,10 @@ func processRows(s Subject) (rows []row) {
 		}
 		return o.Name
 	}
-	for _, p := range s.live().Processes() {
+	for _, p := range s.Session.Processes() {
 		r := row{
 			"datid": p.Database, "datname": nameOf(s.Catalog.Object(p.Database)), "pid": p.ID, "usesysid": p.Role,
-			"usename": nameOf(s.Catalog.Role(p.Role)), "application_name": p.Application, "query": "<insufficient privilege>",
+			"usename": nameOf(s.Catalog.Role(p.Role)), "application_name": p.Application, "query": Withheld,
 		}
 		if s.Actor.ActsAs(p.Role) || s.Actor.ActsAs(catalog.ReadAllStats) {
 			r = r.with(privateActivity(p))

@@ -43,6 +43,7 @@ type Subject struct {
 
 // Session is what is needed of the one that asks.
 type Session interface {
+	Live
 	ProcessID() int32
 	// Schemas returns the search path, with the schemas that are searched unasked if implicit is set.
 	Schemas(implicit bool) []string

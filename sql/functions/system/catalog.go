@@ -93,7 +93,7 @@ func ask3[A, B, C, R types.Value](body func(Catalog, A, B, C) (R, error)) kernel
 
 var descriptionFuncs = []kernel.Func{
 	describing("obj_description", "The comment on an object, which the named relation of `pg_catalog` lists.",
-		"obj_description(1259, 'pg_class')", "NULL",
+		"obj_description('mood'::regtype, 'pg_type')", "NULL",
 		ask1(func(c Catalog, oid types.OID) (string, error) { return c.Description(uint32(oid), "", 0) }),
 		ask2(func(c Catalog, oid types.OID, catalog string) (string, error) {
 			return c.Description(uint32(oid), catalog, 0)
@@ -111,7 +111,7 @@ var descriptionFuncs = []kernel.Func{
 	describing("pg_get_userbyid", "The name of a role.", "pg_get_userbyid(6171)", "pg_database_owner",
 		giving(types.NameKind, ask1(func(c Catalog, oid types.OID) (string, error) { return c.RoleName(uint32(oid)), nil }))),
 	describing("pg_relation_is_publishable", "Whether a relation is a lasting table of a user's.",
-		"pg_relation_is_publishable(NULL)", "NULL",
+		"pg_relation_is_publishable('pg_class')", "f",
 		ask1(func(c Catalog, relation types.Reg) (bool, error) { return c.IsPublishable(uint32(relation.OID())) })),
 }
 

@@ -47,7 +47,7 @@ func emitOption(columns []*batch.Builder, option string) {
 
 var partitionAncestors = kernel.SetFunc{
 	Name: "pg_partition_ancestors", Doc: "No rows, since no table is a partition.",
-	Examples: []kernel.Example{{SQL: "cardinality(ARRAY(SELECT pg_partition_ancestors(NULL)))", Result: "0"}},
+	Examples: []kernel.Example{{SQL: "cardinality(ARRAY(SELECT pg_partition_ancestors('pg_class')))", Result: "0"}},
 	Overloads: []kernel.SetOverload{{
 		Args: []types.Kind{types.Regclass}, Columns: []types.Column{column("relid", types.Regclass)},
 		Bind: kernel.Set1(func(dst []types.Reg, _ types.Reg) ([]types.Reg, error) { return dst, nil }).Bind,

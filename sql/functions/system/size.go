@@ -34,7 +34,7 @@ var sizeFuncs = []kernel.Func{
 }
 
 func size(name, doc string, parts Parts) kernel.Func {
-	return describing(name, doc, name+"(NULL)", "NULL",
+	return describing(name, doc, name+"('pg_class')", "0",
 		ask1(func(c Catalog, relation types.Reg) (int64, error) {
 			return c.RelationSize(uint32(relation.OID()), parts)
 		}))
