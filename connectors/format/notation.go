@@ -80,7 +80,7 @@ func (n *notation) respell(buffer *[]byte, kind types.Kind, text string) (string
 			return "", errAmbiguousZone
 		}
 		return literal, err
-	case types.Bool, types.TimeKind, types.IntervalKind, types.UUIDKind:
+	case types.Bool, types.TimeKind, types.TimetzKind, types.IntervalKind, types.UUIDKind:
 		return strings.TrimSpace(text), nil
 	}
 	return text, nil

@@ -9,6 +9,7 @@ import (
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions"
+	"github.com/millrace-db/millrace/sql/functions/catalogtype"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
@@ -100,6 +101,12 @@ func (s *site) subscripted(e *expr.Expr, subscripts []*pg.A_Indices) (*expr.Expr
 		return nil, pgerr.New(pgerr.DatatypeMismatch, "jsonb subscript does not support slices")
 	case e.Type.Kind == types.JSONBKind:
 		return s.jsonPath(e, subscripts)
+	case e.Type.Kind == types.NameKind && !sliced && len(subscripts) == 1:
+		position, err := s.arraySubscript(subscripts[0].Uidx, 0)
+		if err != nil {
+			return nil, err
+		}
+		return s.function(catalogtype.NameByte, e, position)
 	case !isArray:
 		return nil, pgerr.New(pgerr.DatatypeMismatch,
 			"cannot subscript type %s because it does not support subscripting", e.Type.Kind)

@@ -167,6 +167,8 @@ var valueFunctions = map[pg.SQLValueFunctionOp]struct {
 	pg.SQLValueFunctionOp_SVFOP_LOCALTIMESTAMP_N:    {"localtimestamp", "now", types.TimestampKind},
 	pg.SQLValueFunctionOp_SVFOP_LOCALTIME:           {"localtime", "now", types.TimeKind},
 	pg.SQLValueFunctionOp_SVFOP_LOCALTIME_N:         {"localtime", "now", types.TimeKind},
+	pg.SQLValueFunctionOp_SVFOP_CURRENT_TIME:        {"current_time", "now", types.TimetzKind},
+	pg.SQLValueFunctionOp_SVFOP_CURRENT_TIME_N:      {"current_time", "now", types.TimetzKind},
 	pg.SQLValueFunctionOp_SVFOP_CURRENT_ROLE:        {"current_role", "current_user", types.NameKind},
 	pg.SQLValueFunctionOp_SVFOP_CURRENT_USER:        {"current_user", "current_user", types.NameKind},
 	pg.SQLValueFunctionOp_SVFOP_USER:                {"user", "current_user", types.NameKind},
@@ -176,10 +178,7 @@ var valueFunctions = map[pg.SQLValueFunctionOp]struct {
 }
 
 func (s *site) valueFunction(f *pg.SQLValueFunction) (*expr.Expr, error) {
-	meaning, ok := valueFunctions[f.Op]
-	if !ok {
-		return nil, pgerr.Unsupported("the type time with time zone").Hintf("Use localtime or now().")
-	}
+	meaning := valueFunctions[f.Op]
 	to := meaning.kind.Type()
 	e, err := s.function(meaning.calls)
 	if err == nil && f.Typmod >= 0 {

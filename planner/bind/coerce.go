@@ -141,7 +141,7 @@ func (s *site) cast(c *pg.TypeCast) (*expr.Expr, error) {
 // absentTypes are PostgreSQL's types that users may well write, and should not be told do not exist.
 var absentTypes = []string{
 	"bit", "cidr", "macaddr", "money", "point", "serial", "serial2", "serial4", "serial8", "smallserial", "bigserial",
-	"timetz", "tsvector", "varbit", "xml",
+	"tsvector", "varbit", "xml",
 }
 
 // typeNamed returns a built-in type.

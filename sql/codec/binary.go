@@ -56,6 +56,8 @@ func BinaryParser(t types.Type) Parser {
 		return appendingParser(types.AppendJSON)
 	case types.TimeKind:
 		return fixedParser(fitted(t, word(decodeTime)))
+	case types.TimetzKind:
+		return fixedParser(fitted(t, decodeTimetz))
 	case types.UUIDKind:
 		return fixedParser(decodeUUID)
 	case types.ByteaKind:
@@ -133,6 +135,18 @@ func decodeTime(bits uint64) (types.Time, error) {
 	return types.Time(bits), nil
 }
 
+// decodeTimetz reads a time and then an offset, which counts westwards.
+func decodeTimetz(input string) (types.Timetz, error) {
+	if len(input) != int(types.TimetzKind.Length()) {
+		return 0, errBinaryLength
+	}
+	clock, err := decodeTime(bigEndian(input[:8]))
+	if err != nil {
+		return 0, err
+	}
+	return clock.At(-int64(int32(bigEndian(input[8:]))))
+}
+
 func decodeUUID(input string) (u types.UUID, _ error) {
 	if copy(u[:], input); len(input) != len(u) {
 		return u, errBinaryLength
@@ -178,6 +192,10 @@ func scalarBinaryPrinter(k types.Kind) Printer {
 		return fixedPrinter(append32)
 	case types.Int8, types.Float8, types.TimeKind:
 		return fixedPrinter(append64)
+	case types.TimetzKind:
+		return fixedPrinter(func(dst []byte, t types.Timetz) []byte {
+			return append32(append64(dst, int64(t.Time())), int32(-t.Offset()))
+		})
 	case types.UUIDKind:
 		return fixedPrinter(func(dst []byte, u types.UUID) []byte { return append(dst, u[:]...) })
 	case types.NumericKind:

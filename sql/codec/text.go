@@ -76,6 +76,8 @@ func scalarParser(t types.Type, zone *time.Location) Parser {
 		return fixedParser(types.ParseUUID)
 	case types.TimeKind:
 		return fixedParser(fitted(t, types.ParseTime))
+	case types.TimetzKind:
+		return fixedParser(fitted(t, func(s string) (types.Timetz, error) { return types.ParseTimetz(s, zone) }))
 	case types.TimestampKind:
 		return fixedParser(fitted(t, types.ParseTimestamp))
 	case types.TimestamptzKind:
@@ -131,6 +133,8 @@ func scalarPrinter(k types.Kind, zone *time.Location) Printer {
 		return fixedPrinter(func(dst []byte, v types.Interval) []byte { return v.AppendText(dst) })
 	case types.TimeKind:
 		return fixedPrinter(func(dst []byte, t types.Time) []byte { return t.AppendText(dst) })
+	case types.TimetzKind:
+		return fixedPrinter(func(dst []byte, t types.Timetz) []byte { return t.AppendText(dst) })
 	case types.UUIDKind:
 		return fixedPrinter(func(dst []byte, u types.UUID) []byte { return u.AppendText(dst) })
 	case types.ByteaKind:

@@ -63,6 +63,10 @@ func isOperator(name string) bool { return strings.ContainsAny(name, "+-*/<>=~!@
 // ResolveOperator chooses the overload of an operator, which is a prefix one if there is one argument.
 func ResolveOperator(symbol string, args []types.Kind) (*Resolved, error) {
 	overloads := scalars().byName[symbol]
+	if i := slices.Index(args, types.Varchar); i >= 0 && slices.Contains(args, types.NameKind) {
+		// Beside a name, a varchar must not be cut to one.
+		args = slices.Replace(slices.Clone(args), i, i+1, types.Text)
+	}
 	// A literal beside a typed operand is first tried as that operand's type.
 	if known, ok := soleKnownKind(args); ok {
 		if best := exact(overloads, slices.Repeat([]types.Kind{known}, len(args))); best != nil {

@@ -71,7 +71,7 @@ func (d Datum) AppendKey(dst []byte) []byte {
 	}
 	dst = append(dst, keyValue)
 	switch d.Kind.Generic() {
-	case Int2, Int4, Int8, DateKind, TimeKind, TimestampKind, TimestamptzKind:
+	case Int2, Int4, Int8, DateKind, TimeKind, TimetzKind, TimestampKind, TimestamptzKind:
 		last := len(d.Stored) - 1
 		dst = append(dst, d.Stored[last]^0x80)
 		for i := last - 1; i >= 0; i-- {
@@ -121,7 +121,7 @@ func (d Datum) Compare(other Datum) int {
 		return cmp.Compare(ValueOf[int16](d), ValueOf[int16](other))
 	case Int4, DateKind:
 		return cmp.Compare(ValueOf[int32](d), ValueOf[int32](other))
-	case Int8, TimeKind, TimestampKind, TimestamptzKind:
+	case Int8, TimeKind, TimetzKind, TimestampKind, TimestamptzKind:
 		return cmp.Compare(ValueOf[int64](d), ValueOf[int64](other))
 	case Float4:
 		return CompareFloat(ValueOf[float32](d), ValueOf[float32](other))

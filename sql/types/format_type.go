@@ -27,7 +27,7 @@ func (k Kind) Format(typmod int32) string {
 		const scaleBits = 11
 		typmod -= typmodHeader
 		t.Precision, t.Scale = typmod>>16, typmod<<(32-scaleBits)>>(32-scaleBits)
-	case k != TimeKind && k != TimestampKind && k != TimestamptzKind:
+	case k != TimeKind && k != TimetzKind && k != TimestampKind && k != TimestamptzKind:
 		t.Limited = false
 	}
 	return t.String()

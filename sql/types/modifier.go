@@ -48,7 +48,7 @@ func (k Kind) WithModifiers(numbers []int32) (Type, error) {
 		if max(t.Scale, -t.Scale) > maxDeclaredDigits {
 			return invalid("NUMERIC scale %d must be between -%[2]d and %[2]d", t.Scale, maxDeclaredDigits)
 		}
-	case (k == TimeKind || k == TimestampKind || k == TimestamptzKind) && len(numbers) == 1:
+	case (k == TimeKind || k == TimetzKind || k == TimestampKind || k == TimestamptzKind) && len(numbers) == 1:
 		if t.Precision < 0 {
 			return invalid("%s(%d) precision must not be negative", strings.ToUpper(k.Name()), t.Precision)
 		}

@@ -31,6 +31,7 @@ const (
 	JSONKind
 	// Char is char(n), which pg_type calls bpchar.
 	Char
+	TimetzKind
 	OIDKind
 	// NameKind is text of at most MaxNameLength bytes. Its values are Go strings, as are those of the next four.
 	NameKind
@@ -98,6 +99,7 @@ var kinds = withArrays([1 << genericBits]kindFacts{
 	UUIDKind:        {"uuid", "uuid", 2950, 2951, 16, 'U', false},
 	JSONKind:        {"json", "json", 114, 199, 0, 'U', false},
 	Char:            {"bpchar", "character", 1042, 1014, 0, 'S', false},
+	TimetzKind:      {"timetz", "time with time zone", 1266, 1270, 8, 'D', false},
 	OIDKind:         {"oid", "oid", 26, 1028, 4, 'N', true},
 	NameKind:        {"name", "name", 19, 1003, 0, 'S', false},
 	ByteChar:        {"char", `"char"`, 18, 1002, 0, 'Z', false},
@@ -259,7 +261,7 @@ func (k Kind) Length() int16 {
 		return MaxNameLength + 1
 	case k == ByteChar:
 		return 1
-	case k == ACLItem:
+	case k == ACLItem || k == TimetzKind:
 		return 12
 	case k.IsReg() || k.IsEnum() || k == Void:
 		return 4

@@ -37,7 +37,8 @@ type UUID [16]byte
 
 // Fixed is a value that a column holds as it is in memory.
 type Fixed interface {
-	bool | int16 | int32 | int64 | float32 | float64 | Date | Timestamp | Timestamptz | Time | Interval | UUID | OID
+	bool | int16 | int32 | int64 | float32 | float64 | Date | Timestamp | Timestamptz | Time | Timetz | Interval |
+		UUID | OID
 }
 
 // Verbatim is a value of varying width that a column holds as the bytes of a Go string.
@@ -88,6 +89,8 @@ func KindFor[T Value]() Kind {
 		return JSONKind
 	case *Bpchar:
 		return Char
+	case *Timetz:
+		return TimetzKind
 	case *OID:
 		return OIDKind
 	case *Reg:

@@ -112,7 +112,7 @@ func extremes(end Extreme) []Overload {
 		varyingExtreme[types.Numeric](end, compareStoredNumerics),
 		varyingExtreme[types.Bytea](end, bytes.Compare),
 		datumExtreme(end, types.JSONBKind), datumExtreme(end, types.Char), datumExtreme(end, types.UUIDKind),
-		datumExtreme(end, types.OIDKind), datumExtreme(end, types.InetKind),
+		datumExtreme(end, types.OIDKind), datumExtreme(end, types.InetKind), datumExtreme(end, types.TimetzKind),
 		datumExtreme(end, kernel.AnyArray), datumExtreme(end, kernel.AnyEnum),
 	}
 	for i := range overloads {

@@ -30,6 +30,7 @@ func comparison(symbol, doc, ascending string) kernel.Func {
 		kernel.Ordered(holds, cmp.Compare[types.OID]),
 		byBytes(types.NameKind), byBytes(types.ByteChar), byBytes(types.InetKind),
 		kernel.Comparison(holds, types.Array.Compare).Taking(types.OIDVector, types.OIDVector),
+		kernel.Comparison(holds, types.Array.Compare).Taking(types.Int2Vector, types.Int2Vector),
 	}
 	if symbol == "=" || symbol == "<>" {
 		overloads = append(overloads, byBytes(types.ACLItem), overloads[0].Taking(types.XID, types.XID))

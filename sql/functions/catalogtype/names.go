@@ -77,7 +77,22 @@ func formatType(session any, out *batch.Builder, typeOID, typmod types.Datum) er
 	return nil
 }
 
+// NameByte names the function that subscripts a name.
+const NameByte = "NAME_BYTE"
+
+func appendNameByte(dst []byte, name string, position int32) ([]byte, error) {
+	switch {
+	case position < 0 || position > types.MaxNameLength:
+		return nil, kernel.ErrNull
+	case int(position) >= len(name):
+		return dst, nil
+	}
+	return append(dst, types.ByteCharOf(name[position])...), nil
+}
+
 var identifierFuncs = []kernel.Func{
+	declare(NameByte, "A byte of a name, counted from 0.", "('abc'::name)[1]", "b",
+		kernel.Append2(appendNameByte).Taking(types.NameKind, types.Int4).Returning(types.ByteChar).AsTotal()),
 	declare("parse_ident",
 		"The parts of a dotted name. If a second argument is false, what follows the name is ignored.",
 		`parse_ident('"My".Table')`, "{My,table}",

@@ -24,7 +24,7 @@ func comparison(symbol, doc, truth string) kernel.Func {
 		Overloads: []kernel.Overload{
 			kernel.Ordered(holds, cmp.Compare[types.Date]), kernel.Ordered(holds, cmp.Compare[types.Time]),
 			kernel.Ordered(holds, cmp.Compare[types.Timestamp]), kernel.Ordered(holds, cmp.Compare[types.Timestamptz]),
-			kernel.Comparison(holds, types.Interval.Compare),
+			kernel.Comparison(holds, types.Interval.Compare), kernel.Ordered(holds, cmp.Compare[types.Timetz]),
 		},
 	}
 }

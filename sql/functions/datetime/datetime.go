@@ -15,7 +15,7 @@ import (
 // Funcs lists the operators and functions.
 var Funcs = slices.Concat(
 	comparisonFuncs, arithmeticFuncs, truncFuncs, extractFuncs, justifyFuncs, makeFuncs, zoneFuncs, clockFuncs,
-	formatFuncs, scanFuncs, timeFuncs, overlapsFuncs, windowFuncs,
+	formatFuncs, scanFuncs, timeFuncs, timetzFuncs, overlapsFuncs, windowFuncs,
 )
 
 // zoned builds an overload around the clock of its call site.

@@ -18,6 +18,7 @@ var extractFuncs = []kernel.Func{
 		Overloads: []kernel.Overload{
 			extraction(types.DateKind, dateField, field.numeric),
 			extraction(types.TimeKind, timeField, field.numeric),
+			extraction(types.TimetzKind, timetzField, field.numeric),
 			bySecond(extraction(types.TimestampKind, timestampField, field.numeric), 1, isCoarseField),
 			bySecond(extraction(types.TimestamptzKind, instantField, field.numeric), 1, isCoarseField),
 			extraction(types.IntervalKind, intervalField, field.numeric),
@@ -29,6 +30,7 @@ var extractFuncs = []kernel.Func{
 		Overloads: []kernel.Overload{
 			extraction(types.TimestampKind, midnightField, field.float),
 			extraction(types.TimeKind, timeField, field.float),
+			extraction(types.TimetzKind, timetzField, field.float),
 			bySecond(extraction(types.TimestampKind, timestampField, field.float), 1, isCoarseField),
 			bySecond(extraction(types.TimestamptzKind, instantField, field.float), 1, isCoarseField),
 			extraction(types.IntervalKind, intervalFloat, func(x float64) (float64, error) { return x, nil }),
@@ -61,8 +63,9 @@ func fieldNamed(name string, kind types.Kind) (types.TimeUnit, error) {
 	switch {
 	case !ok:
 		return 0, unknownUnit(name, kind)
+	case isZoneField(unit) && kind == types.TimetzKind:
 	case isZoneField(unit) && kind != types.TimestamptzKind,
-		kind == types.TimeKind && unit >= types.UnitDay && unit != types.UnitEpoch,
+		(kind == types.TimeKind || kind == types.TimetzKind) && unit >= types.UnitDay && unit != types.UnitEpoch,
 		kind == types.DateKind && unit < types.UnitDay,
 		kind == types.IntervalKind && (unit == types.UnitWeek || unit > types.UnitEpoch):
 		return 0, unsupportedUnit(name, kind)

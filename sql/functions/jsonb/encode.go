@@ -45,7 +45,7 @@ func scalarEncoder(kind types.Kind, zone *time.Location) codec.Printer {
 		return text
 	case types.Float4, types.Float8, types.NumericKind:
 		return quotedUnlessFinite(text)
-	case types.DateKind, types.TimeKind, types.IntervalKind, types.UUIDKind:
+	case types.DateKind, types.TimeKind, types.TimetzKind, types.IntervalKind, types.UUIDKind:
 		return quoted(text)
 	case types.TimestampKind, types.TimestamptzKind:
 		return quoted(iso8601(text))
