@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -190,7 +191,10 @@ func (x *execution) reachChanged(was, now *catalog.Object, itself bool) error {
 func keepsFixed(was, now *catalog.Object) error {
 	manifest, err := endpoint.Manifest(now)
 	for _, name := range differences(was.Connector.Options, now.Connector.Options) {
-		if declared(manifest, name).Fixed {
+		option := declared(manifest, name)
+		isSameFolder := option.Path && now.Kind == catalog.Sink &&
+			filepath.Clean(was.Connector.Options[name]) == filepath.Clean(now.Connector.Options[name])
+		if option.Fixed && !isSameFolder {
 			return cannotChange(now, name)
 		}
 	}
