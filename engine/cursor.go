@@ -18,6 +18,7 @@ type cursor struct {
 	cursorRows
 	system.Cursor
 	columns []types.Column
+	origins []Origin
 	// block is the transaction that declared it. Only a held cursor outlasts that, and only if it commits.
 	block *block
 	era   Era
@@ -39,15 +40,15 @@ const (
 
 // declaring plans a DECLARE, given how to open its rows.
 func declaring(
-	stmt *pg.DeclareCursorStmt, columns []types.Column, open func(*execution) (cursorRows, error),
+	stmt *pg.DeclareCursorStmt, columns []types.Column, origins []Origin, open func(*execution) (cursorRows, error),
 ) (plan, error) {
 	has := func(option int32) bool { return stmt.Options&option != 0 }
 	if has(scrollCursor) && has(noScrollCursor) {
 		return plan{}, pgerr.New(pgerr.InvalidCursorDefinition, "cannot specify both SCROLL and NO SCROLL")
 	}
 	return plan{run: func(x *execution) (_ string, err error) {
-		c := &cursor{columns: columns, block: x.block, era: x.era, Cursor: system.Cursor{
-			Name: stmt.Portalname, Text: x.statement.Text, Declared: timeOf(x.env.StatementTime),
+		c := &cursor{columns: columns, origins: origins, block: x.block, era: x.era, Cursor: system.Cursor{
+			Name: stmt.Portalname, Text: parser.Mask(x.statement.Text), Declared: timeOf(x.env.StatementTime),
 			Held: has(heldCursor), Binary: has(binaryCursor), Scrollable: has(scrollCursor),
 		}}
 		switch {
@@ -71,12 +72,12 @@ func (s *Session) cursorNamed(name string) (*cursor, error) {
 	return nil, pgerr.New(pgerr.InvalidCursorName, "cursor %q does not exist", name)
 }
 
-// CursorColumns describes a cursor that DECLARE has made, if there is one with the name.
-func (s *Session) CursorColumns(name string) (_ []types.Column, binary, found bool) {
+// DescribeCursor returns the result of a cursor that DECLARE has made, with nothing to run, or nil.
+func (s *Session) DescribeCursor(name string) *Prepared {
 	if c := s.cursors[name]; c != nil {
-		return c.columns, c.Binary, true
+		return &Prepared{ReturnsRows: true, Columns: c.columns, Origins: c.origins, Binary: c.Binary}
 	}
-	return nil, false, false
+	return nil
 }
 
 // CloseCursor closes the cursor with a name, if there is one.
@@ -97,7 +98,7 @@ func (p *planning) planFetch(stmt *parser.Fetch) (plan, error) {
 	if err != nil {
 		return plan{}, err
 	}
-	p.transient, p.binary = true, c.Binary
+	p.transient, p.binary, p.origins = true, c.Binary, c.origins
 	columns, tag := c.columns, "FETCH "
 	if stmt.Ismove {
 		columns, tag = nil, "MOVE "

@@ -37,12 +37,12 @@ func (p *planning) planDeclareQuery(stmt *pg.DeclareCursorStmt) (plan, error) {
 	if err != nil {
 		return plan{}, err
 	}
-	root := p.oneShot(q)
+	origins, root := originsOf(q), p.oneShot(q)
 	if len(p.locking) > 0 && stmt.Options&(heldCursor|scrollCursor) != 0 {
 		return plan{}, pgerr.Unsupported("a SCROLL or WITH HOLD cursor that locks rows").
 			Detailf("Scrollable and holdable cursors must be READ ONLY.")
 	}
-	return declaring(stmt, columnsOf(q), func(x *execution) (cursorRows, error) {
+	return declaring(stmt, columnsOf(q), origins, func(x *execution) (cursorRows, error) {
 		return x.suspend(root, stmt.Options&scrollCursor != 0)
 	})
 }

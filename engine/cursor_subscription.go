@@ -26,7 +26,7 @@ func planDeclare(stmt *pg.DeclareCursorStmt, columns []types.Column, start subsc
 	if stmt.Options&scrollCursor != 0 {
 		return plan{}, pgerr.Unsupported("a SCROLL cursor for SUBSCRIBE")
 	}
-	return declaring(stmt, columns, func(x *execution) (cursorRows, error) {
+	return declaring(stmt, columns, nil, func(x *execution) (cursorRows, error) {
 		s, err := start(x)
 		return &subscribed{Subscription: s}, err
 	})

@@ -122,7 +122,7 @@ func (p *planning) planCall(stmt *pg.ExecuteStmt, callee *Prepared) (plan, error
 		// It could otherwise be made to call itself.
 		return plan{}, pgerr.Unsupported("EXECUTE of a statement that is itself an EXECUTE").At(p.statement.Offset)
 	}
-	p.transient, p.calls, p.streams = true, true, callee.Streams
+	p.transient, p.calls, p.streams, p.origins = true, true, callee.Streams, callee.Origins
 	arguments, err := p.ExecuteArguments(stmt, callee.Parameters)
 	return plan{callee.Columns, func(x *execution) (string, error) {
 		if callee.IsEmpty() {

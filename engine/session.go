@@ -2,6 +2,7 @@ package engine
 
 import (
 	"io"
+	"slices"
 	"time"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -112,6 +113,22 @@ func (s *Session) IsSuperuser() bool {
 	now := s.engine.clock.Now()
 	defer now.Release()
 	return now.Catalog.As(s.login).IsSuperuser()
+}
+
+// SchemaName returns the name of the schema that an error names by its identifier, or nothing. Call it before Fail.
+func (s *Session) SchemaName(id catalog.ID) string {
+	now := s.engine.clock.Now()
+	defer now.Release()
+	schema := now.Catalog.Object(id)
+	if s.block != nil {
+		if i := slices.IndexFunc(s.block.Created(), func(o *catalog.Object) bool { return o.ID == id }); i >= 0 {
+			schema = s.block.Created()[i]
+		}
+	}
+	if schema == nil {
+		return ""
+	}
+	return schema.Name
 }
 
 // Zone returns the session's time zone.

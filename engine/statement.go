@@ -27,6 +27,8 @@ type Prepared struct {
 	Parameters  []types.Kind
 	ReturnsRows bool
 	Columns     []types.Column
+	// Origins is empty, or has one for each column.
+	Origins []Origin
 	// Streams says that the statement changes nothing, and so may be suspended or abandoned between its rows.
 	Streams bool
 	// Binary says that it fetches from a BINARY cursor.
@@ -71,6 +73,7 @@ type planning struct {
 	locking []*logical.Locking
 	traits
 	streams, binary bool
+	origins         []Origin
 }
 
 // Prepare plans a statement against the definitions that the session sees now. A parameter whose type is
@@ -144,7 +147,7 @@ func (s *Session) prepare(
 		Parameters: p.Parameters, ReturnsRows: planned.columns != nil, Columns: planned.columns,
 		statement: stmt, declared: slices.Clone(declared), acceptsParameters: acceptParameters,
 		catalog: now.Catalog, settings: s.settings, run: planned.run, lockings: p.planLockings(),
-		Streams: p.streams, Binary: p.binary, traits: p.traits, shown: keptText(stmt),
+		Origins: p.origins, Streams: p.streams, Binary: p.binary, traits: p.traits, shown: keptText(stmt),
 	}, nil
 }
 
@@ -211,6 +214,7 @@ func (s *Session) execute(
 			return "", pgerr.New(pgerr.FeatureNotSupported, "cached plan must not change result type")
 		}
 		p.catalog, p.settings, p.run, p.lockings = fresh.catalog, fresh.settings, fresh.run, fresh.lockings
+		p.Origins = fresh.Origins
 	}
 	if x.lockings = p.lockings; x.lockings != nil {
 		// Each has a parameter of its own.

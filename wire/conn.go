@@ -165,6 +165,12 @@ func (c *conn) commit(ctx context.Context) error {
 
 // fail reports an error and fails the transaction.
 func (c *conn) fail(err error) {
+	failure := pgerr.From(err)
+	response := c.response("ERROR", failure)
+	if v := failure.Violated; v != nil {
+		response.SchemaName, response.TableName = c.session.SchemaName(v.Schema), v.Table
+		response.ColumnName, response.ConstraintName = v.Column, v.Name
+	}
 	c.breakPortals()
 	c.session.Fail()
 	if c.session.Status() == idle {
@@ -173,11 +179,10 @@ func (c *conn) fail(err error) {
 	if c.ctx.Err() != nil {
 		return // The end of the connection caused the error, and is reported instead.
 	}
-	failure := pgerr.From(err)
 	if failure.Code == pgerr.InternalError {
 		c.server.Logger.Error("a statement failed", "error", err)
 	}
-	c.send(c.response("ERROR", failure))
+	c.send(response)
 	// A client may be waiting behind a Flush, which is about to be skipped.
 	c.flush()
 }

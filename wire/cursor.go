@@ -15,16 +15,15 @@ import (
 
 // isOpen reports whether a portal or a cursor has a name.
 func (c *conn) isOpen(name string) bool {
-	_, _, declared := c.session.CursorColumns(name)
-	return declared || c.portals[name] != nil
+	return c.portals[name] != nil || c.session.DescribeCursor(name) != nil
 }
 
 func (c *conn) describeCursor(name string) (found bool) {
-	columns, binary, found := c.session.CursorColumns(name)
-	if found {
-		c.send(rowDescription(columns, formatOfAll(binary)))
+	result := c.session.DescribeCursor(name)
+	if result != nil {
+		c.send(rowDescription(result, formatOfAll(result.Binary)))
 	}
-	return found
+	return result != nil
 }
 
 // movedPortal returns the portal that a statement would FETCH from or MOVE in, or nil.

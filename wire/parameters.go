@@ -17,9 +17,7 @@ func (c *conn) parameterKinds(oids []uint32) ([]types.Kind, error) {
 	kinds := make([]types.Kind, len(oids))
 	for i, oid := range oids {
 		var known bool
-		if oid == pgtype.NameOID {
-			kinds[i], known = types.Text, true
-		} else if kinds[i], known = types.KindWithOID(oid); !known {
+		if kinds[i], known = types.KindWithOID(oid); !known {
 			kinds[i], known = c.session.DefinedKind(oid)
 		}
 		if !known {

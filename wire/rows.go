@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
+	"github.com/millrace-db/millrace/engine"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/codec"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -49,18 +50,18 @@ func (f formats) check() error {
 	return nil
 }
 
-func rowDescription(columns []types.Column, f formats) *pgproto3.RowDescription {
-	fields := make([]pgproto3.FieldDescription, len(columns))
-	for i, column := range columns {
+func rowDescription(p *engine.Prepared, f formats) *pgproto3.RowDescription {
+	fields := make([]pgproto3.FieldDescription, len(p.Columns))
+	for i, column := range p.Columns {
 		fields[i] = pgproto3.FieldDescription{
 			Name:         []byte(column.Name),
 			DataTypeOID:  column.Type.Kind.OID(),
-			DataTypeSize: -1,
+			DataTypeSize: column.Type.Kind.Length(),
 			TypeModifier: column.Type.Typmod(),
 			Format:       f.of(i),
 		}
-		if width := column.Type.Kind.Width(); width > 0 {
-			fields[i].DataTypeSize = int16(width)
+		if i < len(p.Origins) {
+			fields[i].TableOID, fields[i].TableAttributeNumber = p.Origins[i].Relation, uint16(p.Origins[i].Column)
 		}
 	}
 	return &pgproto3.RowDescription{Fields: fields}
@@ -70,18 +71,20 @@ func rowDescription(columns []types.Column, f formats) *pgproto3.RowDescription 
 type output struct {
 	formats formats
 	zone    *time.Location
+	origins []engine.Origin
 	// description is an encoded RowDescription.
 	description []byte
 	rows        rowEncoder
 }
 
 func (c *conn) outputOf(s *statement, f formats) *output {
-	if zone := c.session.Zone(); s.output == nil || s.output.zone != zone || !slices.Equal(s.output.formats, f) {
-		description, err := rowDescription(s.prepared.Columns, f).Encode(nil)
+	zone, origins := c.session.Zone(), s.prepared.Origins
+	if o := s.output; o == nil || o.zone != zone || !slices.Equal(o.formats, f) || !slices.Equal(o.origins, origins) {
+		description, err := rowDescription(s.prepared, f).Encode(nil)
 		if err != nil {
 			c.cannotSend(err)
 		}
-		s.output = &output{slices.Clone(f), zone, description, newRowEncoder(s.prepared.Columns, f, zone)}
+		s.output = &output{slices.Clone(f), zone, origins, description, newRowEncoder(s.prepared.Columns, f, zone)}
 	}
 	return s.output
 }

@@ -46,7 +46,7 @@ func (c *conn) queryOne(ctx context.Context, parsed parser.Statement) (tag strin
 	}
 	f := formatOfAll(s.prepared.Binary)
 	if s.prepared.ReturnsRows {
-		c.send(rowDescription(s.prepared.Columns, f))
+		c.send(rowDescription(s.prepared, f))
 	}
 	rows := newRowEncoder(s.prepared.Columns, f, c.session.Zone())
 	return c.run(ctx, s, nil, func(b *batch.Batch) error { return c.sendRows(rows, b, 0, b.Len()) })

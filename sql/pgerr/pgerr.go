@@ -19,6 +19,15 @@ type Error struct {
 	Where string
 	// Position is one more than a byte offset into the SQL text, or 0 if there is none.
 	Position int
+	// Violated, if set, names the rule that a row breaks, for programs that would otherwise parse the message.
+	Violated *Constraint `json:",omitempty"`
+}
+
+// Constraint is a rule of a table. NOT NULL has a Column and no Name.
+type Constraint struct {
+	// Schema is an identifier in the catalog.
+	Schema              uint64
+	Table, Column, Name string
 }
 
 // New returns an error with a formatted message.
@@ -56,6 +65,12 @@ func (e Error) Detailf(format string, args ...any) *Error {
 // Wheref adds what was being done.
 func (e Error) Wheref(format string, args ...any) *Error {
 	e.Where = fmt.Sprintf(format, args...)
+	return &e
+}
+
+// Violating adds the rule that is broken.
+func (e Error) Violating(c Constraint) *Error {
+	e.Violated = &c
 	return &e
 }
 
