@@ -125,5 +125,8 @@ func (q *suspendedQuery) Close() {
 	q.cancel(nil)
 	q.stop()
 	q.frozen.now.Release()
-	q.frozen.memory.Close()
+	// A cached FETCH may still point here, and must not keep the rows.
+	memory := q.frozen.memory
+	q.rows, q.frozen, q.stop = scroll.Rows{}, nil, nil
+	memory.Close()
 }
