@@ -32,15 +32,28 @@ func (c constraint) letter() string {
 	return choose(c.key.PrimaryKey, "p", "u")
 }
 
+func (c constraint) comment() string {
+	switch {
+	case c.check != nil:
+		return c.check.Comment
+	case c.reference != nil:
+		return c.reference.Comment
+	}
+	return choose(c.key.PrimaryKey, c.table.KeyComment, c.key.Comment)
+}
+
 func (s Subject) constraintsOf(o *catalog.Object) (all []constraint) {
 	for _, x := range s.indexesOf(o) {
 		if x.Constraint {
-			all = append(all, constraint{oid: KeyConstraintOID(x.Object), name: x.Name(), table: o, columns: x.Columns, key: &x})
+			all = append(all, constraint{
+				oid: KeyConstraintOID(x.Object), name: x.Name(), table: o, columns: x.Columns, key: &x,
+			})
 		}
 	}
 	for place, check := range o.Checks {
 		all = append(all, constraint{
-			oid: CheckOID(o, place), name: check.Name, table: o, columns: columnsIn(check.Condition), check: &check, place: place,
+			oid: CheckOID(o, place), name: check.Name, table: o, columns: columnsIn(check.Condition),
+			check: &check, place: place,
 		})
 	}
 	for _, r := range s.Catalog.ReferencesFrom(o) {

@@ -52,7 +52,10 @@ func assignments(values map[string]string) any {
 }
 
 func accessMethodRows(Subject) []row {
-	return []row{{"oid": heapMethod, "amname": "heap", "amtype": "t"}, {"oid": btreeMethod, "amname": "btree", "amtype": "i"}}
+	return []row{
+		{"oid": heapMethod, "amname": "heap", "amtype": "t"},
+		{"oid": btreeMethod, "amname": "btree", "amtype": "i"},
+	}
 }
 
 func languageRows(Subject) []row {
@@ -74,7 +77,8 @@ func collationRows(Subject) []row {
 	}
 	for _, r := range rows {
 		r.with(row{
-			"collnamespace": PGCatalogOID, "collowner": catalog.FirstSuperuser, "collisdeterministic": true, "collencoding": -1,
+			"collnamespace": PGCatalogOID, "collowner": catalog.FirstSuperuser, "collisdeterministic": true,
+			"collencoding": -1,
 		})
 	}
 	return rows

@@ -43,7 +43,8 @@ func (s Subject) ConstraintDefinition(oid OID, pretty bool) (string, error) {
 	case c.reference != nil:
 		return s.printer(pretty).ForeignKey(*c.reference), nil
 	default:
-		return s.printer(pretty).Key(c.table, catalog.UniqueKey{Name: c.name, Indexing: c.key.Indexing, Store: c.key.Object}), nil
+		key := catalog.UniqueKey{Name: c.name, Indexing: c.key.Indexing, Store: c.key.Object}
+		return s.printer(pretty).Key(c.table, key), nil
 	}
 }
 
@@ -107,18 +108,20 @@ func (s Subject) FunctionText(oid OID, part sqlsystem.FunctionPart) (string, err
 	return routine.Body, err
 }
 
+const builtinForm = "CREATE OR REPLACE FUNCTION %s.%s(%s)\n RETURNS %s\n LANGUAGE internal\nAS $$%[2]s$$\n"
+
 var modeWords = map[string]string{"v": "VARIADIC ", "o": "OUT "}
 
 func builtinText(p Procedure, part sqlsystem.FunctionPart) (string, error) {
 	var parameters []string
 	for _, parameter := range p.parameters() {
-		parameters = append(parameters, modeWords[parameter.mode]+strings.TrimSpace(parameter.name+" "+typeName(parameter.kind)))
+		declared := strings.TrimSpace(parameter.name + " " + typeName(parameter.kind))
+		parameters = append(parameters, modeWords[parameter.mode]+declared)
 	}
 	arguments, result := strings.Join(parameters, ", "), choose(p.isSet, "SETOF ", "")+typeName(p.resultKind())
 	switch part {
 	case sqlsystem.WholeFunction:
-		return fmt.Sprintf("CREATE OR REPLACE FUNCTION %s.%s(%s)\n RETURNS %s\n LANGUAGE internal\nAS $function$%[2]s$function$\n",
-			registered().byID[catalog.ID(p.Schema())].Name, p.Name, arguments, result), nil
+		return fmt.Sprintf(builtinForm, registered().byID[catalog.ID(p.Schema())].Name, p.Name, arguments, result), nil
 	case sqlsystem.FunctionResult:
 		return result, nil
 	case sqlsystem.FunctionBody:

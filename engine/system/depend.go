@@ -125,7 +125,8 @@ func (d *dependencies) ofObject(o *catalog.Object) {
 		return
 	case catalog.Sequence:
 		if table := d.Catalog.Object(o.Sequencing.Table); table != nil {
-			d.add(self, addressOf(table).at(o.Sequencing.Column), choose(d.Catalog.IsIdentitySequence(o), internal, automatic))
+			how := choose(d.Catalog.IsIdentitySequence(o), internal, automatic)
+			d.add(self, addressOf(table).at(o.Sequencing.Column), how)
 		}
 		return
 	case catalog.View, catalog.PlainView:

@@ -20,6 +20,9 @@ func (s Subject) commentsOf(o *catalog.Object) []comment {
 			all = append(all, comment{addressOf(o).at(position), c.Comment})
 		}
 	}
+	for _, c := range s.constraintsOf(o) {
+		all = append(all, comment{in("pg_constraint", c.oid), c.comment()})
+	}
 	return slices.DeleteFunc(all, func(c comment) bool { return c.text == "" })
 }
 

@@ -19,7 +19,7 @@ func (s Subject) indexOf(c Class) index {
 }
 
 func (s Subject) indexesOf(o *catalog.Object) (all []index) {
-	if o.KeyName != "" {
+	if o.Kind == catalog.Table && o.KeyName != "" {
 		all = append(all, s.indexOf(Class{o, true}))
 	}
 	for _, own := range s.Catalog.Indexes(o) {

@@ -75,8 +75,8 @@ type Directory struct {
 	Database *catalog.Object
 }
 
-// Object returns the object that has an OID of its own, or nil. It may be a role or another database, but nothing that is
-// in another database.
+// Object returns the object that has an OID of its own, or nil. It may be a role or another database, but nothing
+// that is in another database.
 func (d Directory) Object(oid OID) *catalog.Object {
 	id := catalog.ID(oid)
 	if o := registered().byID[id]; o != nil {

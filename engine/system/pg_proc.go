@@ -92,7 +92,8 @@ func procedureRows(s Subject) (rows []row) {
 		})
 		if o := p.Object; o != nil {
 			r["proowner"], r["prolang"], r["proacl"] = o.Owner, sqlLanguage, s.aclOf(o)
-			if first := slices.IndexFunc(o.Routine.Arguments, func(a catalog.Argument) bool { return a.Optional }); first >= 0 {
+			first := slices.IndexFunc(o.Routine.Arguments, func(a catalog.Argument) bool { return a.Optional })
+			if first >= 0 {
 				r["pronargdefaults"] = len(p.Arguments) - first
 			}
 			if d.hasBody {
@@ -108,7 +109,8 @@ func signatureRow(p Procedure) row {
 	var kinds []OID
 	var modes, names []string
 	for _, parameter := range p.parameters() {
-		kinds, modes, names = append(kinds, typeOID(parameter.kind)), append(modes, parameter.mode), append(names, parameter.name)
+		kinds = append(kinds, typeOID(parameter.kind))
+		modes, names = append(modes, parameter.mode), append(names, parameter.name)
 	}
 	r := row{"pronargs": len(p.Arguments), "prorettype": typeOID(p.resultKind()), "proargtypes": kinds[:len(p.Arguments)]}
 	if slices.ContainsFunc(modes, func(mode string) bool { return mode != "i" }) {

@@ -31,9 +31,9 @@ func sequenceRow(_ Subject, o *catalog.Object) row {
 func sequencesRow(s Subject, o *catalog.Object) row {
 	q := o.Sequencing
 	r := row{
-		"schemaname": s.schemaOf(o), "sequencename": o.Name, "sequenceowner": s.ownerName(o), "data_type": s.regtype(q.Kind),
-		"start_value": q.Start, "min_value": q.Min, "max_value": q.Max, "increment_by": q.Increment, "cycle": q.Cycle,
-		"cache_size": q.Cache,
+		"schemaname": s.schemaOf(o), "sequencename": o.Name, "sequenceowner": s.ownerName(o),
+		"data_type": s.regtype(q.Kind), "start_value": q.Start, "min_value": q.Min, "max_value": q.Max,
+		"increment_by": q.Increment, "cycle": q.Cycle, "cache_size": q.Cache,
 	}
 	if position := s.Activity.Sequences.Position(o); position.Called && s.Actor.Has(o, catalog.Select|catalog.Usage) {
 		r["last_value"] = position.Last

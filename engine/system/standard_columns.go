@@ -24,8 +24,9 @@ func columnRows(s Subject, o *catalog.Object) (rows []row) {
 		case c.Identity != "":
 			q := s.Catalog.Object(c.Sequences()[0]).Sequencing
 			r.with(row{
-				"identity_generation": string(c.Identity), "identity_cycle": yesOrNo(q.Cycle), "identity_start": decimal(q.Start),
-				"identity_increment": decimal(q.Increment), "identity_maximum": decimal(q.Max), "identity_minimum": decimal(q.Min),
+				"identity_generation": string(c.Identity), "identity_cycle": yesOrNo(q.Cycle),
+				"identity_start": decimal(q.Start), "identity_increment": decimal(q.Increment),
+				"identity_maximum": decimal(q.Max), "identity_minimum": decimal(q.Min),
 			})
 		case c.Generated != nil:
 			r["is_generated"], r["generation_expression"] = "ALWAYS", formula
@@ -53,7 +54,8 @@ func (s Subject) standardTypeName(kind types.Kind) row {
 		return r.with(row{"data_type": typeName(kind), "udt_name": pseudo.name})
 	case kind.IsDefined():
 		o := s.Catalog.Object(kind.TypeID())
-		r["data_type"], r["udt_schema"], r["udt_name"] = "USER-DEFINED", s.schemaOf(o), choose(kind.IsArray(), "_", "")+o.Name
+		r["data_type"], r["udt_schema"] = "USER-DEFINED", s.schemaOf(o)
+		r["udt_name"] = choose(kind.IsArray(), "_", "") + o.Name
 	default:
 		r["data_type"], r["udt_name"] = kind.String(), kind.Name()
 	}

@@ -47,7 +47,8 @@ func tableConstraintRows(s Subject, o *catalog.Object) (rows []row) {
 		case "u":
 			r["nulls_distinct"] = yesOrNo(!c.key.NullsEqual)
 		case "f":
-			r["is_deferrable"], r["initially_deferred"] = yesOrNo(c.reference.Deferrable), yesOrNo(c.reference.InitiallyDeferred)
+			r["is_deferrable"] = yesOrNo(c.reference.Deferrable)
+			r["initially_deferred"] = yesOrNo(c.reference.InitiallyDeferred)
 		}
 	}
 	for name := range notNullChecks(o) {

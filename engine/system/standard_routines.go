@@ -9,13 +9,15 @@ import (
 func (s Subject) routineNamed(p Procedure) row {
 	schema := s.directory().Object(p.Schema()).Name
 	return row{
-		"specific_catalog": s.Database.Name, "specific_schema": schema, "specific_name": fmt.Sprintf("%s_%d", p.Name, p.OID),
+		"specific_catalog": s.Database.Name, "specific_schema": schema,
+		"specific_name":   fmt.Sprintf("%s_%d", p.Name, p.OID),
 		"routine_catalog": s.Database.Name, "routine_schema": schema, "routine_name": p.Name,
 	}
 }
 
 func (s Subject) knownProcedures() []Procedure {
-	return slices.DeleteFunc(s.procedures(), func(p Procedure) bool { return p.Object != nil && !s.Actor.Knows(p.Object) })
+	return slices.DeleteFunc(s.procedures(),
+		func(p Procedure) bool { return p.Object != nil && !s.Actor.Knows(p.Object) })
 }
 
 func routineRows(s Subject) (rows []row) {

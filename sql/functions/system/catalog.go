@@ -109,7 +109,8 @@ var descriptionFuncs = []kernel.Func{
 			return c.SharedDescription(uint32(oid), catalog)
 		}).Taking(types.OIDKind, types.NameKind)),
 	describing("pg_get_userbyid", "The name of a role.", "pg_get_userbyid(6171)", "pg_database_owner",
-		giving(types.NameKind, ask1(func(c Catalog, oid types.OID) (string, error) { return c.RoleName(uint32(oid)), nil }))),
+		giving(types.NameKind,
+			ask1(func(c Catalog, oid types.OID) (string, error) { return c.RoleName(uint32(oid)), nil }))),
 	describing("pg_relation_is_publishable", "Whether a relation is a lasting table of a user's.",
 		"pg_relation_is_publishable('pg_class')", "f",
 		ask1(func(c Catalog, relation types.Reg) (bool, error) { return c.IsPublishable(uint32(relation.OID())) })),
@@ -121,6 +122,11 @@ var visibilityFuncs = []kernel.Func{
 	visibility("function", "pg_proc", "0", "NULL"),
 	visibility("operator", "pg_operator", "0", "NULL"),
 	visibility("collation", "pg_collation", "100", "t"),
+	visibility("opclass", "pg_opclass", "0", "NULL"),
+	visibility("opfamily", "pg_opfamily", "0", "NULL"),
+	visibility("conversion", "pg_conversion", "0", "NULL"),
+	visibility("statistics_obj", "pg_statistic_ext", "0", "NULL"),
+	visibility("ts_config", "pg_ts_config", "0", "NULL"),
 	describing("pg_my_temp_schema", "The OID of the session's temporary schema, or 0.", "pg_my_temp_schema()", "0",
 		kernel.PerCall(func(call kernel.Call) kernel.Overload {
 			return kernel.Nullary(func() (types.OID, error) {

@@ -9,7 +9,9 @@ import (
 )
 
 // encodings are PostgreSQL's first, in the order of their numbers.
-var encodings = []string{"SQL_ASCII", "EUC_JP", "EUC_CN", "EUC_KR", "EUC_TW", "EUC_JIS_2004", "UTF8", "MULE_INTERNAL", "LATIN1"}
+var encodings = []string{
+	"SQL_ASCII", "EUC_JP", "EUC_CN", "EUC_KR", "EUC_TW", "EUC_JIS_2004", "UTF8", "MULE_INTERNAL", "LATIN1",
+}
 
 var serverFuncs = []kernel.Func{
 	describing("pg_encoding_to_char", "The name of an encoding, such as `pg_database.encoding`.",
