@@ -31,6 +31,10 @@ CREATE TABLE purchase (
 );
 CREATE INDEX purchase_by_price ON purchase (price DESC, customer);
 COMMENT ON INDEX purchase_by_price IS 'For reports';
+COMMENT ON CONSTRAINT purchase_pkey ON purchase IS 'Never reused';
+COMMENT ON CONSTRAINT purchase_quantity_check ON purchase IS 'No returns';
+COMMENT ON CONSTRAINT purchase_customer_fkey ON purchase IS 'Goes with its buyer';
+COMMENT ON CONSTRAINT customer_email_key ON customer IS 'One account each';
 
 CREATE TABLE archive.note (
     day date, at time, took interval, code char(3), body bytea, token uuid, done boolean, weight float8,
