@@ -100,7 +100,7 @@ func IdentityOptions(column *catalog.Column, list []*pg.Node) (SequenceOptions, 
 // RemovePrimaryKey gives a copy of a table row numbers in place of its key. The columns stay NOT NULL.
 func RemovePrimaryKey(table *catalog.Object) {
 	unlay(table)
-	table.Keys, table.KeyName = nil, ""
+	table.Keys, table.KeyName, table.KeyComment = nil, "", ""
 	relay(table)
 }
 

@@ -173,7 +173,7 @@ func (b *Binder) body(stmt *pg.CreateFunctionStmt, call *invocation) (draft, err
 	if err := b.pass(stmt, call); err != nil {
 		return draft{}, err
 	}
-	b.inlining.call = call
+	b.inlining.call, call.firstName = call, RelationName(stmt.Funcname).Relname
 	query, err := bodyOf(stmt)
 	var d draft
 	if err == nil {

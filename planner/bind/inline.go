@@ -21,6 +21,8 @@ const maxCopiedNodes = 16
 // invocation is one call of a user's function.
 type invocation struct {
 	function *catalog.Object
+	// firstName is what the function's own text calls it, whatever it has been renamed.
+	firstName string
 	// given holds the caller's value for each argument, or nil where the default applies.
 	given []*expr.Expr
 	// seen holds what the body reads for each: the value itself if that is free to repeat, or else one of
@@ -32,7 +34,7 @@ type invocation struct {
 
 // argument returns the argument that a name, which may be qualified by the function's, refers to, or nil.
 func (call *invocation) argument(qualifier []string, name string) *expr.Expr {
-	if call == nil || len(qualifier) > 0 && !slices.Equal(qualifier, []string{call.function.Name}) {
+	if call == nil || len(qualifier) > 0 && !slices.Equal(qualifier, []string{call.firstName}) {
 		return nil
 	}
 	return call.numbered(argumentNamed(call.function, name) + 1)
@@ -205,7 +207,7 @@ func (s *site) definedItem(item *pg.RangeFunction, written *pg.FuncCall) (_ inpu
 	if err != nil {
 		return input{}, true, at(err, written.Location)
 	}
-	t := table{name: call.function.Name, columns: slices.Clone(r.columns)}
+	t := table{name: RelationName(written.Funcname).Relname, columns: slices.Clone(r.columns)}
 	for i, c := range call.function.Columns {
 		t.columns[i].Name = cmp.Or(c.Name, item.Alias.GetAliasname(), t.name)
 	}

@@ -58,6 +58,9 @@ func appendItems(items []*lockedItem, n *pg.Node, nullable bool) []*lockedItem {
 		items = appendItems(items, j.Larg, full || j.Jointype == pg.JoinType_JOIN_RIGHT)
 		return appendItems(items, j.Rarg, full || j.Jointype == pg.JoinType_JOIN_LEFT)
 	}
+	if sample := n.GetRangeTableSample(); sample != nil {
+		n = sample.Relation
+	}
 	alias := cmp.Or(n.GetRangeVar().GetAlias(), n.GetRangeSubselect().GetAlias(), n.GetRangeFunction().GetAlias(),
 		n.GetJoinExpr().GetAlias())
 	name := cmp.Or(alias.GetAliasname(), n.GetRangeVar().GetRelname())

@@ -106,6 +106,7 @@ func (tables) Type(name *pg.RangeVar) (*catalog.Object, error) {
 	return nil, fmt.Errorf("no type is named %s", name.Relname)
 }
 
-func (tables) TypeName(k types.Kind) string                { return k.String() }
-func (tables) EnumValues(k types.Kind) *types.EnumValues   { return k.Published() }
-func (tables) CheckEnumValue(types.Kind, types.Enum) error { return nil }
+func (tables) TypeName(k types.Kind) string                    { return k.String() }
+func (tables) EnumValues(k types.Kind) *types.EnumValues       { return k.Published() }
+func (tables) CheckEnumValue(types.Kind, types.Enum) error     { return nil }
+func (tables) Allow(*catalog.Object, catalog.Privileges) error { return nil }

@@ -39,6 +39,9 @@ func (b *Builder) Reset(kind types.Kind) {
 	}
 }
 
+// Kind returns the kind of the values.
+func (b *Builder) Kind() types.Kind { return b.kind }
+
 // Len returns the number of values appended.
 func (b *Builder) Len() int {
 	if b.offsets != nil {

@@ -37,6 +37,16 @@ var forms = []struct {
 	{types.TimeKind, "00:00:01.5", "000000000016e360"},
 	{types.ByteaKind, `\x00ff`, "00ff"},
 	{types.UUIDKind, "a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "a0eebc999c0b4ef8bb6d6bb9bd380a11"},
+	{types.OIDKind, "4000000000", "ee6b2800"},
+	{types.XID, "7", "00000007"},
+	{types.NameKind, "é", "c3a9"},
+	{types.ByteChar, "r", "72"},
+	{types.TimetzKind, "01:02:03.5-05:30", "00000000ddf019e000004d58"},
+	{types.InetKind, "10.1.2.3/8", "020800040a010203"},
+	{types.InetKind, "::1", "0380001000000000000000000000000000000001"},
+	{types.Int2Vector, "1 3", "0000000100000000000000150000000200000000000000020001000000020003"},
+	{types.OIDVector, "23", "00000001000000000000001a00000001000000000000000400000017"},
+	{types.Regclass, "99999999", "05f5e0ff"},
 	{types.ArrayOf(types.Int2), "{7,NULL}", "0000000100000001000000150000000200000001000000020007ffffffff"},
 }
 

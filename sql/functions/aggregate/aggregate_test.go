@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/big"
 	"math/rand/v2"
+	"net/netip"
 	"slices"
 	"strings"
 	"testing"
@@ -186,6 +187,9 @@ var samples = []*batch.Vector{
 	batch.Of[types.Time](0, 1),
 	arraysOf(numerics("2.5 2.50 NULL 1")),
 	batch.Of("$\x01low", "%\x01high", "$#\x01between").As(types.EnumKind),
+	batch.Of[types.OID](0, 1, math.MaxUint32),
+	batch.Of[types.Timetz](-1, 0, 1<<40),
+	batch.Of(types.HostInet(netip.IPv6Loopback()), types.NewInet(netip.MustParsePrefix("10.0.0.1/8"))),
 	batch.Of[types.Date](-1, 0, math.MaxInt32),
 	batch.Of[types.Timestamp](-1, 0, math.MinInt64),
 	batch.Of[types.Timestamptz](-1, 0, math.MaxInt64),

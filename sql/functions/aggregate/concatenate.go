@@ -82,6 +82,7 @@ func commitArray(results *batch.Builder, group span, shape types.Shape, elements
 	if err := shape.Check(); err != nil {
 		return err
 	}
-	dst, err := group.appendEach(types.AppendArrayHeader(results.Buffer(), group.Columns[0].Kind, shape), elements)
+	// The argument may be a relabelled column, which keeps its old kind.
+	dst, err := group.appendEach(types.AppendArrayHeader(results.Buffer(), results.Kind(), shape), elements)
 	return commit(results, dst, err)
 }

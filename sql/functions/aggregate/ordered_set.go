@@ -132,7 +132,7 @@ func (p *percentile) foldArray(results *batch.Builder, fractions types.Datum) er
 		return kernel.ErrNull
 	}
 	array := types.Array(fractions.Stored)
-	dst := types.AppendArrayHeader(results.Buffer(), p.values.Kind, array.Shape())
+	dst := types.AppendArrayHeader(results.Buffer(), results.Kind(), array.Shape())
 	for fraction := range array.Elements() {
 		value, err := p.of(fraction)
 		if err != nil {
