@@ -7,8 +7,8 @@ import (
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-// Timetz is a time of day and an offset. The high bits count microseconds since midnight in UTC, without going round the
-// clock, and the low ones hold the offset, so the numbers sort as PostgreSQL sorts the values. It is a stored format.
+// Timetz is a time of day and an offset. The high bits count microseconds since midnight in UTC, without going round
+// the clock, and the low ones hold the offset, so the numbers sort as PostgreSQL's values do. It is a stored format.
 type Timetz int64
 
 const (
