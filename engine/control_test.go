@@ -43,7 +43,8 @@ func TestCredentialsAreRotatedAndNeverShown(t *testing.T) {
 	db.client("").must(`CREATE CONNECTION literal %[1]s'%[2]s'); CREATE SECRET p AS '%[2]s'; CREATE CONNECTION c %[1]sSECRET p);
 		CREATE SOURCE s (n int) WITH (connection = c, topic = 'in') FORMAT PLAIN ENCODE JSON;
 		CREATE SINK k FROM s WITH (connection = c, topic = 'out') FORMAT PLAIN ENCODE JSON; FLUSH`, connect, kafkatest.Password)
-	expect(`SHOW CREATE CONNECTION literal`, "literal|CREATE CONNECTION literal "+connect+"'[hidden]')")
+	onOneLine := strings.ReplaceAll(connect, "\n\t\t", " ")
+	expect(`SHOW CREATE CONNECTION literal`, "literal|CREATE CONNECTION literal "+onOneLine+"'[hidden]')")
 	expect(`ALTER SOURCE s SET (properties.sasl.username = 'x')`, `ERROR 22023: option "properties.sasl.username" is also given in connection c`)
 	expect(`ALTER CONNECTION c SET (properties.sasl.password = '`+wrong+`')`, "ERROR 28")
 
@@ -123,7 +124,7 @@ func TestRegistryConnection(t *testing.T) {
 	c.expectTranscript(`CREATE CONNECTION r WITH (type = 'schema_registry', `+options+`'wrong')`, "ERROR 28000")
 	c.must(`CREATE CONNECTION r WITH (type = 'schema_registry', %[1]s'right');
 		CREATE SOURCE a (n int) %[2]s (connection = r); CREATE SOURCE b (n int) %[2]s (%[1]s'right')`, options, source)
-	c.expectTranscript(`SHOW CREATE SOURCE b`, "b|CREATE SOURCE b (n int) "+source+" ("+options+"'[hidden]')")
+	c.expectTranscript(`SHOW CREATE SOURCE b`, "b|CREATE SOURCE b (\n    n integer\n) "+source+" ("+options+"'[hidden]')")
 	c.expectTranscript(`DROP CONNECTION r`, "ERROR 2BP01")
 }
 

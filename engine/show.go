@@ -1,13 +1,21 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/engine/spell"
+	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 func (p *planning) planShowSetting(stmt *pg.VariableShowStmt) (plan, error) {
@@ -30,55 +38,165 @@ func (p *planning) planShowSetting(stmt *pg.VariableShowStmt) (plan, error) {
 	}), err
 }
 
-// planShowObjects lists the relations of a kind in the schemas of the search path.
+// planShowObjects lists the names of the objects of a kind, with what tells those of one name apart.
 func planShowObjects(stmt *parser.ShowObjects) plan {
-	return textPlan("SHOW", []string{"name"}, func(x *execution) (rows [][]string, _ error) {
-		for _, schema := range x.path() {
-			for _, o := range x.catalog.Children(schema.ID) {
-				if o.Kind == catalog.Kind(stmt.Kind) && o.Feeds == 0 {
-					rows = append(rows, []string{o.Name})
-				}
-			}
+	columns := []string{"name"}
+	switch catalog.Kind(stmt.Kind) {
+	case catalog.Function:
+		columns = append(columns, "arguments", "result")
+	case catalog.Kind(parser.Column):
+		columns = append(columns, "type", "nullable", "comment")
+	}
+	return textPlan("SHOW", columns, func(x *execution) (rows [][]string, err error) {
+		if stmt.Kind == parser.Column {
+			rows, err = x.shownColumns(stmt.From)
+		} else {
+			rows, err = x.shownObjects(catalog.Kind(stmt.Kind), stmt.From)
 		}
-		slices.SortFunc(rows, slices.Compare)
-		return slices.CompactFunc(rows, slices.Equal), nil
+		if err != nil || stmt.Like == nil {
+			return rows, err
+		}
+		return x.namedLike(rows, *stmt.Like)
 	})
 }
 
-func planShowCreate(stmt *parser.ShowCreate) plan {
-	return textPlan("SHOW", []string{"name", "create_sql"}, func(x *execution) ([][]string, error) {
-		o, err := x.relationOfKind(stmt.Name, catalog.Kind(stmt.Kind))
-		if err == nil {
-			err = x.mayInspect(o)
+// printer spells definitions for this session to read.
+func (x *execution) printer() spell.Printer {
+	return spell.Printer{Catalog: x.catalog, Path: x.searched(true), Zone: x.Zone()}
+}
+
+func (x *execution) shownColumns(name *pg.RangeVar) (rows [][]string, _ error) {
+	o, _, err := x.Relation(name)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range o.Columns[:len(o.Visible())] {
+		rows = append(rows, []string{c.Name, x.printer().Type(c.Type), strconv.FormatBool(!c.NotNull), c.Comment})
+	}
+	return rows, nil
+}
+
+func (x *execution) shownObjects(kind catalog.Kind, from *pg.RangeVar) (rows [][]string, _ error) {
+	objects, err := x.listed(kind, from)
+	for _, o := range objects {
+		switch {
+		case kind == catalog.Index && o.KeyName != "" && o.Kind == catalog.Table:
+			rows = append(rows, []string{o.KeyName})
+		case o.Kind != kind || o.Feeds != 0 || kind == catalog.Schema && catalog.IsTemporarySchema(o.Name):
+		case kind == catalog.Function:
+			rows = append(rows, []string{o.Name, x.printer().IdentityArguments(o), x.printer().Result(o)})
+		default:
+			rows = append(rows, []string{o.Name})
 		}
+	}
+	slices.SortFunc(rows, slices.Compare)
+	return slices.CompactFunc(rows, slices.Equal), err
+}
+
+// listed returns the objects among which SHOW looks. With no FROM, those in schemas are the ones on the search path.
+func (x *execution) listed(kind catalog.Kind, from *pg.RangeVar) (objects []*catalog.Object, _ error) {
+	parents := x.path()
+	switch {
+	case kind == catalog.Database || kind == catalog.Role:
+		return x.catalog.Children(catalog.Root), nil
+	case kind == catalog.Schema:
+		return x.catalog.Children(x.database.ID), nil
+	case from != nil:
+		if relation, _, err := x.lookup(from); kind == catalog.Index && (err == nil || from.Schemaname != "") {
+			if err != nil {
+				return nil, err
+			}
+			return append([]*catalog.Object{relation}, x.catalog.Indexes(relation)...), nil
+		}
+		schema, err := x.schemaNamed(from.Relname)
+		if err = cmp.Or(err, x.mayEnter(schema)); err != nil {
+			return nil, pgerr.From(err).At(from.Location)
+		}
+		parents = []*catalog.Object{schema}
+	}
+	for _, parent := range parents {
+		objects = append(objects, x.catalog.Children(parent.ID)...)
+	}
+	return objects, nil
+}
+
+// namedLike keeps the rows whose first value matches a pattern of LIKE.
+func (x *execution) namedLike(rows [][]string, pattern string) (kept [][]string, _ error) {
+	like, err := functions.ResolveOperator("~~", []types.Kind{types.Text, types.Text})
+	if err != nil {
+		return nil, err
+	}
+	for _, row := range rows {
+		matches, err := expr.Scalar(x.env, expr.Apply(like, expr.Literal(row[0]), expr.Literal(pattern)))
 		if err != nil {
 			return nil, err
 		}
-		return [][]string{{o.Name, x.definitionOf(o)}}, nil
+		if expr.ConstantOf(matches, types.Bool.Type()).IsConstant(true) {
+			kept = append(kept, row)
+		}
+	}
+	return kept, nil
+}
+
+func planShowCreate(stmt *parser.ShowCreate) plan {
+	if stmt.Kind == parser.All {
+		return textPlan("SHOW", []string{"create_sql"}, func(x *execution) ([][]string, error) { return x.dump(stmt) })
+	}
+	return textPlan("SHOW", []string{"name", "create_sql"}, func(x *execution) ([][]string, error) {
+		s := subject{kind: catalog.Kind(stmt.Kind), name: stmt.Name, written: stmt.Function}
+		if table := x.keyOwnerNamed(s); table != nil {
+			return [][]string{{table.KeyName, x.printer().Index(table)}}, nil
+		}
+		o, err := x.toShow(s)
+		if err != nil {
+			return nil, err
+		}
+		statements, err := x.printer().Create(o)
+		return [][]string{{o.Name, strings.Join(statements, ";\n")}}, err
 	})
 }
 
-// definitionOf returns the statement that created an object, and those that have changed it since.
-func (n names) definitionOf(o *catalog.Object) string {
-	schema, name := n.catalog.Object(o.Parent).Name, parser.QuoteIdentifier(o.Name)
-	if schema != catalog.PublicSchema {
-		name = parser.QuoteIdentifier(schema) + "." + name
+func (x *execution) toShow(s subject) (*catalog.Object, error) {
+	if s.kind == catalog.Role {
+		spec := &pg.RoleSpec{Roletype: pg.RoleSpecType_ROLESPEC_CSTRING, Rolename: s.name.Relname, Location: s.name.Location}
+		return x.editor().Role(spec)
 	}
-	subject, statements := strings.ToUpper(string(o.Kind))+" "+name, []string{parser.Retitle(o.SQL, schema, o.Name, name)}
-	if o.Enum != nil {
-		statements[0] = enumDefinition(o, name)
+	o, err := x.locate(s)
+	if err != nil {
+		return nil, err
 	}
-	for _, clause := range o.Amendments {
-		statements = append(statements, "ALTER "+subject+" "+clause)
+	return o, x.mayInspect(o)
+}
+
+var truths = []string{"true", "false"}
+
+var dumpOptions = []connectors.Option{
+	{Name: "owners", OneOf: truths}, {Name: "privileges", OneOf: truths}, {Name: "roles", OneOf: truths},
+}
+
+// dump runs SHOW CREATE ALL. Being one statement, it sees one catalog.
+func (x *execution) dump(stmt *parser.ShowCreate) (rows [][]string, _ error) {
+	options, err := connectors.Resolve(dumpOptions, optionValues(stmt.Options))
+	if err != nil {
+		return nil, atOption(err, stmt.Options)
 	}
-	comment := func(subject, text string) {
-		if text != "" {
-			statements = append(statements, "COMMENT ON "+subject+" IS "+parser.QuoteString(text))
+	scope := spell.Scope{
+		Database: x.ownDatabase(), Shows: func(o *catalog.Object) bool { return x.mayInspect(x.catalog.Whole(o)) == nil },
+		Owners: options["owners"] != "false", Privileges: options["privileges"] != "false", Roles: options["roles"] == "true",
+	}
+	for _, name := range stmt.Schemas {
+		schema, err := x.schemaNamed(name.Text)
+		if err != nil {
+			return nil, pgerr.From(err).At(name.Location)
 		}
+		scope.Schemas = append(scope.Schemas, schema)
 	}
-	comment(subject, o.Comment)
-	for _, c := range o.Columns {
-		comment("COLUMN "+name+"."+parser.QuoteIdentifier(c.Name), c.Comment)
+	script, err := spell.Dump(x.catalog, scope)
+	for _, remark := range script.Remarks {
+		x.warn(pgerr.New(pgerr.Warning, "%s", remark))
 	}
-	return strings.Join(statements, ";\n")
+	for _, statement := range script.Statements {
+		rows = append(rows, []string{statement})
+	}
+	return rows, err
 }

@@ -118,7 +118,7 @@ func TestDeployments(t *testing.T) {
 			var name string
 			switch d.MaybeScanArgs(t, "name", &name); d.Cmd {
 			case "write":
-				write(t, name, d.Input+"\n")
+				write(t, name, quoted.ReplaceAllString(d.Input, "")+"\n")
 			case "remove":
 				check(t, os.Remove(name))
 			case "edit":

@@ -3,24 +3,18 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"github.com/spf13/cobra"
 
 	"github.com/millrace-db/millrace/cmd/millrace/project"
 	"github.com/millrace-db/millrace/engine/reconcile"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
-
-// cancelPatience is how long the server has to answer an interrupted statement, before the connection is given up.
-const cancelPatience = 10 * time.Second
 
 // deployment is a folder of declarations, and a connection to the database that is to have them.
 type deployment struct {
@@ -36,9 +30,7 @@ type deployment struct {
 
 // deploying gives a command the flags and argument of plan and apply.
 func deploying(command *cobra.Command, std streams, work func(context.Context, *deployment) error) *cobra.Command {
-	url := command.Flags().String("url", "", "the database's `URL`, such as postgres://millrace@127.0.0.1:7432/millrace")
-	vars := addVariablesFlag(command.Flags())
-	_ = command.MarkFlagRequired("url") // it has just been declared
+	url, vars := addURLFlag(command), addVariablesFlag(command.Flags())
 	command.Args = cobra.ExactArgs(1)
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx, d := command.Context(), &deployment{streams: std}
@@ -71,20 +63,10 @@ func (d *deployment) load(folder string, vars variables) (err error) {
 	return err
 }
 
-func (d *deployment) connect(ctx context.Context, url string) error {
-	// An empty one, such as an unset shell variable, would mean whatever server is nearest.
-	config, err := pgx.ParseConfig(url)
-	if err != nil || url == "" {
-		return errors.New("--url is not of the form postgres://USER@HOST:PORT/DATABASE") // it may hold a password
-	}
-	config.DefaultQueryExecMode = pgx.QueryExecModeExec
-	config.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
-		return &pgconn.CancelRequestContextWatcherHandler{Conn: conn, DeadlineDelay: cancelPatience}
-	}
-	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) {
+func (d *deployment) connect(ctx context.Context, url string) (err error) {
+	d.conn, err = connect(ctx, url, func(notice *pgconn.Notice) {
 		fmt.Fprintln(d.err, d.diagnose(notice.Severity, fromServer((*pgconn.PgError)(notice), d.position)))
-	}
-	d.conn, err = pgx.ConnectConfig(ctx, config)
+	})
 	return err
 }
 

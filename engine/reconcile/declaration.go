@@ -11,7 +11,7 @@ import (
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-// declaration is a CREATE or a COMMENT. Its locations count from its own start.
+// declaration is a CREATE, a COMMENT or a GRANT. Its locations count from its own start.
 type declaration struct {
 	parser.Statement
 	offset int
@@ -49,6 +49,8 @@ func (r *reconciler) read(script string) error {
 			err = r.Run(d.Statement)
 		case *pg.CommentStmt, *parser.Comment:
 			r.comments = append(r.comments, d)
+		case *pg.GrantStmt, *pg.GrantRoleStmt, *pg.AlterDefaultPrivilegesStmt, *parser.Grant:
+			r.noteGrant(d)
 		default:
 			err = r.declare(d)
 		}
@@ -63,7 +65,8 @@ func (r *reconciler) declare(d *declaration) error {
 	switch d.kind, d.name = declaredBy(d.Node); {
 	case d.name == nil:
 		return pgerr.New(pgerr.FeatureNotSupported, "this statement is not a declaration").
-			Hintf("Say what should exist, with CREATE, COMMENT ON and SET. Rows and one-off changes belong in a script.")
+			Hintf("Say what should exist, with CREATE, COMMENT ON, GRANT and SET. " +
+				"Rows, roles and one-off changes belong in a script.")
 	case d.name.Relpersistence == "t" || d.name.Schemaname == "pg_temp":
 		return pgerr.Unsupported("declaring a temporary %s", d.kind)
 	}

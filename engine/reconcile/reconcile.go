@@ -43,6 +43,8 @@ const maxPasses = 4
 type reconciler struct {
 	Draft
 	declarations, comments []*declaration
+	// defaults are the ALTER DEFAULT PRIVILEGES, and grants the statements that give or take privileges on what exists.
+	defaults, grants []*declaration
 	// named lists the declarations of each name, in any schema.
 	named map[string][]*declaration
 	// managed has the schemas in which all that is not declared is dropped.
@@ -70,6 +72,12 @@ func Reconcile(draft Draft, script string) *Plan {
 	if err == nil {
 		err = r.keepPauses(before)
 	}
+	if err == nil {
+		err = r.keepAccess(before)
+	}
+	if err == nil {
+		err = r.grant(r.grants)
+	}
 	if err != nil {
 		return &Plan{Refusal: pgerr.From(err)}
 	}
@@ -81,6 +89,9 @@ func (r *reconciler) run(script string) error {
 		return err
 	}
 	if err := r.manageSchemas(); err != nil {
+		return err
+	}
+	if err := r.grant(r.defaults); err != nil {
 		return err
 	}
 	for range maxPasses {

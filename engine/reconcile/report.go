@@ -28,7 +28,7 @@ func (r *reconciler) report(before *catalog.Catalog) *Plan {
 	}
 	for _, o := range catalog.InOrder(after.All()) {
 		next, d := version{o, after}, r.declarationOf(o)
-		if d == nil && (before.Object(o.ID) == nil || next.isPart()) {
+		if d == nil && (before.Object(o.ID) == nil || next.isPart()) && !slices.ContainsFunc(r.steps, isGrantOn(o)) {
 			continue
 		}
 		outcome := r.outcomeOf(before, next)

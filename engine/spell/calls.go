@@ -53,16 +53,30 @@ func takes(f *catalog.Object, count int) bool {
 	return count == len(arguments) || count < len(arguments) && arguments[count].Optional
 }
 
-// rivals returns the functions that a name finds today, other than those that the definition uses.
-func (r *revision) rivals(schemas []*catalog.Object, name string, count int) (found []*catalog.Object) {
+// hasRival reports whether a name finds a function today that a call did not pass over when it was written.
+func (r *revision) hasRival(call *pg.FuncCall, schemas []*catalog.Object, name string) bool {
+	written, searched := bind.DottedName(call.Funcname, -1), r.definition.Path
+	if written.Schemaname != "" {
+		searched = []string{written.Schemaname}
+	}
 	for _, schema := range schemas {
 		for _, f := range r.Catalog.Functions(schema.ID, name) {
-			if takes(f, count) && !r.definition.Mentions(f.ID) && f.ID != r.definition.ID {
-				found = append(found, f)
+			wasThere := f.ID < r.definition.ID && slices.Contains(searched, schema.Name) && firstName(f) == written.Relname
+			if takes(f, len(call.Args)) && !wasThere && !r.definition.Mentions(f.ID) && f.ID != r.definition.ID {
+				return true
 			}
 		}
 	}
-	return found
+	return false
+}
+
+// firstName returns the name that a function was created with.
+func firstName(f *catalog.Object) string {
+	stmt, err := parse(f)
+	if err != nil {
+		return ""
+	}
+	return lastWord(stmt.(*pg.CreateFunctionStmt).Funcname)
 }
 
 func (r *revision) path() []*catalog.Object {
@@ -75,7 +89,7 @@ func (r *revision) reviseCall(call *pg.FuncCall) {
 		switch casts := r.used(name, catalog.Type); {
 		case len(casts) > 0 && !isBuiltIn(name.Relname):
 			r.rename(call, name, r.Catalog.Object(casts[0].ID))
-		case name.Schemaname == "" && r.rivals(r.path(), name.Relname, len(call.Args)) != nil && isBuiltIn(name.Relname):
+		case name.Schemaname == "" && r.hasRival(call, r.path(), name.Relname) && isBuiltIn(name.Relname):
 			r.Insert(call.Location, "pg_catalog.")
 		}
 		return
@@ -101,7 +115,7 @@ func (r *revision) pinArguments(call *pg.FuncCall) {
 		return
 	}
 	f := callees[0]
-	if r.rivals(append(r.path(), r.Catalog.Object(f.Parent)), f.Name, len(call.Args)) == nil {
+	if !r.hasRival(call, append(r.path(), r.Catalog.Object(f.Parent)), f.Name) {
 		return
 	}
 	spans, _ := r.List(call.Location)

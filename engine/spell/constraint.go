@@ -23,7 +23,8 @@ func (s speller) check(check catalog.Check) string {
 }
 
 var actions = map[catalog.Action]string{
-	catalog.Restrict: "RESTRICT", catalog.Cascade: "CASCADE", catalog.SetNull: "SET NULL", catalog.SetDefault: "SET DEFAULT",
+	catalog.Restrict: "RESTRICT", catalog.Cascade: "CASCADE",
+	catalog.SetNull: "SET NULL", catalog.SetDefault: "SET DEFAULT",
 }
 
 // ForeignKey returns a FOREIGN KEY constraint.
@@ -48,7 +49,8 @@ func (p Printer) Index(o *catalog.Object) string {
 	for place, name := range columns {
 		order := o.Layout.Order(place)
 		columns[place] = quote(name) + when(order.Descending, " DESC") +
-			when(order.Descending && !order.NullsFirst, " NULLS LAST") + when(!order.Descending && order.NullsFirst, " NULLS FIRST")
+			when(order.Descending && !order.NullsFirst, " NULLS LAST") +
+			when(!order.Descending && order.NullsFirst, " NULLS FIRST")
 	}
 	return "CREATE " + when(key.Unique, "UNIQUE ") + "INDEX " + quote(key.Name) + " ON " + on + " USING btree (" +
 		joined(columns, func(c string) string { return c }) + ")" + when(key.NullsEqual, " NULLS NOT DISTINCT")

@@ -91,7 +91,8 @@ func (r *revision) arguments(stmt *pg.CreateFunctionStmt) string {
 	for i, argument := range r.definition.Routine.Arguments {
 		text := r.argument(argument)
 		if value := stmt.Parameters[i].GetFunctionParameter().Defexpr; value != nil {
-			text += " DEFAULT " + r.Text(parser.Span{Start: r.Rest(r.After(spans[i].Start, "DEFAULT", "=")).Start, End: spans[i].End})
+			spans[i].Start = r.Rest(r.After(spans[i].Start, "DEFAULT", "=")).Start
+			text += " DEFAULT " + r.Text(spans[i])
 			if constant := value.GetAConst(); constant.GetSval() != nil || constant.GetIsnull() {
 				text += "::" + r.Type(argument.Kind.Type())
 			}
@@ -142,7 +143,8 @@ func (p Printer) Result(f *catalog.Object) string {
 	if f.Columns[0].Name == "" {
 		return when(f.Routine.Set, "SETOF ") + p.kind(f.Columns[0].Type.Kind)
 	}
-	return "TABLE(" + joined(f.Columns, func(c catalog.Column) string { return quote(c.Name) + " " + p.kind(c.Type.Kind) }) + ")"
+	column := func(c catalog.Column) string { return quote(c.Name) + " " + p.kind(c.Type.Kind) }
+	return "TABLE(" + joined(f.Columns, column) + ")"
 }
 
 // Function returns a CREATE OR REPLACE FUNCTION, which ends in a new line.

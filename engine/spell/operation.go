@@ -69,9 +69,9 @@ func (s speller) subscripted(whole *expr.Expr, bounds []*expr.Expr, sliced bool)
 		text = "(" + text + ")"
 	}
 	bound := func(e *expr.Expr) string {
-		text := s.whole(e)
 		// A bound that was left out is stored as the most extreme there is.
-		return when(!sliced || text != strconv.Itoa(math.MaxInt32) && text != fmt.Sprintf("'%d'::integer", math.MinInt32), text)
+		isOmitted := e.Equal(expr.Literal[int32](math.MaxInt32)) || e.Equal(expr.Literal[int32](math.MinInt32))
+		return when(!sliced || !isOmitted, s.whole(e))
 	}
 	for i := 0; i < len(bounds); i++ {
 		if text += "[" + bound(bounds[i]); sliced {

@@ -9,7 +9,7 @@ import (
 	"github.com/millrace-db/millrace/sql/parser"
 )
 
-// Query returns the query of a plain or materialized view, with no semicolon, and with the view's names for its columns.
+// Query returns the query of a plain or materialized view, with the view's names for its columns and no semicolon.
 func (p Printer) Query(view *catalog.Object) (string, error) {
 	q, err := p.queryOf(view)
 	if err != nil {

@@ -96,7 +96,8 @@ func (r *revision) partNamesakes() {
 		for _, item := range items {
 			m := r.mentionOf(item.GetRangeVar())
 			clashes := func(other *pg.Node) bool { return other != item && labelOf(other) == labelOf(item) }
-			if m != nil && slices.ContainsFunc(items, clashes) && (!r.stands(m.name, m.now) || m.wrapped || r.aliases(m) != nil) {
+			if m != nil && slices.ContainsFunc(items, clashes) &&
+				(!r.stands(m.name, m.now) || m.wrapped || r.aliases(m) != nil) {
 				m.alias = r.fresh(m.alias)
 			}
 		}
@@ -204,7 +205,7 @@ func (r *revision) reviseWindowed(m *mention) {
 		return
 	}
 	r.ReplaceWord(r.Draft.Name(m.name.Location), text)
-	if m.window.Alias == nil && (m.wrapped || m.now.Name != m.alias) && (r.isNamed(m) || r.words[m.now.Name] || m.wrapped) {
+	if m.window.Alias == nil && (m.wrapped || m.now.Name != m.alias && (r.isNamed(m) || r.words[m.now.Name])) {
 		r.Insert(end, " AS "+quote(m.alias))
 	}
 	for _, ref := range r.columns {

@@ -136,15 +136,6 @@ type Drop struct {
 // Flush is FLUSH.
 type Flush struct{}
 
-// ShowObjects is SHOW with the plural of an ObjectKind.
-type ShowObjects struct{ Kind ObjectKind }
-
-// ShowCreate is SHOW CREATE kind name.
-type ShowCreate struct {
-	Kind ObjectKind
-	Name *pg.RangeVar
-}
-
 // Explain is EXPLAIN [(options)] of a statement or, if Node is nil, of the existing view or sink Name.
 type Explain struct {
 	Options []Option

@@ -1,8 +1,6 @@
 package parser
 
 import (
-	"cmp"
-
 	pg "github.com/pganalyze/pg_query_go/v6"
 )
 
@@ -87,51 +85,10 @@ func (c *cursor) comment() *Comment {
 	return comment
 }
 
-// Retitle returns a statement that creates something, with that written another way if it no longer has the schema and
-// the name that the statement gives it.
-func Retitle(sql, schema, name, written string) string {
-	statements, err := Parse(sql)
-	if err != nil || len(statements) != 1 {
-		return sql
-	}
-	created := createdBy(statements[0].Node)
-	if created == nil || created.Relname == name && cmp.Or(created.Schemaname, schema) == schema {
-		return sql
-	}
-	tokens, _ := scan(sql) // it has been parsed
-	c := &cursor{sql: sql, tokens: tokens}
-	c.seek(created.Location)
-	return sql[:c.location()] + written + sql[tokens[c.nameEnd(c.next)-1].End:]
-}
-
 // After returns what follows the name, which may be qualified, at a location in a statement that has been parsed.
 func After(sql string, location int32) string {
 	tokens, _ := scan(sql)
 	c := &cursor{sql: sql, tokens: tokens}
 	c.seek(location)
 	return sql[tokens[c.nameEnd(c.next)].Start:]
-}
-
-func createdBy(node any) *pg.RangeVar {
-	switch stmt := node.(type) {
-	case *CreateTable:
-		return stmt.Definition.Relation
-	case *CreateSource:
-		return stmt.Name
-	case *CreateView:
-		return stmt.Name
-	case *CreateSink:
-		return stmt.Name
-	case *CreateSecret:
-		return stmt.Name
-	case *CreateConnection:
-		return stmt.Name
-	case *pg.ViewStmt:
-		return stmt.View
-	case *pg.CreateTableAsStmt:
-		return stmt.Into.Rel
-	case *pg.CreateSeqStmt:
-		return stmt.Sequence
-	}
-	return nil
 }

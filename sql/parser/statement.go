@@ -168,23 +168,6 @@ func (c *cursor) drop() *Drop {
 	return drop
 }
 
-func (c *cursor) show() any {
-	if c.accept("CREATE") {
-		c.refuse("SHOW CREATE of this kind of object", "FUNCTION", "INDEX")
-		if c.accept("TYPE") {
-			return &ShowCreate{Kind: "type", Name: c.relation()}
-		}
-		return &ShowCreate{Kind: c.objectKind(), Name: c.relation()}
-	}
-	for _, kind := range objectKinds {
-		if !c.at("_ .") && c.accept(string(kind)+"s") {
-			c.refuse("filtering the output of SHOW", "FROM", "LIKE")
-			return &ShowObjects{Kind: kind}
-		}
-	}
-	return nil
-}
-
 func (c *cursor) explain() *Explain {
 	explain := &Explain{Options: c.explainOptions()}
 	switch {

@@ -1,6 +1,7 @@
 package parser
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -72,13 +73,20 @@ func lexemeLength(s string) int {
 	return max(blankLength(s), 1)
 }
 
+// stringGap matches what carries a string on to another line, with its escapes.
+var stringGap = regexp.MustCompile(`^[ \t\f]*(--[^\n\r]*)?[\n\r](\s|--[^\n\r]*[\n\r])*'`)
+
 func escapeStringLength(s string) int {
 	for i := len("E'"); i < len(s); i++ {
 		switch {
 		case s[i] == '\\' || strings.HasPrefix(s[i:], "''"):
 			i++
 		case s[i] == '\'':
-			return i + 1
+			gap := stringGap.FindString(s[i+1:])
+			if gap == "" {
+				return i + 1
+			}
+			i += len(gap)
 		}
 	}
 	return len(s)

@@ -29,11 +29,11 @@ const (
 )
 
 // byDependency returns the statements of some files so that each comes after those that define what it names, and
-// otherwise as they were written. What defines nothing, such as an INSERT, comes last. A SET lasts to the end of its
-// file, wherever those statements go.
+// otherwise as they were written. What defines nothing, such as an INSERT, comes last, but CREATE ROLE first. A SET
+// lasts to the end of its file, wherever those statements go.
 func byDependency(files []*File) []*Statement {
 	o := ordering{definers: map[name][]*unit{}}
-	var broken, defining, others []*unit
+	var broken, roles, defining, others []*unit
 	for _, f := range files {
 		for _, u := range unitsOf(f) {
 			for _, n := range u.defines {
@@ -43,6 +43,8 @@ func byDependency(files []*File) []*Statement {
 			switch _, isIndex := u.statements[0].Node.(*pg.IndexStmt); {
 			case slices.ContainsFunc(u.statements, func(s *Statement) bool { return s.Err != nil }):
 				broken = append(broken, u)
+			case u.defines == nil && u.statements[0].createsRole():
+				roles = append(roles, u)
 			case u.defines != nil || isIndex:
 				defining = append(defining, u)
 			default:
@@ -50,7 +52,7 @@ func byDependency(files []*File) []*Statement {
 			}
 		}
 	}
-	for _, u := range slices.Concat(broken, defining, others) {
+	for _, u := range slices.Concat(broken, roles, defining, others) {
 		o.place(u)
 	}
 	return o.sequence
@@ -77,6 +79,11 @@ func unitsOf(f *File) (units []*unit) {
 // dependsOnOrder reports whether a statement means something else once it is moved past others.
 func (s *Statement) dependsOnOrder() bool {
 	return s.controlsTransaction() || s.alters != nil || s.drops != nil
+}
+
+func (s *Statement) createsRole() bool {
+	_, creates := s.Node.(*pg.CreateRoleStmt)
+	return creates
 }
 
 func (s *Statement) controlsTransaction() bool {
