@@ -114,7 +114,7 @@ func TestDumpAsAnOrdinaryRole(t *testing.T) {
 		CREATE VIEW over_feed AS SELECT n FROM feed`)
 	url := strings.Replace(os.Getenv("MILLRACE_URL"), "millrace@", "ann@", 1)
 	for _, password := range []string{"sesame", "1/sesame", "1#sesame", "se%same"} {
-		out := db.millrace("dump --url " + strings.Replace(url, "ann@", "nobody:"+password+"@", 1))
+		out := db.millrace("dump --url " + strings.Replace(url, "ann@", "ann:"+password+"@", 1))
 		if contains(t, out, "exit 1"); strings.Contains(out, "same") {
 			t.Errorf("the password shows in %s", out)
 		}

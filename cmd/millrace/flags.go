@@ -112,11 +112,3 @@ func (v variables) Set(text string) error {
 // String keeps the values, which may be passwords, out of the help.
 func (v variables) String() string { return "" }
 func (v variables) Type() string   { return "value" }
-
-func parseLoopbackAddress(text string) (*net.TCPAddr, error) {
-	address, err := parseAddress(text)
-	if err == nil && !address.IP.IsLoopback() {
-		return nil, errors.New("use a loopback address such as 127.0.0.1:7432, because authentication is not supported")
-	}
-	return address, err
-}

@@ -75,16 +75,6 @@ func TestVersion(t *testing.T) {
 	contains(t, shell(t, []string{"millrace", "version"}, ""), "|millrace v1.2.3 go")
 }
 
-func TestListenAddressIsLoopback(t *testing.T) {
-	for address, allowed := range map[string]bool{
-		"127.0.0.1:0": true, "[::1]:1": true, "0.0.0.0:1": false, ":1": false, "192.0.2.1:1": false, "": false,
-	} {
-		if _, err := parseLoopbackAddress(address); (err == nil) != allowed {
-			t.Errorf("%q: got %v", address, err)
-		}
-	}
-}
-
 func TestLongLineIsCutAroundThePosition(t *testing.T) {
 	side := strings.Repeat("é", quoteWidth)
 	contains(t, quote(side+side+"!"+side+side, 2*len(side)),
