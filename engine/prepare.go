@@ -109,7 +109,7 @@ func (p *planning) planExplainExecute(explain *parser.Explain, stmt *pg.ExecuteS
 	}
 	inner, explained := named.statement, *explain
 	inner.Node, explained.Node = &explained, named.statement.Node
-	callee, err := p.prepare(checkpoint.Moment{Catalog: p.catalog}, inner, named.Prepared.Parameters, true)
+	callee, err := p.prepare(checkpoint.Moment{Catalog: p.catalog}, inner, named.Parameters, true)
 	if err != nil {
 		return plan{}, withoutPosition(err)
 	}

@@ -19,7 +19,8 @@ func (x *execution) set(stmt *pg.VariableSetStmt) (string, error) {
 	}
 	switch {
 	case stmt.Kind == pg.VariableSetKind_VAR_RESET_ALL:
-		x.settings, x.block.ifCommitted = x.initial.Acting(x.settings.Identity), x.initial.Acting(x.block.ifCommitted.Identity)
+		x.settings = x.initial.Acting(x.settings.Identity)
+		x.block.ifCommitted = x.initial.Acting(x.block.ifCommitted.Identity)
 		return "RESET", nil
 	case stmt.Kind == pg.VariableSetKind_VAR_RESET:
 		return "RESET", x.reset(stmt.Name, stmt.IsLocal)

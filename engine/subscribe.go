@@ -49,7 +49,7 @@ func (p *planning) planSubscribe(stmt *parser.Subscribe) (plan, error) {
 func (p *planning) bindSubscribe(stmt *parser.Subscribe) (*catalog.Object, subscriber, error) {
 	o, _, err := p.Relation(stmt.Name)
 	if err == nil {
-		err = p.names.Allow(o, catalog.Select)
+		err = p.Allow(o, catalog.Select)
 	}
 	if err != nil {
 		return nil, nil, err
