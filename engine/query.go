@@ -27,6 +27,7 @@ func (p *planning) planSelect(stmt *pg.SelectStmt) (plan, error) {
 	if err != nil {
 		return plan{}, err
 	}
+	p.origins = originsOf(q)
 	root := p.oneShot(q)
 	return plan{columnsOf(q), func(x *execution) (string, error) {
 		var rows int
