@@ -84,12 +84,16 @@ func (r *reconciler) grant(statements []*declaration) error {
 func (r *reconciler) regranted(before *catalog.Catalog) (changed []catalog.ID) {
 	for _, o := range r.Catalog().All() {
 		old := before.Object(o.ID)
-		if old != nil && old != o && !(sameSet(old.AllGrants(), o.AllGrants()) && sameSet(defaultsOf(old), defaultsOf(o)) &&
-			(o.Account == nil || sameSet(old.Account.MemberOf, o.Account.MemberOf))) {
+		if old != nil && old != o && !sameAccess(old, o) {
 			changed = append(changed, o.ID)
 		}
 	}
 	return changed
+}
+
+func sameAccess(a, b *catalog.Object) bool {
+	return sameSet(a.AllGrants(), b.AllGrants()) && sameSet(defaultsOf(a), defaultsOf(b)) &&
+		(a.Account == nil || sameSet(a.Account.MemberOf, b.Account.MemberOf))
 }
 
 type defaultGrant struct {

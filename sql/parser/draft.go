@@ -162,9 +162,9 @@ func (d *Draft) Words() map[string]bool {
 	return words
 }
 
-// Inert returns valid SQL in a form that psql passes on as it is. That would take the colon of a[1:n] for the start of a
-// variable, and does not know that a string continued on another line still has escapes. A colon is left alone if keep
-// accepts the string after it.
+// Inert returns valid SQL in a form that psql passes on as it is. That would take the colon of a[1:n] for the start of
+// a variable, and does not know that a string continued on another line still has escapes. A colon is left alone if
+// keep accepts the string after it.
 func Inert(sql string, keep func(variable string) bool) string {
 	d := NewDraft(sql)
 	for i, t := range d.c.tokens {

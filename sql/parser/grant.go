@@ -16,7 +16,8 @@ func (c *cursor) grant() any {
 	on := c.find("ON")
 	for _, kind := range grantKinds {
 		for _, form := range [][2]string{
-			{"ON " + string(kind), "TABLE"}, {"ON ALL " + string(kind) + "s", "ALL TABLES"}, {"ON " + string(kind) + "s", "TABLES"},
+			{"ON " + string(kind), "TABLE"}, {"ON ALL " + string(kind) + "s", "ALL TABLES"},
+			{"ON " + string(kind) + "s", "TABLES"},
 		} {
 			end, ok := c.match(on, form[0])
 			// Only in ALTER DEFAULT PRIVILEGES is the word not followed by more, or else it is a table's name.
