@@ -138,7 +138,8 @@ func (n names) mayGive(option connectors.Option) error {
 	if !option.Path && !option.Address || n.actor().IsSuperuser() {
 		return nil
 	}
-	return pgerr.New(pgerr.InsufficientPrivilege, "must be superuser to name a path or an address in option %q", option.Name).
+	return pgerr.New(pgerr.InsufficientPrivilege, "must be superuser to name a path or an address in option %q",
+		option.Name).
 		Hintf("Use a connection that a superuser has created, and granted USAGE on.")
 }
 

@@ -36,7 +36,8 @@ func (x *execution) rename(stmt *pg.RenameStmt) (string, error) {
 	kind, name := stmt.RenameType, stmt.Relation
 	switch kind {
 	case pg.ObjectType_OBJECT_ROLE:
-		return editing("ALTER ROLE", func(x *execution) error { return x.editor().RenameRole(stmt.Subname, stmt.Newname) }).run(x)
+		rename := func(x *execution) error { return x.editor().RenameRole(stmt.Subname, stmt.Newname) }
+		return editing("ALTER ROLE", rename).run(x)
 	case pg.ObjectType_OBJECT_COLUMN:
 		kind = stmt.RelationType
 	case pg.ObjectType_OBJECT_TABCONSTRAINT:

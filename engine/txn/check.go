@@ -36,10 +36,12 @@ func (c Change) checkNotNull(b *batch.Batch) error {
 			case !b.Columns[i].IsNull(row):
 			case c.Existing:
 				return c.failing(b, row, pgerr.New(pgerr.NotNullViolation,
-					"column %q of relation %q contains null values", column.Name, c.Table.Name))
+					"column %q of relation %q contains null values", column.Name, c.Table.Name).
+					Violating(ruleOf(c.Table, "", column.Name)))
 			default:
 				return c.failing(b, row, pgerr.New(pgerr.NotNullViolation,
-					"null value in column %q of relation %q violates not-null constraint", column.Name, c.Table.Name))
+					"null value in column %q of relation %q violates not-null constraint", column.Name, c.Table.Name).
+					Violating(ruleOf(c.Table, "", column.Name)))
 			}
 		}
 	}
@@ -58,13 +60,19 @@ func (c Change) check(check catalog.Check) error {
 			return failures[0].Err
 		case len(rows) > 0 && c.Existing:
 			return c.failing(b, int(rows[0]), pgerr.New(pgerr.CheckViolation,
-				"check constraint %q of relation %q is violated by some row", check.Name, c.Table.Name))
+				"check constraint %q of relation %q is violated by some row", check.Name, c.Table.Name).
+				Violating(ruleOf(c.Table, check.Name, "")))
 		case len(rows) > 0:
 			return c.failing(b, int(rows[0]), pgerr.New(pgerr.CheckViolation,
-				"new row for relation %q violates check constraint %q", c.Table.Name, check.Name))
+				"new row for relation %q violates check constraint %q", c.Table.Name, check.Name).
+				Violating(ruleOf(c.Table, check.Name, "")))
 		}
 	}
 	return nil
+}
+
+func ruleOf(table *catalog.Object, name, column string) pgerr.Constraint {
+	return pgerr.Constraint{Schema: table.Parent, Table: table.Name, Column: column, Name: name}
 }
 
 func (c Change) failing(b *batch.Batch, row int, err *pgerr.Error) error {

@@ -97,7 +97,8 @@ func (l *link) show(table *catalog.Object, columns []int, values *batch.Batch, r
 
 func (l *link) errOrphan(values *batch.Batch, row int) error {
 	err := pgerr.New(pgerr.ForeignKeyViolation,
-		"insert or update on table %q violates foreign key constraint %q", l.Child.Name, l.Name)
+		"insert or update on table %q violates foreign key constraint %q", l.Child.Name, l.Name).
+		Violating(ruleOf(l.Child, l.Name, ""))
 	if countNulls(values, row) > 0 {
 		return err.Detailf("MATCH FULL does not allow mixing of null and nonnull key values.")
 	}
@@ -107,5 +108,6 @@ func (l *link) errOrphan(values *batch.Batch, row int) error {
 func (l *link) errReferenced(values *batch.Batch, row int) error {
 	return pgerr.New(pgerr.ForeignKeyViolation,
 		"update or delete on table %q violates foreign key constraint %q on table %q", l.Parent.Name, l.Name, l.Child.Name).
+		Violating(ruleOf(l.Child, l.Name, "")).
 		Detailf("Key %s is still referenced from table %q.", l.show(l.Parent, l.ParentColumns(), values, row), l.Child.Name)
 }

@@ -186,6 +186,7 @@ func (c Change) refuseTaken(key catalog.UniqueKey, added []*keyed, isTaken func(
 				return err
 			case taken:
 				return pgerr.New(pgerr.UniqueViolation, "duplicate key value violates unique constraint %q", key.Name).
+					Violating(ruleOf(c.Table, key.Name, "")).
 					Detailf("Key %s already exists.", showKey(key, b.Batch, row, c.Env.Zone))
 			}
 		}

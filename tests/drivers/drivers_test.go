@@ -2,6 +2,7 @@ package drivers
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -13,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 	_ "github.com/lib/pq"
 
 	"github.com/millrace-db/millrace/tests/postgres"
@@ -95,7 +97,7 @@ func probePgx(ctx context.Context, l login, out io.Writer) error {
 	rows, _ := db.Query(ctx, "SELECT * FROM kept ORDER BY id") // CollectRows reports the error
 	for _, f := range rows.FieldDescriptions() {
 		kind, _ := db.TypeMap().TypeForOID(f.DataTypeOID)
-		fmt.Fprintln(out, f.Name, kind.Name, f.TypeModifier, f.TableAttributeNumber)
+		fmt.Fprintln(out, f.Name, cmp.Or(kind, &pgtype.Type{}).Name, f.TypeModifier, f.TableAttributeNumber)
 	}
 	all, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) ([]any, error) { return row.Values() })
 	if err != nil {
@@ -103,7 +105,9 @@ func probePgx(ctx context.Context, l login, out io.Writer) error {
 	}
 	batch := &pgx.Batch{}
 	for _, row := range all {
-		fmt.Fprintf(out, "%T\n", row[len(row)-1])
+		for _, value := range row {
+			fmt.Fprintf(out, "%T\n", value)
+		}
 		batch.Queue(insertion(len(row)), row...)
 	}
 	return db.SendBatch(ctx, batch).Close()

@@ -9,7 +9,7 @@ with psycopg.connect("", prepare_threshold=0) as db:
         names = [column.name for column in cursor.description]
         rows = cursor.fetchall()
         # The bytes of an array hold its type's OID.
-        print(names, [row[:-1] if binary else row for row in rows])
+        print(names, [[v for name, v in zip(names, row) if name != "c_moods" or not binary] for row in rows])
     wrap = {"c_json": Json, "c_jsonb": Jsonb}
     with db.pipeline():
         for row in rows:

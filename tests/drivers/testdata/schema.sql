@@ -6,12 +6,14 @@ CREATE TABLE sample (
     c_text text, c_varchar varchar(20), c_bpchar char(4), c_bytea bytea, c_uuid uuid,
     c_date date, c_time time, c_timestamp timestamp, c_timestamptz timestamptz, c_interval interval,
     c_json json, c_jsonb jsonb, c_mood mood,
-    c_ints integer[], c_texts text[], c_numerics numeric[], c_moods mood[]
+    c_ints integer[], c_texts text[], c_numerics numeric[], c_moods mood[],
+    c_timetz timetz, c_inet inet, c_oid oid, c_name name
 );
 INSERT INTO sample VALUES (1, true, -32768, -7, 4611686018427387904, 1.5, -0.1, -1234567890123.4567,
     'it''s é', '', 'ab', '\x00ff', 'a0000000-0000-0000-0000-000000000001',
     '1999-12-31', '23:59:58', '1999-12-31 23:59:58.123', '1999-12-31 23:59:58.123+00', '3 days 00:00:01',
-    '{"b": 1}', '{"a": [null], "b": 1}', 'glad', '{1,NULL,3}', '{"a b",NULL,""}', '{1.50}', '{glad,sad}');
+    '{"b": 1}', '{"a": [null], "b": 1}', 'glad', '{1,NULL,3}', '{"a b",NULL,""}', '{1.5}', '{glad,sad}',
+    '23:59:58+00', '192.0.2.1', 16384, 'pg_class');
 INSERT INTO sample (id) VALUES (2);
 COMMENT ON TABLE sample IS 'one of each';
 COMMENT ON COLUMN sample.c_text IS 'some text';
