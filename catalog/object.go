@@ -44,10 +44,8 @@ type Object struct {
 	Parent ID     `json:"parent"`
 	Name   string `json:"name"`
 	Access
-	// SQL is the statement that created a relation.
+	// SQL is the statement that created the object. Package spell prints what that has become.
 	SQL string `json:"sql,omitempty"`
-	// Amendments are the clauses of ALTER that have since changed what that says.
-	Amendments []string `json:"amendments,omitempty"`
 	// Revision tells the versions of a definition apart, among the transactions of one run of the server.
 	Revision ID `json:"-"`
 	// Succession is set in a version that replaced a committed one. It matters only until it commits.

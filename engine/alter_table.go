@@ -10,7 +10,6 @@ import (
 	"github.com/millrace-db/millrace/engine/locks"
 	"github.com/millrace-db/millrace/engine/txn"
 	"github.com/millrace-db/millrace/planner/bind"
-	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -40,13 +39,7 @@ func (x *execution) alterTable(stmt *pg.AlterTableStmt) (string, error) {
 				err = x.alterTableBy(x.catalog.Object(table.ID), actions[i])
 			}
 		}
-		if err != nil {
-			return err
-		}
-		clauses := parser.After(x.statement.Text, stmt.Relation.Location-x.statement.Offset)
-		return x.amend(x.catalog.Object(table.ID), func(o *catalog.Object) {
-			o.Amendments = append(slices.Clip(o.Amendments), clauses)
-		})
+		return err
 	})
 }
 

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"strings"
-
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -86,13 +84,4 @@ func duplicateLabel(label string) *pgerr.Error {
 
 func undefinedLabel(label string) error {
 	return pgerr.New(pgerr.InvalidParameterValue, `"%s" is not an existing enum label`, label)
-}
-
-// enumDefinition returns a statement that would create a type as it is now, under a name.
-func enumDefinition(o *catalog.Object, name string) string {
-	labels := make([]string, len(o.Enum.Members))
-	for i, m := range o.Enum.Members {
-		labels[i] = parser.QuoteString(m.Value.Label())
-	}
-	return "CREATE TYPE " + name + " AS ENUM (" + strings.Join(labels, ", ") + ")"
 }

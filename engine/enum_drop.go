@@ -8,7 +8,6 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/planner/bind"
-	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -36,9 +35,8 @@ func (x *execution) dropTypes(stmt *pg.DropStmt) (string, error) {
 type typedPart struct {
 	subject string
 	enum    *catalog.Object
-	// removal is the command of ALTER TABLE that takes the part away, and clause its text.
+	// removal is the command of ALTER TABLE that takes the part away.
 	removal   *pg.AlterTableCmd
-	clause    string
 	generated bool
 }
 
@@ -97,20 +95,15 @@ func (x *execution) removeTypedParts(table catalog.ID, enums []*catalog.Object) 
 		if err := x.alterTableBy(x.catalog.Object(table), part.removal); err != nil {
 			return err
 		}
-		if err := x.amend(x.catalog.Object(table), func(o *catalog.Object) {
-			o.Amendments = append(slices.Clip(o.Amendments), part.clause)
-		}); err != nil {
-			return err
-		}
 	}
 }
 
 func typedParts(table *catalog.Object, enums []*catalog.Object) (parts []typedPart) {
-	add := func(ids []catalog.ID, action pg.AlterTableType, name, subject, clause string) bool {
+	add := func(ids []catalog.ID, action pg.AlterTableType, name, subject string) bool {
 		enum := firstOf(enums, ids)
 		if enum != nil {
 			parts = append(parts, typedPart{
-				subject: fmt.Sprintf(subject, name, table), enum: enum, clause: fmt.Sprintf(clause, parser.QuoteIdentifier(name)),
+				subject: fmt.Sprintf(subject, name, table), enum: enum,
 				removal: &pg.AlterTableCmd{Subtype: action, Name: name, Behavior: pg.DropBehavior_DROP_CASCADE},
 			})
 		}
@@ -121,16 +114,14 @@ func typedParts(table *catalog.Object, enums []*catalog.Object) (parts []typedPa
 		if c.Type.Kind.IsDefined() {
 			ids = append(ids, c.Type.Kind.TypeID())
 		}
-		if add(ids, pg.AlterTableType_AT_DropColumn, c.Name, "column %s of %s", "DROP COLUMN %s") {
+		if add(ids, pg.AlterTableType_AT_DropColumn, c.Name, "column %s of %s") {
 			parts[len(parts)-1].generated = c.Generated != nil
 		} else {
-			add(catalog.TypesIn(c.Default), pg.AlterTableType_AT_ColumnDefault, c.Name,
-				"default value for column %s of %s", "ALTER COLUMN %s DROP DEFAULT")
+			add(catalog.TypesIn(c.Default), pg.AlterTableType_AT_ColumnDefault, c.Name, "default value for column %s of %s")
 		}
 	}
 	for _, check := range table.Checks {
-		add(catalog.TypesIn(check.Condition), pg.AlterTableType_AT_DropConstraint, check.Name,
-			"constraint %s on %s", "DROP CONSTRAINT %s")
+		add(catalog.TypesIn(check.Condition), pg.AlterTableType_AT_DropConstraint, check.Name, "constraint %s on %s")
 	}
 	return parts
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
-	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -94,7 +93,6 @@ func severing(references []catalog.Reference) (change catalog.Change) {
 		}
 		table := change.Altered[i].To
 		removeForeignKey(table, r.Name)
-		table.Amendments = append(slices.Clip(table.Amendments), "DROP CONSTRAINT "+parser.QuoteIdentifier(r.Name))
 	}
 	return change
 }

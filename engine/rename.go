@@ -209,7 +209,7 @@ func (x *execution) renameColumn(relation *catalog.Object, name, newName string)
 			return err
 		}
 	}
-	return x.noteRenaming(relation.ID, "COLUMN", name, newName)
+	return nil
 }
 
 func (x *execution) renameConstraint(table *catalog.Object, name, newName string) (err error) {
@@ -236,10 +236,7 @@ func (x *execution) renameConstraint(table *catalog.Object, name, newName string
 	default:
 		err = x.amend(table, func(o *catalog.Object) { o.KeyName = newName })
 	}
-	if err != nil {
-		return err
-	}
-	return x.noteRenaming(table.ID, "CONSTRAINT", name, newName)
+	return err
 }
 
 // constraintNamed returns the place of a table's CHECK with a name, or −1, and the index of such a UNIQUE, or nil.
@@ -250,11 +247,4 @@ func (n names) constraintNamed(table *catalog.Object, name string) (check int, i
 		}
 	}
 	return slices.IndexFunc(table.Checks, func(c catalog.Check) bool { return c.Name == name }), index
-}
-
-func (x *execution) noteRenaming(relation catalog.ID, what, name, newName string) error {
-	clause := "RENAME " + what + " " + parser.QuoteIdentifier(name) + " TO " + parser.QuoteIdentifier(newName)
-	return x.amend(x.catalog.Object(relation), func(o *catalog.Object) {
-		o.Amendments = append(slices.Clip(o.Amendments), clause)
-	})
 }

@@ -178,7 +178,7 @@ func (d *dependent) reopen(in *catalog.Catalog) (*planning, *catalog.Object, err
 	zone, err := types.LoadZone(o.Zone)
 	blank := &catalog.Object{
 		ID: o.ID, Kind: o.Kind, Parent: o.Parent, Name: o.Name, SQL: o.SQL, Zone: o.Zone, Path: o.Path,
-		Access: o.Access, Comment: o.Comment, Amendments: o.Amendments,
+		Access: o.Access, Comment: o.Comment,
 	}
 	binder := bind.New(storedNames{catalog: in, definition: o}, zone)
 	p := &planning{names: names{d.Session, in}, Binder: binder, statement: statements[0]}

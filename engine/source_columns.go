@@ -54,12 +54,10 @@ func (x *execution) extendSource(old *catalog.Object, stmt *parser.Alter) error 
 	if x.isFixture(old) {
 		return x.reshape(old, &source, nil)
 	}
-	clauses := parser.After(x.statement.Text, stmt.Name.Location-x.statement.Offset)
-	source.Amendments = append(slices.Clip(source.Amendments), clauses)
 	if err := cmp.Or(x.inClear(&source, checkOptions), x.redefine(old, &source)); err != nil || source.Feeds == 0 {
 		return err
 	}
-	return x.extendFedTable(x.catalog.Object(source.Feeds), &source, clauses)
+	return x.extendFedTable(x.catalog.Object(source.Feeds), &source)
 }
 
 // namesTaken includes those that the source's table has given its columns since.
@@ -97,9 +95,9 @@ func (x *execution) addSourceColumn(source *catalog.Object, column parser.Source
 func namesExport(c catalog.Column) bool { return c.Include == connectors.IncludeExport }
 
 // extendFedTable gives a table the columns that its source has gained. Its rows stay, and get the defaults.
-func (x *execution) extendFedTable(old, source *catalog.Object, clauses string) (err error) {
+func (x *execution) extendFedTable(old, source *catalog.Object) (err error) {
 	table := *old
-	table.Columns, table.Amendments = nil, append(slices.Clip(old.Amendments), clauses)
+	table.Columns = nil
 	if table.Plan, err = physical.Encode(physical.Fed(&table, source, x.catalog)); err != nil {
 		return err
 	}

@@ -84,11 +84,3 @@ func (c *cursor) comment() *Comment {
 	comment.Text = c.stringConstant()
 	return comment
 }
-
-// After returns what follows the name, which may be qualified, at a location in a statement that has been parsed.
-func After(sql string, location int32) string {
-	tokens, _ := scan(sql)
-	c := &cursor{sql: sql, tokens: tokens}
-	c.seek(location)
-	return sql[tokens[c.nameEnd(c.next)].Start:]
-}
