@@ -28,7 +28,7 @@ func (a Actor) Account() Account {
 // IsSuperuser reports whether nothing is denied to the role.
 func (a Actor) IsSuperuser() bool {
 	o := a.catalog.objects[a.Role]
-	return o != nil && o.Account.Superuser
+	return o != nil && o.Kind == Role && o.Account.Superuser
 }
 
 // ActsAs reports whether the role has the privileges of another without SET ROLE.
@@ -205,8 +205,8 @@ func (r Rights) mayUse(definition *Object, seen map[[3]ID]bool) error {
 	return nil
 }
 
-// author returns the role by whose rights a relation goes on reading its inputs.
-func (c *Catalog) author(o *Object) Actor {
+// Author returns the role by whose rights a relation goes on reading its inputs.
+func (c *Catalog) Author(o *Object) Actor {
 	if c.Role(o.Author) == nil {
 		return c.As(o.Owner)
 	}
@@ -220,7 +220,7 @@ func (a Actor) MayFollow(relation *Object) error {
 		return nil
 	}
 	for _, o := range a.catalog.Upstream(relation) {
-		author := a.catalog.author(o)
+		author := a.catalog.Author(o)
 		if o.Inputs == nil || author.IsSuperuser() {
 			continue
 		}
@@ -234,7 +234,7 @@ func (a Actor) MayFollow(relation *Object) error {
 
 // MayConnect fails unless the author of a source, sink or connection may still use all that it does.
 func (c *Catalog) MayConnect(o *Object) error {
-	author := c.author(o)
+	author := c.Author(o)
 	for _, i := range []Indirect{o.Connector.Indirect, o.Connector.FormatIndirect} {
 		for _, id := range append(slices.Sorted(maps.Values(i.Secrets)), i.Connection) {
 			if used := c.objects[id]; used != nil {
@@ -250,10 +250,20 @@ func (c *Catalog) MayConnect(o *Object) error {
 // SeesFailures reports whether the role may see the rows that a relation rejects or fails on, and its errors, which can
 // quote them. Those of a view are rows of its inputs, with columns that it may not show.
 func (a Actor) SeesFailures(o *Object) bool {
-	if o = a.catalog.Whole(o); o.Kind == Table || o.Kind == Source {
+	switch o = a.catalog.Whole(o); {
+	case a.IsSuperuser() || o.Kind == Table || o.Kind == Source:
 		return a.Has(o, Select)
+	case a.catalog.objects[o.ID] == nil: // It is newer than the catalog, and so may its inputs be.
+		return false
 	}
+	o = a.catalog.objects[o.ID]
 	return a.Knows(o) && a.MayFollow(o) == nil && !slices.ContainsFunc(o.Inputs, func(id ID) bool {
-		return !a.IsSuperuser() && (id == Rejections.ID || !a.Has(a.catalog.objects[id], Select))
+		return id == Rejections.ID || !a.Has(a.catalog.objects[id], Select)
 	})
+}
+
+// Awaits reports whether a source or sink is one that the role's FLUSH is about: it has some privilege on that, or on
+// something that the source feeds.
+func (a Actor) Awaits(o *Object) bool {
+	return a.Knows(o) || o.Kind == Source && slices.ContainsFunc(a.catalog.Dependents(o), a.Knows)
 }

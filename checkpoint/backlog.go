@@ -60,7 +60,8 @@ func overflow(effect string, o *catalog.Object, status sink.Status) error {
 	err := pgerr.New(pgerr.ConfigurationLimitExceeded, "%s, because the backlog of %s is beyond max_backlog", effect, o).
 		Hintf("Let the sink catch up, raise its max_backlog with ALTER SINK, or drop it.")
 	if status.Err != nil {
-		return err.Detailf("The sink is failing: %v", status.Err)
+		// Any writer gets this, and the cause can quote the rows of other tables.
+		return err.Detailf("The sink is failing. mr_catalog.sinks says why.")
 	}
 	return err
 }
@@ -108,6 +109,6 @@ func (c *Clock) hurry(ctx context.Context, pick func(runningSink) bool) []runnin
 	ctx, cancel := context.WithTimeout(ctx, catchUpGrace)
 	defer cancel()
 	picked := c.sinks.withLeaders(pick)
-	_ = flush(ctx, picked) // their status tells
+	_ = flush(ctx, exec.Everyone, picked) // their status tells
 	return picked
 }

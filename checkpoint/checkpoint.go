@@ -144,15 +144,15 @@ func (c *Clock) Commit(ctx context.Context, change catalog.Change, writes []Writ
 }
 
 // CatchUp returns when everything that the sources have now is in the views. It leaves out those that are paused.
-func (c *Clock) CatchUp(ctx context.Context) error {
+func (c *Clock) CatchUp(ctx context.Context, audience exec.Audience) error {
 	c.hurry(ctx, runningSink.holdsInputs)
-	return c.submit(ctx, catchUp())
+	return c.submit(ctx, catchUp(audience))
 }
 
 // Deliver returns when the sinks have delivered everything that has committed, but for those that a pause holds up.
-func (c *Clock) Deliver(ctx context.Context) error {
+func (c *Clock) Deliver(ctx context.Context, audience exec.Audience) error {
 	c.mirrors.flush(ctx)
-	return flush(ctx, c.sinks.all())
+	return flush(ctx, audience, c.sinks.withLeaders(func(r runningSink) bool { return audience.Awaits(r.object) }))
 }
 
 // Profile returns the running plan of a relation, and what its nodes have done since it was started.

@@ -141,14 +141,14 @@ func commit(change catalog.Change, built []*catalog.Object, writes []Write) *req
 }
 
 // catchUp waits for what the sources have now.
-func catchUp() *request {
+func catchUp(audience exec.Audience) *request {
 	var mark exec.Mark
 	return &request{
 		durable: true,
 		begin: func(l *loop) error {
-			mark = l.flow.Sync()
+			mark = l.flow.Sync(audience)
 			return nil
 		},
-		ready: func(l *loop) (bool, error) { return l.flow.Reached(mark) },
+		ready: func(l *loop) (bool, error) { return l.flow.Reached(mark, audience) },
 	}
 }

@@ -154,7 +154,7 @@ func (s *sinks) seal(changes *storage.Changes, after *catalog.Catalog) {
 }
 
 // flush flushes some sinks side by side, but each after the one that it comes after, and returns the first failure.
-func flush(ctx context.Context, chosen []runningSink) error {
+func flush(ctx context.Context, audience exec.Audience, chosen []runningSink) error {
 	failures, done := make([]error, len(chosen)), map[catalog.ID]chan struct{}{}
 	for i, r := range chosen {
 		leader, own := done[r.object.Connector.After], make(chan struct{})
@@ -168,7 +168,7 @@ func flush(ctx context.Context, chosen []runningSink) error {
 				r.err = r.driver.Flush(ctx)
 			}
 			if r.err != nil {
-				failures[i] = exec.Blame(r.object, r.err)
+				failures[i] = exec.BlameBefore(audience, r.object, r.err)
 			}
 		}()
 	}
@@ -207,7 +207,7 @@ func (s *sinks) stop() {
 	ctx, cancel := context.WithTimeout(context.Background(), lastDelivery)
 	defer cancel()
 	// What is not delivered now will be after the next start.
-	_ = flush(ctx, s.withLeaders(func(r runningSink) bool {
+	_ = flush(ctx, exec.Everyone, s.withLeaders(func(r runningSink) bool {
 		return r.driver != nil && !r.status().Stuck && r.driver.IsPatient()
 	}))
 	stopAll(s.all(), closingGrace)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/exec/wall"
 	"github.com/millrace-db/millrace/storage"
@@ -92,7 +93,7 @@ func (c *Clock) disturb(ctx context.Context, change func(*loop) error) error {
 
 // settle is catchUp after a change. Time passes in an outage too, so a failing source does not fail it.
 func settle(change func(*loop) error) *request {
-	sync, reached := catchUp(), false
+	sync, reached := catchUp(exec.Everyone), false
 	return &request{
 		durable: true,
 		begin: func(l *loop) error {

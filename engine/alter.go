@@ -156,6 +156,12 @@ func (x *execution) checkAlteration(was, now, altered *catalog.Object) error {
 	if err := cmp.Or(checkOptions(now), keepsFixed(was, now)); err != nil {
 		return err
 	}
+	changed := func(name string) bool { return was.Connector.Options[name] != now.Connector.Options[name] }
+	if changed(endpoint.MaxBacklog) || changed(endpoint.OnBacklog) {
+		if err := x.mayHoldUp(now); err != nil {
+			return err
+		}
+	}
 	err := x.reachChanged(was, now, now.ID == altered.ID)
 	if err != nil && altered.Kind == catalog.Secret && x.ctx.Err() == nil {
 		// A password may be changed here first, and on the other side afterwards.

@@ -55,7 +55,7 @@ func (p *planning) planCopyIn(stmt *pg.CopyStmt) (plan, error) {
 			return "", err
 		}
 		count, err := x.load(in, pgcopy.NewReader(data, in.Table.Name, in.Columns, options, x.Zone()))
-		return fmt.Sprint("COPY ", count), err
+		return fmt.Sprint("COPY ", count), x.withoutValues(err, in.Table)
 	}}, err
 }
 

@@ -114,10 +114,25 @@ func (d *dryRun) Blank(kind catalog.Kind, name *pg.RangeVar, create any) (*catal
 		return nil, err
 	}
 	o.Parent = schema.ID
+	if err := d.mayCompare(o); err != nil {
+		return nil, err
+	}
 	if function, ok := create.(*pg.CreateFunctionStmt); ok {
 		err = d.planning(d.catalog, parser.Statement{}).FunctionHead(function, o)
 	}
 	return o, err
+}
+
+// mayCompare fails if a blank's namesake has a secret or options, and is another role's. A plan with no step would
+// confirm a guess at those.
+func (d *dryRun) mayCompare(blank *catalog.Object) error {
+	if blank.Kind == catalog.Function {
+		return nil
+	}
+	if old := d.catalog.Namesake(blank); old != nil && (old.Kind == catalog.Secret || hasOptions(old)) {
+		return d.actor().NeedOwner(old)
+	}
+	return nil
 }
 
 func (d *dryRun) Relation(name *pg.RangeVar) (*catalog.Object, error) {
@@ -145,7 +160,8 @@ func (d *dryRun) planAgain(o *catalog.Object) (*physical.Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &planning{names: d.names, Binder: bind.New(storedNames{catalog: d.catalog, definition: o}, zone), statement: statements[0]}
+	binder := bind.New(storedNames{catalog: d.catalog, definition: o}, zone)
+	p := &planning{names: d.names, Binder: binder, statement: statements[0]}
 	blank := &catalog.Object{Kind: o.Kind, Zone: o.Zone}
 	switch stmt := statements[0].Node.(type) {
 	case *parser.CreateView:

@@ -12,17 +12,17 @@ import (
 )
 
 func (x *execution) flush(*parser.Flush) (string, error) {
-	if err := x.engine.catchUp(x.ctx); err != nil {
+	if err := x.engine.catchUpAndClose(x.ctx, x.actor(), false); err != nil {
 		return "", err
 	}
-	if err := x.engine.clock.Deliver(x.ctx); err != nil {
+	if err := x.engine.clock.Deliver(x.ctx, x.actor()); err != nil {
 		return "", err
 	}
 	now := x.engine.clock.Now()
 	defer now.Release()
 	committed := names{Session: x.Session, catalog: now.Catalog}
 	for _, o := range now.Catalog.All() {
-		if o.Kind != catalog.Sink && (o.Kind != catalog.Source || !now.Catalog.IsRead(o)) {
+		if o.Kind != catalog.Sink && (o.Kind != catalog.Source || !now.Catalog.IsRead(o)) || !x.actor().Awaits(o) {
 			continue
 		}
 		if o.Kind == catalog.Source {
@@ -78,7 +78,7 @@ func (s *Session) warnOfInputs(created []*catalog.Object) {
 				s.warnAbsent(input, readBy(o, input, absent), true)
 			}
 			// Under Bounded nothing has been read yet, and the run ends with its own count.
-			if !counted[id] && !s.engine.options.Bounded {
+			if !counted[id] && !s.engine.options.Bounded && now.Catalog.Author(o).SeesFailures(input) {
 				counted[id] = true
 				s.warnOfRejections(now, input)
 			}

@@ -2,8 +2,11 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -60,21 +63,53 @@ func (n names) mayDrop(o *catalog.Object) error {
 // mayInspect fails unless the current role may see how an object is defined. What PostgreSQL has is open to all there,
 // but a connector's options say where things are.
 func (n names) mayInspect(o *catalog.Object) error {
-	if fed := o.Kind == catalog.Table && o.IsDerived(); o.Connector == nil && !fed || n.actor().Knows(o) {
+	if !hasOptions(o) || n.actor().Knows(o) {
 		return nil
 	}
 	return n.actor().Need(o, 0)
 }
 
+// hasOptions reports whether an object has a connector, or is a table whose own source has.
+func hasOptions(o *catalog.Object) bool {
+	return o.Connector != nil || o.Kind == catalog.Table && o.IsDerived()
+}
+
 // withoutValues takes from the violation of a constraint the values that it quotes, unless the role may read them.
-func (n names) withoutValues(err error, table *catalog.Object) error {
-	if err == nil || n.actor().Has(table, catalog.Select) {
-		return err
+func (n names) withoutValues(err error, written *catalog.Object) error {
+	if err == nil {
+		return nil
 	}
 	violation := *pgerr.From(err)
-	if violation.Code[:2] != "23" {
+	if violation.Violated == nil || n.mayQuote(&violation, written) {
 		return err
 	}
 	violation.Detail = ""
 	return &violation
+}
+
+// mayQuote allows for the actions of foreign keys, by which a write can fail on a row of another table. A key that
+// is still referenced is the written table's, though the constraint is not.
+func (n names) mayQuote(violation *pgerr.Error, written *catalog.Object) bool {
+	actor, table := n.actor(), n.catalog.Find(violation.Violated.Schema, violation.Violated.Table)
+	refers := func(r catalog.Reference) bool { return r.To == written.ID && r.Name == violation.Violated.Name }
+	if table == nil || !actor.Has(written, catalog.Select) {
+		return actor.IsSuperuser()
+	}
+	return actor.Has(table, catalog.Select) ||
+		violation.Code == pgerr.ForeignKeyViolation && slices.ContainsFunc(n.catalog.ReferencesFrom(table), refers)
+}
+
+// mayHoldUp fails if a resolved sink would pause another role's writes or sources sooner than by default.
+func (n names) mayHoldUp(sink *catalog.Object) error {
+	if limits, err := endpoint.LimitsOf(sink.Connector); err != nil || !limits.PausesEarly() {
+		return err
+	}
+	for _, o := range n.catalog.Upstream(sink) {
+		if (o.Kind == catalog.Table || o.Kind == catalog.Source) && !n.actor().Owns(o) {
+			err := pgerr.New(pgerr.InsufficientPrivilege, "must be owner of %s to pause it at a lower %s", o,
+				endpoint.MaxBacklog).Hintf("Add %s = 'fail', which holds up nothing.", endpoint.OnBacklog)
+			return &connectors.OptionError{Name: endpoint.MaxBacklog, Err: err}
+		}
+	}
+	return nil
 }

@@ -91,6 +91,8 @@ type replacing struct {
 	change   catalog.Change
 	versions map[catalog.ID]version
 	discards bool
+	// inlined is the plain view or function that the statement replaces, if it is one of those.
+	inlined catalog.ID
 }
 
 func (x *execution) replacing() *replacing {
@@ -130,7 +132,7 @@ func (x *execution) replace(old, next *catalog.Object) error {
 		return err
 	}
 	r := x.replacing()
-	next.Revision, next.Comment = x.engine.lastID.Add(1), old.Comment
+	r.inlined, next.Revision, next.Comment = next.ID, x.engine.lastID.Add(1), old.Comment
 	r.supplant(version{old, next, columnMoves(old, next), true})
 	return r.finish(old)
 }

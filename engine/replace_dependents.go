@@ -180,7 +180,13 @@ func (d *dependent) reopen(in *catalog.Catalog) (*planning, *catalog.Object, err
 		ID: o.ID, Kind: o.Kind, Parent: o.Parent, Name: o.Name, SQL: o.SQL, Zone: o.Zone, Path: o.Path,
 		Access: o.Access, Comment: o.Comment,
 	}
-	binder := bind.New(storedNames{catalog: in, definition: o}, zone)
+	stored := storedNames{catalog: in, definition: o, settled: true}
+	if slices.ContainsFunc(d.inputs, version.isInlined) {
+		// A plain view or function may name anything, since privileges are asked for only where it is used.
+		stored.rights = []catalog.Rights{in.Author(o).Rights()}
+		stored.replaced, stored.replacer = d.inlined, in.As(d.settings.Role)
+	}
+	binder := bind.New(stored, zone)
 	p := &planning{names: names{d.Session, in}, Binder: binder, statement: statements[0]}
 	return p, blank, err
 }

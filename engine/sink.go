@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/exec/sink"
 	"github.com/millrace-db/millrace/planner/logical"
@@ -43,7 +45,7 @@ func (p *planning) defineSink(stmt *parser.CreateSink, o *catalog.Object) (*phys
 	}
 	log := &physical.Log{AppendOnly: o.AppendOnly}
 	err = p.inClear(o, func(resolved *catalog.Object) error {
-		err := checkSink(resolved)
+		err := cmp.Or(checkSink(resolved), p.mayHoldUp(resolved))
 		log.Key, log.SkipSnapshot = resolved.Connector.Key, resolved.Connector.Options[endpoint.Snapshot] == "false"
 		return err
 	})
@@ -88,7 +90,7 @@ func (s *Session) warnOfUnsoundKey(o *catalog.Object) {
 func (x *execution) trySink(o *catalog.Object) ([]byte, error) {
 	// The rows that are to be left out must have been read, which under Bounded waits until something asks.
 	if x.engine.options.Bounded && o.Connector.Options[endpoint.Snapshot] == "false" {
-		if err := x.engine.clock.CatchUp(x.ctx); err != nil {
+		if err := x.engine.clock.CatchUp(x.ctx, exec.Everyone); err != nil {
 			return nil, err
 		}
 	}

@@ -17,13 +17,19 @@ import (
 type storedNames struct {
 	catalog    *catalog.Catalog
 	definition *catalog.Object
-	// rights is nil for a definition that is only being planned again.
-	rights *catalog.Rights
+	// Each of the rights must suffice. There are none for a definition that is only being planned again.
+	rights []catalog.Rights
+	// settled says that the rights apply only within the plain views and functions that the definition names.
+	settled bool
+	// Within the one of those that is being replaced, the rights of the role that replaces it must suffice too.
+	replaced catalog.ID
+	replacer catalog.Actor
 }
 
 // Within implements bind.Names.
 func (n names) Within(definition *catalog.Object) bind.Names {
-	return storedNames{n.catalog, definition, new(n.actor().Rights().Within(definition))}
+	rights := []catalog.Rights{n.actor().Rights().Within(definition)}
+	return storedNames{catalog: n.catalog, definition: definition, rights: rights}
 }
 
 // Use implements bind.Names.
@@ -37,17 +43,26 @@ func presentUse(c *catalog.Catalog, o *catalog.Object) catalog.Use {
 }
 
 func (n storedNames) Within(definition *catalog.Object) bind.Names {
-	if n.definition = definition; n.rights != nil {
-		n.rights = new(n.rights.Within(definition))
+	n.definition, n.settled, n.rights = definition, false, slices.Clone(n.rights)
+	if n.rights != nil && definition.ID == n.replaced {
+		n.rights = append(n.rights, n.replacer.Rights())
+	}
+	for i, rights := range n.rights {
+		n.rights[i] = rights.Within(definition)
 	}
 	return n
 }
 
 func (n storedNames) Allow(o *catalog.Object, wanted catalog.Privileges) error {
-	if n.rights == nil {
+	if n.settled {
 		return nil
 	}
-	return allow(*n.rights, o, wanted)
+	for _, rights := range n.rights {
+		if err := allow(rights, o, wanted); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (n storedNames) Use(o *catalog.Object) catalog.Use {

@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
@@ -13,13 +14,17 @@ import (
 func (e *Engine) timeOfDay() types.Timestamptz { return types.Timestamptz(e.options.Clock.Now()) }
 
 // catchUp brings the views what the sources have now. A table's windows stay open for the statements to come.
-func (e *Engine) catchUp(ctx context.Context) error { return e.catchUpAndClose(ctx, false) }
+func (e *Engine) catchUp(ctx context.Context) error {
+	return e.catchUpAndClose(ctx, exec.Everyone, false)
+}
 
 // CloseWindows ends a Bounded run: unless KeepWindowsOpen is set, it emits all that EMIT ON WINDOW CLOSE still holds.
-func (e *Engine) CloseWindows(ctx context.Context) error { return e.catchUpAndClose(ctx, true) }
+func (e *Engine) CloseWindows(ctx context.Context) error {
+	return e.catchUpAndClose(ctx, exec.Everyone, true)
+}
 
-func (e *Engine) catchUpAndClose(ctx context.Context, tables bool) error {
-	if err := e.clock.CatchUp(ctx); err != nil || !e.options.Bounded || e.options.KeepWindowsOpen {
+func (e *Engine) catchUpAndClose(ctx context.Context, audience exec.Audience, tables bool) error {
+	if err := e.clock.CatchUp(ctx, audience); err != nil || !e.options.Bounded || e.options.KeepWindowsOpen {
 		return err
 	}
 	return e.clock.CloseWindows(ctx, tables)

@@ -96,7 +96,7 @@ func (d *Dataflow) hasLookups(j *job) bool {
 		d.Wake()
 	}
 	// A source that fails says so to the statement that next reads it.
-	reached, _ := d.Reached(j.lookups)
+	reached, _ := d.Reached(j.lookups, Everyone)
 	return reached
 }
 

@@ -31,11 +31,11 @@ func (d *Dataflow) Backfilling() bool { return len(d.backfills) > 0 }
 // Mark is a point in each source.
 type Mark map[catalog.ID]uint64
 
-// Sync marks where the sources end now.
-func (d *Dataflow) Sync() Mark {
+// Sync marks where the sources that an audience waits for end now.
+func (d *Dataflow) Sync(audience Audience) Mark {
 	mark := Mark{}
 	for _, f := range d.feeds {
-		if len(f.clients) > 0 {
+		if len(f.clients) > 0 && audience.Awaits(f.object) {
 			mark[f.object.ID] = f.sync()
 		}
 	}
@@ -43,7 +43,7 @@ func (d *Dataflow) Sync() Mark {
 }
 
 // Reached reports whether everything before a mark has been fed. The error is that of a failing source.
-func (d *Dataflow) Reached(mark Mark) (bool, error) {
+func (d *Dataflow) Reached(mark Mark, audience Audience) (bool, error) {
 	var failure error
 	for _, f := range d.feeds {
 		if token, marked := mark[f.object.ID]; marked {
@@ -52,7 +52,7 @@ func (d *Dataflow) Reached(mark Mark) (bool, error) {
 				return false, nil
 			}
 			if failure == nil && err != nil {
-				failure = Blame(f.object, err)
+				failure = BlameBefore(audience, f.object, err)
 			}
 		}
 	}

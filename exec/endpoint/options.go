@@ -33,7 +33,7 @@ var sinkOptions = []connectors.Option{
 	rateLimit,
 	{Name: PrimaryKey, Fixed: true, Doc: "The columns that identify a row."},
 	{Name: Snapshot, Fixed: true, OneOf: []string{"true", "false"}, Doc: "Whether to send the rows that exist."},
-	{Name: MaxBacklog, Default: "10GiB", Doc: "How much may wait on disk to be delivered."},
+	{Name: MaxBacklog, Default: defaultBacklog, Doc: "How much may wait on disk to be delivered."},
 	{Name: OnBacklog, Default: "pause", OneOf: []string{"pause", "fail"}, Doc: "What happens beyond max_backlog."},
 }
 
@@ -46,6 +46,14 @@ type Limits struct {
 	// Backlog is the most bytes of log. Beyond it the sink is stopped if Expendable is set, and its inputs otherwise.
 	Backlog    int64
 	Expendable bool
+}
+
+const defaultBacklog = "10GiB"
+
+// PausesEarly reports whether a sink would hold up its inputs at less than the default backlog.
+func (l Limits) PausesEarly() bool {
+	usual, _ := connectors.SizeOption(MaxBacklog, defaultBacklog) // it is valid
+	return !l.Expendable && l.Backlog < usual
 }
 
 // LimitsOf reads the limits of a resolved connector.
