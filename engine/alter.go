@@ -107,16 +107,14 @@ func cannotChange(o *catalog.Object, name string) error {
 }
 
 // redefine gives the transaction a changed object, which the rest of the statement sees.
-func (x *execution) redefine(old, o *catalog.Object) (err error) {
+func (x *execution) redefine(old, o *catalog.Object) error {
 	change := catalog.Change{Altered: []catalog.Alteration{{From: old, To: o}}}
 	if table := x.catalog.Object(o.Feeds); table != nil && table.SQL != o.SQL {
 		respelt := *table
 		respelt.SQL = o.SQL
 		change.Altered = append(change.Altered, catalog.Alteration{From: table, To: &respelt})
 	}
-	x.block.Define(change)
-	x.catalog, err = x.catalog.Apply(change)
-	return err
+	return x.apply(change)
 }
 
 // alterTo is redefine, and then checks each connector that the change bears on.

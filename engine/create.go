@@ -69,8 +69,12 @@ func duplicateRelation(name string) *pgerr.Error {
 }
 
 // add gives the transaction a new object, which the rest of the statement sees.
-func (x *execution) add(o *catalog.Object) (err error) {
-	change := catalog.Change{Added: []*catalog.Object{o}}
+func (x *execution) add(o *catalog.Object) error {
+	return x.apply(catalog.Change{Added: []*catalog.Object{o}})
+}
+
+// apply is add for any change.
+func (x *execution) apply(change catalog.Change) (err error) {
 	x.block.Define(change)
 	x.catalog, err = x.catalog.Apply(change)
 	return err

@@ -74,11 +74,7 @@ func (s accessSession) Roles() (login, session, current catalog.ID) {
 	return s.login, s.settings.SessionRole, s.settings.Role
 }
 
-func (s accessSession) Define(change catalog.Change) (err error) {
-	s.block.Define(change)
-	s.catalog, err = s.catalog.Apply(change)
-	return err
-}
+func (s accessSession) Define(change catalog.Change) error { return s.apply(change) }
 
 // grantedKind returns the kind of object that a GRANT names, which is own if the statement was not PostgreSQL's.
 func (x *execution) grantedKind(stmt *pg.GrantStmt, own catalog.Kind) (catalog.Kind, error) {

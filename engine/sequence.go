@@ -120,10 +120,7 @@ func (x *execution) addWithSequences(stmt *pg.CreateStmt, table *catalog.Object)
 	if err != nil {
 		return err
 	}
-	change := catalog.Change{Added: append([]*catalog.Object{table}, sequences...)}
-	x.block.Define(change)
-	x.catalog, err = x.catalog.Apply(change)
-	return err
+	return x.apply(catalog.Change{Added: append([]*catalog.Object{table}, sequences...)})
 }
 
 // columnSequences makes the sequences of some columns of a table that is not yet in a catalog, and has it use them.

@@ -99,13 +99,10 @@ func (n names) schemaNamed(name string) (*catalog.Object, error) {
 }
 
 // amend gives the transaction a changed copy of an object, which the rest of the statement sees.
-func (x *execution) amend(old *catalog.Object, edit func(*catalog.Object)) (err error) {
+func (x *execution) amend(old *catalog.Object, edit func(*catalog.Object)) error {
 	o := *old
 	edit(&o)
-	change := catalog.Change{Altered: []catalog.Alteration{{From: old, To: &o}}}
-	x.block.Define(change)
-	x.catalog, err = x.catalog.Apply(change)
-	return err
+	return x.apply(catalog.Change{Altered: []catalog.Alteration{{From: old, To: &o}}})
 }
 
 func columnNamed(relation *catalog.Object, name string) (int, error) {
