@@ -137,7 +137,7 @@ func (x *execution) setConstraints(stmt *pg.ConstraintsSetStmt) (string, error) 
 	if len(stmt.Constraints) > 0 && which == nil {
 		return tag, nil
 	}
-	return tag, x.block.SetConstraints(x.ctx, x.env, which, stmt.Deferred)
+	return tag, x.withoutValues(x.block.SetConstraints(x.ctx, x.env, which, stmt.Deferred), nil)
 }
 
 // deferrableNamed looks in the first schema that has any constraint with a name. If strict, all must be deferrable.
@@ -203,5 +203,14 @@ func (s *Session) checkDeferred(ctx context.Context) error {
 	if !s.block.HasDeferred() {
 		return nil
 	}
-	return s.block.SetConstraints(ctx, &expr.Env{Env: kernel.Env{Zone: s.Zone()}}, nil, false)
+	violation := s.block.SetConstraints(ctx, &expr.Env{Env: kernel.Env{Zone: s.Zone()}}, nil, false)
+	if violation == nil {
+		return nil
+	}
+	now, err := s.block.Now()
+	if err != nil {
+		return err
+	}
+	defer now.Release()
+	return names{s, now.Catalog}.withoutValues(violation, nil)
 }

@@ -75,6 +75,7 @@ func hasOptions(o *catalog.Object) bool {
 }
 
 // withoutValues takes from the violation of a constraint the values that it quotes, unless the role may read them.
+// The table that was written is nil for a check that was deferred.
 func (n names) withoutValues(err error, written *catalog.Object) error {
 	if err == nil {
 		return nil
@@ -87,16 +88,24 @@ func (n names) withoutValues(err error, written *catalog.Object) error {
 	return &violation
 }
 
-// mayQuote allows for the actions of foreign keys, by which a write can fail on a row of another table. A key that
-// is still referenced is the written table's, though the constraint is not.
+// mayQuote allows for foreign keys, by which a write can fail on a row of another table. Their violations name the
+// child, but quote a key of whichever side was changed.
 func (n names) mayQuote(violation *pgerr.Error, written *catalog.Object) bool {
 	actor, table := n.actor(), n.catalog.Find(violation.Violated.Schema, violation.Violated.Table)
-	refers := func(r catalog.Reference) bool { return r.To == written.ID && r.Name == violation.Violated.Name }
-	if table == nil || !actor.Has(written, catalog.Select) {
+	if table == nil {
 		return actor.IsSuperuser()
 	}
-	return actor.Has(table, catalog.Select) ||
-		violation.Code == pgerr.ForeignKeyViolation && slices.ContainsFunc(n.catalog.ReferencesFrom(table), refers)
+	quoted := []*catalog.Object{table}
+	for _, r := range n.catalog.ReferencesFrom(table) {
+		switch {
+		case r.Name != violation.Violated.Name, written != nil && written.ID == table.ID:
+		case written != nil && written.ID == r.To:
+			quoted = []*catalog.Object{written}
+		default:
+			quoted = append(quoted, r.Parent)
+		}
+	}
+	return !slices.ContainsFunc(quoted, func(o *catalog.Object) bool { return !actor.Has(o, catalog.Select) })
 }
 
 // mayHoldUp fails if a resolved sink would pause another role's writes or sources sooner than by default.
