@@ -11,6 +11,7 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/engine/spell"
+	"github.com/millrace-db/millrace/engine/system"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/parser"
@@ -77,6 +78,12 @@ func (x *execution) shownColumns(name *pg.RangeVar) (rows [][]string, _ error) {
 }
 
 func (x *execution) shownObjects(kind catalog.Kind, from *pg.RangeVar) (rows [][]string, _ error) {
+	if from != nil && from.Schemaname == "" && slices.Contains(system.Schemas, from.Relname) && kind != catalog.Function {
+		for _, name := range system.NamesIn(from.Relname, kind) {
+			rows = append(rows, []string{name})
+		}
+		return rows, nil
+	}
 	objects, err := x.listed(kind, from)
 	for _, o := range objects {
 		switch {

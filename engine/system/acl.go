@@ -59,7 +59,7 @@ func (s Subject) aclName(role catalog.ID) string {
 
 // initialGrantRows tells pg_dump that nobody has changed the privileges on the system's objects.
 func initialGrantRows(s Subject) (rows []row) {
-	for _, o := range registered().objects {
+	for _, o := range s.systemObjects() {
 		rows = append(rows, row{"objoid": o.ID, "classoid": addressOf(o).catalog, "privtype": "i", "initprivs": s.aclOf(o)})
 	}
 	return rows

@@ -7,7 +7,7 @@ import (
 	"github.com/millrace-db/millrace/sql/batch"
 )
 
-// cachedRelations are large, are read several times for one \d, and say the same to every role under every setting.
+// cachedRelations are large, are read several times for one \d, and depend on nothing of the reader but a cacheKey.
 var cachedRelations = []string{
 	"pg_attrdef", "pg_attribute", "pg_class", "pg_constraint", "pg_depend", "pg_description", "pg_index",
 	"pg_type",
@@ -23,10 +23,11 @@ type rowCache struct {
 type cacheKey struct {
 	// temporary is the session's schema, if it has one.
 	relation, database, temporary catalog.ID
+	unlisted                      OID
 }
 
 func (c *rowCache) get(s Subject, relation *catalog.Object, build func() (*batch.Batch, error)) (*batch.Batch, error) {
-	key := cacheKey{relation: relation.ID, database: s.Database.ID}
+	key := cacheKey{relation: relation.ID, database: s.Database.ID, unlisted: s.unlisted}
 	if schema := s.temporarySchema(); schema != nil {
 		key.temporary = schema.ID
 	}

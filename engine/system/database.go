@@ -69,17 +69,19 @@ func tablespaceRows(Subject) []row {
 	return []row{{"oid": defaultTablespace, "spcname": "pg_default", "spcowner": catalog.FirstSuperuser}}
 }
 
-func collationRows(Subject) []row {
-	rows := []row{
-		{"oid": defaultCollation, "collname": "default", "collprovider": "d"},
-		{"oid": cCollation, "collname": "C", "collprovider": "c", "collcollate": "C", "collctype": "C"},
-		{"oid": posixCollation, "collname": "POSIX", "collprovider": "c", "collcollate": "POSIX", "collctype": "POSIX"},
-	}
-	for _, r := range rows {
-		r.with(row{
-			"collnamespace": PGCatalogOID, "collowner": catalog.FirstSuperuser, "collisdeterministic": true,
-			"collencoding": -1,
-		})
+// Collations names the collations, which all sort alike.
+var Collations = map[OID]string{defaultCollation: "default", cCollation: "C", posixCollation: "POSIX"}
+
+func collationRows(Subject) (rows []row) {
+	for _, oid := range slices.Sorted(maps.Keys(Collations)) {
+		r := row{
+			"oid": oid, "collname": Collations[oid], "collprovider": "d", "collnamespace": PGCatalogOID,
+			"collowner": catalog.FirstSuperuser, "collisdeterministic": true, "collencoding": -1,
+		}
+		if oid != defaultCollation {
+			r.with(row{"collprovider": "c", "collcollate": Collations[oid], "collctype": Collations[oid]})
+		}
+		rows = append(rows, r)
 	}
 	return rows
 }

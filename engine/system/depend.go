@@ -95,12 +95,12 @@ func dependencyRows(s Subject) []row {
 
 func (d *dependencies) ofExtension() {
 	owner := in("pg_extension", extensionOID)
-	for _, o := range registered().objects {
+	for _, o := range d.systemObjects() {
 		if OIDOf(o) == SchemaOID || OID(o.Parent) == SchemaOID {
 			d.add(addressOf(o), owner, extension)
 		}
 	}
-	for _, p := range builtinProcedures().all {
+	for _, p := range d.systemProcedures() {
 		if p.Schema() == SchemaOID {
 			d.add(in("pg_proc", p.OID), owner, extension)
 		}

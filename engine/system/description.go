@@ -12,9 +12,18 @@ type comment struct {
 	text string
 }
 
+// standardComments are those that PostgreSQL's schemas start with. They are not stored, so that neither a dump nor
+// apply takes them for a user's.
+var standardComments = map[string]string{
+	catalog.PublicSchema: "standard public schema", PGCatalog: "system catalog schema",
+}
+
 // commentsOf returns those on an object and its parts.
 func (s Subject) commentsOf(o *catalog.Object) []comment {
 	all := []comment{{addressOf(o), o.Comment}}
+	if o.Kind == catalog.Schema && o.Comment == "" {
+		all[0].text = standardComments[o.Name]
+	}
 	if o.Kind != catalog.Index && o.Kind != catalog.Function {
 		for position, c := range o.Columns {
 			all = append(all, comment{addressOf(o).at(position), c.Comment})
@@ -28,7 +37,7 @@ func (s Subject) commentsOf(o *catalog.Object) []comment {
 
 func descriptionRows(s Subject) (rows []row) {
 	all := []comment{{in("pg_extension", extensionOID), extensionComment}}
-	for _, p := range builtinProcedures().all {
+	for _, p := range s.systemProcedures() {
 		all = append(all, comment{in("pg_proc", p.OID), p.doc})
 	}
 	for _, o := range s.objects(append(slices.Clip(listedKinds), catalog.Schema)...) {
@@ -60,6 +69,8 @@ func (s Subject) Description(oid OID, catalogName string, column int32) (string,
 		candidates = []comment{{in("pg_proc", oid), p.doc}}
 	} else if c, ok := s.constraintWith(oid); ok {
 		candidates = s.commentsOf(c.table)
+	} else if oid == extensionOID {
+		candidates = []comment{{in("pg_extension", oid), extensionComment}}
 	}
 	return findComment(candidates, oid, catalogName, column)
 }

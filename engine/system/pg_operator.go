@@ -19,14 +19,14 @@ func operatorListRows(Subject) (rows []row) {
 			continue
 		}
 		for _, o := range f.Overloads {
-			left, right := OID(0), typeOID(o.Args[len(o.Args)-1])
+			left, right := OID(0), functions.DeclaredOID(o.Args[len(o.Args)-1])
 			if len(o.Args) > 1 {
-				left = typeOID(o.Args[0])
+				left = functions.DeclaredOID(o.Args[0])
 			}
 			rows = append(rows, row{
 				"oid": builtinOID(fmt.Sprint(left, f.Name, right)), "oprname": f.Name, "oprnamespace": PGCatalogOID,
 				"oprowner": catalog.FirstSuperuser, "oprkind": choose(left == 0, "l", "b"), "oprleft": left, "oprright": right,
-				"oprresult": typeOID(o.Result),
+				"oprresult": functions.DeclaredOID(o.Result),
 			})
 		}
 	}

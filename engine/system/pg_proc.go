@@ -6,12 +6,19 @@ import (
 	"strconv"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
+// systemProcedures returns the built-in functions that are listed.
+func (s Subject) systemProcedures() []Procedure {
+	isUnlisted := func(p Procedure) bool { return p.Schema() == s.unlisted }
+	return slices.DeleteFunc(slices.Clone(builtinProcedures().all), isUnlisted)
+}
+
 func (s Subject) procedures() []Procedure {
-	all := slices.Clone(builtinProcedures().all)
+	all := s.systemProcedures()
 	for _, o := range s.objects(catalog.Function) {
 		all = append(all, procedureOf(o))
 	}
@@ -109,10 +116,13 @@ func signatureRow(p Procedure) row {
 	var kinds []OID
 	var modes, names []string
 	for _, parameter := range p.parameters() {
-		kinds = append(kinds, typeOID(parameter.kind))
+		kinds = append(kinds, functions.DeclaredOID(parameter.kind))
 		modes, names = append(modes, parameter.mode), append(names, parameter.name)
 	}
-	r := row{"pronargs": len(p.Arguments), "prorettype": typeOID(p.resultKind()), "proargtypes": kinds[:len(p.Arguments)]}
+	r := row{
+		"pronargs": len(p.Arguments), "proargtypes": kinds[:len(p.Arguments)],
+		"prorettype": functions.DeclaredOID(p.resultKind()),
+	}
 	if slices.ContainsFunc(modes, func(mode string) bool { return mode != "i" }) {
 		r["proallargtypes"], r["proargmodes"] = kinds, modes
 	}

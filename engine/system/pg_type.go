@@ -5,34 +5,15 @@ import (
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
-	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-type pseudoType struct {
-	oid  OID
-	name string
-}
-
-// pseudoTypes are those that only the signatures of functions have.
-var pseudoTypes = map[types.Kind]pseudoType{
-	kernel.Any: {2276, "any"}, kernel.AnyElement: {2283, "anyelement"}, kernel.AnyArray: {2277, "anyarray"},
-	kernel.AnyCompatible: {5077, "anycompatible"}, kernel.AnyCompatibleArray: {5078, "anycompatiblearray"},
-	kernel.AnyEnum: {3500, "anyenum"},
-}
-
-func typeOID(kind types.Kind) OID {
-	if pseudo, ok := pseudoTypes[kind]; ok {
-		return pseudo.oid
-	}
-	return kind.OID()
-}
-
 // typeName is for the signature of a built-in function.
 func typeName(kind types.Kind) string {
-	if pseudo, ok := pseudoTypes[kind]; ok {
-		return parser.QuoteIdentifier(pseudo.name)
+	if name, ok := functions.PseudoTypes[functions.DeclaredOID(kind)]; ok {
+		return parser.QuoteIdentifier(name)
 	}
 	return kind.String()
 }
@@ -88,8 +69,8 @@ func typeRows(s Subject) (rows []row) {
 	for _, kind := range builtinKinds() {
 		rows = append(rows, typeRow(kind))
 	}
-	for _, kind := range slices.Sorted(maps.Keys(pseudoTypes)) {
-		rows = append(rows, typeRow(types.Void).with(row{"oid": pseudoTypes[kind].oid, "typname": pseudoTypes[kind].name}))
+	for _, oid := range slices.Sorted(maps.Keys(functions.PseudoTypes)) {
+		rows = append(rows, typeRow(types.Void).with(row{"oid": oid, "typname": functions.PseudoTypes[oid]}))
 	}
 	for _, o := range s.objects(catalog.Type) {
 		placed := row{"typnamespace": o.Parent, "typowner": o.Owner}

@@ -84,7 +84,7 @@ func (l *procedureList) add(p Procedure) {
 	}
 	identity := p.Name
 	for _, kind := range p.Arguments {
-		identity += fmt.Sprint(" ", typeOID(kind))
+		identity += fmt.Sprint(" ", functions.DeclaredOID(kind))
 	}
 	p.OID = builtinOID(identity)
 	l.all, l.byOID[p.OID], l.byName[p.Name] = append(l.all, p), p, append(l.byName[p.Name], p)

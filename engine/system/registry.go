@@ -77,5 +77,15 @@ func plain(columns []types.Column) (all []catalog.Column) {
 // FindIn returns the relation with a name in one of the Schemas, or nil.
 func FindIn(schema, name string) *catalog.Object { return registered().named[[2]string{schema, name}] }
 
+// NamesIn lists the tables or the plain views of one of the Schemas, as pg_class tells them apart.
+func NamesIn(schema string, kind catalog.Kind) (names []string) {
+	for key, o := range registered().named {
+		if key[0] == schema && (Class{Object: o}).kind() == relationKinds[kind] {
+			names = append(names, o.Name)
+		}
+	}
+	return slices.Sorted(slices.Values(names))
+}
+
 // catalogOID returns the OID of a relation of pg_catalog, by which pg_depend and others say what an OID is of.
 func catalogOID(name string) OID { return OIDOf(FindIn(PGCatalog, name)) }

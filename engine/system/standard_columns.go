@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -49,9 +50,9 @@ var floatBits = map[types.Kind]int{types.Float4: 24, types.Float8: 53}
 // standardTypeName returns the columns that name a type.
 func (s Subject) standardTypeName(kind types.Kind) row {
 	r := row{"udt_catalog": s.Database.Name, "udt_schema": PGCatalog}
-	switch pseudo, isPseudo := pseudoTypes[kind]; {
+	switch pseudo, isPseudo := functions.PseudoTypes[functions.DeclaredOID(kind)]; {
 	case isPseudo:
-		return r.with(row{"data_type": typeName(kind), "udt_name": pseudo.name})
+		return r.with(row{"data_type": typeName(kind), "udt_name": pseudo})
 	case kind.IsDefined():
 		o := s.Catalog.Object(kind.TypeID())
 		r["data_type"], r["udt_schema"] = "USER-DEFINED", s.schemaOf(o)

@@ -39,6 +39,8 @@ type Subject struct {
 
 	// wanted names the columns that the statement reads.
 	wanted []string
+	// unlisted is a schema that the relation being read leaves out, with all that is in it. See unlistedBy.
+	unlisted OID
 }
 
 // Session is what is needed of the one that asks.
@@ -77,7 +79,7 @@ func column(name string, kind types.Kind) types.Column {
 // Rows returns all the rows of a relation that this package returned, or of catalog.Rejections. A column that is not
 // wanted may be NULL.
 func Rows(relation *catalog.Object, wanted []int, s Subject) (*batch.Batch, error) {
-	s.wanted = relation.NamesOf(wanted)
+	s.wanted, s.unlisted = relation.NamesOf(wanted), s.unlistedBy(relation)
 	d := registered().definitions[relation.ID]
 	if relation.Sequencing != nil {
 		d = sequenceRelation(relation)
@@ -87,6 +89,19 @@ func Rows(relation *catalog.Object, wanted []int, s Subject) (*batch.Batch, erro
 		return s.Activity.cache.get(s, relation, func() (*batch.Batch, error) { return s.build(d) })
 	}
 	return s.build(d)
+}
+
+// unlistedBy keeps mr_catalog out of pg_catalog for a session that does not search it. Clients know system schemas
+// only by PostgreSQL's names for them, and would list it among the user's.
+func (s Subject) unlistedBy(relation *catalog.Object) OID {
+	return choose(OID(relation.Parent) == PGCatalogOID && !slices.Contains(s.Session.Schemas(false), Schema), SchemaOID, 0)
+}
+
+// systemObjects returns the system's schemas and relations that are listed.
+func (s Subject) systemObjects() []*catalog.Object {
+	return slices.DeleteFunc(slices.Clone(registered().objects), func(o *catalog.Object) bool {
+		return s.unlisted != 0 && (OIDOf(o) == s.unlisted || OID(o.Parent) == s.unlisted)
+	})
 }
 
 func (s Subject) build(d definition) (*batch.Batch, error) {
@@ -107,7 +122,7 @@ func (s Subject) build(d definition) (*batch.Batch, error) {
 
 // objects returns the system's and the database's objects of some kinds.
 func (s Subject) objects(kinds ...catalog.Kind) []*catalog.Object {
-	return slices.DeleteFunc(slices.Concat(registered().objects, s.Catalog.All()), func(o *catalog.Object) bool {
+	return slices.DeleteFunc(append(s.systemObjects(), s.Catalog.All()...), func(o *catalog.Object) bool {
 		return !slices.Contains(kinds, o.Kind) || s.directory().Object(OIDOf(o)) == nil || s.isAnotherSessions(o)
 	})
 }

@@ -2,11 +2,11 @@ package system
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"sync"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/sql/functions"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -54,8 +54,8 @@ func (s Subject) isTypeVisible(oid OID) (bool, error) {
 	d := s.directory()
 	o := cmp.Or(d.ObjectOfKind(oid, catalog.Type), d.ObjectOfKind(oid-definedArrays, catalog.Type), d.RowTypeOf(oid))
 	if o == nil {
-		isBuiltIn := func(k types.Kind) bool { return typeOID(k) == oid }
-		if slices.ContainsFunc(slices.AppendSeq(builtinKinds(), maps.Keys(pseudoTypes)), isBuiltIn) {
+		isBuiltIn := func(k types.Kind) bool { return k.OID() == oid }
+		if slices.ContainsFunc(builtinKinds(), isBuiltIn) || functions.PseudoTypes[oid] != "" {
 			return true, nil
 		}
 		return false, kernel.ErrNull

@@ -18,8 +18,6 @@ func TestPgDumpRestoresIntoPostgres(t *testing.T) {
 	restored := tool{t, original.address + " dbname=restored"}
 	restored.psql(millraceTool(t).load("shop.sql").pgDump())
 
-	// Millrace has no comment on its public schema, and the dump carries that over.
-	restored.psql("COMMENT ON SCHEMA public IS 'standard public schema'")
 	got, want := dumpRemarks.ReplaceAllString(restored.pgDump(), ""), dumpRemarks.ReplaceAllString(original.pgDump(), "")
 	if got != want {
 		t.Errorf("what was restored dumps as:\n%s\nbut the same SQL run on PostgreSQL dumps as:\n%s", got, want)

@@ -70,7 +70,7 @@ func postgresTool(t *testing.T) tool {
 }
 
 // onlyInOne matches the lines about what just one of the servers starts with, and sizes, which differ.
-var onlyInOne = regexp.MustCompile(`(?m)^(mr_catalog|postgres)\|.*\n|\d+ (bytes|kB)|standard public schema`)
+var onlyInOne = regexp.MustCompile(`(?m)^postgres\|.*\n|\d+ (bytes|kB)`)
 
 func expectAlike(t *testing.T, ours, theirs tool, script string) {
 	t.Helper()
@@ -93,7 +93,7 @@ func TestPsqlListsWhatPostgresDoes(t *testing.T) {
 	theirs, ours := postgresTool(t).load("shop.sql", "shop_views.sql"), millraceTool(t).load("shop.sql", "shop_views.sql")
 	for _, command := range []string{
 		`\d`, `\d+`, `\dt`, `\dt+ archive.*`, `\dv`, `\dm`, `\dm+`, `\di`, `\di+`, `\ds`, `\dE`, `\dn`,
-		`\dn+ (archive|public)`, `\du`, `\du+`,
+		`\dn+`, `\du`, `\du+`,
 		`\df`, `\df+`, `\dp`, `\dp archive.*`, `\ddp`, `\dT`, `\dT+`, `\l millrace`, `\l+ millrace`,
 		`\d customer`, `\d+ customer`, `\d purchase`, `\d+ purchase`, `\d+ archive.note`, `\d+ happy`, `\d+ spent`,
 		`\dd`, `\d ticket`, `\d customer_id_seq`, `\d purchase_id_seq`, `\d+ customer_pkey`, `\d purchase_by_price`,
@@ -122,6 +122,17 @@ func TestSystemRelationsHavePostgresColumns(t *testing.T) {
 		AND attname !~ 'lsn$|^stavalues|^attmissingval|^most_common_(vals|elems)$|^histogram_bounds'
 		ORDER BY attrelid::regclass::text COLLATE "C", attnum`)
 	ours.psql("SELECT * FROM " + strings.Join(names, "; SELECT * FROM "))
+}
+
+func TestPsqlListsOwnSchemaOnlyOnThePath(t *testing.T) {
+	ours := millraceTool(t)
+	const listings = "\\dn\n\\dv *.*\n\\df *.advance_clock\n"
+	if shown := ours.psql(listings); strings.Contains(shown, "mr_catalog") {
+		t.Errorf("mr_catalog is off the path, but is listed in:\n%s", shown)
+	}
+	expectLines(t, ours.psql("SET search_path = public, mr_catalog;\n"+listings+`\d sinks`),
+		"mr_catalog|millrace", "mr_catalog|sources|view", "mr_catalog|advance_clock", "last_error|text")
+	expectLines(t, ours.psql("SHOW VIEWS FROM mr_catalog"), "rejected_rows\n")
 }
 
 // withSource adds a source, and a view of it, to a Millrace.
