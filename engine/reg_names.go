@@ -68,7 +68,7 @@ func (n names) nameOfOID(kind types.Kind, oid system.OID) string {
 	case types.Regproc, types.Regprocedure:
 		return n.procedureText(oid, kind == types.Regprocedure)
 	case types.Regcollation:
-		if name, ok := collationNames[oid]; ok {
+		if name, ok := system.Collations[oid]; ok {
 			return parser.QuoteIdentifier(name)
 		}
 	case types.Regnamespace:
@@ -99,7 +99,10 @@ func (d dottedName) sql(isVisible bool) string {
 	return parser.QuoteIdentifier(d.schema) + "." + parser.QuoteIdentifier(d.name)
 }
 
-var errNameSyntax = pgerr.New(pgerr.InvalidName, "invalid name syntax")
+var (
+	errNameSyntax    = pgerr.New(pgerr.InvalidName, "invalid name syntax")
+	errOtherDatabase = pgerr.Unsupported("a reference to another database")
+)
 
 func (n names) splitName(text string) (dottedName, error) {
 	parts, ok := types.SplitDottedName(text)
@@ -111,7 +114,7 @@ func (n names) splitName(text string) (dottedName, error) {
 	case len(parts) > 3:
 		return dottedName{}, pgerr.New(pgerr.SyntaxError, "improper qualified name (too many dotted names): %s", text)
 	case len(parts) == 3 && parts[0] != n.database.Name:
-		return dottedName{}, pgerr.Unsupported("a reference to another database")
+		return dottedName{}, errOtherDatabase
 	}
 	return dottedName{parts[len(parts)-2], parts[len(parts)-1]}, nil
 }
@@ -164,10 +167,8 @@ func (n names) roleOIDNamed(name string) (system.OID, error) {
 	return 0, pgerr.New(pgerr.UndefinedObject, "role %q does not exist", name)
 }
 
-var collationNames = map[system.OID]string{100: "default", 950: "C", 951: "POSIX"}
-
 func collationNamed(name dottedName) (system.OID, error) {
-	for oid, known := range collationNames {
+	for oid, known := range system.Collations {
 		if known == name.name && slices.Contains([]string{"", system.PGCatalog}, name.schema) {
 			return oid, nil
 		}

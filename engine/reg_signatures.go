@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/engine/system"
@@ -17,12 +18,15 @@ import (
 
 // This file has the input and output of regtype, regproc and regprocedure.
 
+var bareSelect = &pg.SelectStmt{LimitOption: pg.LimitOption_LIMIT_OPTION_DEFAULT, Op: pg.SetOperation_SETOP_NONE}
+
 // parseTypes reads a list of types as a statement would have it.
 func parseTypes(text string) ([]*pg.TypeName, error) {
 	const before, after = "PREPARE p (", "\n) AS SELECT"
 	statements, err := parser.Parse(before + text + after)
 	if err == nil && len(statements) == 1 && !strings.Contains(text, "--") {
-		if prepare, ok := statements[0].Node.(*pg.PrepareStmt); ok {
+		// A text that closes the list itself leaves more than the bare SELECT.
+		if prepare, ok := statements[0].Node.(*pg.PrepareStmt); ok && proto.Equal(prepare.Query.GetSelectStmt(), bareSelect) {
 			listed := make([]*pg.TypeName, len(prepare.Argtypes))
 			for i, n := range prepare.Argtypes {
 				listed[i] = n.GetTypeName()
@@ -48,6 +52,9 @@ func (n names) typeOIDNamed(text string) (system.OID, error) {
 
 func (n names) typeOID(t *pg.TypeName) (system.OID, error) {
 	written := bind.RelationName(t.Names)
+	if written.Catalogname != "" && written.Catalogname != n.database.Name {
+		return 0, errOtherDatabase
+	}
 	name := dottedName{written.Schemaname, written.Relname}
 	places, err := n.placesFor(name)
 	if err != nil {
@@ -191,10 +198,7 @@ func (n names) procedureText(oid system.OID, withArguments bool) string {
 	if !ok {
 		return ""
 	}
-	name := dottedName{system.PGCatalog, p.Name}
-	if p.Object != nil {
-		name.schema = n.oids().SchemaOf(p.Object).Name
-	}
+	name := dottedName{n.oids().Object(p.Schema()).Name, p.Name}
 	visible, _ := n.proceduresNamed(dottedName{name: p.Name}) // only a name with a schema can fail
 	isVisible := slices.ContainsFunc(visible, func(q system.Procedure) bool { return q.OID == oid })
 	if !withArguments {

@@ -158,8 +158,12 @@ func (p Printer) Subject(o *catalog.Object) string {
 	if o.Routine == nil {
 		return keyword(o.Kind) + " " + p.Name(o)
 	}
+	return keyword(o.Kind) + " " + p.signature(o)
+}
+
+func (p Printer) signature(function *catalog.Object) string {
 	kind := func(a catalog.Argument) string { return p.kind(a.Kind) }
-	return keyword(o.Kind) + " " + p.Name(o) + "(" + joined(o.Routine.Arguments, kind) + ")"
+	return p.Name(function) + "(" + joined(function.Routine.Arguments, kind) + ")"
 }
 
 // comments returns the statements that give an object and its parts their comments.

@@ -281,6 +281,9 @@ func (s speller) conversion(e *expr.Expr) phrase {
 	if isToday(e) {
 		return phrase{text: "CURRENT_DATE"}
 	}
+	if text := s.regLiteral(e); text != "" {
+		return phrase{text: text}
+	}
 	arg := e.Args[0]
 	if arg.Type == e.Type.Kind.Type() && (arg.Op == expr.Relabel || arg.Calls("cast")) {
 		arg = arg.Args[0]

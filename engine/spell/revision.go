@@ -64,6 +64,9 @@ func (p Printer) revise(definition *catalog.Object, sql string, trees ...proto.M
 
 // gather notes what may have to change, given the queries of WITH that are in view, outermost first.
 func (r *revision) gather(m protoreflect.Message, ctes []*pg.CommonTableExpr) {
+	if literal := r.regclassIn(m.Interface()).GetAConst(); literal != nil {
+		r.reviseRegclass(literal)
+	}
 	switch n := m.Interface().(type) {
 	case *pg.SelectStmt:
 		r.selects, ctes = append(r.selects, n), r.gatherWith(n.WithClause, ctes)

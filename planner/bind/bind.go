@@ -51,7 +51,9 @@ type Binder struct {
 	standing catalog.Kind
 	// generating is set within the expression of a generated column.
 	generating bool
-	ctes       *cte
+	// keepingRegs is set within a default or a check. See keepRegs.
+	keepingRegs bool
+	ctes        *cte
 	// comparing counts the comparisons around the expression being bound.
 	comparing int
 	// outer is the clause that encloses the query being bound, whose names that query can also see.

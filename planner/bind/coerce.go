@@ -41,7 +41,7 @@ func (b *Binder) coerce(e *expr.Expr, to types.Type, context kernel.Context) (_ 
 	}
 	switch from := e.Type.Kind; {
 	case from == to.Kind:
-	case to.Kind == types.OIDKind && oidUnder(e) != nil:
+	case to.Kind == types.OIDKind && oidUnder(e) != nil && !b.keepingRegs:
 		e = oidUnder(e)
 	case (from.IsString() || from == types.NameKind) && to.Kind.IsString(),
 		e.IsNullConstant() && canCast(from, to.Kind, context):

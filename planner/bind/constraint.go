@@ -104,6 +104,7 @@ func (b *Binder) addCheck(table *catalog.Object, c constraint) error {
 	if err != nil {
 		return err
 	}
+	defer b.keepRegs()()
 	condition, err := b.standalone(in.scope, "check constraints").condition(c.RawExpr, "CHECK")
 	if err != nil {
 		return err

@@ -91,6 +91,14 @@ func oidUnder(e *expr.Expr) *expr.Expr {
 	return nil
 }
 
+// keepRegs leaves casts to reg kinds in place until the result is called. An expression that is printed from its tree
+// needs them to tell an object's OID from a number.
+func (b *Binder) keepRegs() (restore func()) {
+	was := b.keepingRegs
+	b.keepingRegs = true
+	return func() { b.keepingRegs = was }
+}
+
 // typeOf binds pg_typeof.
 func (b *Binder) typeOf(e *expr.Expr) *expr.Expr {
 	kind := e.Type.Kind

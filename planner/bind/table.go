@@ -132,6 +132,7 @@ func checkStorable(column catalog.Column) error {
 }
 
 func (b *Binder) setDefault(column *catalog.Column, value *pg.Node) (err error) {
+	defer b.keepRegs()()
 	column.Default, err = b.standalone(scope{}, "DEFAULT expressions").assigned(value, *column)
 	return err
 }

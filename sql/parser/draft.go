@@ -61,6 +61,9 @@ func (d *Draft) Rest(location int32) Span { return d.at(location).upTo(d.c.last(
 // Name returns the name, which may be qualified, at a location.
 func (d *Draft) Name(location int32) Span { return d.at(location).upTo(d.c.nameEnd(d.c.next)) }
 
+// Literal returns the string constant at a location.
+func (d *Draft) Literal(location int32) Span { return d.at(location).upTo(d.c.wordEnd(d.c.next)) }
+
 // Qualifier returns the first parts of the name at a location, with the dot after each.
 func (d *Draft) Qualifier(location int32, parts int) Span {
 	end := d.at(location).next
