@@ -1,10 +1,12 @@
 package reconcile
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/engine/spell"
 	"github.com/millrace-db/millrace/sql/parser"
 )
 
@@ -29,8 +31,48 @@ func (r *reconciler) comment() error {
 				err = r.take(nil, commentOn(subject, column.Comment), Alter, "set the comment of "+column.Name, o)
 			}
 		}
+		if err == nil && o.Kind == catalog.Table {
+			err = r.commentConstraints(have, version{want, wanted})
+		}
 		if err != nil {
 			return err
+		}
+	}
+	return nil
+}
+
+func (r *reconciler) commentConstraints(have, want version) error {
+	wanted := maps.Collect(spell.ConstraintComments(want.in, want.Object))
+	for name, text := range spell.ConstraintComments(have.in, have.Object) {
+		if sameText(text, wanted[name]) {
+			continue
+		}
+		sql := commentOn("CONSTRAINT "+parser.QuoteIdentifier(name)+" ON "+have.fullName(), wanted[name])
+		if err := r.take(nil, sql, Alter, "set the comment of "+name, have.Object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// eraseConstraintComments takes those of the managed tables out of the draft.
+func (r *reconciler) eraseConstraintComments() error {
+	for _, o := range r.Catalog().All() {
+		if o.Kind != catalog.Table || !r.managed[o.ID] && !r.managed[o.Parent] {
+			continue
+		}
+		for name, text := range spell.ConstraintComments(r.Catalog(), o) {
+			if text == "" {
+				continue
+			}
+			subject := "CONSTRAINT " + parser.QuoteIdentifier(name) + " ON " + r.current(o.ID).fullName()
+			statements, err := parser.Parse(commentOn(subject, ""))
+			if err == nil {
+				err = r.Run(statements[0])
+			}
+			if err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -63,6 +105,9 @@ func (r *reconciler) wantedComments() (*catalog.Catalog, error) {
 		erasure.Altered = append(erasure.Altered, catalog.Alteration{From: o, To: &bare})
 	}
 	if err := r.Define(erasure); err != nil {
+		return nil, err
+	}
+	if err := r.eraseConstraintComments(); err != nil {
 		return nil, err
 	}
 	for _, d := range r.comments {

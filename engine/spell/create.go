@@ -1,6 +1,7 @@
 package spell
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -180,16 +181,34 @@ func (p Printer) comments(o *catalog.Object) (statements []string) {
 	for _, c := range o.Columns {
 		comment("COLUMN "+p.Name(o)+"."+quote(c.Name), c.Comment)
 	}
-	ofConstraint := func(name, text string) { comment("CONSTRAINT "+quote(name)+" ON "+p.Name(o), text) }
-	ofConstraint(o.KeyName, o.KeyComment)
-	for _, index := range p.Catalog.Indexes(o) {
-		ofConstraint(index.Name, index.Indexing.Comment)
-	}
-	for _, check := range o.Checks {
-		ofConstraint(check.Name, check.Comment)
-	}
-	for _, key := range o.ForeignKeys {
-		ofConstraint(key.Name, key.Comment)
+	for name, text := range ConstraintComments(p.Catalog, o) {
+		comment("CONSTRAINT "+quote(name)+" ON "+p.Name(o), text)
 	}
 	return statements
+}
+
+// ConstraintComments yields the name and the comment, which may be empty, of each constraint of a relation.
+func ConstraintComments(c *catalog.Catalog, o *catalog.Object) iter.Seq2[string, string] {
+	var all [][2]string
+	if o.KeyName != "" {
+		all = append(all, [2]string{o.KeyName, o.KeyComment})
+	}
+	for _, index := range c.Indexes(o) {
+		if index.Indexing.Constraint {
+			all = append(all, [2]string{index.Name, index.Indexing.Comment})
+		}
+	}
+	for _, check := range o.Checks {
+		all = append(all, [2]string{check.Name, check.Comment})
+	}
+	for _, key := range o.ForeignKeys {
+		all = append(all, [2]string{key.Name, key.Comment})
+	}
+	return func(yield func(name, text string) bool) {
+		for _, pair := range all {
+			if !yield(pair[0], pair[1]) {
+				return
+			}
+		}
+	}
 }
