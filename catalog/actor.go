@@ -226,7 +226,7 @@ func (a Actor) MayFollow(relation *Object) error {
 		}
 		err := author.Rights().mayUse(o, map[[3]ID]bool{})
 		if err != nil && a.Rights().mayUse(o, map[[3]ID]bool{}) != nil {
-			return pgerr.From(err).Detailf("The role that defined %s no longer has the privilege.", o)
+			return pgerr.From(err).Detailf("The author of %s, %s, no longer has the privilege.", o, a.catalog.Role(author.Role))
 		}
 	}
 	return nil
@@ -245,6 +245,16 @@ func (c *Catalog) MayConnect(o *Object) error {
 		}
 	}
 	return author.MayFollow(o)
+}
+
+// CouldAuthor reports whether a view, sink, source or connection would go on working with the role as its author.
+func (a Actor) CouldAuthor(o *Object) bool {
+	theirs := *o
+	theirs.Author = a.Role
+	if o.Connector != nil {
+		return a.catalog.MayConnect(&theirs) == nil
+	}
+	return a.MayFollow(&theirs) == nil
 }
 
 // SeesFailures reports whether the role may see the rows that a relation rejects or fails on, and its errors, which can

@@ -83,7 +83,7 @@ func (k Kind) Privileges() Privileges {
 // Access is who may do what with an object. It passes from each version to the next. An index has its relation's.
 type Access struct {
 	Owner ID `json:"owner,omitempty"`
-	// Author is the role that defined it. A view or sink reads with that one's rights, whoever it is given to.
+	// Author is the role with whose rights it reads and connects: who defined it, or a later owner who could have.
 	Author ID `json:"author,omitempty"`
 	// Grants is nil until something is granted or revoked. An empty list gives nothing even to the owner.
 	Grants []Grant `json:"grants,omitzero"`
@@ -152,7 +152,7 @@ type DefaultGrants struct {
 	Grants []Grant `json:"grants"`
 }
 
-// IsAllOf reports whether the entry of an object stands for all of a new object's grants, and does not only add to them.
+// IsAllOf reports whether the entry of an object stands for all of a new object's grants, or only adds to them.
 func (d DefaultGrants) IsAllOf(holder *Object) bool {
 	return holder.Kind == Database && (d.Kind == Table || d.Kind.Privileges() != Table.Privileges())
 }

@@ -133,3 +133,12 @@ func TestDumpAsAnOrdinaryRole(t *testing.T) {
 		t.Errorf("too much in %s", script)
 	}
 }
+
+func TestARestoredViewKeepsItsAuthor(t *testing.T) {
+	db := serveInProcess(t)
+	db.sql(`CREATE ROLE ann; CREATE SCHEMA AUTHORIZATION ann; CREATE TABLE t (n int); GRANT SELECT ON t TO ann;
+		SET ROLE ann; CREATE MATERIALIZED VIEW v AS TABLE t; RESET ROLE`)
+	script, _ := db.dump("--roles")
+	write(t, "dump.sql", script+"REVOKE SELECT ON public.t FROM ann; SET ROLE ann; TABLE ann.v")
+	contains(t, db.millrace("run dump.sql"), "permission denied for table t")
+}

@@ -14,8 +14,10 @@ import (
 func (e Editor) Give(o *catalog.Object, spec *pg.RoleSpec) error {
 	owner, err := e.Role(spec)
 	switch c := e.Catalog(); {
-	case err != nil || owner.ID == c.Whole(o).Owner:
+	case err != nil:
 		return err
+	case owner.ID == c.Whole(o).Owner:
+		return e.eachPart(o, e.adopt)
 	case o.Kind == catalog.Index:
 		e.Warn(pgerr.New(pgerr.WrongObjectType, "cannot change owner of index %q", o.Name).
 			Hintf("Change the ownership of the index's table, instead."))
@@ -27,12 +29,25 @@ func (e Editor) Give(o *catalog.Object, spec *pg.RoleSpec) error {
 	if err := e.mayGive(o, owner); err != nil {
 		return err
 	}
+	return e.eachPart(o, func(part *catalog.Object) error { return e.transfer(part, owner.ID) })
+}
+
+// eachPart visits an object and those that always have its owner.
+func (e Editor) eachPart(o *catalog.Object, visit func(*catalog.Object) error) (err error) {
 	for _, part := range e.Catalog().All() {
 		if part.ID == o.ID || part.Feeds == o.ID || part.Sequencing != nil && part.Sequencing.Table == o.ID {
-			err = cmp.Or(err, e.transfer(part, owner.ID))
+			err = cmp.Or(err, visit(part))
 		}
 	}
 	return err
+}
+
+// adopt makes an object's owner its author, unless that would stop it.
+func (e Editor) adopt(o *catalog.Object) error {
+	if o.Author == o.Owner || o.Inputs == nil && o.Connector == nil || !e.Catalog().As(o.Owner).CouldAuthor(o) {
+		return nil
+	}
+	return e.amend(o.ID, func(o *catalog.Object) { o.Author = o.Owner })
 }
 
 // mayGive lets a role do only what it could by creating the object again as the other.
@@ -66,7 +81,10 @@ func (e Editor) transfer(o *catalog.Object, owner catalog.ID) error {
 		g.Grantee, g.Grantor = heir(g.Grantee), heir(g.Grantor)
 		grants = catalog.Granting(grants, g)
 	}
-	return e.amend(o.ID, func(o *catalog.Object) { o.Owner, o.Grants = owner, grants })
+	if err := e.amend(o.ID, func(o *catalog.Object) { o.Owner, o.Grants = owner, grants }); err != nil {
+		return err
+	}
+	return e.adopt(e.Catalog().Object(o.ID))
 }
 
 // holders returns the roles that REASSIGN OWNED or DROP OWNED names.
@@ -145,7 +163,9 @@ func (e Editor) strike(o, database *catalog.Object, isTheirs func(catalog.ID) bo
 	if o.Kind == catalog.Database && o.ID != database.ID {
 		return
 	}
-	o.Defaults = slices.DeleteFunc(slices.Clone(o.Defaults), func(d catalog.DefaultGrants) bool { return isTheirs(d.Role) })
+	o.Defaults = slices.DeleteFunc(slices.Clone(o.Defaults), func(d catalog.DefaultGrants) bool {
+		return isTheirs(d.Role)
+	})
 	for _, d := range o.Defaults {
 		editDefaults(o, d, without)
 	}

@@ -275,8 +275,23 @@ func (d *dumper) addAccess() {
 	if d.Schemas == nil {
 		d.add(d.defaults(d.Database)...)
 	}
+	d.addAuthors()
 	if d.Database.Grants != nil || len(d.Database.Settings) > 0 {
 		d.remark("left out the grants and settings of %s itself", d.describe(d.Database))
+	}
+}
+
+// addAuthors gives objects to their owners again, who now have the privileges that it takes to become their authors.
+// Left with whoever restores them, they would not heed a REVOKE.
+func (d *dumper) addAuthors() {
+	for _, o := range d.dumped {
+		switch author := d.Catalog.Author(o); {
+		case !d.Owners || o.Inputs == nil && o.Connector == nil || author.IsSuperuser():
+		case author.Role == o.Owner && author.CouldAuthor(o):
+			d.add(d.Owner(o, o.Owner))
+		default:
+			d.remark("%s will not run with the rights of its present author", d.describe(o))
+		}
 	}
 }
 
