@@ -113,11 +113,27 @@ func (p *planning) analyzer(
 
 // profile runs a one-shot plan, and throws its rows away.
 func (x *execution) profile(root *physical.Node) (physical.Profile, error) {
+	if err := x.mayCountInputs(root); err != nil {
+		return nil, err
+	}
 	x.block.queried = true
 	x.block.Pin(&x.now)
 	r := &reading{execution: x, txn: x.block.Txn}
 	q := exec.Query{Env: x.env, Scan: r.scan, Memory: &x.memory, Profile: physical.Profile{}}
 	return q.Profile, q.Run(x.ctx, root, func(*batch.Batch) error { return nil })
+}
+
+// mayCountInputs keeps a role from counting rows that a view or function hides from it, by a filter of its choice.
+func (x *execution) mayCountInputs(root *physical.Node) (err error) {
+	root.Walk(func(n *physical.Node) {
+		if scan, ok := n.Op.(*physical.Scan); ok && err == nil && scan.Object.Kind != catalog.System {
+			err = x.actor().Need(x.catalog.Whole(scan.Object), catalog.Select)
+		}
+	})
+	if err != nil {
+		return pgerr.From(err).Detailf("EXPLAIN ANALYZE counts the rows of all that a query reads.")
+	}
+	return nil
 }
 
 func (x *execution) profileRunning(o *catalog.Object) (*physical.Node, physical.Profile, error) {

@@ -244,7 +244,8 @@ func (r *reading) checkView(view *catalog.Object) error {
 		case o.SkipErrors:
 			r.warnSkipped(o, failing[0].Err)
 		case !r.actor().SeesFailures(o):
-			return failing[0].Err.Wheref("%s", o)
+			return pgerr.New(failing[0].Err.Code, "an expression of %s fails on a row", o).
+				Hintf("A role that may read its inputs is told why.")
 		default:
 			return failing[0].Err.Wheref("%s, on the row (%s)", o, failing[0].Row).
 				Hintf("The view can be read again once the row is corrected. mr_catalog.rejected_rows lists such rows.")
@@ -254,8 +255,11 @@ func (r *reading) checkView(view *catalog.Object) error {
 }
 
 func (r *reading) warnSkipped(view *catalog.Object, cause error) {
-	r.warnOnce(view, pgerr.New(pgerr.Warning, "%s leaves out rows on which an expression fails: %v", view, cause).
-		Hintf("mr_catalog.rejected_rows lists them."))
+	warning := pgerr.New(pgerr.Warning, "%s leaves out rows on which an expression fails", view)
+	if r.actor().SeesFailures(view) {
+		warning = pgerr.New(pgerr.Warning, "%s: %v", warning.Message, cause).Hintf("mr_catalog.rejected_rows lists them.")
+	}
+	r.warnOnce(view, warning)
 }
 
 func (r *reading) warnOnce(o *catalog.Object, warning *pgerr.Error) {

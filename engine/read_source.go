@@ -34,8 +34,11 @@ func (r *reading) readSource(o *catalog.Object, columns []int, emit operator.Emi
 		r.engine.activity.CountRejection(o, rejection)
 	})
 	if r.warnAbsent(o, absent, true); count > 0 {
-		r.warnOnce(o, pgerr.New(pgerr.Warning, "%s rejected %d of its records", o, count).
-			Detailf("The first is at %s: %s", first.Position, first.Message))
+		warning := pgerr.New(pgerr.Warning, "%s rejected %d of its records", o, count)
+		if r.actor().SeesFailures(o) {
+			warning = warning.Detailf("The first is at %s: %s", first.Position, first.Message)
+		}
+		r.warnOnce(o, warning)
 	}
 	return err
 }

@@ -20,18 +20,6 @@ import (
 )
 
 func (p *planning) planShowSetting(stmt *pg.VariableShowStmt) (plan, error) {
-	if stmt.Name == "all" {
-		return textPlan("SHOW", []string{"name", "setting"}, func(x *execution) (rows [][]string, _ error) {
-			for _, name := range x.settings.Names() {
-				spelling, value, err := x.setting(name)
-				if err != nil {
-					return nil, err
-				}
-				rows = append(rows, []string{spelling, value})
-			}
-			return rows, nil
-		}), nil
-	}
 	spelling, _, err := p.setting(stmt.Name)
 	return textPlan("SHOW", []string{spelling}, func(x *execution) ([][]string, error) {
 		_, value, err := x.setting(stmt.Name)

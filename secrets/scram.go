@@ -31,7 +31,8 @@ func NewVerifier(password string) string {
 	}
 	salt := make([]byte, saltBytes)
 	_, _ = rand.Read(salt) // It never fails.
-	stored := client.GetStoredCredentials(scram.KeyFactors{Salt: string(salt), Iters: scramIterations})
+	// It fails only on a salt or a key shorter than FIPS allows.
+	stored, _ := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: string(salt), Iters: scramIterations})
 	text := base64.StdEncoding.EncodeToString
 	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", scramIterations, text(salt), text(stored.StoredKey),
 		text(stored.ServerKey))

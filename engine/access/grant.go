@@ -115,7 +115,9 @@ func shortfall(o *catalog.Object, granting, partly bool) *pgerr.Error {
 }
 
 // bestGrantor returns the role, of those that the current one acts as, that may grant the most of some privileges.
-func (e Editor) bestGrantor(o *catalog.Object, asked catalog.Privileges) (grantor catalog.ID, allowed catalog.Privileges) {
+func (e Editor) bestGrantor(
+	o *catalog.Object, asked catalog.Privileges,
+) (grantor catalog.ID, allowed catalog.Privileges) {
 	if e.actor().Owns(o) {
 		return o.Owner, asked
 	}

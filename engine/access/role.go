@@ -40,7 +40,9 @@ func (e Editor) CreateRole(stmt *pg.CreateRoleStmt) error {
 	}
 	role := &catalog.Object{Kind: catalog.Role, Name: stmt.Role, Account: catalog.NewAccount()}
 	role.Account.Login = stmt.StmtType == pg.RoleStmtType_ROLESTMT_USER
-	if err := cmp.Or(e.setAttributes(role.Account, options), e.mayCreate(role.Account), e.checkName(role.Name)); err != nil {
+	if err := cmp.Or(
+		e.setAttributes(role.Account, options), e.mayCreate(role.Account), e.checkName(role.Name),
+	); err != nil {
 		return err
 	}
 	role.ID = e.NewID()

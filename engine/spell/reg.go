@@ -22,7 +22,7 @@ func (s speller) regLiteral(cast *expr.Expr) string {
 		return ""
 	}
 	oid, err := strconv.ParseUint(s.value(arg), 10, 32)
-	o := s.Catalog.Object(catalog.ID(oid))
+	o := s.Catalog.Object(oid)
 	if err != nil || o == nil || o.ID < catalog.FirstID {
 		return ""
 	}

@@ -54,7 +54,7 @@ func (e *Explanation) Annotate(n *Node, p Profile) {
 	}
 }
 
-// SlotsOf returns the range of slots that hold the state of a node in a plan. Those of the root are the relation's rows.
+// SlotsOf returns the range of slots that hold the state of a node in a plan. The root's are the relation's rows.
 func (n *Node) SlotsOf(node *Node) (first, end catalog.Slot) {
 	switch {
 	case node == n:

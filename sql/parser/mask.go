@@ -16,7 +16,7 @@ var (
 	secretValue = regexp.MustCompile(`(?i)\b(?:create|alter)\s+(?:or\s+replace\s+)?secret\b[^;'$]*?(?:\bas\b\s*|(['$]))` +
 		`|\b(?:secret|(?:create|alter)\s+\w+)\s+(?:if\s+not\s+exists\s+)?[\w."]+\s+as\s*(e?')`)
 	passwordValue = regexp.MustCompile(`(?i)(?:pas+w\w*|\.secret\w*|[._]token|ssl\.key\.pem|jaas\.config)["']?` +
-		`(?:\s*[=:]+>?\s*|\s+to\s+|\s*(e?'))`)
+		`(?:\s*[=:]+>?\s*|\s+to\s+|\s*((?:e|u&)?')|\s+("|\$(?:[a-z_]\w*)?\$))`)
 	urlPassword = regexp.MustCompile(`://[^:/\s']*:([^\s]*)@`)
 )
 

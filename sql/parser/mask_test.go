@@ -19,6 +19,10 @@ func TestMaskHidesCredentials(t *testing.T) {
 		`CREATE SINK s FROM v WITH (properties.sasl.password = 'a, hunter2' oops)`,
 		`CREATE SINK s FROM v WITH (properties.sasl.password 'hunter2')`,
 		`CREATE SINK s FROM v WITH (properties.ssl.key.pem = E'a\' hunter2)`,
+		`CREATE ROLE r PASSWORD $$a; hunter2$$ oops`,
+		`CREATE ROLE r PASSWORD $p$hunter2$p$ oops`,
+		`CREATE ROLE r PASSWORD U&'hunter2' oops`,
+		`ALTER ROLE r PASSWORD "hunter2"`,
 		`CREATE SINK s FROM v WITH (url 'http://me:hunter2@host')`,
 	} {
 		_, err := Parse(sql)
@@ -26,7 +30,7 @@ func TestMaskHidesCredentials(t *testing.T) {
 			t.Errorf("%s\nis shown as %s\nwith %v", sql, masked, err)
 		}
 	}
-	for _, sql := range []string{`SELECT password FROM t`, `CREATE FUNCTION f() RETURNS int AS 'SELECT 1'`} {
+	for _, sql := range []string{`SELECT password, "password" FROM t`, `CREATE FUNCTION f() RETURNS int AS 'SELECT 1'`} {
 		if masked := Mask(sql); masked != sql {
 			t.Errorf("%s\nis shown as %s", sql, masked)
 		}
