@@ -30,14 +30,14 @@ func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 type fixture struct {
 	Server
 	net.Listener
-	t *testing.T
+	t testing.TB
 	// disguise, if set, wraps each socket that the server accepts.
 	disguise func(net.Conn) net.Conn
 	// stop returns once the server has.
 	stop func()
 }
 
-func serve(t *testing.T, configure ...func(*fixture)) *fixture {
+func serve(t testing.TB, configure ...func(*fixture)) *fixture {
 	t.Helper()
 	f := &fixture{t: t}
 	f.Logger = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
@@ -73,7 +73,7 @@ func (f *fixture) url() string { return fmt.Sprintf("postgres://millrace@%s/mill
 // client is pgx, with methods that fail the test on an error.
 type client struct {
 	*pgx.Conn
-	t *testing.T
+	t testing.TB
 }
 
 func (f *fixture) connect(parameters ...string) client {
@@ -102,7 +102,7 @@ func (c client) expect(want, sql string, args ...any) {
 type frontend struct {
 	*pgproto3.Frontend
 	socket net.Conn
-	t      *testing.T
+	t      testing.TB
 	key    pgproto3.BackendKeyData
 }
 
@@ -190,28 +190,28 @@ func spell(message pgproto3.BackendMessage) string {
 	return fmt.Sprintf(strings.Repeat(" %v", len(words))[1:], words...)
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func equal[T comparable](t *testing.T, got, want T) {
+func equal[T comparable](t testing.TB, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("got:\n%v\nwant:\n%v", got, want)
 	}
 }
 
-func contains(t *testing.T, got, want string) {
+func contains(t testing.TB, got, want string) {
 	t.Helper()
 	if !strings.Contains(got, want) {
 		t.Errorf("got:\n%v\nwant it to contain:\n%v", got, want)
 	}
 }
 
-func hasCode(t *testing.T, err error, want pgerr.Code) {
+func hasCode(t testing.TB, err error, want pgerr.Code) {
 	t.Helper()
 	if got, ok := errors.AsType[*pgconn.PgError](err); !ok || got.Code != string(want) {
 		t.Errorf("got %v, want SQLSTATE %s", err, want)
