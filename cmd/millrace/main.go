@@ -42,12 +42,11 @@ func execute(ctx context.Context, args []string, std streams) int {
 	// Whatever fails before the flags have been accepted is wrong usage.
 	accepted := false
 	root := &cobra.Command{
-		Use:               "millrace",
-		Short:             "Millrace keeps the results of SQL queries fresh as data streams in.",
-		Version:           versionLine(),
-		SilenceErrors:     true,
-		SilenceUsage:      true,
-		CompletionOptions: cobra.CompletionOptions{DisableDefaultCmd: true},
+		Use:           "millrace",
+		Short:         "Millrace keeps the results of SQL queries fresh as data streams in.",
+		Version:       versionLine(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
 			err := readEnvironment(command.Flags())
 			if err == nil {

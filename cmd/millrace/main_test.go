@@ -75,6 +75,11 @@ func TestVersion(t *testing.T) {
 	contains(t, shell(t, []string{"millrace", "version"}, ""), "|millrace v1.2.3 go")
 }
 
+func TestCompletion(t *testing.T) {
+	contains(t, shell(t, []string{"millrace", "completion", "bash"}, ""), "__start_millrace")
+	contains(t, shell(t, []string{"millrace", "__complete", "serve", "--wor"}, ""), "--workers")
+}
+
 func TestLongLineIsCutAroundThePosition(t *testing.T) {
 	side := strings.Repeat("é", quoteWidth)
 	contains(t, quote(side+side+"!"+side+side, 2*len(side)),
