@@ -3,6 +3,7 @@ package format
 import (
 	"bytes"
 	"encoding/csv"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -36,9 +37,11 @@ func FuzzCSVRoundTrip(f *testing.F) {
 	f.Add("plain", `5" nail, "boxed"`)
 	f.Add("two\r\nlines\n", `"`)
 	fields := declare("a:text b:text")
-	decoder := mustDecoder(f, "csv", fields, nil)
+	decoder := mustDecoder(f, "csv", fields, map[string]string{"total_rows": "read"})
+	// A row that spells the header, in either order, is not read as data.
+	header := regexp.MustCompile(`(?i)^\W*(a\W+b|b\W+a)\W*$`)
 	f.Fuzz(func(t *testing.T, a, b string) {
-		if a == "" || types.CheckText(a+","+b) != nil {
+		if a == "" || types.CheckText(a+","+b) != nil || header.MatchString(a+","+b) {
 			t.Skip()
 		}
 		var file bytes.Buffer
