@@ -25,6 +25,25 @@ type Recording interface {
 	Recorded() uint64
 }
 
+// Rewriting is a Sink that records no epoch, and absorbs a replay by writing the same bytes in the same places. It
+// fails with an AheadError rather than write over others.
+type Rewriting interface {
+	// CheckEnd fails with an AheadError if the destination goes on beyond what has been written.
+	CheckEnd() error
+}
+
+// AheadError says what a destination has that the sink did not send, as when the store is an older copy. It is stored,
+// so it quotes no option.
+type AheadError string
+
+func (e AheadError) Error() string { return string(e) }
+
+// Audited is a Sink that can tell whether its destination is the one that its state speaks of.
+type Audited interface {
+	// Shortfall says, straight after Open, what the destination lacks of the state, or nothing.
+	Shortfall() (string, error)
+}
+
 // Keyed is a Sink whose destination is not to be told of the deletion of a key that it never had.
 type Keyed interface {
 	// IsBlank reports, after Open, whether nothing has ever written a key there.

@@ -211,10 +211,18 @@ func isFile(file *os.File, info fs.FileInfo) bool {
 }
 
 func (s *sink) flush() error {
-	if s.file != nil && len(s.pending) > 0 {
+	if len(s.pending) == 0 {
+		return nil
+	}
+	if s.file != nil {
 		if err := s.checkLength(); err != nil {
 			return err
 		}
+	}
+	if err := s.checkOverlap(); err != nil {
+		return err
+	}
+	if s.file != nil {
 		if _, err := s.file.WriteAt(s.pending, s.written()); err != nil {
 			return err
 		}

@@ -95,11 +95,14 @@ func (s series) next(after int) (int, error) {
 		if last == math.MaxInt {
 			return 0, pgerr.New(pgerr.ProgramLimitExceeded, "no file number is left after %q", s.path(last))
 		}
-		if err := s.record(fmt.Sprintf("%d %s", last+1, s.identity)); err != nil {
+		if err := s.record(s.claim(last + 1)); err != nil {
 			return 0, err
 		}
 	}
 }
+
+// claim is the line of the ledger that makes a file the sink's.
+func (s series) claim(number int) string { return fmt.Sprintf("%d %s", number, s.identity) }
 
 // readLedger returns this sink's first file after a given one, and the highest of any sink, or 0 for none.
 func (s series) readLedger(after int) (successor, highest int, err error) {

@@ -151,6 +151,23 @@ func TestSinkNoticesLostBytes(t *testing.T) {
 	}
 }
 
+func TestSinkWritesOverNothingButZeros(t *testing.T) {
+	for tail, isAhead := range map[string]bool{"1\n": false, "1": false, "\x00\x00": false, "2\n": true} {
+		r := newSinkRig(t, t.TempDir(), "a")
+		r.deliver(0, 1)
+		r.must(os.WriteFile(r.path("000001"), []byte("n\n0\n"+tail), 0o600))
+		r.must(r.sink.Write(1, batch.New(1, batch.Of[int64](1))))
+		_, err := r.sink.Commit()
+		if _, ahead := errors.AsType[connectors.AheadError](err); ahead != isAhead {
+			t.Errorf("over %q: %v", tail, err)
+		}
+		if !isAhead {
+			tail = "1\n"
+		}
+		r.expect(map[string]string{"000001": "n\n0\n" + tail})
+	}
+}
+
 func TestSinkRefusesBadOptions(t *testing.T) {
 	config := sinkConfig(filepath.Join(t.TempDir(), "file"), "a")
 	s, err := newSink(config)

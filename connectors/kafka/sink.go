@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"crypto/rand"
+	"fmt"
 	"strconv"
 	"time"
 
@@ -99,6 +100,18 @@ func (s *sink) Open(ctx context.Context, state []byte) error {
 
 // Recorded implements connectors.Recording.
 func (s *sink) Recorded() uint64 { return s.destination.delivered.epoch }
+
+// Shortfall implements connectors.Audited.
+func (s *sink) Shortfall() (string, error) {
+	switch d := &s.destination; {
+	case !d.marked.before(d.delivered):
+		return "", nil
+	case d.marked == position{}:
+		return fmt.Sprintf("consumer group %q has no offset, so this is another cluster or the offset has expired", d.id), nil
+	default:
+		return fmt.Sprintf("it ends in epoch %d, but was sent epoch %d", d.marked.epoch, d.delivered.epoch), nil
+	}
+}
 
 // IsBlank implements connectors.Keyed.
 func (s *sink) IsBlank() (bool, error) { return s.destination.isUnwritten() }

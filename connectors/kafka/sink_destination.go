@@ -36,6 +36,8 @@ type destination struct {
 	// producer is nil when the next transaction needs a new one.
 	producer  *producer
 	delivered position
+	// marked is what Kafka had when the last producer started.
+	marked position
 	// inherited is the marker that this instance found when it first started a producer.
 	inherited *marker
 }
@@ -87,7 +89,7 @@ func (d *destination) startProducer() error {
 	if d.delivered.before(m.position) {
 		d.delivered = m.position
 	}
-	d.producer = p
+	d.producer, d.marked = p, m.position
 	return nil
 }
 

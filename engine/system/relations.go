@@ -100,6 +100,8 @@ func sinkRow(s Subject, o *catalog.Object) ([][]any, error) {
 	state, status, delivered := "running", s.Clock.SinkStatus(o.ID), any(nil)
 	if s.isPaused(o) {
 		state = "paused"
+	} else if status.Ahead {
+		state = "stopped"
 	} else if cause := s.awaitedBy(o); cause != nil && status.Err == nil {
 		state, status.Err = "waiting", cause
 	}

@@ -19,6 +19,10 @@ type courier struct {
 	retry time.Time
 	// offered is the last epoch that the destination can have been given, in this run or an earlier one.
 	offered uint64
+	// replaying says that the open destination has not been checked for more than that.
+	replaying bool
+	// rejoining says that the stored progress may still be that of a restored sink.
+	rejoining bool
 	// lastCommit is when the destination last committed.
 	lastCommit time.Time
 }

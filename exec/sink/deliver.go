@@ -31,14 +31,21 @@ func (c *courier) deliver(a *attempt) error {
 	}
 	snapshot := c.Store.Committed()
 	defer snapshot.Release()
+	if err := c.rejoin(a, snapshot); err != nil {
+		return err
+	}
+	if err := c.deliverLog(a, snapshot); err != nil {
+		return err
+	}
+	return rejects.Stopped(snapshot, c.tried.object)
+}
+
+func (c *courier) deliverLog(a *attempt, snapshot *storage.Snapshot) error {
 	if err := c.deliverFormers(a, snapshot); err != nil || a.ctx.Err() != nil {
 		return cmp.Or(err, a.ctx.Err())
 	}
 	log := snapshot.Read(relation.Collection(c.id, catalog.RowsSlot))
-	if err := c.deliverAs(a.ctx, c.tried, log, a.through); err != nil || a.ctx.Err() != nil {
-		return err
-	}
-	return rejects.Stopped(snapshot, c.tried.object)
+	return cmp.Or(c.deliverAs(a.ctx, c.tried, log, a.through), a.ctx.Err())
 }
 
 func (c *courier) undelivered(log storage.Reader, through uint64) *storage.Iterator {
@@ -47,10 +54,22 @@ func (c *courier) undelivered(log storage.Reader, through uint64) *storage.Itera
 
 // deliverAs sends the log up to and including an epoch, as a definition says.
 func (c *courier) deliverAs(ctx context.Context, as *definition, log storage.Reader, through uint64) error {
+	return c.visit(ctx, as, func() error { return c.send(ctx, as, log, through) })
+}
+
+// visit works on a definition's destination. One that is ahead is left alone: even opening it disturbs its writer.
+func (c *courier) visit(ctx context.Context, as *definition, work func() error) error {
+	if c.isAhead(as.object.Connector) {
+		return c.aheadError()
+	}
 	if err := c.destination.adopt(as); err != nil {
 		return err
 	}
 	defer c.destination.serve(ctx)()
+	return c.stopIfAhead(as.object.Connector, work())
+}
+
+func (c *courier) send(ctx context.Context, as *definition, log storage.Reader, through uint64) error {
 	entries := c.undelivered(log, through)
 	w := &epochWriter{courier: c, ctx: ctx, log: log, object: as.object, rate: c.tried.Rate, began: time.Now()}
 	for ctx.Err() == nil && entries.Next() {
@@ -140,7 +159,12 @@ func (w *epochWriter) write() error {
 			return err
 		}
 	}
-	w.offered = max(w.offered, w.epoch)
+	if w.epoch > w.offered {
+		if err := w.endReplay(); err != nil {
+			return err
+		}
+		w.offered = w.epoch
+	}
 	// ALTER can change the rate in the middle of an epoch.
 	w.rate = w.Status().Rate
 	for changes := range w.rows.Batch(w.object.Kinds(), nil).Unrolled {
@@ -178,6 +202,6 @@ func (w *epochWriter) endEpoch(next uint64, commit bool) error {
 		return err
 	}
 	w.uncommitted, w.began, w.lastCommit = 0, time.Now(), time.Now()
-	w.advance(progress{next: next, identity: w.object.Connector.Identity, state: committed})
+	w.advance(progress{next: next, restored: w.restored, identity: w.object.Connector.Identity, state: committed})
 	return nil
 }

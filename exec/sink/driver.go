@@ -1,7 +1,6 @@
 package sink
 
 import (
-	"bytes"
 	"context"
 	"encoding/binary"
 	"log/slog"
@@ -24,29 +23,6 @@ type Host struct {
 	// Progressed is called when a driver has progress to Seal, and Strained when its Status may have changed while its
 	// backlog was too large. Neither may block.
 	Progressed, Strained func()
-}
-
-// progress is how far a sink has durably come. It is stored as next and foreign, in eight bytes each, then identity,
-// a zero byte and state.
-type progress struct {
-	// next is the first epoch not delivered.
-	next uint64
-	// foreign, unless it is 0, is an epoch that the destination had from another copy of the data folder. It is kept
-	// because this copy will in time have an epoch of that number too.
-	foreign uint64
-	// state is that of the destination which knows the sink by an identity.
-	identity string
-	state    []byte
-}
-
-func (p progress) bytes() []byte {
-	epochs := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, p.next), p.foreign)
-	return slices.Concat(epochs, []byte(p.identity), []byte{0}, p.state)
-}
-
-func parseProgress(stored []byte) progress {
-	identity, state, _ := bytes.Cut(stored[16:], []byte{0})
-	return progress{binary.BigEndian.Uint64(stored), binary.BigEndian.Uint64(stored[8:]), string(identity), state}
 }
 
 // Driver delivers one sink's log on a goroutine of its own. Its methods are safe for concurrent use, and only Flush
@@ -88,12 +64,9 @@ func Start(host Host, o *catalog.Object, r endpoint.Resolver) (*Driver, error) {
 	}
 	snapshot := host.Store.Committed()
 	defer snapshot.Release()
-	stored, found, err := snapshot.Read(relation.Collection(o.ID, catalog.PositionsSlot)).Get(nil, 0)
-	if err != nil {
+	var err error
+	if d.progress, err = loadProgress(snapshot, o.ID); err != nil {
 		return nil, err
-	}
-	if found {
-		d.progress = parseProgress(stored)
 	}
 	var ctx context.Context
 	ctx, d.cancel = context.WithCancel(context.Background())
@@ -188,6 +161,8 @@ type Status struct {
 	endpoint.Limits
 	// Err says why it is failing.
 	Err error
+	// Ahead says that it has stopped for good, because its destination has changes that were not sent from here.
+	Ahead bool
 	// Waiting is the stored size of what is still to be delivered, and Full says that this is beyond the limit.
 	Waiting int64
 	Full    bool
@@ -202,6 +177,7 @@ func (d *Driver) Status() Status {
 	d.mu.Lock()
 	s := Status{Limits: d.definition.Limits, Err: d.err, Waiting: d.backlog, Full: d.isFull()}
 	s.Delivered = max(d.reached.Load()+1, d.next) - 1
+	s.Ahead = d.err != nil && d.isAhead(d.definition.object.Connector)
 	leader := d.leader
 	d.mu.Unlock()
 	s.Stuck = s.Paused || s.Err != nil || leader != nil && leader.Status().Stuck
@@ -225,9 +201,7 @@ func (d *Driver) Seal(changes *storage.Changes) {
 	if !d.unsealed {
 		return
 	}
-	record := storage.NewWriter(relation.Collection(d.id, catalog.PositionsSlot))
-	record.Put(nil, 0, d.bytes())
-	changes.Pieces, d.unsealed = append(changes.Pieces, record.Finish()), false
+	changes.Pieces, d.unsealed = append(changes.Pieces, d.piece(d.id)), false
 	for _, slot := range []catalog.Slot{catalog.RowsSlot, catalog.FormersSlot} {
 		changes.Trim[relation.Collection(d.id, slot)] = relation.EpochKey(d.next)
 	}
