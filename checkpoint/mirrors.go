@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -40,6 +41,9 @@ type mirror struct {
 	catalog *catalog.Catalog
 	schema  *source.Schema
 	shown   connectors.Offsets
+	// ran says that the source has been seen unpaused. Until then it is silent: in a restored store the group is the
+	// original's.
+	ran atomic.Bool
 	// failing keeps a failure that lasts from being logged each time.
 	failing bool
 	// visiting lasts until leave, when the schema is replaced.
@@ -57,6 +61,11 @@ func (ms *mirrors) apply(change catalog.Change) {
 			delete(ms.running, o.ID)
 		}
 	}
+	for _, a := range change.Altered {
+		if m := ms.running[a.To.ID]; m != nil && !a.To.Connector.Paused {
+			m.ran.Store(true)
+		}
+	}
 	for _, o := range change.Added {
 		if o.Kind == catalog.Source {
 			ctx, cancel := context.WithCancel(context.Background())
@@ -64,6 +73,7 @@ func (ms *mirrors) apply(change catalog.Change) {
 				mirrors: ms, id: o.ID, cancel: cancel, leave: func() {},
 				wake: make(chan struct{}, 1), asked: make(chan chan struct{}), stopped: make(chan struct{}),
 			}
+			ms.running[o.ID].ran.Store(!o.Connector.Paused)
 			go ms.running[o.ID].run(ctx)
 		}
 	}
@@ -142,6 +152,9 @@ func (m *mirror) report(ctx context.Context) (mirrored, behind bool) {
 	o := now.Catalog.Object(m.id)
 	if o == nil {
 		return false, false
+	}
+	if !m.ran.Load() {
+		return true, false
 	}
 	if m.catalog != now.Catalog {
 		m.leave()

@@ -77,6 +77,8 @@ func (p *planning) plan(node any) (plan, error) {
 		return command(stmt, (*execution).setConstraints), nil
 	case *pg.DiscardStmt:
 		return command(stmt, (*execution).discard), nil
+	case *parser.Backup:
+		return command(stmt, (*execution).backup), nil
 	case *parser.Flush:
 		return command(stmt, (*execution).flush), nil
 	case *parser.CreateTable, *parser.CreateSource, *parser.CreateView, *parser.CreateSink:

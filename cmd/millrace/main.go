@@ -58,7 +58,7 @@ func execute(ctx context.Context, args []string, std streams) int {
 	}
 	root.AddCommand(
 		serveCommand(std), runCommand(std), checkCommand(std), testCommand(std), planCommand(std), applyCommand(std),
-		dumpCommand(std), demoCommand(std), versionCommand(std),
+		dumpCommand(std), backupCommand(std), restoreCommand(std), demoCommand(std), versionCommand(std),
 	)
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetArgs(args)

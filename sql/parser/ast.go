@@ -136,6 +136,9 @@ type Drop struct {
 // Flush is FLUSH.
 type Flush struct{}
 
+// Backup is BACKUP TO STDOUT.
+type Backup struct{}
+
 // Explain is EXPLAIN [(options)] of a statement or, if Node is nil, of the existing view or sink Name.
 type Explain struct {
 	Options []Option

@@ -12,7 +12,7 @@ import (
 // streamingWords holds a word of every statement that cursor.statement reads or refuses.
 var streamingWords = []string{
 	"create", "drop", "alter", "show", "explain", "flush", "subscribe", "fetch", "move", "emit", "asof", "system_time",
-	"comment", "grant", "revoke",
+	"comment", "grant", "revoke", "backup",
 }
 
 // mayBeStreaming spares most short statements the cost of a scan.
@@ -73,6 +73,10 @@ func (c *cursor) command() any {
 		return c.subscribe()
 	case c.accept("FLUSH"):
 		return &Flush{}
+	case c.accept("BACKUP"):
+		c.expect("TO")
+		c.expect("STDOUT")
+		return &Backup{}
 	case c.accept("SHOW"):
 		return c.show()
 	case c.accept("EXPLAIN"):

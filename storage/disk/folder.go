@@ -89,6 +89,9 @@ func (f *folder) initialize() error {
 	if err != nil {
 		return ioError("list the data directory", err)
 	}
+	if f.hasDraft() {
+		return f.unfinishedRestore()
+	}
 	for _, name := range names {
 		if name != newStampName && name != "lost+found" && !strings.HasPrefix(name, ".") {
 			return f.notAStore()
@@ -109,6 +112,10 @@ func (f *folder) writeStamp() error {
 	if err := os.Rename(f.path(newStampName), f.path(stampName)); err != nil {
 		return err
 	}
+	return f.syncParent()
+}
+
+func (f *folder) syncParent() error {
 	parent, err := os.Open(f.path(".."))
 	if errors.Is(err, fs.ErrPermission) { // Someone else made the folder, then, and not just now.
 		return nil

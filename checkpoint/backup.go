@@ -1,0 +1,85 @@
+package checkpoint
+
+import (
+	"context"
+	"io"
+
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec/sink"
+	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/storage"
+)
+
+// Backup writes the last committed epoch, less what recovery would sweep away, and returns its number.
+func (c *Clock) Backup(ctx context.Context, out io.Writer) (epoch uint64, _ error) {
+	now := c.Now()
+	defer now.Release()
+	backup, err := storage.NewBackup(now.Snapshot, out)
+	if err != nil {
+		return 0, err
+	}
+	for _, owner := range now.Owners() {
+		o, name := now.Catalog.Object(owner), "the catalog"
+		if owner != catalog.Root {
+			if o == nil || now.Catalog.IsTemporary(o) {
+				continue
+			}
+			name = o.String()
+		}
+		if err := backup.Add(ctx, owner); pgerr.Is(err, pgerr.DataCorrupted) {
+			return 0, pgerr.New(pgerr.DataCorrupted, "cannot back up %s: %v", name, err).
+				Hintf("Drop it, or restore the data directory from an earlier backup.")
+		} else if err != nil {
+			return 0, err
+		}
+	}
+	return now.Epoch(), backup.Finish()
+}
+
+// Restored is what a backup held.
+type Restored struct {
+	Epoch   uint64
+	Catalog *catalog.Catalog
+}
+
+// Restore makes a store of a backup. In it every source and sink is paused, and each sink has yet to compare its
+// destination with the backup.
+func Restore(ctx context.Context, dir string, backup io.Reader) (r Restored, _ error) {
+	err := storage.Restore(ctx, dir, backup, func(store *storage.Store) (err error) {
+		if r.Catalog, err = loadCatalog(store); err != nil {
+			return err
+		}
+		snapshot := store.Committed()
+		defer snapshot.Release()
+		r.Epoch = snapshot.Epoch()
+		pieces, err := isolate(Moment{r.Catalog, snapshot})
+		if err != nil {
+			return err
+		}
+		return store.Stage(storage.Changes{Pieces: pieces}).Commit()
+	})
+	return r, err
+}
+
+// isolate returns the changes that cut a copy off from what its original reads and writes.
+func isolate(now Moment) (pieces []*storage.Piece, _ error) {
+	var pausing catalog.Change
+	for _, o := range now.Catalog.All() {
+		if o.Kind != catalog.Source && o.Kind != catalog.Sink {
+			continue
+		}
+		paused := *o
+		paused.Connector = o.Connector.Clone()
+		paused.Connector.Paused = true
+		pausing.Altered = append(pausing.Altered, catalog.Alteration{From: o, To: &paused})
+		if o.Kind == catalog.Sink {
+			mark, err := sink.MarkRestored(now.Snapshot, o.ID)
+			if err != nil {
+				return nil, err
+			}
+			pieces = append(pieces, mark)
+		}
+	}
+	definitions, err := encodeChange(pausing)
+	return append(pieces, definitions), err
+}
