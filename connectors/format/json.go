@@ -14,6 +14,8 @@ import (
 // maxJSONHead is how much of a file is examined to see whether it is JSON Lines at all.
 const maxJSONHead = 64 << 10
 
+const jsonSpace = " \t\r\n"
+
 const arrayHint = "Write one object on each line, for example with jq -c '.[]'."
 
 // jsonDecoder reads JSON Lines. Every file is read alike, so it is its own Records.
@@ -46,25 +48,25 @@ func (d *jsonDecoder) Begin(head []byte, atEnd bool) (Records, int, error) {
 
 // checkLineByLine refuses a file that is plainly one array or pretty-printed. Reading it by lines would give
 // a fault for nearly each one, and a false row for any nested object that has a line to itself.
+//
+// It gives a verdict only once no further bytes could change it.
 func checkLineByLine(head []byte, atEnd bool) error {
-	head = bytes.TrimLeft(head, " \t\r\n")
-	if elements, isArray := bytes.CutPrefix(head, []byte("[")); isArray {
-		if elements = bytes.TrimSpace(elements); len(elements) > 0 && elements[0] == '{' || json.Valid(head) {
-			return ErrNotLines
-		}
+	head = bytes.TrimLeft(head, jsonSpace)
+	elements, isArray := bytes.CutPrefix(head, []byte("["))
+	if isArray && bytes.HasPrefix(bytes.TrimLeft(elements, jsonSpace), []byte("{")) {
+		return ErrNotLines
 	}
 	first, rest, terminated := bytes.Cut(head, []byte("\n"))
 	if !terminated && !atEnd {
 		return ErrShort
 	}
-	if !isUnfinished(first) {
-		return nil
-	}
-	rest = bytes.TrimSpace(rest)
+	rest = bytes.TrimLeft(rest, jsonSpace)
+	// An array with nothing after it is the whole file. Before another line, it is just one bad record.
+	unfinished, loneArray := isUnfinished(first), isArray && len(rest) == 0 && json.Valid(first)
 	switch {
-	case first[0] == '[', first[0] == '{' && len(rest) > 0 && rest[0] == '"':
+	case unfinished && (isArray || first[0] == '{' && bytes.HasPrefix(rest, []byte(`"`))), loneArray && atEnd:
 		return ErrNotLines
-	case len(rest) == 0 && !atEnd:
+	case (unfinished || loneArray) && len(rest) == 0 && !atEnd:
 		return ErrShort
 	}
 	return nil
