@@ -62,6 +62,7 @@ type Binder struct {
 	// written holds the subqueries that may be written again.
 	written  map[writtenSubquery]*expr.Expr
 	inlining inlining
+	used     complexity
 }
 
 // New returns a binder that reads times with no zone in the given one.

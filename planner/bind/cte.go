@@ -38,6 +38,9 @@ func (b *Binder) with(clause *pg.WithClause) error {
 	var defined []*cte
 	for _, n := range clause.GetCtes() {
 		c := &cte{CommonTableExpr: n.GetCommonTableExpr(), outer: b.ctes, visible: b.ctes, enclosing: b.outer}
+		if b.used.ctes++; b.used.ctes > maxCTEs {
+			return errTooManyCTEs.At(c.Location)
+		}
 		if slices.ContainsFunc(defined, func(earlier *cte) bool { return earlier.Ctename == c.Ctename }) {
 			return pgerr.New(pgerr.DuplicateAlias, "WITH query name %q specified more than once", c.Ctename).At(c.Location)
 		}

@@ -46,6 +46,9 @@ func (b *Binder) distinct(d draft, order []orderItem) (draft, error) {
 
 // distinctOn binds the expressions of DISTINCT ON, with which ORDER BY must begin.
 func (s *site) distinctOn(clause []*pg.Node, targets []target, order []orderItem) ([]orderItem, error) {
+	if len(clause) > maxTargets {
+		return nil, errTooManyTargets
+	}
 	items := make([]orderItem, len(clause))
 	for i, n := range clause {
 		var err error

@@ -52,7 +52,11 @@ func (s *site) exprs(nodes []*pg.Node) ([]*expr.Expr, error) {
 }
 
 func (s *site) expr(node *pg.Node) (*expr.Expr, error) {
+	s.used.open++
 	e, err := s.dispatch(node)
+	if s.used.open--; err == nil {
+		err = s.used.admit(e, len(s.inlining.open) > 0)
+	}
 	if err != nil {
 		if operation := node.GetAExpr(); operation != nil {
 			return nil, at(err, operation.Location)

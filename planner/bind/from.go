@@ -21,7 +21,7 @@ func (b *Binder) from(items []*pg.Node) (input, error) {
 	for i, item := range items {
 		next, err := b.fromItem(item, all.scope)
 		if err == nil && i > 0 {
-			next, err = product(all, next)
+			next, err = b.product(all, next)
 		}
 		if err != nil {
 			return all, at(err, locationOf(item))
@@ -31,8 +31,11 @@ func (b *Binder) from(items []*pg.Node) (input, error) {
 	return all, nil
 }
 
-func product(left, right input) (input, error) {
+func (b *Binder) product(left, right input) (input, error) {
 	names, err := left.beside(right.scope)
+	if err == nil {
+		err = b.used.join(names)
+	}
 	if expand, ok := right.node.(*logical.Expand); ok && logical.IsUnit(expand.Input) {
 		// A function that is given each row on its left needs no join.
 		return input{&logical.Expand{Input: left.node, Calls: expand.Calls, Ordinality: expand.Ordinality}, names}, err

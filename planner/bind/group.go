@@ -50,6 +50,9 @@ func (s *site) register(call logical.Call) (*expr.Expr, error) {
 			return earlier.Output.Ref(), nil
 		}
 	}
+	if len(owner.grouping.calls) == maxAggregates {
+		return nil, errTooManyAggregates
+	}
 	owner.grouping.calls = append(owner.grouping.calls, call)
 	return call.Output.Ref(), nil
 }

@@ -59,6 +59,9 @@ func (c groupingCall) valueFor(set groupingSet) *expr.Expr {
 	return expr.Literal(bits)
 }
 
+var errTooManySets = pgerr.New(pgerr.StatementTooComplex,
+	"too many grouping sets present (maximum %d)", maxGroupingSets)
+
 // groupingSets returns every key of GROUP BY, and the sets of them to group by.
 func (s *site) groupingSets(stmt *pg.SelectStmt, targets []target) ([]target, []groupingSet, error) {
 	e := &setExpansion{site: s, targets: targets}
@@ -66,12 +69,15 @@ func (s *site) groupingSets(stmt *pg.SelectStmt, targets []target) ([]target, []
 	for _, item := range stmt.GroupClause {
 		choices, err := e.sets(item)
 		if err == nil && len(sets)*len(choices) > maxGroupingSets {
-			err = pgerr.New(pgerr.StatementTooComplex, "too many grouping sets present (maximum %d)", maxGroupingSets)
+			err = errTooManySets
 		}
 		if err != nil {
 			return nil, nil, at(err, locationOf(item))
 		}
 		sets = combine(sets, choices)
+		if len(sets[0]) > maxTargets {
+			return nil, nil, errTooManyTargets
+		}
 	}
 	if stmt.GroupDistinct {
 		var distinct []groupingSet
@@ -131,6 +137,9 @@ func (e *setExpansion) sets(item *pg.Node) (sets []groupingSet, _ error) {
 		default:
 			sets = append(sets, inner...)
 		}
+		if len(sets) > maxGroupingSets {
+			return nil, errTooManySets
+		}
 	}
 	return sets, nil
 }
@@ -148,13 +157,21 @@ func (e *setExpansion) set(item *pg.Node) (set groupingSet, _ error) {
 		return set, nil
 	}
 	key, err := e.groupKey(item, e.targets)
-	e.keys = append(e.keys, key)
+	if err == nil && !slices.ContainsFunc(e.keys, func(known target) bool { return known.value.Equal(key.value) }) {
+		e.keys = append(e.keys, key)
+	}
+	if len(e.keys) > maxTargets {
+		return nil, errTooManyTargets
+	}
 	return groupingSet{key.value}, err
 }
 
 // aggregate groups the input by each set. Several sets share the input, and each shows NULL for the keys it lacks.
 func (s *site) aggregate(input logical.Node, sets []groupingSet) (logical.Node, error) {
 	g := s.grouping
+	if err := s.used.carry(len(sets) * (len(g.keys) + len(g.calls))); err != nil {
+		return nil, err
+	}
 	for _, call := range g.asked {
 		if slices.ContainsFunc(call.args, func(arg *expr.Expr) bool { return !groupingSet(g.values).has(arg) }) {
 			return nil, pgerr.New(pgerr.GroupingError,

@@ -126,6 +126,9 @@ func (s *site) definedCall(written *pg.FuncCall) (*expr.Expr, error) {
 }
 
 func (b *Binder) scalarCall(call *invocation) (*expr.Expr, error) {
+	if len(b.subqueries) > maxSubqueries {
+		return nil, errTooManySubqueries
+	}
 	d, err := b.inline(call)
 	if err != nil {
 		return nil, err

@@ -42,7 +42,7 @@ func (b *Binder) joinOn(j *pg.JoinExpr, left, right input) (input, error) {
 	if j.Jointype == pg.JoinType_JOIN_LEFT || j.Jointype == pg.JoinType_JOIN_FULL {
 		right = b.paddable(right)
 	}
-	joined, err := product(left, right)
+	joined, err := b.product(left, right)
 	if err != nil {
 		return joined, err
 	}

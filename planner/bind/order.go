@@ -25,6 +25,9 @@ type orderItem struct {
 }
 
 func (s *site) orderBy(clause []*pg.Node, targets []target) ([]orderItem, error) {
+	if len(clause) > maxTargets {
+		return nil, errTooManyTargets
+	}
 	items := make([]orderItem, len(clause))
 	for i, n := range clause {
 		by := n.GetSortBy()

@@ -38,6 +38,9 @@ func draftOf(node logical.Node, columns []logical.Column) draft {
 
 // project turns the select list into columns, taking what is still untyped as text.
 func (b *Binder) project(d draft) (relation, error) {
+	if err := b.used.carry(len(d.targets)); err != nil {
+		return relation{}, err
+	}
 	project := &logical.Project{Input: d.node}
 	for _, t := range d.targets {
 		value, err := b.settle(t.value)
@@ -69,6 +72,9 @@ func (b *Binder) typedQuery(stmt *pg.SelectStmt) (relation, error) {
 
 func (b *Binder) query(stmt *pg.SelectStmt) (d draft, err error) {
 	defer func(outer *cte) { b.ctes = outer }(b.ctes)
+	if b.used.queries++; b.used.queries > maxQueries {
+		return d, errTooManyQueries
+	}
 	if err := refuse(-1, refusal{stmt.IntoClause != nil, "SELECT INTO"}); err != nil {
 		return d, err
 	}
@@ -138,6 +144,9 @@ func (b *Binder) values(lists []*pg.Node) (draft, error) {
 }
 
 func checkRowLengths(lists []*pg.Node) error {
+	if len(lists[0].GetList().Items) > maxTargets {
+		return errTooManyValues
+	}
 	for _, list := range lists {
 		if items := list.GetList().Items; len(items) != len(lists[0].GetList().Items) {
 			return pgerr.New(pgerr.SyntaxError, "VALUES lists must all be the same length").At(locationOf(items[0]))

@@ -80,7 +80,11 @@ func (b *Binder) record(names []string, fields []*expr.Expr) (_ *expr.Expr, err 
 	if len(fields) == 0 {
 		return expr.Literal(types.Record("")).As(types.RecordOf(nil)), nil
 	}
-	return b.typedCall(types.RecordOf(columns), "ROW", fields...)
+	t, err := rowType(columns)
+	if err != nil {
+		return nil, err
+	}
+	return b.typedCall(t, "ROW", fields...)
 }
 
 // wholeRow binds a table's name as a value.

@@ -61,6 +61,9 @@ func (b *Binder) simpleSelect(stmt *pg.SelectStmt) (draft, error) {
 func (s *site) targets(list []*pg.Node) ([]target, error) {
 	var targets []target
 	for _, n := range list {
+		if len(targets) > maxTargets {
+			break
+		}
 		item := n.GetResTarget()
 		if ref := item.Val.GetColumnRef(); isStar(ref) {
 			columns, err := s.star(ref)
@@ -91,7 +94,7 @@ func (s *site) targets(list []*pg.Node) ([]target, error) {
 		targets = append(targets, target{name, value, item.Location})
 	}
 	if len(targets) > maxTargets {
-		return nil, pgerr.New(pgerr.TooManyColumns, "target lists can have at most %d entries", maxTargets)
+		return nil, errTooManyTargets
 	}
 	return targets, nil
 }

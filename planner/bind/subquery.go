@@ -58,6 +58,9 @@ func drawsVolatile(q *logical.Subquery) bool {
 }
 
 func (s *site) newSubquery(link *pg.SubLink) (*expr.Expr, error) {
+	if len(s.subqueries) >= maxSubqueries {
+		return nil, errTooManySubqueries
+	}
 	if s.alone {
 		return nil, pgerr.Unsupported("a subquery in %s", s.clause)
 	}

@@ -82,6 +82,9 @@ func (s *site) windowCall(name string, call *pg.FuncCall) (*expr.Expr, error) {
 	if i := slices.IndexFunc(s.windows.calls, bound.equal); i >= 0 {
 		return s.windows.calls[i].Output.Ref(), nil
 	}
+	if len(s.windows.calls) == maxTargets {
+		return nil, errTooManyWindows
+	}
 	s.windows.calls = append(s.windows.calls, bound)
 	return bound.Output.Ref(), nil
 }
@@ -247,6 +250,9 @@ func (s *site) applyWindows(input logical.Node) (logical.Node, error) {
 		}
 		rest = slices.DeleteFunc(rest, func(call *windowed) bool { return first.equal(call.over) })
 		node.Input, input = keys.Node(), node
+		if err := s.used.carry(len(node.Columns())); err != nil {
+			return nil, err
+		}
 	}
 	return input, nil
 }

@@ -99,6 +99,9 @@ func (s *site) over(written *pg.WindowDef) (o over, frame *window.Frame, err err
 	if err != nil {
 		return o, nil, err
 	}
+	if len(partition)+len(order) > maxTargets {
+		return o, nil, errTooManyTargets
+	}
 	keys := s.withinWindow("window definitions")
 	o.partition, o.order = make([]target, len(partition)), make([]orderItem, len(order))
 	for i, n := range order {

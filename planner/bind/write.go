@@ -178,7 +178,7 @@ func (b *Binder) write(
 	if w.Joined {
 		from, err := b.from(others)
 		if err == nil {
-			w.input, err = product(w.input, from)
+			w.input, err = b.product(w.input, from)
 		}
 		if err != nil {
 			return w, err

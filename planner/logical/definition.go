@@ -1,7 +1,5 @@
 package logical
 
-import "slices"
-
 // Definition is a plan that is computed once, however many Refs read it. Unlike a node it is changed in
 // place, so that the optimizer keeps it shared.
 type Definition struct {
@@ -47,8 +45,10 @@ func (n *Ref) Rebuild([]Node, rewriter) Node { return n }
 // Definitions returns those that a plan reads, directly or not, each after those that it reads itself.
 func Definitions(root Node) (found []*Definition) {
 	var visit func(Node)
+	seen := map[*Definition]bool{}
 	visit = func(n Node) {
-		if ref, ok := n.(*Ref); ok && !slices.Contains(found, ref.Definition) {
+		if ref, ok := n.(*Ref); ok && !seen[ref.Definition] {
+			seen[ref.Definition] = true
 			Walk(ref.Definition.Root, visit)
 			found = append(found, ref.Definition)
 		}

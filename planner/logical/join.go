@@ -50,14 +50,23 @@ func (n *Join) AddKey(left, right *expr.Expr, nullSafe bool) {
 
 func (n *Join) Inputs() []Node { return []Node{n.Left, n.Right} }
 
-func (n *Join) Columns() []Column {
-	switch {
-	case n.Kind.Pairs():
-		return slices.Concat(n.Left.Columns(), n.Right.Columns())
-	case n.Kind == Mark:
-		return append(slices.Clip(n.Left.Columns()), n.Matched)
+func (n *Join) Columns() []Column { return slices.Clip(appendColumns(nil, n)) }
+
+// appendColumns goes through a tree of joins in one pass, where to ask each join would copy its columns at every level.
+func appendColumns(columns []Column, n Node) []Column {
+	switch n := n.(type) {
+	case *Filter:
+		return appendColumns(columns, n.Input)
+	case *Join:
+		switch columns = appendColumns(columns, n.Left); {
+		case n.Kind.Pairs():
+			return appendColumns(columns, n.Right)
+		case n.Kind == Mark:
+			return append(columns, n.Matched)
+		}
+		return columns
 	}
-	return n.Left.Columns()
+	return append(columns, n.Columns()...)
 }
 
 func (n *Join) Rebuild(inputs []Node, f rewriter) Node {

@@ -112,6 +112,14 @@ func RecordOf(fields []Column) Type {
 // Known reports whether there is a description.
 func (f Fields) Known() bool { return f != Fields{} }
 
+// Bytes returns the size of the description.
+func (f Fields) Bytes() int {
+	if !f.Known() {
+		return 0
+	}
+	return len(f.encoded.Value())
+}
+
 // Columns returns the fields, or nil if they are not known. It decodes them anew, so call it once, not for each row.
 func (f Fields) Columns() (fields []Column) {
 	if !f.Known() {
