@@ -29,6 +29,8 @@ type runner struct {
 	ctx    context.Context
 	script script
 	offset int32
+	// piece is where the text that it was parsed from starts, and begin where its transaction does.
+	piece, begin int32
 }
 
 func newRunner(std streams) *runner {
@@ -105,15 +107,35 @@ func (r *runner) finish(ctx context.Context, e *engine.Engine) error {
 }
 
 func (r *runner) runScript() error {
-	r.offset = 0
-	statements, err := r.session.Parse(r.script.sql)
+	for _, piece := range parser.Divide(r.script.sql) {
+		if err := r.runPiece(piece); err != nil {
+			return r.inScript(pgerr.From(err))
+		}
+	}
+	if r.inTransaction() {
+		return errOpenTransaction.At(r.begin)
+	}
+	return nil
+}
+
+// inScript turns a position in the running piece into one in the script.
+func (r *runner) inScript(err *pgerr.Error) *pgerr.Error {
+	moved := *err
+	if moved.Position > 0 {
+		moved.Position += int(r.piece)
+	}
+	return &moved
+}
+
+func (r *runner) runPiece(piece parser.Piece) error {
+	r.piece, r.offset = piece.Offset, piece.Offset
+	statements, err := r.session.Parse(piece.Text)
 	if err != nil {
 		return err
 	}
-	begin := int32(0)
 	for _, statement := range statements {
-		if r.offset = statement.Offset; !r.inTransaction() {
-			begin = statement.Offset
+		if r.offset = piece.Offset + statement.Offset; !r.inTransaction() {
+			r.begin = r.offset
 		}
 		err := r.runStatement(statement)
 		// The writer remembers a failure, so this also explains one that stopped the statement.
@@ -123,9 +145,6 @@ func (r *runner) runScript() error {
 		if err != nil {
 			return err
 		}
-	}
-	if r.inTransaction() {
-		return errOpenTransaction.At(begin)
 	}
 	return nil
 }
@@ -162,7 +181,7 @@ func (r *runner) diagnose(severity string, e *pgerr.Error) *diagnostic {
 
 // Notice implements engine.Client.
 func (r *runner) Notice(severity string, notice *pgerr.Error) {
-	fmt.Fprintln(r.err, r.diagnose(severity, notice))
+	fmt.Fprintln(r.err, r.diagnose(severity, r.inScript(notice)))
 }
 
 // CopyIn implements engine.Client.

@@ -17,9 +17,6 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-// maxLength is the size of PostgreSQL's largest allocation, less room for what surrounds a fragment.
-const maxLength = 1<<30 - 1<<10
-
 // Parse returns the statements of a script, leaving out empty ones.
 func Parse(sql string) ([]Statement, error) {
 	statements, err := parseScript(sql)
@@ -31,14 +28,18 @@ func Parse(sql string) ([]Statement, error) {
 
 // ParseRelation reads the name of a relation from a value, as a cast to regclass does. Nothing in it has a location.
 func ParseRelation(text string) (*pg.RangeVar, error) {
-	if tokens, err := scan(text); err == nil && len(text) <= maxDepth {
+	invalid := pgerr.New(pgerr.InvalidName, "invalid name syntax")
+	if len(text) > maxDepth {
+		return nil, invalid
+	}
+	if tokens, err := scan(text); err == nil {
 		c := &cursor{sql: text, tokens: tokens}
 		if name := c.relation(); c.err == nil && c.atEnd() {
 			name.Location = -1
 			return name, nil
 		}
 	}
-	return nil, pgerr.New(pgerr.InvalidName, "invalid name syntax")
+	return nil, invalid
 }
 
 func parseScript(sql string) ([]Statement, *pgerr.Error) {
@@ -71,8 +72,8 @@ func parseScript(sql string) ([]Statement, *pgerr.Error) {
 }
 
 func checkText(sql string) *pgerr.Error {
-	if len(sql) > maxLength {
-		return pgerr.New(pgerr.ProgramLimitExceeded, "SQL text of %d bytes is too long", len(sql))
+	if err := checkSize(sql); err != nil {
+		return err
 	}
 	if err := types.CheckText(sql); err != nil {
 		return pgerr.From(err)

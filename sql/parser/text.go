@@ -96,6 +96,9 @@ const whitespace = " \t\n\r\f\v"
 
 // blankLength returns how many bytes of white space and comments s begins with.
 func blankLength(s string) int {
+	if s != "" && s[0] > ' ' && s[0] != '-' && s[0] != '/' {
+		return 0
+	}
 	for rest := s; ; {
 		switch rest = strings.TrimLeft(rest, whitespace); {
 		case strings.HasPrefix(rest, "--"):
