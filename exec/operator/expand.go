@@ -72,13 +72,14 @@ func (x *expand) Push(_ int, b *batch.Batch) error {
 		x.calls[i].args = b.Pick(call.Args).Columns
 	}
 	var failures kernel.Failures
+	size := b.Pick(x.spec.Carry).MaxCopies(batch.Size)
 	for row := range b.Len() {
 		more, failure := true, x.start(row)
 		for number := int64(1); more && failure == nil; number++ {
 			if more, failure = x.next(); more {
 				x.origins, x.numbers = append(x.origins, int32(row)), append(x.numbers, number)
 			}
-			if len(x.origins) < batch.Size {
+			if len(x.origins) < size {
 				continue
 			}
 			if err := x.emitGathered(b); err != nil {

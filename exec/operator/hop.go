@@ -50,6 +50,10 @@ func (h *hop) Flush() error { return drain(&h.waiting, h.node.Inputs[0].Kinds(),
 func (h *hop) spread(b *batch.Batch) error {
 	var failures kernel.Failures
 	times := b.Columns[h.spec.Time]
+	size := max(batch.Size, b.Len())
+	if h.spec.Grid.Overlap() > 1 {
+		size = b.Pick(h.spec.Carry).MaxCopies(size)
+	}
 	h.start(b.Len())
 	for row, time := range batch.Fixed[int64](times) {
 		if times.IsNull(row) {
@@ -64,11 +68,11 @@ func (h *hop) spread(b *batch.Batch) error {
 			continue
 		}
 		for _, w := range windows {
-			if len(h.origins) >= max(batch.Size, b.Len()) {
+			if len(h.origins) >= size {
 				if err := h.emitGathered(b); err != nil {
 					return err
 				}
-				h.start(batch.Size)
+				h.start(min(size, batch.Size))
 			}
 			h.origins = append(h.origins, int32(row))
 			batch.Append(h.starts, w.Start)

@@ -34,9 +34,10 @@ func (p *probe) run() error {
 	other := p.sides[1-p.input]
 	err := other.load(p.numbers)
 	var row int32
+	size := p.rows.MaxCopies(batch.Size)
 	add := func(encoded []byte, weight int64, entry int32) bool {
 		p.pairs, p.bytes = append(p.pairs, pair{row, entry, weight, encoded}), p.bytes+len(encoded)
-		if len(p.pairs) >= batch.Size || p.bytes >= maxChunkBytes {
+		if len(p.pairs) >= size || p.bytes >= maxChunkBytes {
 			err = p.matchChunk()
 		}
 		return err == nil

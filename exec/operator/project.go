@@ -4,6 +4,7 @@ import (
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/expr"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -25,8 +26,9 @@ func newProject(ctx *Context, n *physical.Node, op *physical.Project, emit Emit)
 
 func (p *project) Push(_ int, b *batch.Batch) error { return p.exprs.InPortions(b, p.push) }
 
-func (p *project) push(b *batch.Batch) error {
-	columns, failures := p.exprs.Eval(b)
+func (p *project) push(b *batch.Batch) error { return p.exprs.EvalParts(b, p.emitResults) }
+
+func (p *project) emitResults(b *batch.Batch, columns []*batch.Vector, failures kernel.Failures) error {
 	if err := p.ctx.rejectRows(p.input, b, failures); err != nil || len(failures) == b.Len() {
 		return err
 	}

@@ -163,7 +163,10 @@ func (w *windowing) update(from, to int) error {
 	if from == to {
 		return nil
 	}
-	results, failures := w.evaluator.Evaluate(from, to)
+	results, failures, err := w.evaluator.Evaluate(from, to)
+	if err != nil {
+		return err
+	}
 	w.results.EncodeRows(results, to-from)
 	var outcome []byte
 	for i, e := range w.stretch.entries[from:to] {

@@ -50,6 +50,25 @@ func (b *Batch) Bytes() int {
 	return total
 }
 
+// maxCopiesBytes bounds a batch that is made by repeating the rows of another.
+const maxCopiesBytes = 8 << 20
+
+// MaxCopies returns at how many rows to cut a batch that repeats those of b: at most limit, and fewer if they are wide.
+func (b *Batch) MaxCopies(limit int) int {
+	if b.Bytes()*limit <= maxCopiesBytes {
+		return limit
+	}
+	widest := int64(1)
+	for _, c := range b.Columns {
+		var longest int64
+		for i := 1; c != nil && i < len(c.Offsets); i++ {
+			longest = max(longest, c.Offsets[i]-c.Offsets[i-1])
+		}
+		widest += longest
+	}
+	return min(limit, max(int(maxCopiesBytes/widest), 1))
+}
+
 // Pick returns the chosen columns without copying them.
 func (b *Batch) Pick(columns []int) *Batch {
 	picked := make([]*Vector, len(columns))
@@ -94,6 +113,7 @@ func (b *Batch) Unrolled(yield func(*Batch) bool) {
 		return
 	}
 	var rows []int32
+	size := b.MaxCopies(Size)
 	flush := func() bool {
 		copies := b.Take(rows)
 		for i, w := range copies.Weights {
@@ -105,7 +125,7 @@ func (b *Batch) Unrolled(yield func(*Batch) bool) {
 	for i, w := range b.Weights {
 		for copies := max(w, -w); copies > 0; copies-- {
 			// Cutting only among the copies of one row keeps neighbouring rows in one batch.
-			if rows = append(rows, int32(i)); len(rows) >= Size && copies > 1 && !flush() {
+			if rows = append(rows, int32(i)); len(rows) >= size && copies > 1 && !flush() {
 				return
 			}
 		}

@@ -182,6 +182,17 @@ func (v *Vector) gatherVarying(rows []int32) ([]int64, []byte) {
 	return offsets, data
 }
 
+// BytesOf returns the size of the values in some rows.
+func (v *Vector) BytesOf(rows []int32) (bytes int) {
+	if v.Offsets == nil {
+		return len(rows) * v.Kind.Width()
+	}
+	for _, row := range rows {
+		bytes += int(v.Offsets[row+1] - v.Offsets[row])
+	}
+	return bytes
+}
+
 // Repeat returns n copies of the vector's first value.
 func (v *Vector) Repeat(n int) *Vector {
 	if n == 1 && v.Len == 1 {

@@ -91,6 +91,9 @@ const spaces = " \t\n\v\f\r"
 // gets beforeQuote.
 func quote(dst []byte, start int, beforeQuote byte) []byte {
 	end := len(dst)
+	if end-start > types.MaxValueBytes {
+		return dst // It is too long to be cast or sent as it is, and would double again at each level.
+	}
 	added := 2 + bytes.Count(dst[start:], []byte{'"'}) + bytes.Count(dst[start:], []byte{'\\'})
 	dst = slices.Grow(dst, added)[:end+added]
 	to := len(dst) - 1

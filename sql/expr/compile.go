@@ -137,15 +137,23 @@ func (c compiler) call(e *Expr, args []evaluator) (evaluator, error) {
 	}
 	run, values := f.Bind(site), make([]*batch.Vector, len(args))
 	var failures kernel.Failures
+	varies := e.Type.Kind.Width() == 0
 	return func(r *rows) *batch.Vector {
 		// With constant arguments, one row answers for all.
-		count := 1
+		count, constant := 1, 0
 		if f.Volatility == kernel.Volatile {
 			count = r.count
 		}
 		for i, arg := range args {
-			values[i] = arg(r)
+			if values[i] = arg(r); values[i].Len == 1 {
+				constant += len(values[i].Data)
+			}
 			count = max(count, values[i].Len)
+		}
+		// Each row's result may hold the constants.
+		if varies && count > 1 && r.isCrowded(constant*count) {
+			clear(values)
+			return r.giveUp(e.Type.Kind)
 		}
 		failures = failures[:0]
 		result := run(values, count, &failures)

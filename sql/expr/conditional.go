@@ -29,7 +29,7 @@ func (p patchwork) set(chosen []int32, v *batch.Vector) {
 	p.values.AppendVector(v)
 }
 
-func (p patchwork) finish() *batch.Vector { return p.values.Finish().Take(p.origins) }
+func (p patchwork) finish(r *rows) *batch.Vector { return r.spread(p.values.Finish(), p.origins) }
 
 func choice(kind types.Kind, args []evaluator) evaluator {
 	otherwise := args[len(args)-1]
@@ -45,7 +45,7 @@ func choice(kind types.Kind, args []evaluator) evaluator {
 		if len(open) > 0 {
 			result.set(open, otherwise(r.only(open)))
 		}
-		return result.finish()
+		return result.finish(r)
 	}
 }
 
@@ -66,7 +66,7 @@ func coalescing(kind types.Kind, args []evaluator) evaluator {
 			result.set(open, v)
 			open = keepIf(open, v.IsNull)
 		}
-		return result.finish()
+		return result.finish(r)
 	}
 }
 

@@ -81,11 +81,11 @@ func isInfix(e *Expr) bool {
 }
 
 func formatCase(args []string) string {
-	text := "CASE"
+	words := []string{"CASE"}
 	for ; len(args) > 1; args = args[2:] {
-		text += " WHEN " + args[0] + " THEN " + args[1]
+		words = append(words, "WHEN", args[0], "THEN", args[1])
 	}
-	return text + " ELSE " + args[0] + " END"
+	return strings.Join(append(words, "ELSE", args[0], "END"), " ")
 }
 
 func formatConstant(e *Expr) string {

@@ -7,6 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/functions/kernel"
 )
 
 // connective is OR if decisive is true and AND otherwise: one decisive argument settles a row, and
@@ -104,7 +105,11 @@ func lenient(condition evaluator) evaluator {
 		for _, failure := range root.failures[before:] {
 			results[r.localRow(failure.Row)] = true
 		}
-		root.failures = root.failures[:before]
+		// Rows that were given up are to be tried again, and not let through.
+		kept := slices.DeleteFunc(root.failures[before:], func(f kernel.Failure) bool {
+			return f.Err != kernel.ErrCrowded || r.total == 1
+		})
+		root.failures = root.failures[:before+len(kept)]
 		return batch.Of(results...)
 	}
 }

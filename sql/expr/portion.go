@@ -18,7 +18,8 @@ const (
 type growth struct {
 	// portion is how many rows to take next, or 0 if there is no such call.
 	portion int
-	made    int
+	// made counts the bytes of their results for a portion, and spent those for one evaluation.
+	made, spent int
 	pace
 }
 
@@ -28,7 +29,11 @@ func (g *growth) watch(e *Expr, evaluate evaluator) evaluator {
 	}
 	g.portion = firstPortion
 	return func(r *rows) *batch.Vector {
+		if r.isCrowded(g.spent) {
+			return r.giveUp(e.Type.Kind)
+		}
 		result := evaluate(r)
+		g.spent += len(result.Data)
 		// A single value stands for every row, and may yet be copied for each.
 		g.made += len(result.Data) * r.count / result.Len
 		return result

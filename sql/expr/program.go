@@ -31,6 +31,7 @@ func Compile(env *Env, exprs ...*Expr) (*Program, error) {
 
 // forget drops what was computed for a batch.
 func (p *Program) forget() {
+	p.growth.spent = 0
 	for _, c := range p.common {
 		c.value, c.rows = nil, nil
 	}
@@ -38,6 +39,14 @@ func (p *Program) forget() {
 
 // Eval returns a column for each expression, and the rows that failed in ascending order.
 func (p *Program) Eval(b *batch.Batch) ([]*batch.Vector, kernel.Failures) {
+	columns, failures := p.evalTogether(b)
+	if wasCrowded(b, failures) {
+		return p.evalApart(b)
+	}
+	return columns, failures
+}
+
+func (p *Program) evalTogether(b *batch.Batch) ([]*batch.Vector, kernel.Failures) {
 	defer p.forget()
 	in := wholeBatch(b)
 	columns := make([]*batch.Vector, len(p.evaluators))
@@ -50,6 +59,14 @@ func (p *Program) Eval(b *batch.Batch) ([]*batch.Vector, kernel.Failures) {
 // Select returns the rows for which every expression is true, and those that failed, both in ascending
 // order. An expression sees only the rows that passed those before it. The caller must not change the rows.
 func (p *Program) Select(b *batch.Batch) ([]int32, kernel.Failures) {
+	chosen, failures := p.selectTogether(b)
+	if wasCrowded(b, failures) {
+		return p.selectApart(b)
+	}
+	return chosen, failures
+}
+
+func (p *Program) selectTogether(b *batch.Batch) ([]int32, kernel.Failures) {
 	defer p.forget()
 	in := wholeBatch(b)
 	chosen := batch.AllRows(b.Len())

@@ -66,7 +66,7 @@ func (r *rows) eval(evaluate evaluator) *batch.Vector {
 	if v.Len == r.count {
 		return v
 	}
-	return v.Repeat(r.count)
+	return r.spread(v, make([]int32, r.count))
 }
 
 // origins returns where the rows stand in the whole batch.

@@ -104,3 +104,6 @@ func KindFor[T Value]() Kind {
 	}
 	return Text
 }
+
+// MaxValueBytes is the most that PostgreSQL lets a value take.
+const MaxValueBytes = 1<<30 - 1

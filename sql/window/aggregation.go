@@ -26,6 +26,10 @@ type aggregation struct {
 	// earlier is the state of the rows before the stretch that are in every frame, or nil.
 	earlier []byte
 
+	// evaluating is the stretch while evaluate runs, and overflowed says that its totals have grown too large.
+	evaluating *stretch
+	overflowed bool
+
 	state          []byte
 	chosen, moving []int32
 }
@@ -68,12 +72,18 @@ func (a *aggregation) evaluate(s *stretch, from, to int, failures *kernel.Failur
 	var failed kernel.Failures
 	var results *batch.Vector
 	if a.Gathers {
-		results = a.gather(frames, args, chosen, &failed)
+		results = a.gather(s, frames, args, chosen, &failed)
+		if results == nil {
+			return nil
+		}
 	} else {
-		if a.Retracts() || a.fromStart {
+		if a.evaluating, a.overflowed = s, false; a.Retracts() || a.fromStart {
 			a.slide(frames, args, chosen, s.len())
 		} else {
 			a.pivot(frames, args, chosen, s.len())
+		}
+		if a.evaluating = nil; a.overflowed {
+			return nil
 		}
 		results = a.totals.Results(batch.AllRows(len(frames)), &failed)
 	}
@@ -85,6 +95,9 @@ func (a *aggregation) evaluate(s *stretch, from, to int, failures *kernel.Failur
 	}
 	if len(frames) == len(frameOf) {
 		return results
+	}
+	if s.overflows(results.BytesOf(frameOf)) {
+		return nil
 	}
 	return results.Take(frameOf)
 }
@@ -106,10 +119,18 @@ func restart(acc aggregate.Accumulator, groups int) {
 	acc.Resize(groups)
 }
 
+// longState is longer than any state of a fixed size. That of min or max is a value, and is copied to each frame.
+const longState = 1 << 10
+
 // merge adds one group's state to another's.
 func (a *aggregation) merge(into aggregate.Accumulator, group int32, from aggregate.Accumulator, source int32) {
+	if a.overflowed {
+		return
+	}
 	a.state = from.AppendState(a.state[:0], source)
-	into.Merge(group, a.state)
+	if into.Merge(group, a.state); len(a.state) > longState && a.evaluating != nil {
+		a.overflowed = a.evaluating.overflows(into.Bytes())
+	}
 }
 
 // runningTotal turns each of some groups into the sum of the earlier rows and the groups up to it.
@@ -195,10 +216,13 @@ func (a *aggregation) pivot(frames []frame, args []*batch.Vector, chosen []int32
 
 // gather serves an aggregate that holds all its rows, a frame at a time. Its result is as long as the frame anyway.
 func (a *aggregation) gather(
-	frames []frame, args []*batch.Vector, chosen []int32, failed *kernel.Failures,
+	s *stretch, frames []frame, args []*batch.Vector, chosen []int32, failed *kernel.Failures,
 ) *batch.Vector {
 	results := batch.NewBuilder(a.result, len(frames))
 	for i, f := range frames {
+		if s.overflows(len(results.Buffer())) {
+			return nil
+		}
 		a.moving = a.moving[:0]
 		for _, part := range f {
 			a.moving = append(a.moving, within(chosen, part)...)

@@ -9,6 +9,7 @@ import (
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
+	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -39,7 +40,8 @@ type Stretch struct {
 type function interface {
 	// reach returns bounds between the least and the greatest of which lie all the rows that a result reads.
 	reach() []bound
-	// evaluate returns the results of the rows [from, to), and numbers failures from the first of them.
+	// evaluate returns the results of the rows [from, to), and numbers failures from the first of them. It
+	// returns nil if they overflow.
 	evaluate(s *stretch, from, to int, failures *kernel.Failures) *batch.Vector
 }
 
@@ -172,14 +174,27 @@ func (e *Evaluator) reachOf(row int) (start, end int) {
 
 // Evaluate returns each call's results for the rows [from, to), and the rows that failed, each once with its first
 // error, in order. Both are numbered from the first of those rows.
-func (e *Evaluator) Evaluate(from, to int) ([]*batch.Vector, kernel.Failures) {
+func (e *Evaluator) Evaluate(from, to int) ([]*batch.Vector, kernel.Failures, error) {
 	var failures kernel.Failures
 	results := make([]*batch.Vector, len(e.functions))
 	for i, f := range e.functions {
-		results[i] = f.evaluate(&e.stretch, from, to, &failures)
+		if results[i] = f.evaluate(&e.stretch, from, to, &failures); results[i] == nil {
+			return nil, nil, errOverflow
+		}
 	}
 	slices.SortStableFunc(failures, func(a, b kernel.Failure) int { return cmp.Compare(a.Row, b.Row) })
-	return results, slices.CompactFunc(failures, func(a, b kernel.Failure) bool { return a.Row == b.Row })
+	return results, slices.CompactFunc(failures, func(a, b kernel.Failure) bool { return a.Row == b.Row }), nil
+}
+
+// maxGrowth is by how much a call's results may exceed the columns that calls read. Each row can get a copy of one long
+// value, or of its whole frame.
+const maxGrowth = 1 << 30
+
+var errOverflow = pgerr.New(pgerr.ProgramLimitExceeded, "the results of a window function take more than 1 GiB").
+	Hintf("Each row gets its own copy of the result. Use a shorter frame, smaller partitions, or GROUP BY.")
+
+func (s *stretch) overflows(resultBytes int) bool {
+	return resultBytes > maxGrowth && resultBytes > maxGrowth+(&batch.Batch{Columns: s.columns}).Bytes()
 }
 
 // stretch is a Stretch with its peers found and the columns that calls read decoded.

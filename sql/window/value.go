@@ -75,6 +75,9 @@ func (n *neighbour) evaluate(s *stretch, from, to int, _ *kernel.Failures) *batc
 	values := s.columns[n.value]
 	results := batch.NewBuilder(values.Kind, to-from)
 	for row := from; row < to; row++ {
+		if s.overflows(len(results.Buffer())) {
+			return nil
+		}
 		offset, valid := n.offset.at(s, row)
 		switch other := row + n.direction*offset; {
 		case valid && other >= 0 && other < s.len():
@@ -117,6 +120,9 @@ func (v *nthValue) evaluate(s *stretch, from, to int, failures *kernel.Failures)
 	values := s.columns[v.value]
 	results := batch.NewBuilder(values.Kind, to-from)
 	for i, f := range v.framesOf(s, from, to) {
+		if s.overflows(len(results.Buffer())) {
+			return nil
+		}
 		n, valid := v.n.at(s, from+i)
 		if valid && n <= 0 {
 			failures.Add(i, errNthArgument)
@@ -174,6 +180,9 @@ func (v *nthOfPartition) appendCarry(dst []byte, _ *stretch, row int) []byte {
 func (v *nthOfPartition) evaluate(s *stretch, from, to int, _ *kernel.Failures) *batch.Vector {
 	results := batch.NewBuilder(s.columns[v.value].Kind, to-from)
 	for _, f := range v.framesOf(s, from, to) {
+		if s.overflows(len(results.Buffer())) {
+			return nil
+		}
 		if int(f[0].end) > v.row {
 			results.AppendFrom(v.known, 0)
 		} else {
@@ -201,6 +210,9 @@ func (v *lastValue) evaluate(s *stretch, from, to int, _ *kernel.Failures) *batc
 	values := s.columns[v.value]
 	results := batch.NewBuilder(values.Kind, to-from)
 	for _, f := range v.framesOf(s, from, to) {
+		if s.overflows(len(results.Buffer())) {
+			return nil
+		}
 		appendNth(results, values, f, f.len()-1)
 	}
 	return results.Finish()

@@ -40,6 +40,9 @@ func variadic(o kernel.Overload) kernel.Overload {
 }
 
 func list(out *batch.Builder, elements []types.Datum) error {
+	if kernel.CheckTotal(elements) != nil {
+		return errTooLarge
+	}
 	dst := types.AppendArrayHeader(out.Buffer(), elements[0].Kind, types.ListShape(len(elements)))
 	for _, element := range elements {
 		dst = element.AppendEncoded(dst)

@@ -53,7 +53,7 @@ func (q *quantifier) testSome(out *batch.Builder, values, arrays *batch.Vector, 
 			q.owners = append(q.owners, int32(kernel.RowOf(values, end)))
 		}
 	}
-	truths, errs := runOver(q.test, values.Take(q.owners), elements.Finish())
+	truths, errs := q.run(values, elements.Finish())
 	for row, from := out.Len(), 0; row < end; row++ {
 		a := kernel.DatumAt(arrays, row)
 		if a.Null {
@@ -67,6 +67,27 @@ func (q *quantifier) testSome(out *batch.Builder, values, arrays *batch.Vector, 
 		}
 		from = to
 	}
+}
+
+// run tests each element against its owner's value.
+func (q *quantifier) run(values, elements *batch.Vector) (*batch.Vector, []error) {
+	if len(values.Data)*len(q.owners) <= kernel.CrowdedBytes || values.BytesOf(q.owners) <= kernel.CrowdedBytes {
+		return runOver(q.test, values.Take(q.owners), elements)
+	}
+	// Rather than copy a long value for each element, give it as a constant.
+	truths, errs := batch.NewBuilder(types.Bool, elements.Len), make([]error, elements.Len)
+	for from, to := 0, 0; from < elements.Len; from = to {
+		for to < elements.Len && q.owners[to] == q.owners[from] {
+			to++
+		}
+		var failures kernel.Failures
+		args := []*batch.Vector{values.Take(q.owners[from : from+1]), elements.Take(batch.AllRows(to)[from:])}
+		truths.AppendVector(q.test(args, to-from, &failures))
+		for _, failure := range failures {
+			errs[from+int(failure.Row)] = failure.Err
+		}
+	}
+	return truths.Finish(), errs
 }
 
 // fold stops at the first decisive test, so an error after that does not count.

@@ -53,6 +53,9 @@ func bindRow(call kernel.Call) kernel.Kernel {
 		}
 	}
 	return kernel.Rowwise(func(out *batch.Builder, fields []types.Datum) error {
+		if err := kernel.CheckTotal(fields); err != nil {
+			return err
+		}
 		dst := out.Buffer()
 		for i, value := range fields {
 			dst = types.AppendField(dst, names[i], value)

@@ -72,6 +72,13 @@ func builder(result, arg types.Kind, bind func(kernel.Call) rowWriter) kernel.Ov
 		write := bind(call)
 		return func(args []*batch.Vector, rows int, failures *kernel.Failures) *batch.Vector {
 			return kernel.AppendRows(result, nil, rows, failures, func(dst []byte, row int) ([]byte, error) {
+				total := 0
+				for _, arg := range args {
+					total += len(kernel.DatumAt(arg, row).Stored)
+				}
+				if total > maxLength {
+					return nil, errTooLong
+				}
 				written, err := write(dst, args, row)
 				if err != nil {
 					return nil, err

@@ -53,37 +53,20 @@ func (o Overload) Returning(kind types.Kind) Overload {
 	return o
 }
 
-// sampledRows is how many results foretell the size of the rest, to which a little is added.
-const (
-	sampledRows      = 64
-	maxForetoldBytes = 1 << 20
-)
-
-// Foretell is called before each row is appended to a column. Once, it makes room for all that are to come.
-func Foretell(column *batch.Builder, row, rows int) {
-	if row == sampledRows {
-		growFor(column, rows-row)
-	}
-}
-
-func growFor(column *batch.Builder, rows int) {
-	if buffer := column.Buffer(); cap(buffer)-len(buffer) < len(buffer)*rows/sampledRows {
-		column.Grow(min(len(buffer)*rows/(sampledRows*7/8), maxForetoldBytes))
-	}
-}
-
 // AppendRows builds a column of varying width by calling body for each valid row.
 func AppendRows(
 	kind types.Kind, valid Validity, rows int, failures *Failures, body func(dst []byte, row int) ([]byte, error),
 ) *batch.Vector {
 	column := batch.NewBuilder(kind, rows)
 	for i := range rows {
-		Foretell(column, i, rows)
-		if !valid.Has(i) {
+		if !MakeRoom(column, i, rows, failures) || !valid.Has(i) {
 			column.AppendNull()
 			continue
 		}
 		buffer, err := body(column.Buffer(), i)
+		if err == nil && len(buffer)-len(column.Buffer()) > types.MaxValueBytes {
+			err = ErrTooLong
+		}
 		if err == nil {
 			column.Commit(buffer)
 			continue

@@ -64,7 +64,7 @@ func (w *rowwise) run(args []*batch.Vector, rows int, failures *Failures) *batch
 	}
 	out, values := batch.NewBuilder(w.call.Result.Kind, rows), w.values
 	for row := range rows {
-		if Foretell(out, row, rows); !wanted.Has(row) {
+		if !MakeRoom(out, row, rows, failures) || !wanted.Has(row) {
 			out.AppendNull()
 			continue
 		}

@@ -196,7 +196,7 @@ func (c *regexpCall) run(args []*batch.Vector, rows int, failures *kernel.Failur
 	// As a rule only the string differs from row to row, and the rest need be read but once.
 	varies, loaded := slices.ContainsFunc(args[1:], func(arg *batch.Vector) bool { return arg.Len > 1 }), false
 	for row := range rows {
-		if kernel.Foretell(out, row, rows); !present.Has(row) {
+		if !kernel.MakeRoom(out, row, rows, failures) || !present.Has(row) {
 			out.AppendNull()
 			continue
 		}
