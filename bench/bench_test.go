@@ -34,13 +34,13 @@ func TestWithTheProgram(t *testing.T) {
 
 	t.Run("tiny run", func(t *testing.T) {
 		args := append([]string{"-millrace", built, "-cache", t.TempDir()}, strings.Fields(`-queries q7,q18 -duration 20ms
-			-events 1k -large-events 2k -memory-events 2k -backfill-rows 1k
-			throughput/large freshness/source freshness/backfill memory`)...)
+			-events 1k -large-events 2k -memory-events 2k -backfill-rows 1k -scale 0.004
+			throughput/large freshness/source freshness/backfill memory scale`)...)
 		var out, progress strings.Builder
 		if code := run(t.Context(), args, &out, &progress); code != 0 {
 			t.Fatalf("exit code %d\n%s", code, &progress)
 		}
-		for _, want := range []string{"| q18 | keeps", "| geometric mean |", "back-fill, p99", "## Memory"} {
+		for _, want := range []string{"| q18 | keeps", "| geometric mean |", "back-fill, p99", "## Memory", "## Scale"} {
 			if !strings.Contains(out.String(), want) {
 				t.Errorf("%q is not in:\n%s", want, &out)
 			}

@@ -37,7 +37,7 @@ type part struct {
 	run  func(*trial)
 }
 
-var suites = []suite{throughput, freshness, serving, memory, restart, disk}
+var suites = []suite{throughput, freshness, serving, memory, restart, disk, scale}
 
 // settings are the flags.
 type settings struct {
@@ -48,6 +48,7 @@ type settings struct {
 
 	events, largeEvents, memoryEvents count
 	backfillRows, viewRows, copyRows  count
+	scale                             float64
 	budget, state, live               size
 }
 
@@ -72,6 +73,7 @@ func (s *settings) flags() *flag.FlagSet {
 	f.TextVar(&s.budget, "memory", size(512<<20), "Millrace's --memory, where that is what is measured")
 	f.TextVar(&s.state, "state", size(5e9), "state to build before kill -9")
 	f.TextVar(&s.live, "live", size(250e6), "data to keep updating")
+	f.Float64Var(&s.scale, "scale", 1, "multiply the size of each case of the scale suite by this `factor`")
 	f.Usage = func() {
 		fmt.Fprint(f.Output(), "usage: go run ./bench [flags] [SUITE[/PART]...]\n\n")
 		for _, suite := range suites {
@@ -123,8 +125,8 @@ func run(ctx context.Context, args []string, out, progress io.Writer) int {
 		return 2
 	}
 	chosen, err := choose(flags.Args())
-	if err == nil && (t.workers < 1 || t.runs < 1 || t.duration <= 0) {
-		err = errors.New("-workers, -runs and -duration must be positive")
+	if err == nil && (t.workers < 1 || t.runs < 1 || t.duration <= 0 || t.scale <= 0) {
+		err = errors.New("-workers, -runs, -duration and -scale must be positive")
 	}
 	if err != nil {
 		fmt.Fprintln(progress, err)

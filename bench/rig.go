@@ -40,7 +40,7 @@ type job struct {
 
 // outcome is what a job took and gave.
 type outcome struct {
-	elapsed seconds
+	elapsed, cpu seconds
 	// memory is the peak of the anonymous memory.
 	memory size
 	// output is the results, as CSV.
@@ -64,7 +64,8 @@ func (t *trial) run(j job) outcome {
 	if err != nil || strings.Contains(stderr.String(), "rejected") {
 		t.Fatalf("millrace run: %v\n%s", command.ProcessState, &stderr)
 	}
-	return outcome{elapsed, peak(), stdout.String()}
+	cpu := command.ProcessState.UserTime() + command.ProcessState.SystemTime()
+	return outcome{elapsed, seconds(cpu.Seconds()), peak(), stdout.String()}
 }
 
 // number returns the result of a query that gives one bigint.
