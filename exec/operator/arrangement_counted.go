@@ -5,6 +5,7 @@ import (
 
 	"github.com/millrace-db/millrace/exec/state"
 	"github.com/millrace-db/millrace/sql/batch"
+	"github.com/millrace-db/millrace/sql/bytesort"
 	"github.com/millrace-db/millrace/storage"
 )
 
@@ -20,6 +21,8 @@ type countedRows struct {
 	// heads links to each key's first entry. A link is an index plus one, or 0 for none.
 	heads []int32
 	dirty []int32
+	// unread lists the entries whose counts lack what the store has of them, until settle.
+	unread []int32
 }
 
 // countedRow holds a row's whole count, and is in its key's list exactly while that is not zero.
@@ -34,25 +37,39 @@ type countedRow struct {
 const keyNumberSize = 4
 
 func (a *countedRows) insert(keys []int32, rows *batch.Packed, weights, degrees []int64) error {
-	sealed := a.ctx.sealed(a.slot)
 	a.admit()
 	a.heads = grown(a.heads, a.keys.Len())
 	for i, key := range keys {
 		index, added := a.identify(key, rows.At(i))
 		if added && !a.loaded[key] {
-			group := a.storedKey(key)
-			count, _, err := sealed.Get(append(group, rows.At(i)...), len(group))
-			if err != nil {
-				return err
-			}
-			a.add(index, state.Count(count))
-			a.noteReload(0)
+			a.unread = append(a.unread, index)
 		}
 		if a.add(index, weights[i]); degrees != nil {
 			a.entries[index].degree = degrees[i]
 		}
 		a.touch(index)
 	}
+	return nil
+}
+
+// settle reads the stored counts of the rows that insert met first. The filters cover only join keys, so under a key
+// with millions of rows each is a search of every run. In stored order, those searches share their blocks.
+func (a *countedRows) settle() error {
+	if len(a.unread) == 0 {
+		return nil
+	}
+	sealed := a.ctx.sealed(a.slot)
+	for _, index := range bytesort.Sort(a.unread, func(i int32) uint64 { return uint64(a.entries[i].key) }, a.row) {
+		group := a.storedKey(a.entries[index].key)
+		a.scratch = append(group, a.row(index)...)
+		count, _, err := sealed.Get(a.scratch, len(group))
+		if err != nil {
+			return err
+		}
+		a.add(index, state.Count(count))
+		a.noteReload(0)
+	}
+	a.unread = a.unread[:0]
 	return nil
 }
 

@@ -131,7 +131,18 @@ func (j *Join) matchWaiting(input int) error {
 	if j.waiting[input].Empty() {
 		return nil
 	}
-	return drain(&j.waiting[input], j.node.Inputs[input].Kinds(), func(b *batch.Batch) error { return j.match(input, b) })
+	match := func(b *batch.Batch) error { return j.match(input, b) }
+	if err := drain(&j.waiting[input], j.node.Inputs[input].Kinds(), match); err != nil {
+		return err
+	}
+	return j.settle(input)
+}
+
+func (j *Join) settle(input int) error {
+	if side, counted := j.sides[input].(*countedRows); counted {
+		return side.settle()
+	}
+	return nil
 }
 
 func (j *Join) match(input int, b *batch.Batch) error {
@@ -213,6 +224,9 @@ func (j *Join) Flush() error {
 		if err := j.match(0, b); err != nil {
 			return err
 		}
+	}
+	if err := j.settle(0); err != nil {
+		return err
 	}
 	if j.lookups = nil; j.probeOnly && j.spec.Tracks(1) {
 		return j.emitUnmatchedRight()
