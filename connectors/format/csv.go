@@ -220,6 +220,8 @@ func (r *csvRecords) explain(f flaw, count int) string {
 	switch f {
 	case unclosedQuote:
 		return "a quote opened on this line is not closed, or not within a well-formed record of at most 1 MiB"
+	case tooManyFields:
+		return fmt.Sprintf("the record has more than %d fields", maxFields)
 	case textAfterQuote:
 		return fmt.Sprintf("field %d goes on after its closing quote. %s", count, quoteHint)
 	}

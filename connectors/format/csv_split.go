@@ -5,6 +5,9 @@ import "bytes"
 // maxQuotedSpan is how far from its record's start a quote may close, if not on the first line.
 const maxQuotedSpan = 1 << 20
 
+// maxFields bounds the cells of a record, each of which takes many times the one byte that it can be written in.
+const maxFields = 100_000
+
 // dialect is the punctuation of one CSV file.
 type dialect struct {
 	delimiter, newline, quote byte
@@ -21,13 +24,14 @@ const noQuote = 0xff
 
 func (d *dialect) fits(fields int) bool { return d.width-d.slack <= fields && fields <= d.width }
 
-// flaw is what is wrong with a record's quotes.
+// flaw is what is wrong with a record's quotes or delimiters.
 type flaw uint8
 
 const (
 	noFlaw flaw = iota
 	unclosedQuote
 	textAfterQuote
+	tooManyFields
 )
 
 // record is the extent of a CSV record. Unless it is terminated, more data could change it.
@@ -71,6 +75,9 @@ func (d *dialect) split(data []byte, start int, cells []cell) ([]cell, record) {
 		more := i < last.end && data[i] == d.delimiter
 		switch {
 		case last.next == first.next && more:
+			if len(cells) == maxFields {
+				return cells, record{line: first, flaw: tooManyFields}
+			}
 		case last.next == first.next && i < last.end:
 			return cells, record{line: first, flaw: textAfterQuote}
 		case last.next == first.next, i == last.end && (d.width == 0 || d.fits(len(cells))):

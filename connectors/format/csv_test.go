@@ -77,3 +77,17 @@ func TestUnclosedQuoteIsBounded(t *testing.T) {
 		t.Errorf("got %d rows and %v", d.Rows, d.Faults)
 	}
 }
+
+func TestFieldsAreBounded(t *testing.T) {
+	data := []byte(strings.Repeat("1,", maxFields-1) + "\n" + strings.Repeat("1,", maxFields) + "\n2,b\n")
+	fields := declare("a:int4 b:text")
+	records, _, err := mustDecoder(t, "csv", fields, map[string]string{"header": "false"}).Begin([]byte("1,a\n"), true)
+	if err != nil {
+		t.Fatal(err)
+	}
+	d := records.Decode(data, all(fields))
+	if d.Rows != 1 || len(d.Faults) != 2 ||
+		!strings.Contains(d.Faults[0].Message, "found 100000") || !strings.Contains(d.Faults[1].Message, "more than 100000") {
+		t.Errorf("got %d rows and %v", d.Rows, d.Faults)
+	}
+}
