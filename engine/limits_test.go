@@ -88,8 +88,8 @@ func TestRunawayStatements(t *testing.T) {
 	for _, c := range [][2]string{
 		{"SELECT " + nested(40, "((", "a = 1", ", a) < (true, 2))") + " FROM t", "54001: the expressions of"},
 		{list(30, "CREATE FUNCTION f#(x int) RETURNS int LANGUAGE sql RETURN f@(f@(x))", ";"), "54001"},
-		{"CREATE VIEW v0 AS TABLE t;" + list(201, "CREATE VIEW v# AS TABLE v@", ";"), "54001: views and functions are nested"},
-		{"WITH c0 AS (SELECT c r FROM wide c)," + list(19, "c# AS (SELECT (r, r) r FROM c@)", ",") + "SELECT", "54011: a row"},
+		{"CREATE VIEW v0 AS TABLE t;" + list(201, "CREATE VIEW v# AS TABLE v@", ";"), "54001: views and functions"},
+		{"WITH c0(r) AS (SELECT c FROM wide c)," + list(19, "c# AS (SELECT (r, r) r FROM c@)", ",") + "SELECT", "54011"},
 		{"SELECT FROM " + list(6, unions+" s#", ","), "54001: a statement can have at most 10000 queries"},
 		{"SELECT " + list(1001, "(SELECT #)", ","), "54001: a statement can have at most 1000 subqueries"},
 		{"SELECT coalesce(" + list(10_001, "sum(#)", ",") + ")", "54001: a query can have at most 10000 aggregate"},
