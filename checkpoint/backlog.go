@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -21,7 +22,8 @@ import (
 // catchUpGrace is how long a statement waits for a sink whose backlog is in its way.
 const catchUpGrace = 2 * time.Second
 
-// relieve acts on the sinks whose backlog is beyond its limit: it stops them, or else holds their sources.
+// relieve acts on the sinks whose backlog is beyond its limit: it stops them, or else holds their sources. It also holds
+// those that keep failing, and all while the store has no room.
 func (l *loop) relieve() {
 	if !l.sinks.strained.Swap(false) {
 		return
@@ -43,7 +45,13 @@ func (l *loop) relieve() {
 			}
 		}
 	}
-	l.flow.Hold(holds)
+	l.flow.Hold(func(source *catalog.Object) error {
+		if cause := l.health.verdict(source.ID); cause != nil {
+			return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "%s was stopped after failing repeatedly: %v", source, cause).
+				Hintf("Use ALTER SOURCE ... RESUME to try again.")
+		}
+		return cmp.Or(l.room.refusal, holds[source.ID])
+	})
 }
 
 // giveUp stops a sink for good, and frees its log.
@@ -53,7 +61,7 @@ func (l *loop) giveUp(o *catalog.Object, status sink.Status) {
 	l.flow.Remove(o.ID)
 	log := relation.Collection(o.ID, catalog.RowsSlot)
 	l.open.pieces = append(l.open.pieces,
-		rejects.MarkStopped(o.ID, reason), storage.Trimming(log, relation.EpochKey(math.MaxUint64)))
+		rejects.MarkStopped(o.ID, reason, nil), storage.Trimming(log, relation.EpochKey(math.MaxUint64)))
 }
 
 func overflow(effect string, o *catalog.Object, status sink.Status) error {

@@ -72,14 +72,13 @@ func Start(config exec.Config) (*Clock, error) {
 	if c.current, err = loadCatalog(c.store); err != nil {
 		return nil, err
 	}
+	c.store.NameOwners(c.nameOf)
 	stale, err := resumeTime(c.store, config.Clock)
 	if err != nil {
 		return nil, err
 	}
 	l := newLoop(c, config)
-	if err := l.recover(); err != nil {
-		return nil, err
-	}
+	l.recover()
 	c.publish(catalog.Change{Added: c.current.All()})
 	go l.run()
 	if stale {
@@ -96,6 +95,15 @@ func (c *Clock) publish(change catalog.Change) {
 	defer now.Release()
 	c.sinks.apply(change, now)
 	c.mirrors.apply(change)
+}
+
+func (c *Clock) nameOf(id catalog.ID) string {
+	now := c.Now()
+	now.Release()
+	if o := now.Catalog.Object(id); o != nil {
+		return o.String()
+	}
+	return ""
 }
 
 func (c *Clock) nudge() {
@@ -119,6 +127,18 @@ func (c *Clock) Now() Moment {
 // Commit makes a transaction durable, and returns when it is in every view. New objects are first built
 // hidden, which the context can cancel; then the writes and all changes of definitions go in one epoch.
 func (c *Clock) Commit(ctx context.Context, change catalog.Change, writes []Write) error {
+	if !addsData(change, writes) {
+		// It may have shared its epoch with what filled the disk. The next is its own.
+		if err := c.commit(ctx, change, nil); !pgerr.Is(err, pgerr.DiskFull) {
+			return err
+		}
+	} else if err := c.store.Refusal(); err != nil {
+		return err
+	}
+	return c.commit(ctx, change, writes)
+}
+
+func (c *Clock) commit(ctx context.Context, change catalog.Change, writes []Write) error {
 	err := c.admit(ctx, change, writes)
 	if err != nil {
 		return err

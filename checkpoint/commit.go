@@ -3,6 +3,10 @@ package checkpoint
 import (
 	"cmp"
 	"encoding/binary"
+	"errors"
+	"fmt"
+
+	"github.com/millrace-db/millrace/internal/fault"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/relation"
@@ -11,6 +15,8 @@ import (
 
 // definitions is the collection that holds the catalog, an entry for each object.
 var definitions = relation.Collection(catalog.Root, catalog.RowsSlot)
+
+var errCommit = errors.New("a commit failed")
 
 // cut closes the open epoch and starts to commit it.
 func (l *loop) cut() error {
@@ -29,6 +35,7 @@ func (l *loop) cut() error {
 	if err := l.sealHistory(&changes); err != nil {
 		return err
 	}
+	fault.Reach(fault.Cut, "")
 	staged := l.store.Stage(changes)
 
 	l.mu.Lock()
@@ -49,10 +56,13 @@ func (c *Clock) write(staged *storage.Epoch, e *epoch, outcome chan<- error) {
 	c.upcoming = nil
 	c.mu.Unlock()
 	if err == nil {
+		fault.Reach(fault.Publish, "")
 		c.publish(e.change)
 	}
 	c.history.Committed()
-	e.release(err)
+	if e.release(err); err != nil {
+		err = fmt.Errorf("%w: %w", errCommit, err)
+	}
 	outcome <- err
 }
 
@@ -66,14 +76,15 @@ func (l *loop) awaitCommit() error {
 
 // shutDown commits what is pending, the sinks' progress included.
 func (l *loop) shutDown() error {
-	err := l.commitRest()
+	err := l.flow.Supervise(l.commitRest)
 	if l.sinks.stop(); err == nil {
-		err = l.commitRest()
+		err = l.flow.Supervise(l.commitRest)
 	}
+	_ = l.awaitCommit() // one is under way only after an error
 	l.mirrors.stop()
 	l.flow.Close()
 	for _, r := range l.takeRequests() {
-		r.done <- errStopped
+		r.answer(errStopped)
 	}
 	return err
 }

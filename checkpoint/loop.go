@@ -28,6 +28,9 @@ type loop struct {
 	busy    bool
 	closing bool
 	health  health
+	room    room
+	// setback is the failed commit that last took the dataflow back, if that is what did.
+	setback error
 	// broken is set by a request that has left the dataflow inconsistent.
 	broken error
 }
@@ -49,7 +52,7 @@ func newLoop(c *Clock, config exec.Config) *loop {
 
 func (l *loop) run() {
 	for !l.closing {
-		if err := l.turn(); err != nil {
+		if err := l.flow.Supervise(l.turn); err != nil {
 			l.rollBack(err)
 		}
 	}
@@ -62,6 +65,7 @@ func (l *loop) turn() error {
 	if err := l.await(); err != nil {
 		return err
 	}
+	l.checkRoom()
 	if err := l.backfill(); err != nil {
 		return err
 	}
@@ -88,6 +92,9 @@ func (l *loop) await() error {
 		var due <-chan time.Time
 		if !l.open.since.IsZero() && l.committed == nil {
 			due = time.After(time.Until(l.open.since.Add(epochLength)))
+		}
+		if l.room.refusal != nil {
+			due = time.After(roomEvery)
 		}
 		if !l.flow.Dirty() {
 			l.flow.Rest()
@@ -163,10 +170,11 @@ func (l *loop) begin() error {
 		}
 	}
 	for first := true; len(l.arrived) > 0 && l.broken == nil && (first || !l.arrived[0].opening); first = false {
+		// It stays listed meanwhile, so that it is answered even if it panics.
 		r := l.arrived[0]
-		l.arrived = l.arrived[1:]
-		if err := r.begin(l); err != nil {
-			r.done <- err
+		err := r.begin(l)
+		if l.arrived = l.arrived[1:]; err != nil {
+			r.answer(err)
 		} else {
 			l.active = append(l.active, r)
 		}
@@ -228,7 +236,7 @@ func (l *loop) poll() {
 		case r.durable:
 			l.open.waiters = append(l.open.waiters, r)
 		default:
-			r.done <- r.outcome
+			r.answer(r.outcome)
 		}
 		return ready
 	})
@@ -263,7 +271,7 @@ func (e *epoch) release(err error) {
 		if err != nil {
 			r.outcome = err
 		}
-		r.done <- r.outcome
+		r.answer(r.outcome)
 	}
 	e.waiters = nil
 }

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/millrace-db/millrace/internal/fault"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/exec"
@@ -168,7 +170,7 @@ func (m *mirror) report(ctx context.Context) (mirrored, behind bool) {
 	if !mirrored || err != nil || maps.EqualFunc(offsets, m.shown, bytes.Equal) {
 		return mirrored, false
 	}
-	if err = target.Mirror(m.visiting, offsets); err == nil {
+	if err = fault.Call("a source", func() error { return target.Mirror(m.visiting, offsets) }); err == nil {
 		m.shown = offsets
 	} else if !m.failing && ctx.Err() == nil {
 		m.config.Logger.Warn("could not report a source's offsets", "source", o.Name, "error", m.schema.Redact(err))

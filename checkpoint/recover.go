@@ -5,110 +5,92 @@ import (
 	"slices"
 	"time"
 
+	"github.com/millrace-db/millrace/sql/pgerr"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/rejects"
 )
 
-const (
-	// A view or sink that fails this often, with less than failureMemory between, is stopped.
-	maxFailures   = 3
-	failureMemory = time.Minute
-	// storeBackoff keeps a failing store, such as a full disk, from being tried in a tight loop.
-	storeBackoff = 500 * time.Millisecond
-)
-
-// health remembers the failures of views and sinks.
-type health map[catalog.ID]*failures
-
-type failures struct {
-	count int
-	last  time.Time
-	cause error
-}
-
-func (h health) record(f *exec.Failure) {
-	if h[f.Object.ID] == nil || time.Since(h[f.Object.ID].last) > failureMemory {
-		h[f.Object.ID] = &failures{}
-	}
-	*h[f.Object.ID] = failures{h[f.Object.ID].count + 1, time.Now(), f}
-}
+// storeBackoff keeps what no one object is to blame for, such as a failing disk, from being tried in a tight loop.
+const storeBackoff = 250 * time.Millisecond
 
 // recover builds the dataflow from the last commit. Nothing needs undoing, but for the collections of
 // objects that were still hidden.
-func (l *loop) recover() error {
+func (l *loop) recover() {
 	now := l.Now()
 	defer now.Release()
 	l.flow, l.catalog, l.open, l.writes, l.busy = exec.NewDataflow(l.config), now.Catalog, &epoch{}, nil, true
 	l.flow.Catalog = now.Catalog
 	catalog.PublishEnums(now.Catalog.All())
 	l.sinks.strained.Store(true)
+	l.room.checked = time.Time{}
 	for _, owner := range now.Owners() {
 		if owner != catalog.Root && now.Catalog.Object(owner) == nil {
 			l.open.dropped = append(l.open.dropped, owner)
 		}
 	}
-	stopped := map[catalog.ID]error{}
 	for _, o := range catalog.InOrder(now.Catalog.All()) {
-		if err := rejects.Stopped(now.Snapshot, o); err != nil {
-			stopped[o.ID] = err
-			continue
+		if cause := l.resume(o); cause != nil {
+			l.freeze(o, cause, rejects.Stopped(now.Snapshot, o) != nil)
 		}
-		cause := l.reasonToStop(o, stopped)
-		if cause == nil {
-			if err := l.flow.Resume(o); err != nil {
-				l.flow.Close()
-				return &exec.Failure{Object: o, Cause: err}
-			}
-			continue
+	}
+}
+
+// resume returns why an object cannot go on, if it cannot.
+func (l *loop) resume(o *catalog.Object) (cause error) {
+	if cause = l.health.verdict(o.ID); cause != nil && o.Kind != catalog.Source {
+		return cause
+	}
+	for range maxFailures {
+		if cause = l.flow.Supervise(func() error { return l.flow.Resume(o) }); cause == nil {
+			return nil
 		}
+		l.flow.Remove(o.ID)
+	}
+	return cause
+}
+
+// freeze leaves an object as it is, so that the others can go on. A table or source misses nothing meanwhile, and is
+// tried again at the next start. Anything else falls behind its inputs, and is marked.
+func (l *loop) freeze(o *catalog.Object, cause error, marked bool) {
+	if !marked {
 		l.config.Logger.Error("stopped", "object", o.String(), "cause", cause)
-		reason := "after failing repeatedly: " + cause.Error()
-		stopped[o.ID], l.open.pieces = cause, append(l.open.pieces, rejects.MarkStopped(o.ID, reason))
 	}
-	return nil
+	if !marked && o.Kind != catalog.Table && o.Kind != catalog.Source {
+		l.open.pieces = append(l.open.pieces, l.flow.MarkFailed(o, cause))
+	}
+	l.flow.Freeze(o, cause)
 }
 
-func (l *loop) reasonToStop(o *catalog.Object, stopped map[catalog.ID]error) error {
-	if f := l.health[o.ID]; f != nil && f.count >= maxFailures {
-		return f.cause
-	}
-	for _, input := range o.Inputs {
-		if cause := stopped[input]; cause != nil {
-			return cause
-		}
-	}
-	return nil
-}
-
-// rollBack takes the dataflow back to the last commit. If a view or sink was at fault, the waiting
-// requests begin again; otherwise they fail.
+// rollBack takes the dataflow back to the last commit. The waiting requests begin again, unless one of them may be
+// the cause.
 func (l *loop) rollBack(cause error) {
 	l.config.Logger.Error("going back to the last commit", "cause", cause)
 	// The commit under way is of a sound epoch. If it fails, it tells its own waiters.
 	_ = l.awaitCommit()
 	l.flow.Close()
 	l.store.Rollback()
-	l.arrived = l.takeRequests()
-	if failure, ok := errors.AsType[*exec.Failure](
-		cause,
-	); ok &&
-		(failure.Object.Kind != catalog.Table || failure.Object.IsDerived()) {
-		l.health.record(failure)
-	} else {
+	l.arrived, l.setback = l.takeRequests(), nil
+	switch failure, ok := errors.AsType[*exec.Failure](cause); {
+	case ok && (failure.Object.Kind != catalog.Table || failure.Object.IsDerived()):
+		if l.health.record(failure) > maxFailures { // Holding a source has not helped.
+			time.Sleep(storeBackoff)
+		}
+	case errors.Is(cause, errCommit):
+		l.setback = pgerr.From(cause)
+		l.room.noteFailure(l.setback)
+		time.Sleep(storeBackoff)
+	default:
 		l.failArrived(cause)
 		time.Sleep(storeBackoff)
 	}
-	for err := l.recover(); err != nil && !l.closing; err = l.recover() {
-		l.config.Logger.Error("cannot resume from the last commit", "cause", err)
-		_ = l.sleep(time.After(storeBackoff)) // no commit is under way
-		l.failArrived(err)
-	}
+	l.recover()
 }
 
 func (l *loop) failArrived(err error) {
 	for _, r := range l.arrived {
-		r.done <- err
+		r.answer(err)
 	}
 	l.arrived = nil
 }

@@ -33,7 +33,7 @@ func TestFailingViewIsStopped(t *testing.T) {
 	breakPlan(t, dir, "broken")
 	expectStopped := func(s session) {
 		s.expect("SELECT name, state FROM mr_catalog.views ORDER BY name",
-			"broken stopped dependent stopped sound running")
+			"broken failed dependent waiting sound running")
 		s.expectError("SELECT * FROM broken", "an operator panicked")
 		s.expectError("SELECT * FROM dependent", "an operator panicked")
 	}

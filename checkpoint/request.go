@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -21,6 +22,14 @@ type request struct {
 	// outcome is the error to report then.
 	outcome error
 	done    chan error
+}
+
+// answer does nothing the second time, which a panic in the loop can bring about.
+func (r *request) answer(outcome error) {
+	select {
+	case r.done <- outcome:
+	default:
+	}
 }
 
 // earlyWrites takes out the writes to new tables that a new lookup join reads, which must be there before its other
@@ -56,7 +65,7 @@ func build(ctx context.Context, change catalog.Change, objects []*catalog.Object
 		opening: change.Replacements() != nil,
 		begin: func(l *loop) error {
 			if begun {
-				return catalog.Conflict("the dataflow went back to its last commit")
+				return cmp.Or[error](l.setback, catalog.Conflict("the dataflow went back to its last commit"))
 			}
 			begun = true
 			var err error
@@ -73,6 +82,9 @@ func build(ctx context.Context, change catalog.Change, objects []*catalog.Object
 			return nil
 		},
 		ready: func(l *loop) (bool, error) {
+			if err := l.recheckRoom(); err != nil {
+				return true, err
+			}
 			all := true
 			for _, o := range objects {
 				built, err := l.flow.Built(o.ID)
@@ -107,6 +119,9 @@ func commit(change catalog.Change, built []*catalog.Object, writes []Write) *req
 			if next.Object(w.Table.ID) == nil {
 				return catalog.Conflict("%s was dropped", w.Table)
 			}
+			if err := l.flow.Frozen(w.Table.ID); err != nil {
+				return err
+			}
 			*w.Verdict = exec.Verdict{}
 		}
 		if err := l.admitEnums(change, next); err != nil {
@@ -132,6 +147,7 @@ func commit(change catalog.Change, built []*catalog.Object, writes []Write) *req
 		if !change.Empty() {
 			catalog.PublishEnums(change.Defined())
 			l.flow.Redefine(next)
+			l.health.forgive(change)
 			l.sinks.strained.Store(true)
 		}
 		l.catalog, l.open.change = next, l.open.change.Then(change)
@@ -146,6 +162,7 @@ func catchUp(audience exec.Audience) *request {
 	return &request{
 		durable: true,
 		begin: func(l *loop) error {
+			_ = l.recheckRoom() // the sources will say
 			mark = l.flow.Sync(audience)
 			return nil
 		},

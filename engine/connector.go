@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/millrace-db/millrace/internal/fault"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -130,7 +132,7 @@ func checkOptions(o *catalog.Object) error {
 // connect tries what a new object depends on, so that CREATE is where a wrong path or password shows.
 func (x *execution) connect(o *catalog.Object) error {
 	for _, id := range o.Inputs {
-		if err := rejects.Stopped(x.now.Snapshot, x.catalog.Object(id)); err != nil {
+		if err := rejects.FirstStopped(x.now.Snapshot, x.catalog.Upstream(x.catalog.Object(id))); err != nil {
 			return err
 		}
 	}
@@ -164,7 +166,9 @@ func (x *execution) reach(o *catalog.Object) error {
 		return err
 	}
 	outcome := make(chan error, 1)
-	go func() { outcome <- spec.CheckConnection(o.Connector.Options) }()
+	go func() {
+		outcome <- fault.Call("a connector", func() error { return spec.CheckConnection(o.Connector.Options) })
+	}()
 	select {
 	case err := <-outcome:
 		return err

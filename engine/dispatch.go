@@ -100,6 +100,8 @@ func (p *planning) plan(node any) (plan, error) {
 		return command(stmt, (*execution).createSecret), nil
 	case *parser.CreateConnection:
 		return command(stmt, (*execution).createConnection), nil
+	case *parser.ResumeView:
+		return command(stmt, (*execution).resumeView), nil
 	case *parser.Alter:
 		return command(stmt, (*execution).alter), nil
 	case *pg.AlterTableStmt:

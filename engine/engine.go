@@ -54,6 +54,8 @@ type Options struct {
 	KeepWindowsOpen bool
 	// Clock gives the time of day. If it is nil, the system does.
 	Clock *wall.Clock
+	// FreeSpace returns how many bytes the store may still take. If it is nil, the file system is asked.
+	FreeSpace func() (int64, error)
 }
 
 // Engine is an open database.
@@ -92,7 +94,7 @@ func Open(o Options) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	store, err := storage.Open(o.Dir, storage.Options{CacheBytes: o.Memory / 8, Logger: o.Logger})
+	store, err := storage.Open(o.Dir, storage.Options{CacheBytes: o.Memory / 8, Logger: o.Logger, FreeSpace: o.FreeSpace})
 	if err != nil {
 		return nil, err
 	}

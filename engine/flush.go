@@ -22,6 +22,9 @@ func (x *execution) flush(*parser.Flush) (string, error) {
 	defer now.Release()
 	committed := names{Session: x.Session, catalog: now.Catalog}
 	for _, o := range now.Catalog.All() {
+		if o.Kind == catalog.View && x.actor().Awaits(o) && rejects.Stopped(now.Snapshot, o) != nil {
+			x.warn(pgerr.New(pgerr.Warning, "FLUSH did not wait for %s, which has failed", o))
+		}
 		if o.Kind != catalog.Sink && (o.Kind != catalog.Source || !now.Catalog.IsRead(o)) || !x.actor().Awaits(o) {
 			continue
 		}

@@ -52,8 +52,12 @@ func (x *execution) nextVersion(node any, kind catalog.Kind, old *catalog.Object
 	if err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(p.NoteUses(next), rejects.Stopped(x.now.Snapshot, old), x.refuseCycle(old, next)); err != nil {
+	if err := cmp.Or(p.NoteUses(next), x.refuseCycle(old, next)); err != nil {
 		return nil, err
+	}
+	// A sink stores no rows, so there is no telling what one that has stopped has missed.
+	if stopped := rejects.Stopped(x.now.Snapshot, old); stopped != nil && kind == catalog.Sink {
+		return nil, stopped
 	}
 	for from, to := range columnMoves(old, next) {
 		if to != catalog.Gone {
@@ -112,7 +116,7 @@ func (r *replacing) replaceView(old, view *catalog.Object, keeps bool) error {
 	switch {
 	case err != nil:
 		return err
-	case same && (old.Legacy == nil || !r.discards):
+	case same && (old.Legacy == nil || !r.discards) && !r.hasFailed(old):
 		view.Revision, view.Succession, view.Plan = old.Revision, old.Succession, old.Plan
 		view.Legacy, view.Historic = old.Legacy, old.Historic
 		r.versions[view.ID] = version{old: old, next: view, moves: columnMoves(old, view)}

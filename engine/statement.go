@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/millrace-db/millrace/internal/fault"
+
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -231,6 +233,7 @@ func (s *Session) execute(
 	var cancel context.CancelFunc
 	x.ctx, cancel = s.withTimeout(ctx)
 	defer cancel()
+	fault.Reach(fault.Statement, "")
 	return p.run(x)
 }
 

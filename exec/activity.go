@@ -36,7 +36,7 @@ type RejectionCount struct {
 
 // SourceStatus is how a source is doing.
 type SourceStatus struct {
-	// Err says why it is failing, and Held why a sink keeps it from being read.
+	// Err says why it is failing, and Held why it is not being read.
 	Err, Held error
 	// Lag is how much it is known to have that is unread, in its connector's unit.
 	Lag int64

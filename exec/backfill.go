@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/millrace-db/millrace/internal/fault"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/operator"
 	"github.com/millrace-db/millrace/exec/relation"
@@ -103,6 +105,10 @@ func (d *Dataflow) endBackfills(ends func(*backfill) bool) {
 }
 
 func (b *backfill) slice(d *Dataflow) (done bool, err error) {
+	defer fault.Contain("a back-fill", &err)
+	if err := fault.At(fault.Backfill, b.scan.job.object.Name); err != nil {
+		return false, err
+	}
 	from := d.step.Base
 	if needsPin(b.upstream, b.scan) {
 		if b.pinned == nil {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/millrace-db/millrace/internal/fault"
+
 	"github.com/millrace-db/millrace/exec/source"
 )
 
@@ -70,6 +72,7 @@ func (c *catchUp) pull() bool {
 }
 
 func (c *catchUp) accept(delivery *source.Delivery) {
+	fault.Reach(fault.CatchUp, c.job.object.Name)
 	if c.progress.Accept(delivery); delivery.Err != nil {
 		c.job.halt(Blame(c.feed.object, delivery.Err))
 	}

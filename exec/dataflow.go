@@ -68,6 +68,10 @@ type Dataflow struct {
 	arrivals uint64
 	// moves are for the next Seal. The base of the step shows them already.
 	moves storage.Moves
+	// suspect is the object that the dataflow's own goroutine is working for, if there is one.
+	suspect *catalog.Object
+	// stalled is set while neither sources nor the clock may change anything.
+	stalled bool
 
 	// touched lists, by level, the tasks that have been sent rows in this step.
 	mu      sync.Mutex
@@ -145,14 +149,19 @@ func (d *Dataflow) Barrier() error {
 	return failed
 }
 
-// visit runs a function on each task's goroutine, after the rows in its inbox, and waits for them all.
-func (d *Dataflow) visit(tasks []*task, do func(*task) error) (failed error) {
+// await runs a function on each task's goroutine, after the rows in its inbox, and waits for them all.
+func (d *Dataflow) await(tasks []*task, do func(*task) error) {
 	var done sync.WaitGroup
 	done.Add(len(tasks))
 	for _, t := range tasks {
 		t.inbox <- message{do: do, done: &done}
 	}
 	done.Wait()
+}
+
+// visit is await, and then takes stock of the tasks.
+func (d *Dataflow) visit(tasks []*task, do func(*task) error) (failed error) {
+	d.await(tasks, do)
 	for _, t := range tasks {
 		d.held += t.measure()
 		failed = cmp.Or(failed, t.job.fatal())
@@ -185,13 +194,13 @@ func (d *Dataflow) Seal() (storage.Changes, error) {
 	for _, t := range d.dirty {
 		changes.Pieces = append(changes.Pieces, t.pieces...)
 		if t.job.dirty {
-			err = cmp.Or(err, t.job.seal(d.step.Base, &changes))
+			d.workFor(t.job.object, func() { err = cmp.Or(err, t.job.seal(d.step.Base, &changes)) })
 		}
 		t.pieces, t.dirty = nil, false
 	}
 	changes.Pieces = append(changes.Pieces, forgetting...)
 	for _, f := range d.feeds {
-		err = cmp.Or(err, f.seal(d.step.Base, &changes))
+		d.workFor(f.object, func() { err = cmp.Or(err, f.seal(d.step.Base, &changes)) })
 	}
 	if d.held > d.Memory {
 		err = cmp.Or(err, d.evict())
@@ -216,6 +225,7 @@ func (d *Dataflow) evict() error {
 
 // Close stops every goroutine. What was not sealed is lost.
 func (d *Dataflow) Close() {
+	d.quiesce()
 	for id := range d.jobs {
 		d.Remove(id)
 	}

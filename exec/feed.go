@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/millrace-db/millrace/internal/fault"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/source"
@@ -55,7 +57,8 @@ type client struct {
 	schema *source.Schema
 }
 
-func newFeed(d *Dataflow, o *catalog.Object) (*feed, error) {
+func newFeed(d *Dataflow, o *catalog.Object) (_ *feed, err error) {
+	defer fault.Contain("starting a source", &err)
 	f := &feed{flow: d, object: o, moved: map[string]bool{}, announced: rejects.NewSet(o.ID)}
 	env, err := EnvOf(o)
 	if err != nil {
@@ -233,6 +236,7 @@ func (f *feed) gather(delivery *source.Delivery) {
 }
 
 func (f *feed) accept(delivery *source.Delivery) {
+	fault.Reach(fault.Feed, f.object.Name)
 	f.advance(func() { f.progress.Accept(delivery) })
 	for _, c := range f.clients {
 		f.deal(delivery, c)

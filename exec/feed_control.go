@@ -89,12 +89,15 @@ func (d *Dataflow) resolver() endpoint.Resolver {
 var ErrHeldBriefly = errors.New("a sink is catching up")
 
 // Hold takes nothing more from the sources that have a reason, and lets the others go on.
-func (d *Dataflow) Hold(reasons map[catalog.ID]error) {
+func (d *Dataflow) Hold(reason func(source *catalog.Object) error) {
 	for _, f := range d.feeds {
-		f.held = reasons[f.object.ID]
+		f.held = reason(f.object)
 		d.Activity.note(f.object.ID, func(s *SourceStatus) { s.Held = f.held })
 	}
 }
+
+// Stall keeps all the sources and the clock from changing anything, or lets them again. Hold gives the reason.
+func (d *Dataflow) Stall(stalled bool) { d.stalled = stalled }
 
 // Runs reports whether a table, view or sink is being kept up to date.
 func (d *Dataflow) Runs(id catalog.ID) bool { return d.jobs[id] != nil }

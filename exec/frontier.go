@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/millrace-db/millrace/exec/rejects"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/operator"
 	"github.com/millrace-db/millrace/exec/wall"
@@ -129,6 +131,9 @@ func storedWatermark(from *storage.Snapshot, o *catalog.Object, column int, read
 		return StoredWatermark(from, o.ID)
 	case !o.IsDerived():
 		return StoredTableWatermark(from, o.ID)
+	}
+	if reached, frozen, err := rejects.StoppedAt(from, o.ID, column); frozen || err != nil {
+		return reached, err
 	}
 	env, err := EnvOf(o)
 	if err != nil {

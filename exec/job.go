@@ -3,9 +3,10 @@ package exec
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"github.com/millrace-db/millrace/internal/fault"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/operator"
@@ -39,6 +40,8 @@ type job struct {
 	readers []*scan
 	// hidden is set until the object's CREATE commits. A hidden job that fails harms no other.
 	hidden bool
+	// frozen is set if it has failed for good. It is halted, and its rows stay as they were.
+	frozen bool
 	// waiting lists the scans that have not started. The job is prepared once it has what its lookup joins look in,
 	// for which it may have to await a mark in the sources, and complete once it has everything.
 	waiting            []*scan
@@ -70,15 +73,6 @@ type scan struct {
 	inherited bool
 }
 
-// Failure says that a job could not go on.
-type Failure struct {
-	Object *catalog.Object
-	Cause  error
-}
-
-func (f *Failure) Error() string { return fmt.Sprintf("%s failed: %v", f.Object, f.Cause) }
-func (f *Failure) Unwrap() error { return f.Cause }
-
 var errHalted = errors.New("the job has been halted")
 
 // EnvOf returns what the stored expressions of a relation are evaluated in.
@@ -87,7 +81,8 @@ func EnvOf(o *catalog.Object) (*expr.Env, error) {
 	return &expr.Env{Env: kernel.Env{Zone: zone}}, err
 }
 
-func newJob(d *Dataflow, o *catalog.Object, hidden bool) (*job, error) {
+func newJob(d *Dataflow, o *catalog.Object, hidden bool) (_ *job, err error) {
+	defer fault.Contain("starting a plan", &err)
 	root, err := physical.Decode(o.Plan)
 	if err != nil {
 		return nil, err
@@ -234,7 +229,7 @@ func (j *job) interrupted() error {
 
 // fatal returns the failure that leaves the dataflow inconsistent, if the job has had one.
 func (j *job) fatal() error {
-	if j.hidden || !j.halted.Load() {
+	if j.hidden || j.frozen || !j.halted.Load() {
 		return nil
 	}
 	return &Failure{j.object, j.cause}

@@ -4,11 +4,22 @@ import (
 	"context"
 	"slices"
 
+	"github.com/millrace-db/millrace/exec/rejects"
+	"github.com/millrace-db/millrace/internal/fault"
+
 	"github.com/millrace-db/millrace/catalog"
 )
 
 // Resume adds an object whose stored state is up to date with that of its inputs.
 func (d *Dataflow) Resume(o *catalog.Object) error {
+	d.Begin()
+	if stopped := rejects.Stopped(d.step.Base, o); stopped != nil {
+		d.Freeze(o, stopped)
+		return nil
+	}
+	if err := fault.At(fault.Recover, o.Name); err != nil {
+		return err
+	}
 	_, err := d.add(o, false)
 	return err
 }
@@ -43,7 +54,12 @@ func (d *Dataflow) add(o *catalog.Object, hidden bool) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.jobs[o.ID] = j; !j.timeline.isEmpty() {
+	d.start(j)
+	return j, nil
+}
+
+func (d *Dataflow) start(j *job) {
+	if d.jobs[j.object.ID] = j; !j.timeline.isEmpty() {
 		d.timed = append(d.timed, j)
 	}
 	d.touched = append(d.touched, make([][]*task, max(j.level+1-len(d.touched), 0))...)
@@ -60,7 +76,6 @@ func (d *Dataflow) add(o *catalog.Object, hidden bool) (*job, error) {
 	if d.startScans(j); j.isWaiting() {
 		d.waiting = append(d.waiting, j)
 	}
-	return j, nil
 }
 
 // Built reports whether a hidden object holds all that its inputs had when Build was called, or has failed.
@@ -82,6 +97,9 @@ func (d *Dataflow) Built(id catalog.ID) (bool, error) {
 
 // Reveal makes built objects ordinary ones, all of them or none.
 func (d *Dataflow) Reveal(objects []*catalog.Object) error {
+	if err := fault.At(fault.Reveal, ""); err != nil {
+		return err
+	}
 	d.Begin()
 	var jobs []*job
 	for _, o := range objects {

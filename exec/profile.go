@@ -44,7 +44,7 @@ func (w *stopwatch) meter(from, to *physical.Usage, take operator.Emit) operator
 // Profile returns the running plan of a relation, and what its nodes have done since it was started.
 func (d *Dataflow) Profile(o *catalog.Object) (*physical.Node, physical.Profile, error) {
 	j := d.jobs[o.ID]
-	if j == nil || j.hidden {
+	if j == nil || j.hidden || j.frozen {
 		return nil, nil, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "%s is not running", o)
 	}
 	d.Begin()

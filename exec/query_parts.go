@@ -2,8 +2,9 @@ package exec
 
 import (
 	"context"
-	"runtime/debug"
 	"sync"
+
+	"github.com/millrace-db/millrace/internal/fault"
 
 	"golang.org/x/sync/semaphore"
 
@@ -13,7 +14,6 @@ import (
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/expr"
-	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
 // A large scan is cut into parts, ranges of keys, and each is run with the filters, projections and partial
@@ -150,11 +150,7 @@ func (r *queryRun) runRest(n *physical.Node, d *division, emit operator.Emit) (e
 
 func (p *runningPart) run(ctx context.Context, d *division, n *physical.Node, part relation.Extent) {
 	defer close(p.rows)
-	defer func() {
-		if cause := recover(); cause != nil {
-			p.err = pgerr.New(pgerr.InternalError, "internal error: %v", cause).Detailf("%s", debug.Stack())
-		}
-	}()
+	defer fault.Contain("a query", &p.err)
 	if p.err = part.Preload(); p.err != nil {
 		return
 	}

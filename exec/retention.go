@@ -3,6 +3,8 @@ package exec
 import (
 	"bytes"
 
+	"github.com/millrace-db/millrace/internal/fault"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/operator"
 	"github.com/millrace-db/millrace/exec/relation"
@@ -30,7 +32,8 @@ func (d *Dataflow) forget() (pieces []*storage.Piece, _ error) {
 	return pieces, nil
 }
 
-func (j *job) forget() ([]*storage.Piece, error) {
+func (j *job) forget() (_ []*storage.Piece, err error) {
+	defer fault.Contain("a retention", &err)
 	// Gauges are listed from the leaves up, so that of the Store is last.
 	horizon := j.timeline.gauges[len(j.timeline.gauges)-1]
 	floor := batch.AppendTimeKey(nil, horizon.node.Frontier.Type.Kind, horizon.reached)

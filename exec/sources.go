@@ -8,21 +8,27 @@ import (
 
 // Feed deals what the sources have ready, a delivery from each at most, and reports whether any had one.
 func (d *Dataflow) Feed() (fed bool) {
+	if d.stalled {
+		return false
+	}
 	d.tickTables()
 	ahead := readersAhead(d.runners())
 	for _, f := range d.feeds {
-		f.tick()
-		fed = !ahead[&f.pace] && f.pull() || fed
-		for _, c := range slices.Clone(f.joining) {
-			fed = !ahead[&c.pace] && c.pull() || fed
-		}
+		d.workFor(f.object, func() {
+			f.tick()
+			fed = !ahead[&f.pace] && f.pull() || fed
+			for _, c := range slices.Clone(f.joining) {
+				fed = !ahead[&c.pace] && c.pull() || fed
+			}
+		})
 	}
 	return fed
 }
 
 // Behind reports whether the sources have a backlog, so that Feed will soon have more.
 func (d *Dataflow) Behind() bool {
-	return slices.ContainsFunc(d.feeds, func(f *feed) bool { return f.pace.behind && f.held == nil || len(f.joining) > 0 })
+	return !d.stalled &&
+		slices.ContainsFunc(d.feeds, func(f *feed) bool { return f.pace.behind && f.held == nil || len(f.joining) > 0 })
 }
 
 // Backfilling reports whether Backfill has more to do.

@@ -1,8 +1,11 @@
 package exec
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/millrace-db/millrace/internal/fault"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/relation"
@@ -134,6 +137,7 @@ func (d *Dataflow) Swap(change catalog.Change, next *catalog.Catalog) (spent []c
 		d.Remove(o.ID)
 	}
 	d.move(moves)
+	fault.Reach(fault.Swap, "")
 	for _, o := range restarted {
 		if err := d.Resume(o); err != nil {
 			return nil, &Failure{o, err}
@@ -141,7 +145,7 @@ func (d *Dataflow) Swap(change catalog.Change, next *catalog.Catalog) (spent []c
 	}
 	var err error
 	for i := 0; i < len(replacements) && err == nil; i++ {
-		err = d.dealDifference(replacements[i], change.Added)
+		err = cmp.Or(fault.At(fault.Difference, replacements[i].New.Name), d.dealDifference(replacements[i], change.Added))
 	}
 	// Even after an error the tasks must come to rest.
 	if failure := d.Barrier(); failure != nil {

@@ -1,10 +1,10 @@
 package exec
 
 import (
-	"fmt"
-	"runtime/debug"
 	"sync"
 	"sync/atomic"
+
+	"github.com/millrace-db/millrace/internal/fault"
 
 	"github.com/millrace-db/millrace/exec/operator"
 	"github.com/millrace-db/millrace/exec/rejects"
@@ -66,9 +66,10 @@ type inlet struct {
 }
 
 func (in *inlet) send(worker int, arrival uint64, rows *batch.Batch) {
-	t := in.tasks[worker]
-	t.job.flow.touch(t)
-	t.inbox <- message{port: in.port, arrival: arrival, rows: rows}
+	if t := in.tasks[worker]; !t.job.frozen {
+		t.job.flow.touch(t)
+		t.inbox <- message{port: in.port, arrival: arrival, rows: rows}
+	}
 }
 
 // isLeaf reports whether a node's rows come from outside its fragment.
@@ -126,12 +127,7 @@ func (t *task) run() {
 }
 
 func (t *task) handle(m message) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			t.job.flow.Logger.Error("an operator panicked", "in", t.job.object, "cause", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("an operator panicked: %v", cause)
-		}
-	}()
+	defer fault.Contain("an operator", &err)
 	for ; len(t.replays) > 0; t.replays = t.replays[1:] {
 		if err := t.replays[0].Replay(); err != nil {
 			return err
@@ -139,6 +135,9 @@ func (t *task) handle(m message) (err error) {
 	}
 	if m.do != nil {
 		return m.do(t)
+	}
+	if err := fault.At(fault.Operator, t.job.object.Name); err != nil {
+		return err
 	}
 	t.ctx.Arrival = m.arrival
 	if m.port == rootPort {
@@ -179,7 +178,7 @@ func (t *task) seal() error {
 		}
 		t.pieces = append(t.pieces, pieces...)
 	}
-	return nil
+	return fault.At(fault.Seal, t.job.object.Name)
 }
 
 func (t *task) evict() error {

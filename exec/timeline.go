@@ -107,12 +107,12 @@ func (j *job) watermark(column int) int64 {
 
 // advanceTime moves every job's frontiers, those of its inputs first.
 func (d *Dataflow) advanceTime() {
-	if len(d.timed) > 0 {
+	if len(d.timed) > 0 && !d.stalled {
 		d.ticked = d.Clock.Now()
 	}
 	for _, j := range d.timed {
 		if !j.halted.Load() {
-			j.advance(d.ticked)
+			d.workFor(j.object, func() { j.advance(d.ticked) })
 		}
 	}
 }
@@ -131,6 +131,9 @@ const minTick = 20_000
 
 // Due returns the moment on the wall clock at which a step is needed although nothing has arrived.
 func (d *Dataflow) Due() int64 {
+	if d.stalled {
+		return wall.Never
+	}
 	due := d.tablesDue()
 	for _, f := range d.feeds {
 		due = min(due, f.due())

@@ -2,8 +2,11 @@ package storage
 
 import (
 	"bytes"
+	"cmp"
 	"maps"
 	"slices"
+
+	"github.com/millrace-db/millrace/internal/fault"
 
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/storage/disk"
@@ -178,7 +181,7 @@ func (e *Epoch) Number() uint64 { return e.number }
 func (e *Epoch) Commit() error {
 	s := e.store
 	staged, err := e.nextEdits()
-	if err != nil {
+	if err = cmp.Or(err, fault.At(fault.Blocks, "")); err != nil {
 		return err
 	}
 	s.merger.awaitRoom(staged.added)
@@ -188,7 +191,7 @@ func (e *Epoch) Commit() error {
 	batch := s.db.NewBatch()
 	defer batch.Close()
 	stored, err := staged.save(batch)
-	if err == nil {
+	if err = cmp.Or(err, fault.At(fault.Descriptors, "")); err == nil {
 		err = s.commit(batch, e, stored.applyTo)
 	}
 	if err != nil {

@@ -94,4 +94,4 @@ func (it *Iterator) Value() []byte { return it.entry.Value }
 func (it *Iterator) Group() []byte { return it.entry.Key[:it.entry.Group] }
 
 // Err returns the error that ended the iteration early, if any.
-func (it *Iterator) Err() error { return it.scanner.Err }
+func (it *Iterator) Err() error { return it.store.attribute(it.scanner.Err, it.id) }

@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/millrace-db/millrace/internal/fault"
+
 	"github.com/millrace-db/millrace/storage/disk"
 	"github.com/millrace-db/millrace/storage/run"
 )
@@ -54,6 +56,9 @@ func (j *janitor) suspectOrphans() { j.sweepDue.Store(true) }
 func (j *janitor) work(ctx context.Context) {
 	for pause := janitorTick; ; {
 		epoch, idle := j.store.committed.Load().epoch, false
+		if fault.Takes(fault.Restless) {
+			pause, j.rested, j.swept = janitorTick/50, time.Time{}, min(j.swept, 1)*busyGarbageBytes
+		}
 		select {
 		case <-ctx.Done():
 			return
@@ -62,6 +67,7 @@ func (j *janitor) work(ctx context.Context) {
 			idle = j.store.committed.Load().epoch == epoch
 		}
 		pause = janitorTick
+		j.store.db.TakeBallast()
 		if err := j.tidy(ctx, idle || j.store.db.Cramped()); err != nil && ctx.Err() == nil {
 			j.store.log.Error("could not reclaim disk space", "error", err)
 			j.suspectOrphans()

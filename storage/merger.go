@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/millrace-db/millrace/internal/fault"
+
 	"github.com/millrace-db/millrace/storage/disk"
 	"github.com/millrace-db/millrace/storage/run"
 )
@@ -186,7 +188,8 @@ func (m *merger) round(ctx context.Context, l *lane) bool {
 	m.merge(ctx, jobs)
 	for _, j := range jobs {
 		if j.err != nil && ctx.Err() == nil {
-			m.store.log.Error("could not merge runs", "owner", j.id.Owner, "slot", j.id.Slot, "error", j.err)
+			m.store.log.Error("could not merge runs", "owner", j.id.Owner, "slot", j.id.Slot,
+				"error", m.store.attribute(j.err, j.id))
 			m.store.janitor.suspectOrphans()
 		}
 	}
@@ -243,31 +246,44 @@ func (m *merger) merge(ctx context.Context, jobs []*job) {
 	defer batch.Close()
 	var done []*job
 	for _, j := range jobs {
-		if j.run(ctx, m.store.cache, batch); j.err == nil {
+		if j.err = j.run(ctx, m.store.cache, batch); j.err == nil {
 			done = append(done, j)
 		}
 	}
 	if len(done) == 0 {
 		return
 	}
-	err := m.store.commit(batch, nil, func(t *tree) (ids []ID) {
-		for _, j := range done {
-			t.set(j.id, t.get(j.id).replace(j.inputs, j.output))
-			ids = append(ids, j.id)
-		}
-		return ids
-	})
+	err := m.commit(batch, done)
 	for _, j := range done {
 		j.err = err
 	}
 }
 
-func (j *job) run(ctx context.Context, cache *run.Cache, batch *disk.Batch) {
+func (m *merger) commit(batch *disk.Batch, jobs []*job) error {
+	if err := fault.At(fault.MergeCommit, ""); err != nil {
+		return err
+	}
+	return m.store.commit(batch, nil, func(t *tree) (ids []ID) {
+		for _, j := range jobs {
+			t.set(j.id, t.get(j.id).replace(j.inputs, j.output))
+			ids = append(ids, j.id)
+		}
+		return ids
+	})
+}
+
+func (j *job) run(ctx context.Context, cache *run.Cache, batch *disk.Batch) (err error) {
+	// Every start would try the same merge again.
+	defer fault.Contain("a merge", &err)
+	if err := fault.At(fault.Merge, ""); err != nil {
+		return err
+	}
 	tails := make([]run.Tail, len(j.inputs))
 	for i, input := range j.inputs {
 		tails[i] = input.Tail
 	}
-	j.output, j.err = run.Merge(ctx, cache, tails, j.purge, batch)
+	j.output, err = run.Merge(ctx, cache, tails, j.purge, batch)
+	return err
 }
 
 func (j *job) finding() finding {

@@ -8,7 +8,7 @@ func (r Reader) Boundary(from []byte, rawBytes int) (least []byte, _ error) {
 	for _, m := range r.runs {
 		key, err := m.Boundary(r.store.cache, maxKey(from, m.Low), rawBytes)
 		if err != nil {
-			return nil, err
+			return nil, r.store.attribute(err, r.id)
 		}
 		if key != nil && (least == nil || bytes.Compare(key, least) < 0) {
 			least = key
@@ -22,7 +22,7 @@ func (r Reader) Boundary(from []byte, rawBytes int) (least []byte, _ error) {
 func (r Reader) Preload(from, to []byte) error {
 	for _, m := range r.runs {
 		if fitted, err := m.Preload(r.store.cache, maxKey(from, m.Low), to); !fitted {
-			return err
+			return r.store.attribute(err, r.id)
 		}
 	}
 	return nil

@@ -32,7 +32,7 @@ func (r Reader) Get(key []byte, group int) (value []byte, found bool, err error)
 		}
 	}
 	if !found || e.Tombstone {
-		return nil, false, err
+		return nil, false, r.store.attribute(err, r.id)
 	}
 	return e.Value, true, nil
 }

@@ -39,8 +39,8 @@ type Options struct {
 	CacheBytes int64
 	// Logger is told of failures in the background. If nil, no one is.
 	Logger *slog.Logger
-
-	freeSpace func() (int64, error)
+	// FreeSpace returns how many bytes can still be written. If nil, the file system is asked.
+	FreeSpace func() (int64, error)
 }
 
 // Store is an open data directory.
@@ -50,6 +50,8 @@ type Store struct {
 	log     *slog.Logger
 	merger  *merger
 	janitor *janitor
+	// namer says what users call an owner.
+	namer atomic.Pointer[func(owner uint64) string]
 
 	stop       context.CancelFunc
 	background sync.WaitGroup
@@ -70,7 +72,7 @@ type Store struct {
 // holds something else, or that a newer format was written to.
 func Open(dir string, o Options) (*Store, error) {
 	log := cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
-	db, records, err := disk.Open(dir, disk.Options{Logger: log, FreeSpace: o.freeSpace})
+	db, records, err := disk.Open(dir, disk.Options{Logger: log, FreeSpace: o.FreeSpace})
 	if err != nil {
 		return nil, err
 	}
@@ -115,3 +117,6 @@ func (s *Store) Committed() *Snapshot { return acquire(&s.committed) }
 
 // Staged is like Committed, but also holds the epochs that are staged and not yet committed.
 func (s *Store) Staged() *Snapshot { return acquire(&s.staged) }
+
+// Refusal returns why the store takes no new data now, or nil. On a full disk a small commit may succeed all the same.
+func (s *Store) Refusal() error { return s.db.Refusal() }

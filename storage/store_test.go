@@ -109,7 +109,7 @@ func TestCorruptDescriptor(t *testing.T) {
 func TestDiskFull(t *testing.T) {
 	var free atomic.Int64
 	free.Store(100 << 20)
-	s := open(t, t.TempDir(), Options{freeSpace: func() (int64, error) { return free.Load(), nil }})
+	s := open(t, t.TempDir(), Options{FreeSpace: func() (int64, error) { return free.Load(), nil }})
 	piece := rows(table, 0, 10_000, 100)
 	wantCode(t, s.Stage(Changes{Pieces: []*Piece{piece}}).Commit(), pgerr.DiskFull)
 	s.Rollback()

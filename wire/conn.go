@@ -5,9 +5,10 @@ import (
 	"context"
 	"errors"
 	"net"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
+
+	"github.com/millrace-db/millrace/internal/fault"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 
@@ -82,13 +83,9 @@ func (c *conn) serve() {
 
 // contain makes a panic in step end this connection rather than the process.
 func (c *conn) contain(step func()) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			c.server.Logger.Error("a connection panicked", "panic", cause, "stack", string(debug.Stack()))
-			c.hangUp(pgerr.New(pgerr.InternalError, "internal error: %v", cause))
-		}
-	}()
-	step()
+	if err := fault.Call("a session", func() error { step(); return nil }); err != nil {
+		c.hangUp(err)
+	}
 }
 
 // converse returns why the connection ends.

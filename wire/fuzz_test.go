@@ -45,8 +45,10 @@ func FuzzMessages(f *testing.F) {
 		&pgproto3.Sync{}, &pgproto3.Terminate{}))
 
 	var log panicLog
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
 	server := serve(f, func(s *fixture) {
-		s.Logger, s.Limits.MessageSize = slog.New(slog.NewTextHandler(&log, nil)), 1<<20
+		s.Limits.MessageSize = 1 << 20
 	})
 	admin := server.connect()
 	admin.exec(`CREATE ROLE guest LOGIN; CREATE TABLE t (n int, s text); INSERT INTO t VALUES (1, 'a'), (2, 'b');

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"os/signal"
 	"syscall"
@@ -23,6 +24,8 @@ const (
 )
 
 func main() {
+	// A panic that is contained is logged there.
+	slog.SetDefault(slog.New(slog.NewTextHandler(os.Stderr, nil)))
 	// A closed pipe must be an error like any other, so that the store is still closed and cleaned up.
 	signal.Ignore(syscall.SIGPIPE)
 	ctx, restoreSignals := signal.NotifyContext(context.Background(), syscall.SIGINT, syscall.SIGTERM)

@@ -2,7 +2,10 @@ package kafka
 
 import (
 	"fmt"
+	"slices"
 	"time"
+
+	"github.com/millrace-db/millrace/internal/fault"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
@@ -38,7 +41,10 @@ type load struct {
 // fetch completes loads that have one leader.
 func (p *pass) fetch(f fetch, loads []*load) {
 	p.fetching <- struct{}{}
-	answers := f.send(p.ctx, p.cluster, loads)
+	var answers []fetched
+	if err := fault.Call("a fetch", func() error { answers = f.send(p.ctx, p.cluster, loads); return nil }); err != nil {
+		answers = slices.Repeat([]fetched{{err: err}}, len(loads))
+	}
 	<-p.fetching
 	for i, l := range loads {
 		switch answer := answers[i]; {
@@ -58,6 +64,7 @@ func (p *pass) fetch(f fetch, loads []*load) {
 // read completes the load from fetched batches.
 func (l *load) read(b *batches) {
 	defer close(l.done)
+	defer fault.Contain("reading a batch of records", &l.err)
 	var batch kmsg.RecordBatch
 	for size := 0; size < l.maxBytes && l.reached < l.before && b.nextSize() > 0; {
 		committed, err := b.next(&batch)

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/millrace-db/millrace/internal/fault"
+
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
@@ -79,7 +81,8 @@ func (c *cluster) offsetsAt(ctx context.Context, topic string, l layout, millis 
 	offsets := slices.Repeat([]int64{unanswered}, len(l.leaders))
 	var requests errgroup.Group
 	for leader, partitions := range asked {
-		requests.Go(func() error {
+		requests.Go(func() (err error) {
+			defer fault.Contain("listing offsets", &err)
 			return c.listOffsets(ctx, leader, kmsg.ListOffsetsRequestTopic{Topic: topic, Partitions: partitions}, offsets)
 		})
 	}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/millrace-db/millrace/internal/fault"
+
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
@@ -108,7 +110,8 @@ func (w *topicWriter) nextRound() error {
 		}
 	}
 	w.filled = 0
-	w.round.Go(func() error {
+	w.round.Go(func() (err error) {
+		defer fault.Contain("a sink", &err)
 		if len(newcomers) > 0 {
 			if err := w.producer.enlist(newcomers); err != nil {
 				return err
@@ -154,7 +157,8 @@ func (w *topicWriter) produceAll(lanes []*lane) error {
 	return requests.Wait()
 }
 
-func (w *topicWriter) produce(leader int32, lanes []*lane) error {
+func (w *topicWriter) produce(leader int32, lanes []*lane) (err error) {
+	defer fault.Contain("a sink", &err)
 	const allReplicas = -1
 	to := w.producer.to
 	if leader < 0 {

@@ -84,7 +84,9 @@ func statusColumns(own ...types.Column) []types.Column {
 func (s Subject) statusRow(o *catalog.Object, state string, failing error, own ...any) [][]any {
 	var lastError any
 	if stopped := rejects.Stopped(s.Snapshot, o); stopped != nil {
-		state, lastError = "stopped", connectors.ValidText(stopped.Error())
+		if state, lastError = "stopped", connectors.ValidText(stopped.Error()); o.Kind == catalog.View {
+			state = "failed"
+		}
 	} else if failing != nil {
 		if lastError = connectors.ValidText(failing.Error()); state == "running" {
 			state = "failing"

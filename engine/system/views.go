@@ -3,6 +3,8 @@ package system
 import (
 	"slices"
 
+	"github.com/millrace-db/millrace/exec/rejects"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/sql/types"
@@ -23,7 +25,11 @@ func viewRows(s Subject, o *catalog.Object) (rows [][]any, _ error) {
 		if i := slices.IndexFunc(builds, func(b exec.Build) bool { return b.Of() == o.ID }); i >= 0 {
 			progress = builds[i].Rows
 		}
-		return s.statusRow(o, "running", nil, s.rowsIn(o), s.Bytes(o.ID), progress), nil
+		state, awaited := "running", rejects.FirstStopped(s.Snapshot, s.Catalog.Upstream(o))
+		if awaited != nil {
+			state = "waiting"
+		}
+		return s.statusRow(o, state, awaited, s.rowsIn(o), s.Bytes(o.ID), progress), nil
 	}
 	if o.Name != Schema {
 		return nil, nil

@@ -55,21 +55,3 @@ func ErrorCount(from *storage.Snapshot, owner catalog.ID) (total int64, _ error)
 func errorEntries(from *storage.Snapshot, owner catalog.ID) *storage.Iterator {
 	return from.Read(relation.Collection(owner, catalog.ErrorsSlot)).Scan(nil, nil)
 }
-
-// MarkStopped returns the change that records why a view or sink is no longer kept fresh, in words that
-// follow "was stopped".
-func MarkStopped(owner catalog.ID, reason string) *storage.Piece {
-	mark := storage.NewWriter(relation.Collection(owner, catalog.StoppedSlot))
-	mark.Put(nil, 0, []byte(reason))
-	return mark.Finish()
-}
-
-// Stopped returns the error of a view or sink that is no longer kept fresh, or nil.
-func Stopped(from *storage.Snapshot, o *catalog.Object) error {
-	reason, stopped, err := from.Read(relation.Collection(o.ID, catalog.StoppedSlot)).Get(nil, 0)
-	if stopped {
-		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "%s was stopped %s", o, reason).
-			Hintf("Drop it and create it again.")
-	}
-	return err
-}

@@ -4,6 +4,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec/rejects"
+	"github.com/millrace-db/millrace/internal/fault"
+
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/exec/endpoint"
 )
@@ -32,6 +36,8 @@ type attempt struct {
 	ctx     context.Context
 	through uint64
 	waiters []chan error
+	// upstream lists what the sink is computed from.
+	upstream []*catalog.Object
 }
 
 func (d *Driver) run(ctx context.Context, committed uint64) {
@@ -41,7 +47,7 @@ func (d *Driver) run(ctx context.Context, committed uint64) {
 	for ctx.Err() == nil {
 		a, delay := c.begin(ctx)
 		if a != nil {
-			c.end(a, c.deliver(a))
+			c.end(a, c.try(a))
 			continue
 		}
 		var due <-chan time.Time
@@ -60,7 +66,7 @@ func (d *Driver) run(ctx context.Context, committed uint64) {
 func (c *courier) begin(ctx context.Context) (*attempt, time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	a := &attempt{through: c.committed, waiters: c.waiters}
+	a := &attempt{through: c.committed, waiters: c.waiters, upstream: c.upstream}
 	if c.waiters = nil; c.leader != nil {
 		a.through = min(a.through, c.leader.reached.Load())
 	}
@@ -77,6 +83,17 @@ func (c *courier) begin(ctx context.Context) (*attempt, time.Duration) {
 	a.ctx, c.interrupt = context.WithCancel(ctx)
 	c.tried = c.definition
 	return a, 0
+}
+
+// try delivers nothing while a view above the sink has failed, since the log is then not what the query gives.
+func (c *courier) try(a *attempt) (err error) {
+	defer fault.Contain("a sink", &err)
+	committed := c.Store.Committed()
+	err = rejects.FirstStopped(committed, a.upstream)
+	if committed.Release(); err != nil {
+		return err
+	}
+	return c.deliver(a)
 }
 
 // delay returns how long an attempt that nobody has asked for must wait.

@@ -38,6 +38,7 @@ type Driver struct {
 
 	mu         sync.Mutex
 	definition *definition
+	upstream   []*catalog.Object
 	// leader, unless it is nil, must have delivered an epoch before this driver does.
 	leader    *Driver
 	followers []*Driver
@@ -92,6 +93,7 @@ func (d *Driver) Redefine(o *catalog.Object, r endpoint.Resolver) {
 	next := define(o, r)
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	d.upstream = r.Catalog.Upstream(o)[1:]
 	same := next.connectsAs(d.definition)
 	if same && next.Limits == d.definition.Limits {
 		return

@@ -10,6 +10,9 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/millrace-db/millrace/internal/fault"
+	"github.com/millrace-db/millrace/sql/batch"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/registry"
@@ -116,15 +119,31 @@ func (d *destination) adopt(next *definition) (err error) {
 }
 
 func (d *destination) open(state []byte) error {
+	if err := fault.At(fault.SinkOpen, d.definition.object.Name); err != nil {
+		return err
+	}
 	err := d.Open(d.ctx, state)
 	d.isOpen = err == nil
 	return err
 }
 
+// Write and Commit are the connector's, with the steps at which a test may fail them.
+func (d *destination) Write(epoch uint64, changes *batch.Batch) error {
+	return cmp.Or(d.Sink.Write(epoch, changes), fault.At(fault.SinkWrite, d.definition.object.Name))
+}
+
+func (d *destination) Commit() ([]byte, error) {
+	if err := fault.At(fault.SinkCommit, d.definition.object.Name); err != nil {
+		return nil, err
+	}
+	state, err := d.Sink.Commit()
+	return state, cmp.Or(err, fault.At(fault.SinkCommitted, d.definition.object.Name))
+}
+
 func (d *destination) close() {
 	if d.isOpen {
 		// Whatever a failed Close loses was not committed, and will be written again.
-		_ = d.Close()
+		_ = fault.Call("a sink", d.Close)
 	}
 	d.isOpen = false
 }

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/millrace-db/millrace/internal/fault"
+	"github.com/millrace-db/millrace/sql/pgerr"
+
 	"github.com/millrace-db/millrace/exec/endpoint"
 )
 
@@ -21,7 +24,9 @@ type emitter struct {
 	// stalled is the split that stopped the last pass, until it has got beyond stalledAt or all has been read.
 	stalled   string
 	stalledAt int64
-	backoff   endpoint.Backoff
+	// broken is set from a panic until something has been delivered again.
+	broken  bool
+	backoff endpoint.Backoff
 
 	gauge *gauge
 	// held has the deliveries of each split that have only failed records, and ready those that are about to be sent.
@@ -36,7 +41,7 @@ func (e *emitter) run(ctx context.Context) {
 		if e.Once {
 			stall.Synced = e.syncs.after(0)
 		}
-		if e.send(ctx, stall); e.Once || !e.rest(ctx) {
+		if e.send(ctx, stall); e.Once || e.Until != nil || !e.rest(ctx) {
 			break
 		}
 	}
@@ -60,7 +65,7 @@ func (e *emitter) rest(ctx context.Context) bool {
 	return ctx.Err() == nil
 }
 
-// pass reads on from what has been sent. If a run of failures ends it, it returns the delivery that says so.
+// pass reads on from what has been sent. If a run of failures or a panic ends it, it returns the delivery that says so.
 func (e *emitter) pass(ctx context.Context) (stall *Delivery) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -69,7 +74,7 @@ func (e *emitter) pass(ctx context.Context) (stall *Delivery) {
 	workers := max(c.Workers, 1)
 	work, ordered := make(chan *job, workers), make(chan *job, 2*workers)
 	for range workers {
-		go newWorker(c).run(work)
+		go decode(c, work)
 	}
 	s := newScheduler(c, e.syncs, work, ordered)
 	s.answered = e.answered
@@ -78,15 +83,29 @@ func (e *emitter) pass(ctx context.Context) (stall *Delivery) {
 		if <-j.done; ctx.Err() != nil {
 			continue
 		}
-		if err := e.admit(j); err != nil {
-			stall, j.changes, j.caughtUp = &Delivery{Err: err, Synced: j.serving, Lag: j.lag}, nil, false
+		err := j.err
+		if err == nil {
+			err = fault.Call("a source", func() error { stall = e.emit(ctx, j); return nil })
 		}
-		if j.linked && stall == nil {
-			continue
+		if err != nil {
+			e.ready, e.broken = nil, true
+			stall = &Delivery{Err: pgerr.From(err), Synced: e.syncs.after(e.answered)}
 		}
-		if e.sendReady(ctx, j); stall != nil {
+		if stall != nil {
 			stop()
 		}
+	}
+	return stall
+}
+
+// emit sends what a job lets through, and returns what pass does if that is to end.
+func (e *emitter) emit(ctx context.Context, j *job) (stall *Delivery) {
+	fault.Reach(fault.Emit, "")
+	if err := e.admit(j); err != nil {
+		stall, j.changes, j.caughtUp = &Delivery{Err: err, Synced: j.serving, Lag: j.lag}, nil, false
+	}
+	if !j.linked || stall != nil {
+		e.sendReady(ctx, j)
 	}
 	return stall
 }
@@ -178,6 +197,9 @@ func (e *emitter) send(ctx context.Context, d *Delivery) {
 	}
 	if d.Split != "" && d.Split == e.stalled && d.Batch != nil && e.stalledAt < d.Position.End {
 		d.Recovered, e.stalled = true, ""
+	}
+	if e.broken && d.Err == nil && (d.Split != "" || d.Synced != 0 || d.CaughtUp) {
+		d.Recovered, e.broken = e.stalled == "", false
 	}
 	if e.answered = max(e.answered, d.Synced); d.Position.Offset == nil {
 		delete(e.sent, d.Split)

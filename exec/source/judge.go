@@ -29,14 +29,14 @@ type decoded struct {
 // refusal is a row that its time rejects, and the limit that it is beyond.
 type refusal struct {
 	row   int32
-	fault fault
+	flaw  flaw
 	limit int64
 }
 
-type fault uint8
+type flaw uint8
 
 const (
-	untimed fault = iota
+	untimed flaw = iota
 	premature
 	late
 )
@@ -45,13 +45,13 @@ const (
 func (d *decoded) refuseUntimed(column int) {
 	for _, b := range d.bad {
 		if b.Column == column {
-			d.refused = append(d.refused, refusal{row: b.Row, fault: untimed})
+			d.refused = append(d.refused, refusal{row: b.Row, flaw: untimed})
 		}
 	}
 	if times := d.batch.Columns[column]; times.Valid != nil {
 		for row := range times.Len {
 			if times.IsNull(row) {
-				d.refused = append(d.refused, refusal{row: int32(row), fault: untimed})
+				d.refused = append(d.refused, refusal{row: int32(row), flaw: untimed})
 			}
 		}
 	}

@@ -106,7 +106,7 @@ func explainBad(bad []BadValue) string {
 
 func (t *Timing) explain(d *decoded, r refusal, bad []BadValue) (reason, message string) {
 	kind, at := d.batch.Columns[t.Column].Kind, d.times[r.row]
-	switch r.fault {
+	switch r.flaw {
 	case premature:
 		return ReasonDecode, explainPremature(kind, at)
 	case late:

@@ -5,6 +5,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/millrace-db/millrace/internal/fault"
+
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -27,7 +29,9 @@ const (
 type job struct {
 	deliveries []*Delivery
 	// done is closed when they are complete.
-	done     chan struct{}
+	done chan struct{}
+	// err ends the pass, and nothing of this job or a later one is used.
+	err      error
 	caughtUp bool
 	// linked says that the job must commit with the next.
 	linked bool
@@ -92,6 +96,14 @@ func newScheduler(c Config, syncs *syncRequests, work, ordered chan<- *job) *sch
 func (s *scheduler) run(ctx context.Context) {
 	defer close(s.ordered)
 	defer close(s.work)
+	if err := fault.Call("a source", func() error { s.scan(ctx); return nil }); err != nil {
+		failed := &job{err: err, done: make(chan struct{})}
+		close(failed.done)
+		s.ordered <- failed
+	}
+}
+
+func (s *scheduler) scan(ctx context.Context) {
 	s.scope.Context = ctx
 	s.scanner = s.source.Scan(s.scope)
 	defer s.scanner.Close()
@@ -178,6 +190,7 @@ func (s *scheduler) round(ctx context.Context, interrupted func() bool) (finishe
 }
 
 func (s *scheduler) poll() (*readOrder, error) {
+	fault.Reach(fault.Poll, "")
 	fresh := s.serving == 0
 	if fresh {
 		s.serving = s.syncs.after(s.answered)

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/millrace-db/millrace/internal/fault"
+
 	"github.com/millrace-db/millrace/sql/batch"
 )
 
@@ -27,30 +29,54 @@ func newWorker(c Config) *worker {
 	return w
 }
 
-func (w *worker) run(work <-chan *job) {
+// decode is the goroutine of a worker.
+func decode(c Config, work <-chan *job) {
+	var w *worker
 	for j := range work {
-		pieces := w.divide(j)
-		for i, p := range pieces {
-			d, implied := w.complete(p)
-			position := Position{Offset: p.offset, End: p.end, Watermark: w.judge(j, d, implied)}
-			if i == len(pieces)-1 {
-				close(j.judged)
+		j.err = fault.Call("a source's decoder", func() error {
+			if w == nil {
+				w = newWorker(c)
 			}
-			delivery := &Delivery{
-				Split: j.split.id, Position: position, Lag: j.chunk.End - p.end,
-				streaks: p.streaks, fields: presenceIn(p.rows, w.wanted),
-			}
-			if d.records != nil {
-				w.sift(d, delivery)
-			}
-			if d.times != nil {
-				delivery.judged = d
-			} else if d.records != nil {
-				d.records.Release()
-			}
-			j.deliveries = append(j.deliveries, delivery)
-		}
+			return w.do(j)
+		})
+		j.passTurn()
 		close(j.done)
+	}
+}
+
+func (w *worker) do(j *job) error {
+	if err := fault.At(fault.Decode, ""); err != nil {
+		return err
+	}
+	pieces := w.divide(j)
+	for i, p := range pieces {
+		d, implied := w.complete(p)
+		position := Position{Offset: p.offset, End: p.end, Watermark: w.judge(j, d, implied)}
+		if i == len(pieces)-1 {
+			j.passTurn()
+		}
+		delivery := &Delivery{
+			Split: j.split.id, Position: position, Lag: j.chunk.End - p.end,
+			streaks: p.streaks, fields: presenceIn(p.rows, w.wanted),
+		}
+		if d.records != nil {
+			w.sift(d, delivery)
+		}
+		if d.times != nil {
+			delivery.judged = d
+		} else if d.records != nil {
+			d.records.Release()
+		}
+		j.deliveries = append(j.deliveries, delivery)
+	}
+	return nil
+}
+
+// passTurn lets the split's next job be judged, unless that has been done.
+func (j *job) passTurn() {
+	if j.judged != nil {
+		close(j.judged)
+		j.judged = nil
 	}
 }
 

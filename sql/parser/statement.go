@@ -63,6 +63,8 @@ func (c *cursor) command() any {
 		return c.secret(true)
 	case c.accept("CREATE CONNECTION"):
 		return c.createConnection()
+	case c.atResumeView():
+		return c.resumeView()
 	case c.at("ALTER SOURCE", "ALTER SINK", "ALTER CONNECTION") || c.atAlterFeed():
 		return c.alter()
 	case slices.ContainsFunc(objectKinds, func(kind ObjectKind) bool { return c.at("DROP " + string(kind)) }):

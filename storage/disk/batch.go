@@ -3,6 +3,8 @@ package disk
 import (
 	"slices"
 
+	"github.com/millrace-db/millrace/internal/fault"
+
 	"github.com/zeebo/xxh3"
 
 	"github.com/millrace-db/millrace/storage/internal/codec"
@@ -67,7 +69,7 @@ func (b *Batch) Commit(records []Record) error {
 
 func (b *Batch) commit(mutations []mutation) error {
 	whole := b.pending
-	if whole.add(mutations...); whole.treeBytes > maxTreeBytes {
+	if whole.add(mutations...); whole.treeBytes > maxTreeBytes || len(mutations) > 0 && fault.Takes(fault.ByJournal) {
 		return b.commitByJournal(mutations)
 	}
 	if b.pending.bytes > maxTreeBytes {
@@ -101,6 +103,9 @@ func (b *Batch) commitByJournal(mutations []mutation) error {
 func (b *Batch) Close() { b.db.ids.release(b) }
 
 func (db *DB) applyJournal(mutations []mutation) error {
+	if err := fault.At(fault.Journal, ""); err != nil {
+		return err
+	}
 	return db.writeAll(append(mutations, mutation{key: []byte{journalPrefix}}))
 }
 

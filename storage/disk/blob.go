@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/millrace-db/millrace/internal/fault"
+
 	"github.com/zeebo/xxh3"
 
 	"github.com/millrace-db/millrace/storage/internal/codec"
@@ -43,6 +45,9 @@ func blobKey(id uint64) []byte { return binary.BigEndian.AppendUint64([]byte{blo
 
 // Read passes the checked contents of a blob to use, which must not keep them.
 func (db *DB) Read(b Blob, use func([]byte) error) error {
+	if err := fault.At(fault.Read, ""); err != nil {
+		return err
+	}
 	// While the collector moves a value, Badger can return nothing for it, and no error.
 	for attempt := range readAttempts {
 		time.Sleep(time.Duration(attempt) * time.Millisecond)

@@ -10,6 +10,7 @@
 package disk
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,6 +18,8 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+
+	"github.com/millrace-db/millrace/internal/fault"
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
@@ -34,6 +37,7 @@ const (
 
 const (
 	memTableBytes = 4 << 20
+	valueLogBytes = 32 << 20
 	// valueThreshold is the size from which a value goes to the value log. Nearly every compressed block is above
 	// it, which keeps the tree that compactions rewrite small.
 	valueThreshold = 1 << 10
@@ -51,10 +55,10 @@ type Options struct {
 
 // DB is an open folder.
 type DB struct {
-	folder    *folder
-	kv        *badger.DB
-	freeSpace func() (int64, error)
-	ids       allocator
+	folder *folder
+	kv     *badger.DB
+	space  space
+	ids    allocator
 
 	// use is held shared around every call into Badger, which unmaps its files on closing.
 	use    sync.RWMutex
@@ -75,9 +79,9 @@ func Open(dir string, o Options) (*DB, []Record, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	db := &DB{folder: folder, freeSpace: o.FreeSpace, recordParts: map[string]int{}}
-	if db.freeSpace == nil {
-		db.freeSpace = folder.freeSpace
+	db := &DB{folder: folder, space: space{dir: dir, measure: o.FreeSpace}, recordParts: map[string]int{}}
+	if o.FreeSpace == nil {
+		db.space.measure = folder.freeSpace
 	}
 	if err := db.openBadger(o.Logger); err != nil {
 		return nil, nil, errors.Join(err, folder.close())
@@ -86,12 +90,13 @@ func Open(dir string, o Options) (*DB, []Record, error) {
 	if err != nil {
 		return nil, nil, errors.Join(err, db.Close())
 	}
+	db.TakeBallast()
 	return db, records, nil
 }
 
 // openBadger uses managed mode, because otherwise every read waits for the fsync of any write in flight.
 func (db *DB) openBadger(log *slog.Logger) (err error) {
-	if err := db.needSpace(minimumReserve); err != nil {
+	if err := db.space.check(minimumReserve); err != nil {
 		return err
 	}
 	db.kv, err = badger.OpenManaged(badger.DefaultOptions(db.folder.data.Name()).
@@ -100,7 +105,7 @@ func (db *DB) openBadger(log *slog.Logger) (err error) {
 		WithSyncWrites(true).
 		WithMemTableSize(memTableBytes).
 		WithValueThreshold(valueThreshold).
-		WithValueLogFileSize(32 << 20).
+		WithValueLogFileSize(valueLogBytes).
 		WithNumLevelZeroTables(1).
 		WithNumLevelZeroTablesStall(32).
 		WithNumCompactors(2).
@@ -119,7 +124,7 @@ func (db *DB) openBadger(log *slog.Logger) (err error) {
 func (db *DB) recover() ([]Record, error) {
 	db.version = db.kv.MaxVersion()
 	db.kv.SetDiscardTs(db.version)
-	if err := db.loadCeiling(); err != nil {
+	if err := cmp.Or(fault.At(fault.RecoverStore, ""), db.loadCeiling()); err != nil {
 		return nil, err
 	}
 	if err := db.replayJournal(); err != nil {
@@ -136,6 +141,7 @@ func (db *DB) Close() error {
 		return nil
 	}
 	db.closed = true
+	db.space.close()
 	return errors.Join(ioError("close the store", db.kv.Close()), db.folder.close())
 }
 

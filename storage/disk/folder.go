@@ -20,6 +20,7 @@ const (
 	stampName     = "FORMAT"
 	newStampName  = "FORMAT.new"
 	dataName      = "badger"
+	logName       = "%06d.vlog"
 )
 
 // folder is a locked data directory whose format has been checked.
@@ -39,7 +40,7 @@ func openFolder(dir string) (*folder, error) {
 		return nil, ioError("open the data directory", err)
 	}
 	f := &folder{root: root}
-	for _, step := range []func() error{f.lock, f.checkStamp, f.openData, f.removeEmptyLogs} {
+	for _, step := range []func() error{f.lock, f.checkStamp, f.openData, f.removeEmptyLogs, f.spareLastLog} {
 		if err := step(); err != nil {
 			return nil, errors.Join(err, f.close())
 		}
@@ -146,6 +147,26 @@ func (f *folder) removeEmptyLogs() error {
 		}
 	}
 	return ioError("remove empty logs", err)
+}
+
+// spareLastLog begins the next value log, if the last was closed in good order. Badger takes a damaged entry in the
+// newest for a torn write, and would cut off all the sound blocks after it.
+func (f *folder) spareLastLog() error {
+	const headerBytes = 20 // all zero, with no encryption
+	logs, err := f.files(".vlog")
+	if err != nil || len(logs) == 0 {
+		return ioError("list the data directory", err)
+	}
+	var number int
+	last, err := os.Stat(logs[len(logs)-1])
+	if err == nil {
+		_, err = fmt.Sscanf(last.Name(), logName, &number)
+	}
+	// An open log has twice its nominal size.
+	if err == nil && headerBytes < last.Size() && last.Size() < 2*valueLogBytes {
+		err = os.WriteFile(filepath.Join(f.data.Name(), fmt.Sprintf(logName, number+1)), make([]byte, headerBytes), 0o600)
+	}
+	return ioError("begin a value log", err)
 }
 
 // files returns the paths of Badger's files that have one of the extensions.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/millrace-db/millrace/internal/fault"
+
 	"github.com/dgraph-io/badger/v4"
 )
 
@@ -40,7 +42,7 @@ func (db *DB) Sweep(ctx context.Context, live func() []Extent) (deleted int64, e
 	s.keep = Coalesce(live())
 	for s.next < s.end && err == nil {
 		s.orphans = nil
-		if err = cmp.Or(ctx.Err(), db.view(s.findOrphans)); err == nil {
+		if err = cmp.Or(ctx.Err(), db.view(s.findOrphans), fault.At(fault.Sweep, "")); err == nil {
 			err = db.writeAll(s.orphans)
 		}
 	}
@@ -79,6 +81,9 @@ func (s *sweep) findOrphans(txn *badger.Txn) error {
 // no call to flush a memtable, so this overfills one with expired values. They lie at both ends of the key space, so
 // that the flushed table overlaps every other.
 func (db *DB) Compact(ctx context.Context) error {
+	if err := fault.At(fault.Compact, ""); err != nil {
+		return err
+	}
 	value := make([]byte, recordPartBytes)
 	filler := make([]mutation, (memTableBytes+2*maxTreeBytes)/len(value))
 	for i := range filler {
@@ -114,8 +119,8 @@ func (db *DB) compacted() (done bool, err error) {
 // Collect rewrites the value log files that are at least half garbage, and reports whether there were any. If so,
 // deleted blobs may have come back, and another Sweep is due.
 func (db *DB) Collect(ctx context.Context) (rewrote bool, err error) {
-	for {
-		if err := cmp.Or(ctx.Err(), db.failure(), db.needSpace(rewriteReserve)); err != nil {
+	for db.space.hasAtHand(rewriteReserve) {
+		if err := cmp.Or(ctx.Err(), db.failure(), fault.At(fault.Collect, "")); err != nil {
 			return rewrote, err
 		}
 		err := db.whileOpen(func() error { return db.kv.RunValueLogGC(0.5) })
@@ -127,4 +132,5 @@ func (db *DB) Collect(ctx context.Context) (rewrote bool, err error) {
 		}
 		rewrote = true
 	}
+	return rewrote, nil
 }

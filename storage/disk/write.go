@@ -1,19 +1,13 @@
 package disk
 
 import (
+	"cmp"
+
 	"github.com/dgraph-io/badger/v4"
-	"github.com/dustin/go-humanize"
+
+	"github.com/millrace-db/millrace/internal/fault"
 
 	"github.com/millrace-db/millrace/sql/pgerr"
-)
-
-// Badger writes through memory maps, where a full disk is a SIGBUS and not an error, so writes stop short of one. The
-// steps between the reserves let a store that refuses bulk data still commit a DROP, and then collect the garbage.
-const (
-	blobReserve    = 128 << 20
-	recordReserve  = 80 << 20
-	rewriteReserve = 48 << 20
-	minimumReserve = 16 << 20
 )
 
 const (
@@ -51,22 +45,6 @@ func (t *txn) add(mutations ...mutation) {
 // full reports that t should be written. It stays within Badger's limits if that is checked after every mutation.
 func (t *txn) full() bool { return t.treeBytes >= maxTreeBytes || t.bytes >= maxTxnBytes }
 
-func (db *DB) needSpace(bytes int) error {
-	free, err := db.freeSpace()
-	if err != nil {
-		return ioError("measure free disk space", err)
-	}
-	if free < int64(bytes) {
-		return pgerr.New(pgerr.DiskFull, "could not write to %q: No space left on device", db.folder.root.Name()).
-			Detailf("%s is free and %s is needed.", humanize.IBytes(uint64(free)), humanize.IBytes(uint64(bytes))).
-			Hintf("Check free disk space.")
-	}
-	return nil
-}
-
-// Cramped reports that the disk is nearly too full to take more blobs.
-func (db *DB) Cramped() bool { return db.needSpace(2*blobReserve) != nil }
-
 // write applies t atomically and durably, provided that reserve bytes of the disk stay free.
 func (db *DB) write(t txn, reserve int) error {
 	return db.whileOpen(func() error {
@@ -75,7 +53,7 @@ func (db *DB) write(t txn, reserve int) error {
 		if err := db.failure(); err != nil {
 			return err
 		}
-		if err := db.needSpace(t.bytes + reserve); err != nil {
+		if err := db.space.claim(t.bytes, reserve); err != nil {
 			return err
 		}
 		if err := db.apply(t); err != nil {
@@ -100,6 +78,9 @@ func (db *DB) writeAll(mutations []mutation) error {
 }
 
 func (db *DB) apply(t txn) error {
+	if err := fault.At(fault.Write, ""); err != nil {
+		return err
+	}
 	update := db.kv.NewTransactionAt(db.version, true)
 	defer update.Discard()
 	for _, m := range t.mutations {
@@ -112,7 +93,7 @@ func (db *DB) apply(t txn) error {
 		return err
 	}
 	db.kv.SetDiscardTs(db.version)
-	return db.folder.syncNames()
+	return cmp.Or(db.folder.syncNames(), fault.At(fault.Wrote, ""))
 }
 
 func (m mutation) addTo(update *badger.Txn) error {

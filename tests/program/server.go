@@ -27,6 +27,8 @@ type Server struct {
 	address       string
 	log           strings.Builder
 	ready, exited chan struct{}
+	// Alarming is what fails the test if it is in the log.
+	Alarming *regexp.Regexp
 }
 
 // Launch starts a server on a folder and returns at once. The test's end kills it and checks its log.
@@ -50,7 +52,7 @@ func ServeCommand(program, data string, flags ...string) *exec.Cmd {
 // LaunchCommand is Launch for a command of the caller's own.
 func LaunchCommand(t T, command *exec.Cmd) *Server {
 	t.Helper()
-	s := &Server{t: t, command: command, ready: make(chan struct{}), exited: make(chan struct{})}
+	s := &Server{t: t, command: command, ready: make(chan struct{}), exited: make(chan struct{}), Alarming: alarming}
 	stderr, err := s.command.StderrPipe()
 	Check(t, err)
 	Check(t, s.command.Start())
@@ -58,7 +60,7 @@ func LaunchCommand(t T, command *exec.Cmd) *Server {
 	t.Cleanup(func() {
 		_ = s.command.Process.Kill() // it may be gone
 		<-s.exited
-		if alarming.MatchString(s.log.String()) {
+		if s.Alarming.MatchString(s.log.String()) {
 			t.Errorf("%v logged:\n%s", command, &s.log)
 		}
 	})
@@ -74,14 +76,23 @@ func Serve(t T, data string, flags ...string) *Server {
 // Ready waits until the server takes clients, and returns it.
 func (s *Server) Ready() *Server {
 	s.t.Helper()
+	if !s.Starts() {
+		s.t.Fatalf("the server did not start: %v\n%s", s.command.ProcessState, &s.log)
+	}
+	return s
+}
+
+// Starts waits until the server takes clients or has exited, and reports whether it was the first.
+func (s *Server) Starts() bool {
+	s.t.Helper()
 	select {
 	case <-s.ready:
+		return true
 	case <-s.exited:
-		s.t.Fatalf("the server did not start: %v\n%s", s.command.ProcessState, &s.log)
 	case <-time.After(Patience):
 		s.Abort("the server is still starting")
 	}
-	return s
+	return false
 }
 
 // URL returns the connection string of a server that is ready.
@@ -122,15 +133,18 @@ func (s *Server) Wait() int {
 // Abort fails the test with the stacks of the server's goroutines.
 func (s *Server) Abort(why string) {
 	s.t.Helper()
-	_ = s.command.Process.Signal(syscall.SIGQUIT) // it may be gone
+	s.Signal(syscall.SIGQUIT)
 	<-s.exited
 	s.t.Fatalf("%s\n%s", why, &s.log)
 }
 
+// Signal sends one, unless the server is gone.
+func (s *Server) Signal(signal os.Signal) { _ = s.command.Process.Signal(signal) }
+
 // Stop sends a signal, and fails the test unless the server exits with this code.
 func (s *Server) Stop(signal os.Signal, wantCode int) {
 	s.t.Helper()
-	_ = s.command.Process.Signal(signal) // if it is gone, the exit code says so
+	s.Signal(signal)
 	if code := s.Wait(); code != wantCode {
 		s.t.Fatalf("after the signal %q the exit code is %d, want %d\n%s", signal, code, wantCode, &s.log)
 	}

@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec/rejects"
+	"github.com/millrace-db/millrace/sql/parser"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+// resumeView runs ALTER MATERIALIZED VIEW ... RESUME. The view has missed changes, so it is replaced by itself.
+func (x *execution) resumeView(stmt *parser.ResumeView) (string, error) {
+	const tag = "ALTER MATERIALIZED VIEW"
+	if err := x.mayWrite(tag); err != nil {
+		return "", err
+	}
+	old, err := x.relationOfKind(stmt.Name, catalog.View)
+	if err != nil {
+		return tag, x.skipIfMissing(stmt.IfExists, parser.View, err)
+	}
+	if err := x.actor().NeedOwner(old); err != nil {
+		return "", err
+	}
+	if err := x.connect(old); err != nil {
+		return "", err
+	}
+	if !x.hasFailed(old) {
+		x.notice(pgerr.New(pgerr.SuccessfulCompletion, "%s has not failed, skipping", old))
+		return tag, nil
+	}
+	r := x.replacing()
+	view, _, err := (&dependent{replacing: r, old: old, next: *old}).planView(x.catalog)
+	if err != nil {
+		return "", err
+	}
+	return tag, r.replaceView(old, view, old.Legacy != nil)
+}
+
+// hasFailed reports whether a view has been stopped, and the transaction has not yet done anything about it.
+func (x *execution) hasFailed(view *catalog.Object) bool {
+	return !x.block.Creates(view) && rejects.Stopped(x.now.Snapshot, view) != nil
+}
