@@ -24,7 +24,6 @@ func (l *loop) recover() {
 	l.flow.Catalog = now.Catalog
 	catalog.PublishEnums(now.Catalog.All())
 	l.sinks.strained.Store(true)
-	l.room.checked = time.Time{}
 	for _, owner := range now.Owners() {
 		if owner != catalog.Root && now.Catalog.Object(owner) == nil {
 			l.open.dropped = append(l.open.dropped, owner)

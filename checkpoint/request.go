@@ -82,8 +82,8 @@ func build(ctx context.Context, change catalog.Change, objects []*catalog.Object
 			return nil
 		},
 		ready: func(l *loop) (bool, error) {
-			if err := l.recheckRoom(); err != nil {
-				return true, err
+			if l.room.refusal != nil {
+				return true, l.room.refusal
 			}
 			all := true
 			for _, o := range objects {
@@ -162,7 +162,6 @@ func catchUp(audience exec.Audience) *request {
 	return &request{
 		durable: true,
 		begin: func(l *loop) error {
-			_ = l.recheckRoom() // the sources will say
 			mark = l.flow.Sync(audience)
 			return nil
 		},

@@ -7,15 +7,14 @@ import (
 	"github.com/millrace-db/millrace/exec/endpoint"
 )
 
-// roomEvery is how often the loop asks whether the store takes new data.
+// roomEvery is how often a stalled loop asks whether the store takes new data again.
 const roomEvery = 100 * time.Millisecond
 
 // room is whether the store takes new data. While it does not, the dataflow makes none, so that what is left of the
 // disk is there for a DROP.
 type room struct {
-	// refusal says why it does not, as of checked.
+	// refusal says why it does not.
 	refusal error
-	checked time.Time
 	// failure is that of the last commit to fail. The disk may have had room for some epochs and not for that one, so it
 	// stands as a refusal until retry.
 	failure error
@@ -32,12 +31,8 @@ func (r *room) noteFailure(err error) {
 
 // checkRoom stalls the dataflow or lets it go on.
 func (l *loop) checkRoom() {
-	r, now := &l.room, time.Now()
-	if now.Sub(r.checked) < roomEvery {
-		return
-	}
-	refusal := l.store.Refusal()
-	if refusal == nil && now.Before(r.retry) {
+	r, refusal := &l.room, l.store.Refusal()
+	if refusal == nil && r.failure != nil && time.Now().Before(r.retry) {
 		refusal = r.failure
 	}
 	if (refusal == nil) != (r.refusal == nil) {
@@ -48,17 +43,8 @@ func (l *loop) checkRoom() {
 			l.config.Logger.Warn("writes are refused and sources wait", "cause", refusal)
 		}
 	}
-	r.refusal, r.checked = refusal, now
+	r.refusal = refusal
 	l.flow.Stall(refusal != nil)
-}
-
-// recheckRoom is checkRoom for a statement, which must not be refused for what has passed.
-func (l *loop) recheckRoom() error {
-	if l.room.refusal != nil {
-		l.room.checked = time.Time{}
-		l.checkRoom()
-	}
-	return l.room.refusal
 }
 
 // addsData reports whether a transaction needs more of the disk than a few definitions do.

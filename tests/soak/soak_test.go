@@ -1,0 +1,110 @@
+package soak
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"math/rand/v2"
+	"net"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"go.uber.org/goleak"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace-db/millrace/engine"
+	"github.com/millrace-db/millrace/tests/program"
+	"github.com/millrace-db/millrace/wire"
+)
+
+var length = flag.Duration("soak", 0, "how long to soak; without it, each client works briefly and only the answers are checked")
+
+const samples = 30
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestSoak(t *testing.T) {
+	data, logger := t.TempDir(), slog.New(slog.NewTextHandler(os.Stderr, nil))
+	e, err := engine.Open(engine.Options{Dir: data, Workers: 2, Memory: 256 << 20, Logger: logger})
+	program.Check(t, err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	program.Check(t, err)
+	var server errgroup.Group
+	server.Go(func() error { return (&wire.Server{Engine: e, Logger: logger}).Serve(t.Context(), listener) })
+	t.Cleanup(func() {
+		program.Check(t, server.Wait())
+		program.Check(t, e.Close())
+	})
+	w := &workload{t: t, url: fmt.Sprintf("postgres://millrace@%s/millrace?sslmode=disable", listener.Addr()), output: t.TempDir()}
+	c := program.Connect(t, w.url)
+	w.define(c)
+
+	ctx, stop := context.WithTimeout(t.Context(), max(*length, time.Second))
+	defer stop()
+	working, ctx := errgroup.WithContext(ctx)
+	var jobs atomic.Int64
+	for i, job := range w.clients() {
+		random := rand.New(rand.NewPCG(1, uint64(i)))
+		working.Go(func() error { return w.repeat(ctx, random, job, &jobs) })
+	}
+	var all []vitals
+	for *length > 0 && pause(ctx, *length/(samples+1)) {
+		all = append(all, measure(data))
+		t.Logf("%2d: %9d jobs, %.1f MiB of live heap, %.0f goroutines, %.0f MiB on disk", len(all), jobs.Load(),
+			all[len(all)-1][0], all[len(all)-1][1], all[len(all)-1][2])
+	}
+	program.Check(t, working.Wait())
+	w.verify(c)
+	if len(all) > 0 {
+		checkLevel(t, all)
+	}
+}
+
+// vitals are the live heap, the goroutines and the disk.
+type vitals [3]float64
+
+func measure(data string) vitals {
+	runtime.GC()
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	var blocks int64
+	_ = filepath.WalkDir(data, func(path string, _ fs.DirEntry, _ error) error {
+		var file syscall.Stat_t
+		_ = syscall.Stat(path, &file) // it may have gone
+		blocks += file.Blocks
+		return nil
+	})
+	return vitals{float64(memory.HeapAlloc) / (1 << 20), float64(runtime.NumGoroutine()), float64(blocks) * 512 / (1 << 20)}
+}
+
+// checkLevel compares the last third with the one before, since the first fills the caches. The disk is a sawtooth, so
+// it goes by the peaks.
+func checkLevel(t *testing.T, all []vitals) {
+	for i, name := range []string{"the live heap", "the goroutines", "the disk"} {
+		var values []float64
+		for _, v := range all {
+			values = append(values, v[i])
+		}
+		before, after := slices.Max(values[len(all)/3:2*len(all)/3]), slices.Max(values[2*len(all)/3:])
+		if t.Logf("%s peaked at %.0f, and then at %.0f", name, before, after); after > 1.2*before {
+			t.Errorf("%s grew", name)
+		}
+	}
+}
+
+// pause reports whether the context has lasted.
+func pause(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
+	return ctx.Err() == nil
+}
