@@ -111,11 +111,11 @@ func (c *Catalog) Dependents(objects ...*Object) []*Object {
 
 // Upstream returns a relation and all that it reads, directly or not, nearest first.
 func (c *Catalog) Upstream(relation *Object) []*Object {
-	found := []*Object{relation}
+	found, seen := []*Object{relation}, map[ID]bool{}
 	for i := 0; i < len(found); i++ {
 		for _, id := range found[i].Inputs {
-			if input := c.Object(id); !slices.Contains(found, input) {
-				found = append(found, input)
+			if !seen[id] {
+				found, seen[id] = append(found, c.Object(id)), true
 			}
 		}
 	}
@@ -123,10 +123,10 @@ func (c *Catalog) Upstream(relation *Object) []*Object {
 }
 
 func (c *Catalog) clone() *Catalog {
-	next := &Catalog{objects: make(map[ID]*Object, len(c.objects)+1), names: make(map[name]*Object, len(c.names)+1)}
-	maps.Copy(next.objects, c.objects)
-	maps.Copy(next.names, c.names)
-	return next
+	if c.objects == nil {
+		return &Catalog{objects: map[ID]*Object{}, names: map[name]*Object{}}
+	}
+	return &Catalog{objects: maps.Clone(c.objects), names: maps.Clone(c.names)}
 }
 
 func (c *Catalog) group() {

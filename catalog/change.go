@@ -114,14 +114,17 @@ func (c *Catalog) checkHas(o *Object) error {
 // checkNeeds fails if a change has left any object without what it depends on.
 func (c *Catalog) checkNeeds(ch Change) error {
 	isGone := func(id ID) bool { return id != Root && c.objects[id] == nil }
-	switch orphans := c.matching(func(o *Object) bool { return slices.ContainsFunc(o.Needs(), isGone) }); {
-	case len(orphans) == 0:
+	isOrphan := func(o *Object) bool { return slices.ContainsFunc(o.Needs(), isGone) }
+	if defined := ch.Defined(); slices.ContainsFunc(defined, isOrphan) {
+		return Conflict("something that %s depends on was dropped", defined[slices.IndexFunc(defined, isOrphan)])
+	}
+	if len(ch.Dropped) == 0 {
 		return nil
-	case slices.Contains(ch.Defined(), orphans[0]):
-		return Conflict("something that %s depends on was dropped", orphans[0])
-	default:
+	}
+	if orphans := c.matching(isOrphan); len(orphans) > 0 {
 		return Conflict("%s was created, and depends on what this transaction drops", orphans[0])
 	}
+	return nil
 }
 
 // checkReplacements fails if a change has left a stored plan out of date, or a definition using itself.

@@ -17,8 +17,8 @@ func (d *Dataflow) Resume(o *catalog.Object) error {
 		d.Freeze(o, stopped)
 		return nil
 	}
-	if err := fault.At(fault.Recover, o.Name); err != nil {
-		return err
+	if o.Plan != nil || o.Kind == catalog.Source {
+		fault.Reach(fault.Recover, o.Name)
 	}
 	_, err := d.add(o, false)
 	return err

@@ -83,11 +83,24 @@ func (b *bounds) streamOf(o *catalog.Object) *catalog.Object {
 		return nil
 	}
 	if _, known := b.views[o.ID]; !known {
-		if root, err := Decode(o.Plan); err == nil {
-			b.views[o.ID] = b.stream(root)
-		}
+		b.views[o.ID] = b.streamOfView(o)
 	}
 	return b.views[o.ID]
+}
+
+// streamOfView decodes the plan only if it must, since every view above would do so again.
+func (b *bounds) streamOfView(o *catalog.Object) (stream *catalog.Object) {
+	for i := 0; i < len(o.Inputs) && stream == nil; i++ {
+		stream = b.streamOf(b.catalog.Object(o.Inputs[i]))
+	}
+	if stream == nil || o.AppendOnly && len(o.Inputs) == 1 {
+		return stream
+	}
+	root, err := Decode(o.Plan)
+	if err != nil {
+		return nil
+	}
+	return b.stream(root)
 }
 
 // of says what bounds the state of a node that has some. If nothing does, it also returns what the state grows with.

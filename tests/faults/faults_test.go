@@ -46,13 +46,13 @@ func TestFaults(t *testing.T) {
 	}
 }
 
-// tally counts the traps that have sprung.
+// tally counts the traps that have sprung, and the objects that they have stopped.
 type tally struct {
 	mu     sync.Mutex
 	counts map[string]map[string]int
 }
 
-var sprung = regexp.MustCompile(`msg=sprung step=(\S+) effect=(\S+)`)
+var sprung = regexp.MustCompile(`msg=(?:sprung step=)?([a-z-]+) (?:effect=|object=")([a-z]+)`)
 
 func (t *tally) add(logs []string) {
 	t.mu.Lock()

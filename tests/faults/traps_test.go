@@ -50,8 +50,7 @@ type trap struct {
 	Step         fault.Step
 	Effect       effect
 	After, Times int
-
-	subject *string
+	Subject      *string
 }
 
 func newTrap(random *rand.Rand, step int) trap {
@@ -82,16 +81,16 @@ func (ts *traps) spring(step fault.Step, subject string) error {
 	defer ts.mu.Unlock()
 	for i := range ts.laid {
 		t := &ts.laid[i]
-		if t.Step != step || t.Times == 0 || t.subject != nil && *t.subject != subject {
+		if t.Step != step || t.Times == 0 || t.Subject != nil && *t.Subject != subject {
 			continue
 		}
 		if t.After--; t.After >= 0 {
 			continue
 		}
-		if t.subject == nil {
+		if t.After == -1 {
 			slog.Info("sprung", "step", step, "effect", t.Effect, "subject", subject)
 		}
-		t.subject, t.Times = &subject, t.Times-1
+		t.Subject, t.Times = &subject, t.Times-1
 		switch t.Effect {
 		case kill:
 			_ = syscall.Kill(syscall.Getpid(), syscall.SIGKILL)

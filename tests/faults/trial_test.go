@@ -122,6 +122,11 @@ func (tr *trial) live(n int) {
 	for range random.IntN(3) {
 		traps = append(traps, newTrap(random, random.IntN(len(steps))))
 	}
+	if random.IntN(4) == 0 {
+		// Few of the others hit one view often enough to stop it.
+		view := fmt.Sprint("v", random.IntN(3))
+		traps = append(traps, trap{Step: fault.Operator, Effect: panics, After: random.IntN(10), Times: 12, Subject: &view})
+	}
 	s := tr.launch(random, traps)
 	ctx, stop := context.WithCancel(tr.t.Context())
 	var bystanders sync.WaitGroup
@@ -176,8 +181,10 @@ func (tr *trial) persist(ctx context.Context, s *program.Server, work func(*prog
 
 const ioError = "58030"
 
-// excusable is the errors that a fault can lead to, and the refusal of a replacement that a sink cannot follow.
-var excusable = regexp.MustCompile(`an injected fault|No space left|went back to its last commit|was stopped|cannot follow`)
+// excusable is the errors that a fault can lead to, the refusal of a replacement that a sink cannot follow, and that of a
+// subscription which begins during one.
+var excusable = regexp.MustCompile(
+	`an injected fault|No space left|went back to its last commit|was stopped|cannot follow|v0 was dropped or replaced`)
 
 func isExcusable(err error) bool {
 	if sent, ok := errors.AsType[*pgconn.PgError](err); ok && excusable.MatchString(sent.Message+sent.Detail) {
