@@ -23,7 +23,7 @@ import (
 const catchUpGrace = 2 * time.Second
 
 // relieve acts on the sinks whose backlog is beyond its limit: it stops them, or else holds their sources. It also holds
-// those that keep failing, and all while the store has no room.
+// those for which there is another reason.
 func (l *loop) relieve() {
 	if !l.sinks.strained.Swap(false) {
 		return
@@ -45,13 +45,7 @@ func (l *loop) relieve() {
 			}
 		}
 	}
-	l.flow.Hold(func(source *catalog.Object) error {
-		if cause := l.health.verdict(source.ID); cause != nil {
-			return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "%s was stopped after failing repeatedly: %v", source, cause).
-				Hintf("Use ALTER SOURCE ... RESUME to try again.")
-		}
-		return cmp.Or(l.room.refusal, holds[source.ID])
-	})
+	l.flow.Hold(func(source *catalog.Object) error { return cmp.Or(l.reasonToHold(source), holds[source.ID]) })
 }
 
 // giveUp stops a sink for good, and frees its log.

@@ -3,6 +3,8 @@ package checkpoint
 import (
 	"time"
 
+	"github.com/millrace-db/millrace/sql/pgerr"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec"
 )
@@ -54,4 +56,17 @@ func (h health) forgive(change catalog.Change) {
 			delete(h, a.To.ID)
 		}
 	}
+}
+
+// reasonToHold returns why a source must not be read, whatever its sinks do, or nil.
+func (l *loop) reasonToHold(source *catalog.Object) error {
+	if cause := l.health.verdict(source.ID); cause != nil {
+		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "%s was stopped after failing repeatedly: %v", source, cause).
+			Hintf("Use ALTER SOURCE ... RESUME to try again.")
+	}
+	if l.config.HoldSources {
+		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "%s is held back by --hold-sources", source).
+			Hintf("Restart the server without it.")
+	}
+	return l.room.refusal
 }

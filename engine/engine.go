@@ -52,6 +52,8 @@ type Options struct {
 	Bounded bool
 	// KeepWindowsOpen stops the end of a Bounded source from closing windows, since a later run will bring more.
 	KeepWindowsOpen bool
+	// HoldSources keeps views from reading them, so that one which their rows make end the process can be dropped.
+	HoldSources bool
 	// Clock gives the time of day. If it is nil, the system does.
 	Clock *wall.Clock
 	// FreeSpace returns how many bytes the store may still take. If it is nil, the file system is asked.
@@ -111,6 +113,7 @@ func Open(o Options) (*Engine, error) {
 		Memory:          o.Memory * 3 / 8,
 		Bounded:         o.Bounded,
 		KeepWindowsOpen: o.KeepWindowsOpen,
+		HoldSources:     o.HoldSources,
 		Logger:          o.Logger,
 		Activity:        &e.activity.Activity,
 		Clock:           o.Clock,

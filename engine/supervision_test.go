@@ -174,3 +174,17 @@ func TestPanicsInConnectorsLoseNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestHeldSourcesLetAViewBeDropped(t *testing.T) {
+	db, in := open(t, 2), t.TempDir()
+	db.client("").must(`CREATE SOURCE hit (n int) WITH (connector = 'file', path = '%s') FORMAT PLAIN ENCODE JSON;
+		CREATE MATERIALIZED VIEW greedy AS TABLE hit; CREATE MATERIALIZED VIEW hits AS SELECT count(*) FROM hit`, in)
+	db.options.HoldSources = true
+	db.restart()
+	writeFile(t, filepath.Join(in, "1.jsonl"), `{"n": 1}`+"\n")
+	db.client("").expectFailure("FLUSH", "source hit is held back by --hold-sources")
+	db.client("").expectRows("DROP MATERIALIZED VIEW greedy; TABLE hits", "0")
+	db.options.HoldSources = false
+	db.restart()
+	db.client("").expectRows("FLUSH; TABLE hits", "1")
+}

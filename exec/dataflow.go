@@ -37,6 +37,8 @@ type Config struct {
 	Bounded bool
 	// KeepWindowsOpen says that a later run will bring more.
 	KeepWindowsOpen bool
+	// HoldSources keeps them from being read at all.
+	HoldSources bool
 	// Wake is called, from any goroutine, when a source has something to feed. It must not block.
 	Wake     func()
 	Logger   *slog.Logger

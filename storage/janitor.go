@@ -67,12 +67,12 @@ func (j *janitor) work(ctx context.Context) {
 			idle = j.store.committed.Load().epoch == epoch
 		}
 		pause = janitorTick
-		j.store.db.TakeBallast()
 		if err := j.tidy(ctx, idle || j.store.db.Cramped()); err != nil && ctx.Err() == nil {
 			j.store.log.Error("could not reclaim disk space", "error", err)
 			j.suspectOrphans()
 			pause = retryAfter
 		}
+		j.store.db.TakeBallast()
 	}
 }
 

@@ -124,12 +124,13 @@ func TestPanicEndsOneConnection(t *testing.T) {
 	var log bytes.Buffer
 	f := serve(t, func(f *fixture) {
 		f.disguise = func(c net.Conn) net.Conn { return brittle{c} }
-		f.Logger = slog.New(slog.NewTextHandler(&log, nil))
 	})
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, nil)))
 	other, c := f.connect("lock_timeout=60s"), f.logIn()
 	other.exec("CREATE TABLE t (id int PRIMARY KEY)")
 	c.send(&pgproto3.Query{String: "BEGIN; INSERT INTO t VALUES (1); SELECT 'boom'"})
-	equal(t, c.until("closed"), "FATAL XX000 internal error: broken\nclosed\n")
+	equal(t, c.until("closed"), "FATAL XX000 a session panicked: broken\nclosed\n")
 	other.exec("INSERT INTO t VALUES (1)")
 	f.stop()
 	contains(t, log.String(), "brittle.Write")

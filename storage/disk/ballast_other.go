@@ -4,4 +4,4 @@ package disk
 
 import "os"
 
-func newBallast(string) *os.File { return nil }
+func newBallast(string, int64) *os.File { return nil }

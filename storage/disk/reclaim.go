@@ -106,12 +106,10 @@ func (db *DB) Compact(ctx context.Context) error {
 	return nil
 }
 
-// compacted reports that no memtable awaits its flush and level 0 is empty.
 func (db *DB) compacted() (done bool, err error) {
 	err = db.whileOpen(func() error {
-		memTables, err := db.folder.files(".mem")
-		done = len(memTables) == 1 && db.kv.Levels()[0].NumTables == 0
-		return ioError("list the data directory", err)
+		done = db.isQuiet()
+		return nil
 	})
 	return done, err
 }

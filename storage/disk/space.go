@@ -27,8 +27,9 @@ type space struct {
 	measure func() (int64, error)
 
 	mu sync.Mutex
-	// ballast, unless it is nil, is a file with no name that holds ballastBytes. They count as free.
+	// ballast, unless it is nil, is a file with no name that holds so many bytes. They count as free.
 	ballast *os.File
+	held    int64
 }
 
 // need fails unless so many bytes are free, and returns how many are without the ballast.
@@ -37,11 +38,7 @@ func (s *space) need(bytes int) (atHand int64, _ error) {
 	if err != nil {
 		return 0, ioError("measure free disk space", err)
 	}
-	free := atHand
-	if s.ballast != nil {
-		free += ballastBytes
-	}
-	if free < int64(bytes) {
+	if free := atHand + s.held; free < int64(bytes) {
 		return atHand, pgerr.New(pgerr.DiskFull, "could not write to %q: No space left on device", s.dir).
 			Detailf("%s is free and %s is needed.", humanize.IBytes(uint64(free)), humanize.IBytes(uint64(bytes))).
 			Hintf("Free some disk space, or DROP something. Writes and sources then go on by themselves.")
@@ -73,10 +70,16 @@ func (s *space) hasAtHand(bytes int) bool {
 	return err == nil && atHand >= int64(bytes)
 }
 
+func (s *space) isBallasted() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.ballast != nil
+}
+
 func (s *space) jettison() {
 	if s.ballast != nil {
 		_ = s.ballast.Close() // it holds nothing
-		s.ballast = nil
+		s.ballast, s.held = nil, 0
 	}
 }
 
@@ -86,14 +89,31 @@ func (s *space) close() {
 	s.jettison()
 }
 
-// TakeBallast sets space aside for when the disk is full, if there is enough and none is set aside yet.
+// TakeBallast sets space aside for when the disk is full, unless that has been done. It takes the last of the disk only
+// if Badger has nothing to write until it is asked to.
 func (db *DB) TakeBallast() {
+	if db.space.isBallasted() {
+		return
+	}
+	db.writeMu.Lock() // A write that has claimed its space must not lose it.
+	defer db.writeMu.Unlock()
 	s := &db.space
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.ballast == nil && s.hasAtHand(admissionReserve) {
-		s.ballast = newBallast(s.dir)
+	atHand, err := s.measure()
+	if err != nil || atHand < recordReserve || atHand < admissionReserve && !db.isQuiet() {
+		return
 	}
+	size := min(atHand, ballastBytes)
+	if s.ballast = newBallast(s.dir, size); s.ballast != nil {
+		s.held = size
+	}
+}
+
+// isQuiet reports that no memtable awaits its flush and level 0 is empty.
+func (db *DB) isQuiet() bool {
+	memTables, err := db.folder.files(".mem")
+	return err == nil && len(memTables) == 1 && db.kv.Levels()[0].NumTables == 0
 }
 
 // Cramped reports that the disk is nearly too full to take more blobs.

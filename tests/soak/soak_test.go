@@ -1,6 +1,7 @@
 package soak
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
@@ -85,16 +86,17 @@ func measure(data string) vitals {
 	return vitals{float64(memory.HeapAlloc) / (1 << 20), float64(runtime.NumGoroutine()), float64(blocks) * 512 / (1 << 20)}
 }
 
-// checkLevel compares the last third with the one before, since the first fills the caches. The disk is a sawtooth, so
-// it goes by the peaks.
+// checkLevel compares the last third with the one before, since the first fills the caches. It goes by medians, as one
+// back-fill can double the heap for a moment. The disk is a sawtooth, whose teeth are as high as the janitor lets them be.
 func checkLevel(t *testing.T, all []vitals) {
+	const tooth = 96
 	for i, name := range []string{"the live heap", "the goroutines", "the disk"} {
-		var values []float64
-		for _, v := range all {
-			values = append(values, v[i])
+		median := func(some []vitals) float64 {
+			slices.SortFunc(some, func(a, b vitals) int { return cmp.Compare(a[i], b[i]) })
+			return some[len(some)/2][i]
 		}
-		before, after := slices.Max(values[len(all)/3:2*len(all)/3]), slices.Max(values[2*len(all)/3:])
-		if t.Logf("%s peaked at %.0f, and then at %.0f", name, before, after); after > 1.2*before {
+		before, after := median(all[len(all)/3:2*len(all)/3]), median(all[2*len(all)/3:])
+		if t.Logf("%s: %.0f, and then %.0f", name, before, after); after > 1.15*before+(vitals{0, 0, tooth / 2})[i] {
 			t.Errorf("%s grew", name)
 		}
 	}
