@@ -87,8 +87,8 @@ func (tr *trial) launch(random *rand.Rand, traps []trap) *program.Server {
 	program.Check(tr.t, err)
 	tr.tell("\n%s", encoded)
 	command := exec.Command(os.Args[0])
-	// Otherwise a program under the race detector lingers for a second.
-	command.Env = append(os.Environ(), lifeVariable+"="+string(encoded), "GORACE=atexit_sleep_ms=0")
+	// Otherwise a program under the race detector lingers for a second. Its log tells of races.
+	command.Env = append(os.Environ(), lifeVariable+"="+string(encoded), "GORACE=atexit_sleep_ms=0 exitcode=0")
 	s := program.LaunchCommand(tr.t, command)
 	s.Alarming = alarming
 	return s
