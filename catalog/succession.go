@@ -23,6 +23,8 @@ type Succession struct {
 	// Fills, unless it is nil, computes the columns from those of the committed version. The rows are then taken from
 	// that, and its inputs are not read again.
 	Fills []*expr.Expr
+	// Afresh says that the state of the committed version is not to be trusted.
+	Afresh bool
 	// DiscardsHistory lets it commit although it was built from less of a source than the committed version was.
 	DiscardsHistory bool
 }

@@ -6,7 +6,6 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/sink"
-	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/storage"
 )
 
@@ -19,17 +18,10 @@ func (c *Clock) Backup(ctx context.Context, out io.Writer) (epoch uint64, _ erro
 		return 0, err
 	}
 	for _, owner := range now.Owners() {
-		o, name := now.Catalog.Object(owner), "the catalog"
-		if owner != catalog.Root {
-			if o == nil || now.Catalog.IsTemporary(o) {
-				continue
-			}
-			name = o.String()
+		if o := now.Catalog.Object(owner); owner != catalog.Root && (o == nil || now.Catalog.IsTemporary(o)) {
+			continue
 		}
-		if err := backup.Add(ctx, owner); pgerr.Is(err, pgerr.DataCorrupted) {
-			return 0, pgerr.New(pgerr.DataCorrupted, "cannot back up %s: %v", name, err).
-				Hintf("Drop it, or restore the data directory from an earlier backup.")
-		} else if err != nil {
+		if err := backup.Add(ctx, owner); err != nil {
 			return 0, err
 		}
 	}

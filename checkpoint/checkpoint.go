@@ -72,7 +72,7 @@ func Start(config exec.Config) (*Clock, error) {
 	if c.current, err = loadCatalog(c.store); err != nil {
 		return nil, err
 	}
-	c.store.NameOwners(c.nameOf)
+	c.store.ExplainDamage(c.explainDamage)
 	stale, err := resumeTime(c.store, config.Clock)
 	if err != nil {
 		return nil, err
@@ -95,15 +95,6 @@ func (c *Clock) publish(change catalog.Change) {
 	defer now.Release()
 	c.sinks.apply(change, now)
 	c.mirrors.apply(change)
-}
-
-func (c *Clock) nameOf(id catalog.ID) string {
-	now := c.Now()
-	now.Release()
-	if o := now.Catalog.Object(id); o != nil {
-		return o.String()
-	}
-	return ""
 }
 
 func (c *Clock) nudge() {

@@ -6,10 +6,9 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/internal/fault"
 	"github.com/millrace-db/millrace/storage"
 )
 

@@ -3,16 +3,17 @@ package checkpoint
 import (
 	"time"
 
-	"github.com/millrace-db/millrace/sql/pgerr"
-
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec"
+	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
 // An object that fails this often, with less than failureMemory between, is not tried again until the user says so.
 const (
 	maxFailures   = 3
 	failureMemory = time.Minute
+	// failurePause, times the failures so far, comes before the next try.
+	failurePause = 50 * time.Millisecond
 )
 
 // health remembers what has failed.
@@ -28,7 +29,7 @@ type failures struct {
 // can wait and lose nothing.
 func (h health) record(f *exec.Failure) int {
 	id := f.Object.ID
-	if f.Object.Kind == catalog.Table {
+	if f.Object.Kind == catalog.Table && f.Object.IsDerived() {
 		id = f.Object.Inputs[0]
 	}
 	if h[id] == nil || time.Since(h[id].last) > failureMemory {

@@ -8,13 +8,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/exec/source"
+	"github.com/millrace-db/millrace/internal/fault"
 )
 
 // mirrorEvery is the least time between reports that nobody waits for.

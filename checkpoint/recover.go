@@ -5,11 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/millrace-db/millrace/sql/pgerr"
-
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/rejects"
+	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
 // storeBackoff keeps what no one object is to blame for, such as a failing disk, from being tried in a tight loop.
@@ -41,7 +40,11 @@ func (l *loop) resume(o *catalog.Object) (cause error) {
 	if cause = l.health.verdict(o.ID); cause != nil && o.Kind != catalog.Source {
 		return cause
 	}
-	for range maxFailures {
+	if cause = l.flow.CheckLookups(o); cause != nil {
+		return cause
+	}
+	for failures := range maxFailures {
+		time.Sleep(time.Duration(failures) * failurePause)
 		if cause = l.flow.Supervise(func() error { return l.flow.Resume(o) }); cause == nil {
 			return nil
 		}
@@ -72,10 +75,9 @@ func (l *loop) rollBack(cause error) {
 	l.store.Rollback()
 	l.arrived, l.setback = l.takeRequests(), nil
 	switch failure, ok := errors.AsType[*exec.Failure](cause); {
-	case ok && (failure.Object.Kind != catalog.Table || failure.Object.IsDerived()):
-		if l.health.record(failure) > maxFailures { // Holding a source has not helped.
-			time.Sleep(storeBackoff)
-		}
+	case ok && l.failWritesTo(failure.Object, exec.Blame(failure.Object, failure.Cause)):
+	case ok:
+		time.Sleep(time.Duration(min(l.health.record(failure), maxFailures)) * failurePause)
 	case errors.Is(cause, errCommit):
 		l.setback = pgerr.From(cause)
 		l.room.noteFailure(l.setback)
@@ -85,6 +87,19 @@ func (l *loop) rollBack(cause error) {
 		time.Sleep(storeBackoff)
 	}
 	l.recover()
+}
+
+// failWritesTo fails the transactions that write to a table, and reports whether there were any.
+func (l *loop) failWritesTo(table *catalog.Object, err error) (some bool) {
+	l.arrived = slices.DeleteFunc(l.arrived, func(r *request) bool {
+		writes := slices.ContainsFunc(r.writes, func(w Write) bool { return w.Table.ID == table.ID })
+		if writes {
+			r.answer(err)
+		}
+		some = some || writes
+		return writes
+	})
+	return some
 }
 
 func (l *loop) failArrived(err error) {

@@ -19,6 +19,8 @@ type request struct {
 	durable bool
 	// opening says that it must be the first thing in its epoch.
 	opening bool
+	// writes are those of a transaction.
+	writes []Write
 	// outcome is the error to report then.
 	outcome error
 	done    chan error
@@ -110,7 +112,7 @@ func abandon(objects []*catalog.Object) *request {
 // have been built for it.
 func commit(change catalog.Change, built []*catalog.Object, writes []Write) *request {
 	opening := len(change.Replacements())+len(superseded(change)) > 0 || altersEnum(change)
-	return &request{durable: true, opening: opening, begin: func(l *loop) error {
+	return &request{durable: true, opening: opening, writes: writes, begin: func(l *loop) error {
 		next, err := l.catalog.Apply(change)
 		if err != nil {
 			return err

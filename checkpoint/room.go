@@ -7,7 +7,7 @@ import (
 	"github.com/millrace-db/millrace/exec/endpoint"
 )
 
-// roomEvery is how often a stalled loop asks whether the store takes new data again.
+// roomEvery is how often a suspended loop asks whether the store takes new data again.
 const roomEvery = 100 * time.Millisecond
 
 // room is whether the store takes new data. While it does not, the dataflow makes none, so that what is left of the
@@ -29,7 +29,7 @@ func (r *room) noteFailure(err error) {
 	r.failure, r.retry = err, time.Now().Add(r.backoff.Next())
 }
 
-// checkRoom stalls the dataflow or lets it go on.
+// checkRoom suspends the dataflow or lets it go on.
 func (l *loop) checkRoom() {
 	r, refusal := &l.room, l.store.Refusal()
 	if refusal == nil && r.failure != nil && time.Now().Before(r.retry) {
@@ -44,7 +44,7 @@ func (l *loop) checkRoom() {
 		}
 	}
 	r.refusal = refusal
-	l.flow.Stall(refusal != nil)
+	l.flow.Suspend(refusal != nil)
 }
 
 // addsData reports whether a transaction needs more of the disk than a few definitions do.

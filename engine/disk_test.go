@@ -36,6 +36,13 @@ func TestFullDisk(t *testing.T) {
 		CREATE MATERIALIZED VIEW total AS SELECT sum(n) FROM hit; CREATE MATERIALIZED VIEW spare AS TABLE hit;
 		CREATE TABLE item (n int); CREATE TABLE junk (n int); INSERT INTO item VALUES (1)`, in)
 
+	setPassword := func() {
+		if err := db.engine.SetPassword(t.Context(), "the same"); err != nil {
+			t.Fatal(err)
+		}
+	}
+	setPassword()
+
 	free.Store(70 << 20)
 	writeFile(t, filepath.Join(in, "2.jsonl"), `{"n": 2}`+"\n")
 	db.client("").await("SELECT state, last_error LIKE '%No space left on device' FROM mr_catalog.sources", "paused|t\n")
@@ -47,6 +54,10 @@ func TestFullDisk(t *testing.T) {
 		c.expectRows(drop+"; TABLE item; TABLE total", "1 1")
 		db.restart()
 	}
+
+	free.Store(20 << 20)
+	db.restart()
+	setPassword()
 
 	free.Store(1 << 40)
 	c := db.client("")

@@ -30,6 +30,10 @@ func (x *execution) flush(*parser.Flush) (string, error) {
 		}
 		if o.Kind == catalog.Source {
 			x.warnAbsent(o, absentNow(now, o), false)
+			// Any other failure would have failed the statement.
+			if x.engine.activity.Source(o.ID).Err != nil && committed.pausing(o) == nil {
+				x.warn(pgerr.New(pgerr.Warning, "FLUSH did not wait for %s, which is failing", o))
+			}
 		}
 		if paused := committed.pausing(o); paused == o {
 			x.warn(pgerr.New(pgerr.Warning, "FLUSH did not wait for %s, which is paused", o))

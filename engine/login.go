@@ -45,6 +45,9 @@ func (e *Engine) SetPassword(ctx context.Context, password string) error {
 	now := e.clock.Now()
 	old := now.Catalog.Role(catalog.FirstSuperuser)
 	now.Release()
+	if old.Account.ValidUntil == nil && secrets.Verifies(old.Account.Verifier, password) {
+		return nil // A server must be able to start on a full disk.
+	}
 	role, account := *old, *old.Account
 	role.Account, account.Verifier, account.ValidUntil = &account, secrets.NewVerifier(password), nil
 	return e.clock.Commit(ctx, catalog.Change{Altered: []catalog.Alteration{{From: old, To: &role}}}, nil)

@@ -97,6 +97,8 @@ type replacing struct {
 	discards bool
 	// inlined is the plain view or function that the statement replaces, if it is one of those.
 	inlined catalog.ID
+	// resumed is the view that it builds again from its inputs alone, if it does.
+	resumed catalog.ID
 }
 
 func (x *execution) replacing() *replacing {
@@ -116,7 +118,7 @@ func (r *replacing) replaceView(old, view *catalog.Object, keeps bool) error {
 	switch {
 	case err != nil:
 		return err
-	case same && (old.Legacy == nil || !r.discards) && !r.hasFailed(old):
+	case same && (old.Legacy == nil || !r.discards) && !r.hasFailed(old) && r.resumed == 0:
 		view.Revision, view.Succession, view.Plan = old.Revision, old.Succession, old.Plan
 		view.Legacy, view.Historic = old.Legacy, old.Historic
 		r.versions[view.ID] = version{old: old, next: view, moves: columnMoves(old, view)}
@@ -205,7 +207,7 @@ func (r *replacing) succession(v version) *catalog.Succession {
 		Of: v.old.ID, Shadow: r.engine.lastID.Add(1), Difference: r.engine.lastID.Add(1),
 		From:   slices.Repeat([]int{catalog.Gone}, len(v.next.Columns)),
 		Silent: last.Silent || v.old.Kind == catalog.Index, Cause: last.Cause,
-		DiscardsHistory: last.DiscardsHistory || r.discards,
+		DiscardsHistory: last.DiscardsHistory || r.discards, Afresh: last.Afresh || v.old.ID == r.resumed,
 	}
 	for from, to := range v.moves {
 		if to != catalog.Gone {

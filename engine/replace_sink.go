@@ -6,6 +6,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/endpoint"
+	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/parser"
@@ -116,6 +117,9 @@ func (d *dependent) followAsSink(plan *physical.Node) error {
 		(next.Result().SameAs(plan.Result()) || !inlines && next.KeepsStateOf(plan)) {
 		d.next.Keys, d.next.AppendOnly = sink.Keys, sink.AppendOnly
 		return d.keep(next)
+	}
+	if stopped := rejects.Stopped(d.now.Snapshot, d.old); stopped != nil {
+		return d.refuse(d.inputs[0]).Detailf("It has stopped, so there is no telling which rows it has sent.")
 	}
 	if sink, next, err = d.planSink(d.draft, log); err != nil {
 		return d.refuse(d.inputs[0]).Detailf("Over the new version, %s.", pgerr.From(err).Message)

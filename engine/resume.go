@@ -4,10 +4,10 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/sql/parser"
-	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-// resumeView runs ALTER MATERIALIZED VIEW ... RESUME. The view has missed changes, so it is replaced by itself.
+// resumeView runs ALTER MATERIALIZED VIEW ... RESUME. The view has missed changes, or its state is damaged, so it is
+// replaced by itself.
 func (x *execution) resumeView(stmt *parser.ResumeView) (string, error) {
 	const tag = "ALTER MATERIALIZED VIEW"
 	if err := x.mayWrite(tag); err != nil {
@@ -23,11 +23,8 @@ func (x *execution) resumeView(stmt *parser.ResumeView) (string, error) {
 	if err := x.connect(old); err != nil {
 		return "", err
 	}
-	if !x.hasFailed(old) {
-		x.notice(pgerr.New(pgerr.SuccessfulCompletion, "%s has not failed, skipping", old))
-		return tag, nil
-	}
 	r := x.replacing()
+	r.resumed = old.ID
 	view, _, err := (&dependent{replacing: r, old: old, next: *old}).planView(x.catalog)
 	if err != nil {
 		return "", err

@@ -5,8 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -14,6 +12,7 @@ import (
 	"github.com/millrace-db/millrace/engine/settings"
 	"github.com/millrace-db/millrace/engine/txn"
 	"github.com/millrace-db/millrace/exec/budget"
+	"github.com/millrace-db/millrace/internal/fault"
 	"github.com/millrace-db/millrace/planner/bind"
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/batch"

@@ -3,12 +3,15 @@ package engine_test
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/millrace-db/millrace/internal/fault"
 )
@@ -82,7 +85,7 @@ func TestFailedViewResumesUnderItsDependents(t *testing.T) {
 	c.expectRows("ALTER MATERIALIZED VIEW frail RESUME; FLUSH; SELECT * FROM named ORDER BY n", "1|one|1 2|two|2")
 	c.expectRows("SELECT n FROM frail WHERE items = 2; SELECT DISTINCT state FROM mr_catalog.views", "2 running")
 	expectFile(t, filepath.Join(out, "s-000001.csv"), "op,n,name,items\nupsert,1,one,1\nupsert,2,two,2\n")
-	c.expectTranscript("ALTER MATERIALIZED VIEW frail RESUME", "NOTICE 00000: materialized view frail has not failed")
+	c.expectRows("ALTER MATERIALIZED VIEW frail RESUME; FLUSH; SELECT sum(items) FROM named", "3")
 	c.expectTranscript("ALTER MATERIALIZED VIEW IF EXISTS none RESUME", "NOTICE")
 	c.expectTranscript("ALTER MATERIALIZED VIEW item RESUME", "ERROR 42809")
 }
@@ -187,4 +190,87 @@ func TestHeldSourcesLetAViewBeDropped(t *testing.T) {
 	db.options.HoldSources = false
 	db.restart()
 	db.client("").expectRows("FLUSH; TABLE hits", "1")
+}
+
+func TestFailedChunkLeavesEarlierOnesInTime(t *testing.T) {
+	c, in := open(t, 2).client(""), t.TempDir()
+	var lines strings.Builder
+	for second := range 150_000 {
+		fmt.Fprintf(&lines, `{"at": "%s"}`+"\n", time.Unix(int64(second), 0).UTC().Format(time.DateTime))
+	}
+	c.must(`CREATE SOURCE hit (at timestamp, WATERMARK FOR at AS at) WITH (connector = 'file', path = '%s') FORMAT PLAIN ENCODE JSON;
+		CREATE MATERIALIZED VIEW hits AS SELECT count(*) FROM hit`, in)
+	var chunks atomic.Int32
+	defer fault.Inject(func(step fault.Step, _ string) error {
+		if step != fault.Decode {
+			return nil
+		}
+		switch chunks.Add(1) {
+		case 1:
+			time.Sleep(100 * time.Millisecond) // for the third to overtake it, if it can
+		case 2:
+			return io.ErrUnexpectedEOF
+		}
+		return nil
+	})()
+	writeFile(t, filepath.Join(in, "1.jsonl"), lines.String())
+	c.await("FLUSH; TABLE mr_catalog.rejected_counts; TABLE hits", "150000\n")
+}
+
+func TestWhatCannotCatchUpIsNotResumed(t *testing.T) {
+	db := open(t, 2)
+	c := db.client("")
+	c.must(`CREATE TABLE click (n int, at timestamp, WATERMARK FOR at AS at) APPEND ONLY; CREATE TABLE sale (n int) APPEND ONLY;
+		CREATE MATERIALIZED VIEW frail WITH (retention = '1 day') AS TABLE click;
+		CREATE MATERIALIZED VIEW latest AS SELECT n, max(at) FROM frail GROUP BY n;
+		CREATE MATERIALIZED VIEW looked AS SELECT max FROM sale s JOIN latest FOR SYSTEM_TIME AS OF PROCTIME() l ON l.n = s.n;
+		CREATE MATERIALIZED VIEW daily AS SELECT count(*) FROM TUMBLE(frail, at, INTERVAL '1 day') GROUP BY window_start
+			EMIT ON WINDOW CLOSE`)
+	mend, _ := panicAt(t, fault.Operator, "frail")
+	c.must("INSERT INTO click VALUES (1, '2024-01-01')")
+	mend()
+	c.expectRows("SELECT name, state FROM mr_catalog.views ORDER BY 1", "daily|waiting frail|failed latest|waiting looked|failed")
+	c.expectFailure("ALTER MATERIALIZED VIEW frail RESUME", "cannot rebuild materialized view frail under what reads it")
+
+	db.options.Bounded = true
+	db.restart()
+	c = db.client("")
+	c.expectRows("SELECT count(*) FROM click", "1")
+	c.must("CREATE OR REPLACE MATERIALIZED VIEW frail WITH (retention = '1 day', history = 'discard') AS TABLE click")
+	c.expectFailure("ALTER MATERIALIZED VIEW looked RESUME", "no longer has all its history")
+}
+
+func TestStoppedSinkIsNotRevivedByAReplacement(t *testing.T) {
+	c := open(t, 2).client("")
+	c.must(`CREATE TABLE click (n int, at timestamp, WATERMARK FOR at AS at) APPEND ONLY; CREATE MATERIALIZED VIEW v AS TABLE click;
+		CREATE SINK s AS SELECT count(*) FROM TUMBLE(v, at, INTERVAL '1 day') GROUP BY window_start EMIT ON WINDOW CLOSE
+			WITH (connector = 'file', path = '%s') FORMAT PLAIN ENCODE CSV`, t.TempDir())
+	mend, _ := panicAt(t, fault.Operator, "s")
+	c.must("INSERT INTO click VALUES (1, '2024-01-01'), (1, '2024-01-03')")
+	mend()
+	c.expectFailure("CREATE OR REPLACE MATERIALIZED VIEW v AS SELECT * FROM click WHERE n > 0", "sink s cannot follow")
+}
+
+func TestFailingTableFailsOnlyItsOwnWrites(t *testing.T) {
+	c := open(t, 2).client("")
+	c.must(`CREATE TABLE other (n int); CREATE TABLE item (n int);
+		CREATE TABLE tick (n int, at timestamptz AS proctime(), WATERMARK FOR at AS at) APPEND ONLY WITH (retention = '1 second')`)
+	mend, _ := panicAt(t, fault.Operator, "item")
+	for range 4 {
+		c.expectFailure("INSERT INTO item VALUES (1)", "table item is failing: an operator panicked")
+	}
+	mend()
+	var panics atomic.Int32
+	defer fault.Inject(func(step fault.Step, of string) error {
+		if step == fault.Seal && of == "tick" {
+			panics.Add(1)
+			return io.ErrUnexpectedEOF
+		}
+		return nil
+	})()
+	for panics.Load() < 3 {
+		c.must("INSERT INTO other VALUES (1)")
+	}
+	c.expectFailure("INSERT INTO tick VALUES (1)", "table tick is failing")
+	c.expectRows("INSERT INTO item VALUES (2); TABLE item", "2")
 }

@@ -5,9 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/millrace-db/millrace/exec/source"
+	"github.com/millrace-db/millrace/internal/fault"
 )
 
 // briefRound is a round so short that the shared reader can wait through the next.

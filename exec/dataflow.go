@@ -72,8 +72,9 @@ type Dataflow struct {
 	moves storage.Moves
 	// suspect is the object that the dataflow's own goroutine is working for, if there is one.
 	suspect *catalog.Object
-	// stalled is set while neither sources nor the clock may change anything.
-	stalled bool
+	// suspended is set while neither sources nor the clock may change anything.
+	suspended bool
+	anyFrozen bool
 
 	// touched lists, by level, the tasks that have been sent rows in this step.
 	mu      sync.Mutex
@@ -202,7 +203,11 @@ func (d *Dataflow) Seal() (storage.Changes, error) {
 	}
 	changes.Pieces = append(changes.Pieces, forgetting...)
 	for _, f := range d.feeds {
-		d.workFor(f.object, func() { err = cmp.Or(err, f.seal(d.step.Base, &changes)) })
+		d.workFor(f.object, func() {
+			if cause := f.seal(d.step.Base, &changes); cause != nil && err == nil {
+				err = &Failure{f.object, cause}
+			}
+		})
 	}
 	if d.held > d.Memory {
 		err = cmp.Or(err, d.evict())

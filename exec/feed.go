@@ -6,11 +6,10 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/source"
+	"github.com/millrace-db/millrace/internal/fault"
 )
 
 // feed reads a source once for all the jobs that use it, decoding only the columns that they read. Its

@@ -96,8 +96,8 @@ func (d *Dataflow) Hold(reason func(source *catalog.Object) error) {
 	}
 }
 
-// Stall keeps all the sources and the clock from changing anything, or lets them again. Hold gives the reason.
-func (d *Dataflow) Stall(stalled bool) { d.stalled = stalled }
+// Suspend keeps all the sources and the clock from changing anything, or lets them again. Hold gives the reason.
+func (d *Dataflow) Suspend(suspended bool) { d.suspended = suspended }
 
 // Runs reports whether a table, view or sink is being kept up to date.
 func (d *Dataflow) Runs(id catalog.ID) bool { return d.jobs[id] != nil }

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/millrace-db/millrace/exec/rejects"
-
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/operator"
+	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/wall"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/batch"
@@ -57,6 +56,9 @@ func frontierOf(env *expr.Env, n *physical.Node) (*frontier, error) {
 
 // at returns the frontier for some watermarks. One that is out of range promises nothing.
 func (f *frontier) at(read watermarks) int64 {
+	if f.program == nil { // It is that of a frozen view.
+		return f.reached
+	}
 	row := batch.New(1)
 	for i, input := range f.inputs {
 		row.Columns = append(row.Columns, batch.TimeVector(f.kinds[i], read(input)))

@@ -20,7 +20,7 @@ func (j *job) predecessor() *catalog.Object {
 // must have been sealed, and its operators not yet made.
 func (j *job) inherit(root *physical.Node) error {
 	d, old := j.flow, j.predecessor()
-	if old == nil || d.jobs[old.ID].frozen {
+	if old == nil || d.jobs[old.ID].frozen || j.object.Succession.Afresh {
 		return nil
 	}
 	if _, discards := root.Op.(*physical.Discard); discards && j.object.AppendOnly && root.IsStateless() {

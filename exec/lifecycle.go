@@ -4,10 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/internal/fault"
-
-	"github.com/millrace-db/millrace/catalog"
 )
 
 // Resume adds an object whose stored state is up to date with that of its inputs.

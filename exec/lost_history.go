@@ -1,6 +1,8 @@
 package exec
 
 import (
+	"slices"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -11,6 +13,9 @@ func (d *Dataflow) checkHistory(r catalog.Replacement) error {
 	s := r.New.Succession
 	if s.DiscardsHistory || !needsHistory(r.New) {
 		return nil
+	}
+	if err := d.checkResumption(r); err != nil {
+		return err
 	}
 	// had maps all that the committed version reads to the fewest rows that were missed of it, if it is a source.
 	had := map[catalog.ID]int64{}
@@ -42,6 +47,25 @@ func (d *Dataflow) checkHistory(r catalog.Replacement) error {
 		return descend
 	})
 	return refusal
+}
+
+// checkResumption fails if a view that is only meant to catch up would come out otherwise than if it had never failed.
+func (d *Dataflow) checkResumption(r catalog.Replacement) error {
+	old := d.jobs[r.Old.ID]
+	if old == nil || !old.frozen && !r.New.Succession.Afresh {
+		return nil
+	}
+	if len(r.New.LooksUp) > 0 {
+		return LostHistory(r.New, d.Catalog.Object(r.New.LooksUp[0])).
+			Detailf("The view's lookups would be made again, in the rows that it has now.")
+	}
+	follows := func(s *scan) bool { return !s.job.hidden && s.job.object.Kind != catalog.Index }
+	if old.frozen && r.Old.Forgets() && slices.ContainsFunc(old.readers, follows) {
+		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "cannot rebuild %s under what reads it", r.New).
+			Detailf("It has a retention, so they would miss the rows that have come and gone, and lose those that have only gone.").
+			Hintf("Drop them first, or replace the view with history = 'discard'.")
+	}
+	return nil
 }
 
 // needsHistory reports whether what a new version holds is made from all that its inputs have ever given.

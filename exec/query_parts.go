@@ -4,13 +4,12 @@ import (
 	"context"
 	"sync"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	"golang.org/x/sync/semaphore"
 
 	"github.com/millrace-db/millrace/exec/budget"
 	"github.com/millrace-db/millrace/exec/operator"
 	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/internal/fault"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/expr"

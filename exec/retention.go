@@ -3,11 +3,10 @@ package exec
 import (
 	"bytes"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/operator"
 	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/internal/fault"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/storage"
 )

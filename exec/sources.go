@@ -8,7 +8,7 @@ import (
 
 // Feed deals what the sources have ready, a delivery from each at most, and reports whether any had one.
 func (d *Dataflow) Feed() (fed bool) {
-	if d.stalled {
+	if d.suspended {
 		return false
 	}
 	d.tickTables()
@@ -27,7 +27,7 @@ func (d *Dataflow) Feed() (fed bool) {
 
 // Behind reports whether the sources have a backlog, so that Feed will soon have more.
 func (d *Dataflow) Behind() bool {
-	return !d.stalled &&
+	return !d.suspended &&
 		slices.ContainsFunc(d.feeds, func(f *feed) bool { return f.pace.behind && f.held == nil || len(f.joining) > 0 })
 }
 

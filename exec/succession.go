@@ -5,10 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/internal/fault"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/pgerr"

@@ -4,11 +4,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/millrace-db/millrace/exec/operator"
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/state"
+	"github.com/millrace-db/millrace/internal/fault"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/storage"

@@ -107,7 +107,7 @@ func (j *job) watermark(column int) int64 {
 
 // advanceTime moves every job's frontiers, those of its inputs first.
 func (d *Dataflow) advanceTime() {
-	if len(d.timed) > 0 && !d.stalled {
+	if len(d.timed) > 0 && !d.suspended {
 		d.ticked = d.Clock.Now()
 	}
 	for _, j := range d.timed {
@@ -131,7 +131,7 @@ const minTick = 20_000
 
 // Due returns the moment on the wall clock at which a step is needed although nothing has arrived.
 func (d *Dataflow) Due() int64 {
-	if d.stalled {
+	if d.suspended {
 		return wall.Never
 	}
 	due := d.tablesDue()

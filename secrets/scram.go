@@ -24,13 +24,23 @@ func NewVerifier(password string) string {
 	if _, ok := ParseVerifier(password); ok {
 		return password
 	}
+	salt := make([]byte, saltBytes)
+	_, _ = rand.Read(salt) // It never fails.
+	return verifierOf(password, salt)
+}
+
+// Verifies reports whether NewVerifier could have made a verifier of a password.
+func Verifies(verifier, password string) bool {
+	stored, ok := ParseVerifier(verifier)
+	return ok && (verifier == password || verifier == verifierOf(password, []byte(stored.Salt)))
+}
+
+func verifierOf(password string, salt []byte) string {
 	client, err := scram.SHA256.NewClient("", password, "")
 	if err != nil {
 		// Clients too use the bytes as they are when SASLprep refuses them.
 		client, _ = scram.SHA256.NewClientUnprepped("", password, "") // it cannot fail
 	}
-	salt := make([]byte, saltBytes)
-	_, _ = rand.Read(salt) // It never fails.
 	// It fails only on a salt or a key shorter than FIPS allows.
 	stored, _ := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: string(salt), Iters: scramIterations})
 	text := base64.StdEncoding.EncodeToString

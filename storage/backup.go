@@ -30,7 +30,7 @@ func (b *Backup) Add(ctx context.Context, owner uint64) error {
 	for _, c := range b.snapshot.tree.owned(owner) {
 		for _, m := range c.runs {
 			if err := m.Export(b.snapshot.store.cache, send); err != nil {
-				return err
+				return b.snapshot.store.attribute(err, c.id)
 			}
 			place := codec.AppendInt(codec.AppendInt(nil, owner), uint64(c.id.Slot))
 			if err := b.frames.write(runFrame, codec.AppendBytes(place, m.Low)); err != nil {

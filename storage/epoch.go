@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/storage/disk"
 	"github.com/millrace-db/millrace/storage/run"

@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/millrace-db/millrace/storage/disk"
 	"github.com/millrace-db/millrace/storage/run"
 )

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/millrace-db/millrace/storage/disk"
 	"github.com/millrace-db/millrace/storage/run"
 )

@@ -45,13 +45,12 @@ type Options struct {
 
 // Store is an open data directory.
 type Store struct {
-	db      *disk.DB
-	cache   *run.Cache
-	log     *slog.Logger
-	merger  *merger
-	janitor *janitor
-	// namer says what users call an owner.
-	namer atomic.Pointer[func(owner uint64) string]
+	db        *disk.DB
+	cache     *run.Cache
+	log       *slog.Logger
+	merger    *merger
+	janitor   *janitor
+	explainer atomic.Pointer[Explainer]
 
 	stop       context.CancelFunc
 	background sync.WaitGroup

@@ -144,7 +144,7 @@ func TestFailedBackupKeepsTheOlderOne(t *testing.T) {
 	program.Check(t, err)
 	log[len(log)/2] ^= 1
 	program.Check(t, os.WriteFile(logs[0], log, 0o600))
-	expectRefusal(t, "cannot back up table t: block", "backup", "--url", program.Serve(t, data).URL(), backup)
+	expectRefusal(t, "table t is damaged: block", "backup", "--url", program.Serve(t, data).URL(), backup)
 
 	left, err := os.ReadDir(filepath.Dir(backup))
 	program.Check(t, err)

@@ -8,11 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/millrace-db/millrace/engine"
+	"github.com/millrace-db/millrace/internal/fault"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 

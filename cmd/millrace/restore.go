@@ -43,7 +43,7 @@ func restoreCommand(std streams) *cobra.Command {
 		}
 		if restored.NeedsKey {
 			fmt.Fprintf(std.err, "WARNING: the store has secrets, and their key is not in the backup\n"+
-				"HINT: Copy the original's key file to %s.key, or name it with --secret-key-file.\n", folder)
+				"HINT: Copy the original's key file to %s.key, or give it to serve with --secret-key-file.\n", folder)
 		}
 		_, err = io.WriteString(std.out, resumeScript(restored))
 		return err

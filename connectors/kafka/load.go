@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/millrace-db/millrace/internal/fault"
 )
 
 const (

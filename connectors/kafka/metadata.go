@@ -6,11 +6,11 @@ import (
 	"math"
 	"slices"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/millrace-db/millrace/internal/fault"
 )
 
 // topicID tells a topic from an earlier one of the same name. It is zero before Kafka 2.8.

@@ -5,13 +5,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	kafkago "github.com/segmentio/kafka-go"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/millrace-db/millrace/connectors/format"
+	"github.com/millrace-db/millrace/internal/fault"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 

@@ -5,6 +5,7 @@ import (
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	sqlsystem "github.com/millrace-db/millrace/sql/functions/system"
+	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
 // rowsIn counts what a table or view has committed, which reads it all.
@@ -15,7 +16,11 @@ func (s Subject) rowsIn(o *catalog.Object) lazy {
 		if !committed.Catalog.Has(o) {
 			return nil, nil
 		}
-		return relation.Count(s.Context, committed.Read(relation.Collection(o.ID, catalog.RowsSlot)), o)
+		count, err := relation.Count(s.Context, committed.Read(relation.Collection(o.ID, catalog.RowsSlot)), o)
+		if pgerr.Is(err, pgerr.DataCorrupted) { // The catalog is where one looks for what is wrong.
+			return nil, nil
+		}
+		return count, err
 	}
 }
 

@@ -3,10 +3,9 @@ package system
 import (
 	"slices"
 
-	"github.com/millrace-db/millrace/exec/rejects"
-
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec"
+	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/sql/types"
 )
 

@@ -130,9 +130,8 @@ func (k *Keeper) Seal(base *storage.Snapshot, after *catalog.Catalog, changes *s
 			floor = slices.MinFunc([][]byte{floor, c.position()}, bytes.Compare)
 		}
 		if isRetained(l.relation) {
-			if err := l.expire(base, floor, k.clock.Now(), changes); err != nil {
-				return err
-			}
+			// A log that cannot be read is left for its readers to report. To fail here would fail every commit.
+			_ = l.expire(base, floor, k.clock.Now(), changes)
 		} else if changes.Trim[changesOf(id)] = floor; len(l.cursors) == 0 {
 			delete(k.kept, id)
 		}

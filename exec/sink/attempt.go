@@ -5,11 +5,10 @@ import (
 	"time"
 
 	"github.com/millrace-db/millrace/catalog"
-	"github.com/millrace-db/millrace/exec/rejects"
-	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/exec/endpoint"
+	"github.com/millrace-db/millrace/exec/rejects"
+	"github.com/millrace-db/millrace/internal/fault"
 )
 
 // courier is the driver's goroutine, and what it alone uses.

@@ -10,13 +10,12 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/millrace-db/millrace/internal/fault"
-	"github.com/millrace-db/millrace/sql/batch"
-
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/registry"
 	"github.com/millrace-db/millrace/exec/endpoint"
+	"github.com/millrace-db/millrace/internal/fault"
+	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )

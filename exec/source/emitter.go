@@ -6,10 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/internal/fault"
 	"github.com/millrace-db/millrace/sql/pgerr"
-
-	"github.com/millrace-db/millrace/exec/endpoint"
 )
 
 // emitter is the last stage of a Reader. It keeps deliveries to the rate, and holds back a run of failed records until

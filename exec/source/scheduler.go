@@ -5,10 +5,9 @@ import (
 	"context"
 	"time"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/exec/endpoint"
+	"github.com/millrace-db/millrace/internal/fault"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/millrace-db/millrace/sql/batch"
 )
 
@@ -72,8 +71,12 @@ func (w *worker) do(j *job) error {
 	return nil
 }
 
-// passTurn lets the split's next job be judged, unless that has been done.
+// passTurn lets the split's next job be judged, unless that has been done. One that has failed must still wait its own
+// turn, or an earlier job would meet the watermark of a later one.
 func (j *job) passTurn() {
+	if j.turn != nil {
+		<-j.turn
+	}
 	if j.judged != nil {
 		close(j.judged)
 		j.judged = nil

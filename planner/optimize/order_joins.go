@@ -90,17 +90,20 @@ func (g *joinGraph) choose(tree logical.Node, candidates []logical.Node) int {
 	left, connected := logical.SetOf(tree.Columns()), -1
 	for i, candidate := range candidates {
 		right := logical.SetOf(candidate.Columns())
-		both := logical.SetOf(slices.Concat(tree.Columns(), candidate.Columns()))
 		for _, c := range g.pending {
 			if l, _ := logical.Equated(c, left, right); l != nil {
 				return i
 			}
-			if connected < 0 && both.Covers(c) {
+			if connected < 0 && coveredBy(c, left, right) {
 				connected = i
 			}
 		}
 	}
 	return max(connected, 0)
+}
+
+func coveredBy(c *expr.Expr, left, right logical.ColumnSet) bool {
+	return !c.Contains(func(e *expr.Expr) bool { return e.Op == expr.Column && !left.Covers(e) && !right.Covers(e) })
 }
 
 func (g *joinGraph) join(left, right logical.Node) logical.Node {

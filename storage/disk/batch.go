@@ -3,10 +3,9 @@ package disk
 import (
 	"slices"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/zeebo/xxh3"
 
+	"github.com/millrace-db/millrace/internal/fault"
 	"github.com/millrace-db/millrace/storage/internal/codec"
 )
 

@@ -5,10 +5,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/zeebo/xxh3"
 
+	"github.com/millrace-db/millrace/internal/fault"
 	"github.com/millrace-db/millrace/storage/internal/codec"
 )
 

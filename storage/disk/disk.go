@@ -19,11 +19,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
 
+	"github.com/millrace-db/millrace/internal/fault"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -116,7 +115,7 @@ func (db *DB) openBadger(log *slog.Logger) (err error) {
 		WithDetectConflicts(false).
 		WithMetricsEnabled(false))
 	if err != nil && strings.Contains(err.Error(), "checksum") { // Badger does not wrap its errors.
-		return corrupt("the store's tables are damaged").Detailf("%v", err)
+		return corrupt("the store's own index files are damaged").Detailf("%v", err)
 	}
 	return ioError("open the store", err)
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -20,7 +21,6 @@ const (
 	stampName     = "FORMAT"
 	newStampName  = "FORMAT.new"
 	dataName      = "badger"
-	logName       = "%06d.vlog"
 )
 
 // folder is a locked data directory whose format has been checked.
@@ -157,14 +157,16 @@ func (f *folder) spareLastLog() error {
 	if err != nil || len(logs) == 0 {
 		return ioError("list the data directory", err)
 	}
-	var number int
-	last, err := os.Stat(logs[len(logs)-1])
-	if err == nil {
-		_, err = fmt.Sscanf(last.Name(), logName, &number)
+	newest := 0
+	for _, log := range logs {
+		number, _ := strconv.Atoi(strings.TrimSuffix(filepath.Base(log), ".vlog")) // Badger refuses any other name
+		newest = max(newest, number)
 	}
+	path := func(number int) string { return filepath.Join(f.data.Name(), fmt.Sprintf("%06d.vlog", number)) }
+	last, err := os.Stat(path(newest))
 	// An open log has twice its nominal size.
 	if err == nil && headerBytes < last.Size() && last.Size() < 2*valueLogBytes {
-		err = os.WriteFile(filepath.Join(f.data.Name(), fmt.Sprintf(logName, number+1)), make([]byte, headerBytes), 0o600)
+		err = os.WriteFile(path(newest+1), make([]byte, headerBytes), 0o600)
 	}
 	return ioError("begin a value log", err)
 }

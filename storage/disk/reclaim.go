@@ -8,9 +8,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/dgraph-io/badger/v4"
+
+	"github.com/millrace-db/millrace/internal/fault"
 )
 
 const (
@@ -117,11 +117,15 @@ func (db *DB) compacted() (done bool, err error) {
 // Collect rewrites the value log files that are at least half garbage, and reports whether there were any. If so,
 // deleted blobs may have come back, and another Sweep is due.
 func (db *DB) Collect(ctx context.Context) (rewrote bool, err error) {
-	for db.space.hasAtHand(rewriteReserve) {
+	for db.space.hasAtHand(minimumReserve) {
 		if err := cmp.Or(ctx.Err(), db.failure(), fault.At(fault.Collect, "")); err != nil {
 			return rewrote, err
 		}
-		err := db.whileOpen(func() error { return db.kv.RunValueLogGC(0.5) })
+		garbage := 0.5
+		if !db.space.hasAtHand(rewriteReserve) {
+			garbage = 0.9 // What is live must be written again first.
+		}
+		err := db.whileOpen(func() error { return db.kv.RunValueLogGC(garbage) })
 		if errors.Is(err, badger.ErrNoRewrite) {
 			return rewrote, nil
 		}

@@ -14,8 +14,8 @@ import (
 const (
 	admissionReserve = 144 << 20
 	blobReserve      = 128 << 20
-	recordReserve    = 56 << 20
 	rewriteReserve   = 40 << 20
+	recordReserve    = 32 << 20
 	minimumReserve   = 16 << 20
 	// ballastBytes is the part of the reserves that is kept from other programs, which may fill the disk to its last byte.
 	ballastBytes = 64 << 20
@@ -41,7 +41,7 @@ func (s *space) need(bytes int) (atHand int64, _ error) {
 	if free := atHand + s.held; free < int64(bytes) {
 		return atHand, pgerr.New(pgerr.DiskFull, "could not write to %q: No space left on device", s.dir).
 			Detailf("%s is free and %s is needed.", humanize.IBytes(uint64(free)), humanize.IBytes(uint64(bytes))).
-			Hintf("Free some disk space, or DROP something. Writes and sources then go on by themselves.")
+			Hintf("Free some disk space.")
 	}
 	return atHand, nil
 }
@@ -124,5 +124,9 @@ func (db *DB) Refusal() error {
 	if err := db.failure(); err != nil {
 		return err
 	}
-	return db.space.check(admissionReserve)
+	err := db.space.check(admissionReserve)
+	if pgerr.Is(err, pgerr.DiskFull) {
+		return pgerr.From(err).Hintf("Free some disk space, or DROP something. Writes and sources then go on by themselves.")
+	}
+	return err
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/dgraph-io/badger/v4"
 
 	"github.com/millrace-db/millrace/internal/fault"
-
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 

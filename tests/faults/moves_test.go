@@ -3,6 +3,7 @@ package faults
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"path/filepath"
@@ -99,10 +100,10 @@ func (tr *trial) settle(c *program.Client) error {
 	return program.Compare("the count of commits", got, []string{program.Row(tr.commits)})
 }
 
-// grow appends some events to the source's file, and now and then a broken record.
+// grow appends some events to the source's file, now and then several chunks of them, or a broken record.
 func (tr *trial) grow(random *rand.Rand) error {
 	var lines []byte
-	for range pick(random, []int{1, 10, 400}) {
+	for range pick(random, []int{1, 1, 10, 10, 10, 400, 400, 400, 400, 400, 400, 15_000}) {
 		e := event{len(tr.events), random.IntN(accountIDs), 1 + random.IntN(1000)}
 		lines = fmt.Appendf(lines, `{"id": %d, "account": %d, "amount": %d, "at": "%s"}`+"\n",
 			e.ID, e.Account, e.Amount, time.Unix(int64(e.ID), 0).UTC().Format(time.DateTime))
@@ -117,8 +118,18 @@ func (tr *trial) grow(random *rand.Rand) error {
 
 // mend does what the manual says to about whatever has failed for good.
 func (tr *trial) mend(c *program.Client) error {
+	if err := c.Verify(`SELECT * FROM (
+			SELECT name, last_error FROM mr_catalog.views UNION ALL SELECT name, last_error FROM mr_catalog.sinks UNION ALL
+			SELECT name, last_error FROM mr_catalog.sources) all_errors
+		WHERE last_error !~ 'an injected fault|No space left'`); err != nil {
+		return err
+	}
 	stopped, err := c.Query("SELECT name FROM mr_catalog.sinks WHERE state = 'stopped'")
 	for i := 0; i < len(stopped) && err == nil; i++ {
+		// What it has written must make sense, as far as it goes.
+		if _, err := replay(filepath.Join(tr.output, stopped[i])); errors.Is(err, errUnfounded) {
+			return err
+		}
 		d := tr.draft(nil)
 		d.add("DROP SINK %s", stopped[i])
 		delete(d.sinks, stopped[i])

@@ -19,6 +19,8 @@ type record struct {
 	Before, After *row
 }
 
+var errUnfounded = fmt.Errorf("%w: a change does not follow from those before", program.ErrMismatch)
+
 // replay returns the rows that a sink's files lead to. It fails on a change that is repeated, or follows one that is lost.
 func replay(folder string) (replica, error) {
 	files, err := filepath.Glob(filepath.Join(folder, "*.jsonl"))
@@ -43,7 +45,7 @@ func (r replica) replay(file string) error {
 			change.After = &change.row
 		}
 		if change.Before != nil && !r.apply(*change.Before, -1) || change.After != nil && !r.apply(*change.After, 1) {
-			return fmt.Errorf("%s: %w: %s does not follow from what came before", file, program.ErrMismatch, line)
+			return fmt.Errorf("%s: %w: %s", file, errUnfounded, line)
 		}
 	}
 	return nil

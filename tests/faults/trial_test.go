@@ -184,7 +184,7 @@ const ioError = "58030"
 // excusable is the errors that a fault can lead to, the refusal of a replacement that a sink cannot follow, and that of a
 // subscription which begins during one.
 var excusable = regexp.MustCompile(
-	`an injected fault|No space left|went back to its last commit|was stopped|cannot follow|v0 was dropped or replaced`)
+	`an injected fault|No space left|went back to its last commit|cannot follow|v0 was dropped or replaced`)
 
 func isExcusable(err error) bool {
 	if sent, ok := errors.AsType[*pgconn.PgError](err); ok && excusable.MatchString(sent.Message+sent.Detail) {
