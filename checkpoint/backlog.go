@@ -22,8 +22,8 @@ import (
 // catchUpGrace is how long a statement waits for a sink whose backlog is in its way.
 const catchUpGrace = 2 * time.Second
 
-// relieve acts on the sinks whose backlog is beyond its limit: it stops them, or else holds their sources. It also holds
-// those for which there is another reason.
+// relieve acts on the sinks whose backlog is beyond its limit: it stops them, or else holds their sources. It also
+// holds those for which there is another reason.
 func (l *loop) relieve() {
 	if !l.sinks.strained.Swap(false) {
 		return

@@ -12,7 +12,7 @@ import (
 
 // A view that keeps failing is frozen, and not removed: it keeps its rows and its watermarks, and ignores its inputs.
 // What reads it can then go on with its other inputs: to resume the view is to replace it, which gives them the
-// difference. Until then nobody is shown what is computed from it. The store has it marked as stopped, as a sink can be.
+// difference. Until then nobody is shown what is computed from it. In the store it is marked as stopped.
 
 // MarkFailed returns the change that records why a view, index or sink has failed, and how far time had come in it.
 func (d *Dataflow) MarkFailed(o *catalog.Object, cause error) *storage.Piece {

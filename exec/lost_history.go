@@ -62,7 +62,7 @@ func (d *Dataflow) checkResumption(r catalog.Replacement) error {
 	follows := func(s *scan) bool { return !s.job.hidden && s.job.object.Kind != catalog.Index }
 	if old.frozen && r.Old.Forgets() && slices.ContainsFunc(old.readers, follows) {
 		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "cannot rebuild %s under what reads it", r.New).
-			Detailf("It has a retention, so they would miss the rows that have come and gone, and lose those that have only gone.").
+			Detailf("It has a retention, so they would miss rows that have come and gone, and lose those that have gone.").
 			Hintf("Drop them first, or replace the view with history = 'discard'.")
 	}
 	return nil

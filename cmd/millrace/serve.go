@@ -23,7 +23,7 @@ func serveCommand(std streams) *cobra.Command {
 	addFlag(flags, &s.Dir, parseFolder, "data", "./millrace-data", "keep the store in `DIR`")
 	s.addClockFlag(flags)
 	s.addKeyFlag(flags)
-	flags.BoolVar(&s.HoldSources, "hold-sources", false, "read no source, so that a view which exhausts memory can be dropped")
+	flags.BoolVar(&s.HoldSources, "hold-sources", false, "read no source, so that a faulty view can be dropped")
 	initFile := flags.String("init", "", "run the SQL in `FILE` at each start, before serving clients")
 	vars := addVariablesFlag(flags)
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
