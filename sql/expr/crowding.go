@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/millrace-db/millrace/sql/batch"
@@ -35,7 +36,8 @@ func (r *rows) spread(v *batch.Vector, origins []int32) *batch.Vector {
 }
 
 func wasCrowded(b *batch.Batch, failures kernel.Failures) bool {
-	return b.Len() > 1 && slices.ContainsFunc(failures, func(f kernel.Failure) bool { return f.Err == kernel.ErrCrowded })
+	return b.Len() > 1 &&
+		slices.ContainsFunc(failures, func(f kernel.Failure) bool { return errors.Is(f.Err, kernel.ErrCrowded) })
 }
 
 // EvalParts is Eval for a caller that can take the results for a part of the batch at a time, and so need not hold all.

@@ -2,6 +2,7 @@ package expr
 
 import (
 	"bytes"
+	"errors"
 	"slices"
 
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
@@ -107,7 +108,7 @@ func lenient(condition evaluator) evaluator {
 		}
 		// Rows that were given up are to be tried again, and not let through.
 		kept := slices.DeleteFunc(root.failures[before:], func(f kernel.Failure) bool {
-			return f.Err != kernel.ErrCrowded || r.total == 1
+			return !errors.Is(f.Err, kernel.ErrCrowded) || r.total == 1
 		})
 		root.failures = root.failures[:before+len(kept)]
 		return batch.Of(results...)
