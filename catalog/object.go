@@ -145,6 +145,8 @@ type Connector struct {
 	Start    []byte `json:"start,omitempty"`
 	// Title is the name that a sink had before it was renamed, which its files go on bearing.
 	Title string `json:"title,omitempty"`
+	// Captures says that the source follows a database's log. Its identity is then that of its connection, if it has one.
+	Captures bool `json:"captures,omitempty"`
 	// Paused is set between PAUSE and RESUME.
 	Paused bool `json:"paused,omitempty"`
 	// After is the sink that must have delivered an epoch before this one does.

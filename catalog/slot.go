@@ -26,6 +26,8 @@ const (
 	HorizonSlot
 	// FormersSlot holds the definitions that a sink had before, each under the last epoch that it is to deliver.
 	FormersSlot
+	// ClaimsSlot, under Root, holds the way to each database that may be keeping its log for us.
+	ClaimsSlot
 
 	// FirstOperatorSlot starts the slots that a plan gives to its operators.
 	FirstOperatorSlot Slot = 16

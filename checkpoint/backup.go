@@ -73,5 +73,5 @@ func isolate(now Moment) (pieces []*storage.Piece, _ error) {
 		}
 	}
 	definitions, err := encodeChange(pausing)
-	return append(pieces, definitions), err
+	return append(pieces, definitions, storage.Trimming(claimsOf, []byte{0xff})), err
 }

@@ -26,6 +26,7 @@ type Clock struct {
 	store    *storage.Store
 	sinks    *sinks
 	mirrors  *mirrors
+	claims   *claims
 	history  *history.Keeper
 	requests chan *request
 	wake     chan struct{}
@@ -81,6 +82,7 @@ func Start(config exec.Config) (*Clock, error) {
 	l.recover()
 	c.publish(catalog.Change{Added: c.current.All()})
 	go l.run()
+	c.claims = startClaims(c, config)
 	if stale {
 		if err := c.submit(context.Background(), &request{durable: true, begin: (*loop).storeTime}); err != nil {
 			return nil, errors.Join(err, c.Close())
@@ -118,6 +120,10 @@ func (c *Clock) Now() Moment {
 // Commit makes a transaction durable, and returns when it is in every view. New objects are first built
 // hidden, which the context can cancel; then the writes and all changes of definitions go in one epoch.
 func (c *Clock) Commit(ctx context.Context, change catalog.Change, writes []Write) error {
+	return c.claims.around(ctx, change, func() error { return c.commitIfRoom(ctx, change, writes) })
+}
+
+func (c *Clock) commitIfRoom(ctx context.Context, change catalog.Change, writes []Write) error {
 	if !addsData(change, writes) {
 		// It may have shared its epoch with what filled the disk. The next is its own.
 		if err := c.commit(ctx, change, nil); !pgerr.Is(err, pgerr.DiskFull) {
@@ -203,7 +209,10 @@ func (c *Clock) submit(ctx context.Context, r *request) error {
 
 // Close commits what is pending and stops. It leaves the store open.
 func (c *Clock) Close() error {
+	c.claims.stop()
 	close(c.stop)
-	<-c.stopped
+	if <-c.stopped; c.claims.config.Temporary {
+		c.claims.releaseUnused(context.Background(), true)
+	}
 	return c.closeErr
 }

@@ -136,6 +136,11 @@ func commit(change catalog.Change, built []*catalog.Object, writes []Write) *req
 		if err != nil {
 			return err
 		}
+		if len(change.Altered) > 0 { // A password may have changed, or a table been resumed.
+			if err := l.stake(next, next.All()); err != nil {
+				return err
+			}
+		}
 		if err := l.flow.Reveal(built); err != nil {
 			return err
 		}

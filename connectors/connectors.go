@@ -29,6 +29,9 @@ type Spec struct {
 	// NewSource and NewSink check the definition and touch nothing outside.
 	NewSource func(SourceConfig) (Source, error)
 	NewSink   func(SinkConfig) (Sink, error)
+	// NewUpstream takes the place of NewSource in a connector that captures tables. Those of one connection have one
+	// identity. It reads only the ConnectionOptions, and touches nothing outside.
+	NewUpstream func(identity string, options map[string]string) (Upstream, error)
 }
 
 // RootOption is the folder of a connection, within which its users give their paths.

@@ -31,6 +31,9 @@ func (x *execution) alter(stmt *parser.Alter) (string, error) {
 	if stmt.Added != nil {
 		return tag, x.extendSource(old, stmt)
 	}
+	if stmt.Resnapshot {
+		return tag, x.resnapshot(old, *old)
+	}
 	o := *old
 	if o.Connector = old.Connector.Clone(); stmt.Options == nil {
 		if o.Connector.Paused = stmt.Pause; !stmt.Pause && x.resolver().IsPaused(&o) {
@@ -79,7 +82,7 @@ func (x *execution) divideOptions(o *catalog.Object, options []parser.Option) (w
 		return nil, nil, err
 	}
 	fixed := []string{connectorOption, typeOption, parser.AfterOption, retentionOption, historyOption}
-	if o.Kind == catalog.Connection {
+	if o.Kind == catalog.Connection || o.Connector.Captures {
 		fixed = append(fixed, parser.ConnectionOption)
 	}
 	var known []string

@@ -42,6 +42,8 @@ const leastQueryMemory = 24 << 20
 // Options configure an Engine.
 type Options struct {
 	Dir string
+	// Temporary says that Dir is to be thrown away, so that nothing outside should be kept for it after Close.
+	Temporary bool
 	// SecretKeyFile holds the key to the secrets. If it is empty, they can be read only until the engine is closed.
 	SecretKeyFile string
 	Workers       int
@@ -109,6 +111,7 @@ func Open(o Options) (*Engine, error) {
 	e.clock, err = checkpoint.Start(exec.Config{
 		Store:           store,
 		Key:             key,
+		Temporary:       o.Temporary,
 		Workers:         o.Workers,
 		Memory:          o.Memory * 3 / 8,
 		Bounded:         o.Bounded,

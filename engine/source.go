@@ -3,6 +3,8 @@ package engine
 import (
 	"slices"
 
+	"github.com/millrace-db/millrace/sql/types"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/encodings"
@@ -19,12 +21,17 @@ func (p *planning) defineSource(stmt *parser.CreateSource, o *catalog.Object) er
 	if err != nil {
 		return err
 	}
-	if spec.NewSource == nil {
+	if spec.NewSource == nil && spec.NewUpstream == nil {
 		return pgerr.Unsupported("a source with the connector %s", spec.Name).At(stmt.Name.Location)
 	}
 	o.AppendOnly = true
 	if err := p.defineConnector(o, spec, stmt.Options, stmt.Format); err != nil {
 		return err
+	}
+	if spec.NewUpstream != nil {
+		if err := p.defineCapture(stmt, spec, o); err != nil {
+			return err
+		}
 	}
 	return p.inClear(o, func(resolved *catalog.Object) error {
 		err := p.defineColumns(stmt, spec, resolved)
@@ -54,14 +61,25 @@ func (p *planning) defineColumns(stmt *parser.CreateSource, spec *connectors.Spe
 // withFoundColumns puts the columns of the encoding's schema, if it has one, before those of a statement that declares
 // none to be read.
 func (s *Session) withFoundColumns(stmt *parser.CreateSource, o *catalog.Object) (*parser.CreateSource, error) {
+	if o.Connector.Captures {
+		return s.withUpstreamColumns(stmt, o)
+	}
 	env, err := exec.EnvOf(o)
-	if err != nil || slices.ContainsFunc(stmt.Columns, func(c parser.SourceColumn) bool { return c.Generated == nil }) {
+	if err != nil || declaresColumns(stmt) {
 		return stmt, err
 	}
 	if err := s.mayDescribe(o); err != nil {
 		return stmt, err
 	}
 	found, err := source.Describe(o, env)
+	return withColumns(stmt, found), err
+}
+
+func declaresColumns(stmt *parser.CreateSource) bool {
+	return slices.ContainsFunc(stmt.Columns, func(c parser.SourceColumn) bool { return c.Generated == nil })
+}
+
+func withColumns(stmt *parser.CreateSource, found []types.Column) *parser.CreateSource {
 	completed := *stmt
 	completed.Columns = nil
 	for _, c := range found {
@@ -69,7 +87,7 @@ func (s *Session) withFoundColumns(stmt *parser.CreateSource, o *catalog.Object)
 		completed.Columns = append(completed.Columns, parser.SourceColumn{Name: name, Found: c.Type})
 	}
 	completed.Columns = append(completed.Columns, stmt.Columns...)
-	return &completed, err
+	return &completed
 }
 
 // mayDescribe refuses to look for a resolved source's columns where the session is not to reach.
@@ -77,10 +95,13 @@ func (s *Session) mayDescribe(o *catalog.Object) error {
 	// An encoding that does not exist is for the connector to refuse.
 	encoding, _ := encodings.Find(o.Connector.Encoding)
 	switch r := s.rehearsal(); {
-	case encoding == nil || encoding.Describe == nil:
+	case !o.Connector.Captures && (encoding == nil || encoding.Describe == nil):
 	case s.checker() != nil:
 		return pgerr.New(pgerr.Warning, "the columns of %s are in a schema that is not read, so what uses it is not checked",
 			o.Name).Hintf("Declare the columns in parentheses after the name.")
+	case r != nil && r.replaces(o) && o.Connector.Captures:
+		return pgerr.Unsupported("a fixture whose columns are upstream").
+			Hintf("Declare the columns in parentheses after the name.")
 	case r != nil && r.replaces(o) && o.Connector.FormatOptions[schemas.RegistryOption] != "":
 		return pgerr.Unsupported("a fixture whose columns are in a schema registry").
 			Hintf("Declare the columns in parentheses after the name.")

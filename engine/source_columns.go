@@ -54,6 +54,9 @@ func (x *execution) extendSource(old *catalog.Object, stmt *parser.Alter) error 
 	if x.isFixture(old) {
 		return x.reshape(old, &source, nil)
 	}
+	if source.Connector.Captures { // The rows that it has need the values that they have upstream.
+		return cmp.Or(x.inClear(&source, checkOptions), x.resnapshot(old, source))
+	}
 	if err := cmp.Or(x.inClear(&source, checkOptions), x.redefine(old, &source)); err != nil || source.Feeds == 0 {
 		return err
 	}

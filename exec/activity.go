@@ -40,6 +40,8 @@ type SourceStatus struct {
 	Err, Held error
 	// Lag is how much it is known to have that is unread, in its connector's unit.
 	Lag int64
+	// Retained is the bytes of log that upstream keeps for a captured table.
+	Retained int64
 }
 
 func (a *Activity) note(id catalog.ID, change func(*SourceStatus)) {

@@ -37,6 +37,8 @@ type Config struct {
 	Bounded bool
 	// KeepWindowsOpen says that a later run will bring more.
 	KeepWindowsOpen bool
+	// Temporary says that the store will not be opened again.
+	Temporary bool
 	// HoldSources keeps them from being read at all.
 	HoldSources bool
 	// Wake is called, from any goroutine, when a source has something to feed. It must not block.
@@ -55,6 +57,8 @@ type Dataflow struct {
 	step    operator.Step
 	jobs    map[catalog.ID]*job
 	feeds   []*feed
+	// upstreams has the logs that captured tables follow, by identity.
+	upstreams map[string]*upstream
 	// listeners are the scans of rejected records, whose relations have their names and databases from schemas.
 	listeners []*listener
 	schemas   map[catalog.ID]*catalog.Object
@@ -87,7 +91,10 @@ type Dataflow struct {
 
 // NewDataflow returns a dataflow with nothing in it.
 func NewDataflow(c Config) *Dataflow {
-	return &Dataflow{Config: c, jobs: map[catalog.ID]*job{}, schemas: map[catalog.ID]*catalog.Object{}}
+	return &Dataflow{
+		Config: c, jobs: map[catalog.ID]*job{}, schemas: map[catalog.ID]*catalog.Object{},
+		upstreams: map[string]*upstream{},
+	}
 }
 
 // Begin starts a step.
@@ -178,8 +185,13 @@ func (d *Dataflow) Dirty() bool {
 		slices.ContainsFunc(d.feeds, func(f *feed) bool { return f.dirty })
 }
 
-// Pressed reports whether memory calls for a Seal.
+// Pressed reports whether memory, or a captured table that needs its own rows, calls for a Seal.
 func (d *Dataflow) Pressed() bool {
+	for _, u := range d.upstreams {
+		if u.mustSeal() {
+			return true
+		}
+	}
 	return d.held-d.sealed > min(d.Memory/4, maxUnsealed) || d.held > d.Memory
 }
 

@@ -44,6 +44,10 @@ type feed struct {
 	err             error
 	// held, unless it is nil, is why nothing may be taken from the reader.
 	held error
+
+	// upstream is set for a captured table, and snapshotted once that has a place in the log.
+	upstream    *upstream
+	snapshotted bool
 }
 
 // client is a job that reads a source.
@@ -74,7 +78,10 @@ func newFeed(d *Dataflow, o *catalog.Object) (_ *feed, err error) {
 	if err := f.loadCounts(); err != nil {
 		return nil, err
 	}
-	f.rejected, err = rejects.OpenLog(d.step.Base, o.ID)
+	if f.rejected, err = rejects.OpenLog(d.step.Base, o.ID); err == nil && o.Connector.Captures {
+		f.snapshotted = f.place().Mark != 0
+		d.joinUpstream(f)
+	}
 	return f, err
 }
 
@@ -115,7 +122,7 @@ func (f *feed) rewind() {
 func (f *feed) admit(c *client) {
 	f.clients, c.schema = append(f.clients, c), nil
 	f.stopReader()
-	if c.job.hidden && (!f.flow.Bounded || f.flow.skipsSnapshot(c.job.object)) {
+	if c.job.hidden && (!f.isBounded() || f.flow.skipsSnapshot(c.job.object)) {
 		c.built = f.sync()
 	}
 }
@@ -146,7 +153,7 @@ func (f *feed) hasServed(j *job) (bool, error) {
 
 // sync returns a token that is reached once all that the source has now has been dealt.
 func (f *feed) sync() uint64 {
-	if f.asked++; f.reader != nil && !f.flow.Bounded {
+	if f.asked++; f.reader != nil && !f.isBounded() {
 		f.reader.Sync(f.asked)
 	}
 	return f.asked
@@ -181,7 +188,8 @@ func (f *feed) readerConfig(columns []int, from source.Positions) source.Config 
 }
 
 func (f *feed) startReader() {
-	if f.reader != nil || len(f.clients) == 0 || f.isPaused() || f.flow.Bounded && f.asked == f.answered {
+	if f.reader != nil || len(f.clients) == 0 || f.isPaused() || f.isStreamed() ||
+		f.isBounded() && f.asked == f.answered {
 		return
 	}
 	f.reader, f.pace = source.Start(f.liveConfig()), newPace(f.asked > f.answered)
@@ -195,8 +203,14 @@ func (f *feed) stopReader() {
 	if f.reader != nil {
 		f.reader.Close()
 	}
+	if f.upstream != nil {
+		f.upstream.stop()
+	}
 	f.reader, f.linked, f.pace.behind = nil, nil, false
 }
+
+// isBounded reports whether the source is read only when Sync asks. A snapshot cannot wait for that.
+func (f *feed) isBounded() bool { return f.flow.Bounded && f.upstream == nil }
 
 // isWaiting reports whether the shared reader is waiting for a sink to catch up, or for a job to join it.
 func (f *feed) isWaiting() bool {
@@ -231,7 +245,11 @@ func (f *feed) gather(delivery *source.Delivery) {
 		f.accept(earlier)
 	}
 	f.linked = nil
-	f.accept(delivery)
+	if f.accept(delivery); f.upstream != nil && !f.snapshotted && f.place().Mark != 0 {
+		f.snapshotted = true
+		f.stopReader()
+		f.flow.Wake()
+	}
 }
 
 func (f *feed) accept(delivery *source.Delivery) {
@@ -279,7 +297,9 @@ func (f *feed) deal(delivery *source.Delivery, c *client) {
 }
 
 func (f *feed) close() {
-	f.stopReader()
+	if f.stopReader(); f.upstream != nil {
+		f.flow.leaveUpstream(f)
+	}
 	for _, c := range f.joining {
 		c.reader.Close()
 	}

@@ -92,6 +92,10 @@ var ErrHeldBriefly = errors.New("a sink is catching up")
 func (d *Dataflow) Hold(reason func(source *catalog.Object) error) {
 	for _, f := range d.feeds {
 		f.held = reason(f.object)
+		// The tables of one log wait together, or they would show half a transaction.
+		for i := 0; f.upstream != nil && i < len(f.upstream.feeds); i++ {
+			f.held = cmp.Or(f.held, reason(f.upstream.feeds[i].object))
+		}
 		d.Activity.note(f.object.ID, func(s *SourceStatus) { s.Held = f.held })
 	}
 }
@@ -123,7 +127,7 @@ func (f *feed) noteFailure(err error) {
 // liveConfig is that of the shared reader, which is the one that the source's limits are for.
 func (f *feed) liveConfig() source.Config {
 	config := f.readerConfig(columnsOf(f.clients), f.progress.Positions)
-	config.Once, config.Unfinished, config.Rate = f.flow.Bounded, f.flow.KeepWindowsOpen, f.schema.Limits.Rate
+	config.Once, config.Unfinished, config.Rate = f.isBounded(), f.flow.KeepWindowsOpen, f.schema.Limits.Rate
 	var consumers [][]int
 	for _, c := range f.clients {
 		for _, s := range c.scans {

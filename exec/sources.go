@@ -22,6 +22,9 @@ func (d *Dataflow) Feed() (fed bool) {
 			}
 		})
 	}
+	for _, u := range d.upstreams {
+		fed = u.pull(d) || fed
+	}
 	return fed
 }
 

@@ -54,7 +54,7 @@ func (s *store) use(work func(*engine.Engine) error) (err error) {
 	if s.manualClock {
 		options.Clock = wall.Manual()
 	}
-	if options.Dir == "" {
+	if options.Temporary = options.Dir == ""; options.Temporary {
 		if options.Dir, err = os.MkdirTemp("", "millrace-"); err != nil {
 			return err
 		}

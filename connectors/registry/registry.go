@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/millrace-db/millrace/connectors/postgrescdc"
+
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/blackhole"
 	"github.com/millrace-db/millrace/connectors/datagen"
@@ -21,6 +23,7 @@ var specs = []*connectors.Spec{
 	&file.Connector,
 	&kafka.Connector,
 	&nexmark.Connector,
+	&postgrescdc.Connector,
 }
 
 // Find returns the connector with a name, in any case.

@@ -4,6 +4,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/millrace-db/millrace/connectors/capture"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/exec"
@@ -17,7 +19,7 @@ var sources = definition{
 		column("connector", types.Text), column("splits", types.Int8),
 		column("position", types.Int8), column("lag", types.Int8),
 		column("watermark", types.TimestamptzKind), column("watermark_split", types.Text),
-		column("absent_fields", types.Text),
+		column("absent_fields", types.Text), column("retained_bytes", types.Int8),
 	),
 }
 
@@ -52,8 +54,15 @@ func sourceRow(s Subject, o *catalog.Object) ([][]any, error) {
 	case status.Held != nil:
 		state, failing = "paused", status.Held
 	}
-	splits := int64(len(positions))
-	return s.statusRow(o, state, failing, o.Connector.Name, splits, position, lag, watermark, holder, absent), err
+	var retained any
+	if o.Connector.Captures {
+		retained = status.Retained
+		if stopped := capture.Stopped(capture.PlaceAt(positions[capture.Split].Offset)); stopped != nil {
+			state, failing = "stopped", stopped
+		}
+	}
+	own := []any{o.Connector.Name, int64(len(positions)), position, lag, watermark, holder, absent, retained}
+	return s.statusRow(o, state, failing, own...), err
 }
 
 // sourceWatermark returns the watermark as an instant, and the split that holds it. Either may be nil.

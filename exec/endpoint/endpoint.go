@@ -179,3 +179,12 @@ func SameOptions(a, b *catalog.Connector, but ...string) bool {
 	}
 	return maps.Equal(a.Options, b.Options) && maps.Equal(a.FormatOptions, b.FormatOptions)
 }
+
+// Upstream returns the database of a resolved source that captures a table. The caller must Close it.
+func Upstream(o *catalog.Object) (connectors.Upstream, error) {
+	spec, err := Spec(o)
+	if err != nil {
+		return nil, err
+	}
+	return spec.NewUpstream(o.Connector.Identity, o.Connector.Options)
+}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/millrace-db/millrace/connectors/capture"
+
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/encodings"
@@ -29,6 +31,8 @@ type Schema struct {
 	// places gives each column's position in a Delivery.
 	places []int
 	timing Timing
+	// converter is made when Convert is first called.
+	converter *worker
 }
 
 // NewSchema checks a resolved source's definition, touching nothing outside.
@@ -82,7 +86,11 @@ func (s *Schema) connect() error {
 		field.Key = len(o.Keys) > 0 && slices.Contains(o.Keys[0], i)
 		config.Fields = append(config.Fields, field)
 	}
-	s.source, err = spec.NewSource(config)
+	if spec.NewUpstream != nil {
+		s.source, err = capture.NewSource(spec, config)
+	} else {
+		s.source, err = spec.NewSource(config)
+	}
 	return err
 }
 

@@ -21,17 +21,22 @@ func feeding(stmt *parser.CreateSource, source *catalog.Object) error {
 		}
 	}
 	isGenerated := func(position int) bool { return source.Columns[position].Generated != nil }
+	isStamped := func(c catalog.Column) bool { return c.Generated != nil && catalog.IsProctime(c.Generated) }
+	retracts = retracts || c.Captures
 	switch {
-	case retracts && source.Keys == nil:
+	case c.Captures && source.Keys == nil && slices.ContainsFunc(source.Columns, isStamped):
+		return pgerr.Unsupported("proctime() in a captured table with no key").At(stmt.Name.Location).
+			Detailf("A deletion would not find the row that it means.")
+	case retracts && source.Keys == nil && !c.Captures:
 		return pgerr.New(pgerr.InvalidTableDefinition, "FORMAT %s needs a primary key", strings.ToUpper(c.Envelope)).
 			At(stmt.Format.Envelope.Location).Hintf("Name the columns that identify a row in PRIMARY KEY.")
 	case retracts && mirrors:
 		return pgerr.Unsupported("FORMAT %s for snapshots", strings.ToUpper(c.Envelope)).At(stmt.Format.Envelope.Location).
 			Hintf("A snapshot holds rows, not changes. Use FORMAT PLAIN.")
-	case retracts && slices.ContainsFunc(source.Keys[0], isGenerated):
+	case retracts && source.Keys != nil && slices.ContainsFunc(source.Keys[0], isGenerated):
 		return pgerr.Unsupported("a generated column in the key of such a table").At(stmt.PrimaryKey.Location).
 			Hintf("A deletion carries nothing but the key, so there is nothing to compute it from.")
-	case stmt.Watermark != nil && (mirrors || source.Keys != nil):
+	case stmt.Watermark != nil && (mirrors || retracts || source.Keys != nil):
 		return pgerr.Unsupported("a watermark on a table whose rows can be replaced").At(stmt.Watermark.Column.Location).
 			Hintf("Leave out the primary key and use FORMAT PLAIN, so that the table is append-only.")
 	case retracts:

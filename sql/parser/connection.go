@@ -21,14 +21,16 @@ type CreateConnection struct {
 	Options     []Option
 }
 
-// Alter is ALTER SOURCE, TABLE, SINK or CONNECTION. It sets some options, adds some columns, or else pauses or resumes.
+// Alter is ALTER SOURCE, TABLE, SINK or CONNECTION. It sets some options, adds some columns, takes a new snapshot,
+// or else pauses or resumes.
 type Alter struct {
-	Kind     ObjectKind
-	IfExists bool
-	Name     *pg.RangeVar
-	Options  []Option
-	Added    []AddedColumn
-	Pause    bool
+	Kind       ObjectKind
+	IfExists   bool
+	Name       *pg.RangeVar
+	Options    []Option
+	Added      []AddedColumn
+	Pause      bool
+	Resnapshot bool
 }
 
 // AddedColumn is ADD COLUMN for a source.
@@ -56,7 +58,8 @@ func (c *cursor) createConnection() *CreateConnection {
 
 // atAlterFeed tells an ALTER TABLE that is about the table's connector from those that are PostgreSQL's to read.
 func (c *cursor) atAlterFeed() bool {
-	return c.at("ALTER TABLE") && c.has(c.afterAltered(), "PAUSE", "RESUME", "SET (", "SET _ TO", "SET _ =")
+	return c.at("ALTER TABLE") &&
+		c.has(c.afterAltered(), "PAUSE", "RESUME", "RESNAPSHOT", "SET (", "SET _ TO", "SET _ =")
 }
 
 func (c *cursor) alter() *Alter {
@@ -73,6 +76,8 @@ func (c *cursor) alter() *Alter {
 	case running && c.accept("PAUSE"):
 		alter.Pause = true
 	case running && c.accept("RESUME"):
+	case alter.Kind == Table && c.accept("RESNAPSHOT"):
+		alter.Resnapshot = true
 	case c.accept("CONNECTOR WITH"), c.at("SET (") && c.accept("SET"):
 		alter.Options = c.options(c.change)
 	default:

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -22,8 +23,8 @@ import (
 	"github.com/millrace-db/millrace/tests/program"
 )
 
-// supervisor runs its arguments until its standard input closes, which it does however the test ends.
-const supervisor = `"$@" & read -r _; kill -QUIT $!; wait`
+// supervisor runs its arguments until its standard input names a signal or closes, which it does however the test ends.
+const supervisor = `"$@" & read -r signal; kill "-${signal:-QUIT}" $!; wait`
 
 // Start starts a server in UTC and the locale C.UTF-8, and returns its superuser's connection string.
 // It listens only on a Unix socket in a private folder, and nothing that it writes is durable.
@@ -33,27 +34,51 @@ func Start(t testing.TB) string {
 	if _, err := Programs(); err != nil && os.Getenv("CI") != "true" {
 		t.Skip(err)
 	}
-	return start(t, 5432, "--listen_addresses=", "--fsync=off", "--jit=off", "--autovacuum=off")
+	address, _ := start(t, 5432, "--listen_addresses=", "--fsync=off", "--jit=off", "--autovacuum=off")
+	return address
 }
 
 // StartDurable is Start for a server that is to be timed. It has PostgreSQL's defaults but for the settings given, as
 // in --work_mem=64MB, and is reached by TCP on the loopback address, as Millrace is.
 func StartDurable(t program.T, settings ...string) string {
 	t.Helper()
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	program.Check(t, err)
-	port := free.Addr().(*net.TCPAddr).Port
-	program.Check(t, free.Close())
+	port := freePort(t)
 	start(t, port, append(settings, "--listen_addresses=127.0.0.1")...)
 	return addressOf("127.0.0.1", port)
+}
+
+func freePort(t program.T) int {
+	free, err := net.Listen("tcp", "127.0.0.1:0")
+	program.Check(t, err)
+	program.Check(t, free.Close())
+	return free.Addr().(*net.TCPAddr).Port
 }
 
 func addressOf(host string, port int) string {
 	return fmt.Sprintf("host='%s' port=%d user=postgres dbname=postgres sslmode=disable", host, port)
 }
 
+// Server is one that can be restarted. It is reached by TCP on the loopback address, with no password.
+type Server struct {
+	Port    int
+	Address string
+	// Restart stops the server as a crash would, or else in good order, and starts it again.
+	Restart func(crash bool)
+}
+
+// StartLogical is Start for a server whose log can be captured.
+func StartLogical(t testing.TB, settings ...string) Server {
+	t.Helper()
+	if _, err := Programs(); err != nil && os.Getenv("CI") != "true" {
+		t.Skip(err)
+	}
+	port := freePort(t)
+	_, restart := start(t, port, append([]string{"--listen_addresses=127.0.0.1", "--wal_level=logical", "--fsync=off"}, settings...)...)
+	return Server{port, addressOf("127.0.0.1", port), restart}
+}
+
 // start returns the connection string of the server's Unix socket.
-func start(t program.T, port int, settings ...string) string {
+func start(t program.T, port int, settings ...string) (address string, restart func(crash bool)) {
 	t.Helper()
 	bin, err := Programs()
 	program.Check(t, err)
@@ -74,12 +99,18 @@ func start(t program.T, port int, settings ...string) string {
 	if output, err := initdb.CombinedOutput(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, output)
 	}
-	server := command("sh", "-c", supervisor, "sh", filepath.Join(bin, "postgres"), "-D", "data", "-k", dir,
-		"-p", strconv.Itoa(port), "--timezone=UTC", "--log_min_messages=log")
-	server.Args = append(server.Args, settings...)
-	address := addressOf(dir, port)
-	serve(t, server, address)
-	return address
+	address = addressOf(dir, port)
+	launch := func() func(signal string) {
+		server := command("sh", "-c", supervisor, "sh", filepath.Join(bin, "postgres"), "-D", "data", "-k", dir,
+			"-p", strconv.Itoa(port), "--timezone=UTC", "--log_min_messages=log")
+		server.Args = append(server.Args, settings...)
+		return serve(t, server, address)
+	}
+	stop := launch()
+	return address, func(crash bool) {
+		stop(map[bool]string{true: "QUIT", false: "INT"}[crash])
+		stop = launch()
+	}
 }
 
 // Programs returns the folder that holds PostgreSQL 15's initdb and postgres.
@@ -117,18 +148,23 @@ func handOver(dir string) (*syscall.Credential, error) {
 }
 
 // serve starts the supervised server, and returns once it takes connections.
-func serve(t program.T, server *exec.Cmd, address string) {
+func serve(t program.T, server *exec.Cmd, address string) (stop func(signal string)) {
 	var log bytes.Buffer
 	server.Stderr = &log
 	lifeline, err := server.StdinPipe()
 	program.Check(t, err)
 	program.Check(t, server.Start())
-	ready := false
-	t.Cleanup(func() {
-		if err := errors.Join(lifeline.Close(), server.Wait()); err != nil || !ready {
+	ready, stopped := false, false
+	stop = func(signal string) {
+		if stopped {
+			return
+		}
+		_, err := io.WriteString(lifeline, signal+"\n")
+		if stopped, err = true, errors.Join(err, lifeline.Close(), server.Wait()); err != nil || !ready {
 			t.Errorf("postgres: %v\n%s", err, &log)
 		}
-	})
+	}
+	t.Cleanup(func() { stop("QUIT") })
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	for !ready {
@@ -140,4 +176,5 @@ func serve(t program.T, server *exec.Cmd, address string) {
 			time.Sleep(20 * time.Millisecond)
 		}
 	}
+	return stop
 }

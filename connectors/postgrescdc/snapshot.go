@@ -1,0 +1,89 @@
+package postgrescdc
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/jackc/pglogrepl"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/internal/pgdial"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
+func (u *upstream) Snapshot(
+	ctx context.Context, captured connectors.Captured, followed bool, emit func(connectors.Row) error,
+) (place connectors.Place, _ error) {
+	var t table
+	if err := u.use(ctx, func(conn *pgx.Conn) (err error) {
+		if t, err = findTable(ctx, conn, captured.Options); err != nil {
+			return err
+		}
+		shape, misfit := t.narrowed(captured)
+		if misfit != "" {
+			return pgerr.New(pgerr.InvalidTableDefinition, "%s", misfit)
+		}
+		if place.State, err = json.Marshal(shape); err != nil || !followed {
+			return err
+		}
+		return u.exclusively(ctx, conn, func() error { return u.enlist(ctx, conn, t) })
+	}); err != nil {
+		return place, err
+	}
+	conn, err := u.replicate(ctx)
+	if err != nil {
+		return place, pgdial.Explain(err)
+	}
+	defer hangUp(conn)
+	if followed {
+		place.Mark, err = begin(ctx, conn)
+	}
+	if err == nil {
+		err = readRows(ctx, conn, t, captured.Columns, emit)
+	}
+	return place, pgdial.Explain(err)
+}
+
+// begin starts a transaction that sees those that have committed by some point in the log, and returns that.
+func begin(ctx context.Context, conn *pgconn.PgConn) (connectors.Mark, error) {
+	if err := conn.Exec(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY").Close(); err != nil {
+		return 0, err
+	}
+	made, err := pglogrepl.CreateReplicationSlot(ctx, conn, "millrace_snapshot_"+strings.ToLower(rand.Text()), "pgoutput",
+		pglogrepl.CreateReplicationSlotOptions{Temporary: true, SnapshotAction: "USE_SNAPSHOT"})
+	if err != nil {
+		return 0, err
+	}
+	point, err := pglogrepl.ParseLSN(made.ConsistentPoint)
+	// The transaction keeps the snapshot, and a server has only so many slots.
+	return connectors.Mark(point), cmp.Or(err, conn.Exec(ctx, "DROP_REPLICATION_SLOT "+made.SlotName).Close())
+}
+
+func readRows(ctx context.Context, conn *pgconn.PgConn, t table, columns []string, emit func(connectors.Row) error) error {
+	quoted, only := make([]string, len(columns)), "ONLY"
+	for i, name := range columns {
+		quoted[i] = pgx.Identifier{name}.Sanitize()
+	}
+	if t.partitioned {
+		only = ""
+	}
+	results := conn.Exec(ctx, fmt.Sprintf("SELECT %s FROM %s %s", strings.Join(quoted, ", "), only, t.name))
+	for results.NextResult() {
+		for rows := results.ResultReader(); rows.NextRow(); {
+			row := make(connectors.Row, len(columns))
+			for i, text := range rows.Values() {
+				row[i] = connectors.Value{Text: string(text), Null: text == nil}
+			}
+			if err := emit(row); err != nil {
+				return err
+			}
+		}
+	}
+	return results.Close()
+}
