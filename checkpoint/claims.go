@@ -7,9 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/millrace-db/millrace/exec"
-
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/exec/relation"
 	"github.com/millrace-db/millrace/internal/fault"

@@ -16,8 +16,8 @@ type Upstream interface {
 	// Snapshot emits a table's rows as of one moment, and returns that as a place in the log. If the table is to be
 	// followed, it first has upstream keep the log from there on.
 	Snapshot(ctx context.Context, table Captured, followed bool, emit func(Row) error) (Place, error)
-	// Follow reads the log from the earliest place of the tables, of which there may be none, until it fails or the context
-	// ends. Its first call of Commit says that it has connected.
+	// Follow reads the log from the earliest place of the tables, of which there may be none, until it fails, the context
+	// ends or no table can go on. Its first call of Commit says that it has connected.
 	Follow(ctx context.Context, tables []Captured, to Follower) error
 	// Survey says where the log ends now. If asked to insist, that is beyond every transaction that has committed.
 	Survey(ctx context.Context, tables []Captured, insist bool) (Survey, error)

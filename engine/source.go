@@ -3,8 +3,6 @@ package engine
 import (
 	"slices"
 
-	"github.com/millrace-db/millrace/sql/types"
-
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/encodings"
@@ -14,6 +12,7 @@ import (
 	"github.com/millrace-db/millrace/exec/source"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/types"
 )
 
 func (p *planning) defineSource(stmt *parser.CreateSource, o *catalog.Object) error {

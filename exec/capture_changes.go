@@ -4,12 +4,11 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/millrace-db/millrace/exec/source"
-
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/capture"
 	"github.com/millrace-db/millrace/exec/relation"
+	"github.com/millrace-db/millrace/exec/source"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/codec"
 	"github.com/millrace-db/millrace/storage"

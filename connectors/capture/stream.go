@@ -178,7 +178,7 @@ func (s *Stream) follow(upstream connectors.Upstream) {
 		}
 		s.offer()
 		s.mu.Unlock()
-		s.rest(s.Backoff(to.connected), s.retry)
+		s.rest(s.Backoff(to.connected && err != nil), s.retry)
 	}
 }
 
@@ -219,7 +219,8 @@ func (s *Stream) halt(stops map[int]string, positions []int) {
 }
 
 func (s *Stream) answer() {
-	if s.aimed > s.next.Synced && s.read >= s.target && s.followErr == nil {
+	runs := func(p connectors.Place) bool { return p.Stopped == "" }
+	if s.aimed > s.next.Synced && (s.read >= s.target && s.followErr == nil || !slices.ContainsFunc(s.next.Places, runs)) {
 		s.next.Synced = s.aimed
 		s.offer()
 	}

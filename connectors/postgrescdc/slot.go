@@ -8,11 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/millrace-db/millrace/connectors/internal/pgdial"
-
 	"github.com/jackc/pgx/v5"
 
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/internal/pgdial"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 

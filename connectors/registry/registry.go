@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/millrace-db/millrace/connectors/postgrescdc"
-
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/blackhole"
 	"github.com/millrace-db/millrace/connectors/datagen"
@@ -14,6 +12,7 @@ import (
 	"github.com/millrace-db/millrace/connectors/format/schemas"
 	"github.com/millrace-db/millrace/connectors/kafka"
 	"github.com/millrace-db/millrace/connectors/nexmark"
+	"github.com/millrace-db/millrace/connectors/postgrescdc"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 

@@ -20,18 +20,28 @@ func TestFind(t *testing.T) {
 	}
 }
 
-func TestSourceOptionsAreDocumented(t *testing.T) {
-	var page []byte
-	for _, name := range []string{"sources.md", "kafka.md"} {
-		text, err := os.ReadFile("../../docs/" + name)
-		if err != nil {
-			t.Fatal(err)
-		}
-		page = append(page, text...)
-	}
+// pages are those that describe each connector.
+var pages = map[string][]string{
+	"blackhole":    {"sinks.md"},
+	"datagen":      {"sources.md"},
+	"file":         {"sources.md", "sinks.md"},
+	"kafka":        {"kafka.md", "kafka-sink.md"},
+	"nexmark":      {"sources.md"},
+	"postgres-cdc": {"capture.md"},
+}
+
+func TestOptionsAreDocumented(t *testing.T) {
 	for _, spec := range specs {
-		for _, option := range slices.Concat(spec.SourceOptions, spec.ConnectionOptions) {
-			if name := strings.Replace(option.Name, "*", "COLUMN", 1); !strings.Contains(string(page), "`"+name+"`") {
+		var text []byte
+		for _, name := range pages[spec.Name] {
+			page, err := os.ReadFile("../../docs/" + name)
+			if err != nil {
+				t.Fatal(err)
+			}
+			text = append(text, page...)
+		}
+		for _, option := range slices.Concat(spec.SourceOptions, spec.SinkOptions, spec.ConnectionOptions) {
+			if name := strings.Replace(option.Name, "*", "COLUMN", 1); !strings.Contains(string(text), "`"+name+"`") {
 				t.Errorf("option %s of %s is not documented", name, spec.Name)
 			}
 		}

@@ -4,10 +4,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/millrace-db/millrace/connectors/capture"
-
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/capture"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/source"
 	"github.com/millrace-db/millrace/sql/types"

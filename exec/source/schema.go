@@ -5,10 +5,9 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/millrace-db/millrace/connectors/capture"
-
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/capture"
 	"github.com/millrace-db/millrace/connectors/encodings"
 	"github.com/millrace-db/millrace/connectors/registry"
 	"github.com/millrace-db/millrace/exec/endpoint"
