@@ -114,7 +114,7 @@ func checkOptions(o *catalog.Object) error {
 		return pgerr.New(pgerr.InvalidParameterValue, "option %q is required", root)
 	}
 	for name, value := range o.Connector.Options {
-		if declared(manifest, name).Path && value != "" && !filepath.IsAbs(value) {
+		if declared(manifest, name).Path && value != "" && !filepath.IsAbs(value) && !isInStore(value, o.Connector.Name) {
 			return connectors.InvalidOption(name, value, "A path that is kept in a secret must be absolute.")
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/encodings"
+	"github.com/millrace-db/millrace/connectors/file"
+	"github.com/millrace-db/millrace/connectors/objects"
 	"github.com/millrace-db/millrace/connectors/registry"
 	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/secrets"
@@ -105,7 +107,7 @@ func (n names) setOption(list optionList, option parser.Option) (shown string, e
 		}
 		put(&list.Secrets, name, secret.ID)
 	case entry.Path:
-		list.clear[name], err = absolute(option.Value, list.connects == registry.SchemaRegistry)
+		list.clear[name], err = absolute(option.Value, list.connects)
 	case entry.Secret || password != "":
 		if entry.Secret {
 			censored, password = secrets.Placeholder, option.Value
@@ -169,19 +171,27 @@ func (n names) connectionFor(list optionList, option parser.Option) (catalog.ID,
 }
 
 // absolute makes a path mean the same wherever the server is started next.
-func absolute(path string, mayBeURL bool) (string, error) {
-	isURL := strings.Contains(path, "://")
-	if _, password := secrets.HidePassword(path); isURL && (!mayBeURL || password != "") {
-		return "", pgerr.Unsupported("a URL as a path").Hintf("Give the path of a local file or folder.")
-	}
-	if isURL || path == "" {
+func absolute(path, connector string) (string, error) {
+	_, password := secrets.HidePassword(path)
+	switch isURL := strings.Contains(path, "://"); {
+	case path == "", password == "" && (isURL && connector == registry.SchemaRegistry || isInStore(path, connector)):
 		return path, nil
+	case isURL && connector == file.Connector.Name:
+		return "", pgerr.Unsupported("such a URL as a path").
+			Hintf("Give a local path, or one that begins with s3:// or hdfs:// and holds no password.")
+	case isURL:
+		return "", pgerr.Unsupported("a URL as a path").Hintf("Give the path of a local file or folder.")
 	}
 	full, err := filepath.Abs(path)
 	if strings.HasSuffix(path, "/") && !strings.HasSuffix(full, "/") {
 		full += "/"
 	}
 	return full, err
+}
+
+// isInStore reports whether a connector takes a path to be on S3 or HDFS.
+func isInStore(path, connector string) bool {
+	return connector == file.Connector.Name && objects.IsURL(path)
 }
 
 func optionValues(options []parser.Option) map[string]string {

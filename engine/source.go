@@ -117,7 +117,7 @@ func sourceSchema(o *catalog.Object) (*source.Schema, error) {
 }
 
 // trySource returns the anchor of a new, resolved source. If that cannot be read now it fails, or only warns if the
-// connector has no other side to refuse it, and so may merely be early.
+// connector reads a path or has no other side to refuse it, and so may merely be early.
 func (x *execution) trySource(o *catalog.Object) (anchor []byte, _ error) {
 	spec, err := endpoint.Spec(o)
 	if err != nil {
@@ -132,7 +132,7 @@ func (x *execution) trySource(o *catalog.Object) (anchor []byte, _ error) {
 	}
 	switch doubt := endpoint.Redact(o.Connector, schema.Check()); {
 	case doubt == nil:
-	case spec.CheckConnection != nil && !pgerr.Is(doubt, pgerr.Warning):
+	case spec.CheckConnection != nil && !declared(spec.SourceOptions, "path").Path && !pgerr.Is(doubt, pgerr.Warning):
 		return nil, doubt
 	case !x.engine.options.Bounded:
 		x.warn(pgerr.From(doubt).Hintf("The source will wait for it."))

@@ -17,7 +17,11 @@ import (
 //  4. The same name, holding other bytes: an error. To read on would give garbage, and to start again
 //     would give duplicates if the file was merely edited.
 //  5. Any other split has vanished, and any other file is new.
+//
+// An object that has given records skips step 3. Its store says that it is another version, which the ends of what was
+// read cannot disprove.
 type census struct {
+	files   finder
 	now     time.Time
 	byPath  map[string]entry
 	byInode map[inode]entry
@@ -29,11 +33,11 @@ type census struct {
 }
 
 func (s *scanner) takeCensus() error {
-	listed, err := s.pattern.list()
+	listed, err := s.files.list()
 	if err != nil {
 		return err
 	}
-	c := newCensus(listed)
+	c := newCensus(s.files, listed)
 	left := c.claimUnchanged(s.splits)
 	for _, step := range []func(*split) (bool, error){c.claimByInode, c.claimByName, c.checkReplaced} {
 		if left, err = unmatched(left, step); err != nil {
@@ -45,7 +49,7 @@ func (s *scanner) takeCensus() error {
 		c.vacated[f.path] = true
 		// While the whole folder is away, as when a disk is not mounted, nothing is known of its files.
 		expired := s.scope.Once || c.now.Sub(f.since) >= s.rememberFor
-		f.unreachable = !s.pattern.folderExists(f.firstPath)
+		f.unreachable = !s.files.folderExists(f.firstPath)
 		f.forgotten = f.until == nil && expired && !f.unreachable
 	}
 	if s.scope.Until != nil {
@@ -54,9 +58,9 @@ func (s *scanner) takeCensus() error {
 	return s.adopt(c, listed)
 }
 
-func newCensus(listed []entry) *census {
+func newCensus(files finder, listed []entry) *census {
 	c := &census{
-		now: time.Now(), byPath: make(map[string]entry, len(listed)), byInode: map[inode]entry{},
+		files: files, now: time.Now(), byPath: make(map[string]entry, len(listed)), byInode: map[inode]entry{},
 		searched: map[string]bool{}, claimed: make(map[inode]bool, len(listed)), vacated: map[string]bool{},
 	}
 	for _, e := range listed {
@@ -79,7 +83,7 @@ func unmatched(splits []*split, match func(*split) (bool, error)) (left []*split
 // unclaimedAt returns the file at a path, which need not match the pattern, if no split has it yet.
 func (c *census) unclaimedAt(path string) (e entry, found bool, err error) {
 	if e, found = c.byPath[path]; !found {
-		e, found, err = statEntry(path)
+		e, found, err = c.files.stat(path)
 	}
 	return e, found && !c.claimed[e.inode], err
 }
@@ -110,7 +114,7 @@ func (c *census) claimByInode(f *split) (bool, error) {
 	if err != nil || !found {
 		return false, err
 	}
-	like, err := compare(e, f.known().extent)
+	like, err := recognize(e, f.known().extent)
 	if err != nil || !like.whole || like.birth != f.birth && like.birth != 0 && f.birth != 0 {
 		return false, err
 	}
@@ -127,7 +131,7 @@ func (c *census) findInode(id inode, folder string) (entry, bool, error) {
 	}
 	if !c.searched[folder] {
 		c.searched[folder] = true
-		neighbours, err := listFolder(folder)
+		neighbours, err := c.files.neighbours(folder)
 		if err != nil {
 			return entry{}, false, err
 		}
@@ -143,7 +147,7 @@ func (c *census) findInode(id inode, folder string) (entry, bool, error) {
 
 func (c *census) claimByName(f *split) (bool, error) {
 	e, like, found, err := c.namesake(f)
-	if !found || !like.whole {
+	if !found || !like.whole || e.shelf != nil && f.known().offset > 0 {
 		return false, err
 	}
 	c.claim(f, e, like)
@@ -172,6 +176,12 @@ func (c *census) checkReplaced(f *split) (bool, error) {
 	e, like, found, err := c.namesake(f)
 	if !found || f.missing && !like.head {
 		return false, err
+	}
+	if e.shelf != nil {
+		return false, pgerr.New(pgerr.ObjectNotInPrerequisiteState, "object %q was overwritten", f.path).
+			Detailf("The source has read records of an earlier version.").
+			Hintf("Put that version back to go on, or move the object to a new name to have it read from its start. " +
+				"To mirror objects that are overwritten, use a table with mode = 'snapshot'.")
 	}
 	verb := "replaced by one with other content"
 	if e.inode == f.inode && like.birth == f.birth {
@@ -207,6 +217,14 @@ type likeness struct {
 	// head says that it begins alike, and whole that it also has the same bytes before the offset.
 	head, whole bool
 	birth       int64
+}
+
+// recognize is compare for a file with the inode that was read.
+func recognize(e entry, read extent) (likeness, error) {
+	if e.isImmutable() {
+		return likeness{head: true, whole: true}, nil
+	}
+	return compare(e, read)
 }
 
 func compare(e entry, read extent) (like likeness, err error) {

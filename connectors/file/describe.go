@@ -2,6 +2,7 @@ package file
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -23,7 +24,13 @@ func describe(c connectors.SourceConfig) (columns []types.Column, _ error) {
 		return nil, pgerr.New(pgerr.InvalidTableDefinition, "ENCODE %s needs a list of columns",
 			strings.ToUpper(encoding.Name)).Hintf("Declare the columns in parentheses after the name.")
 	}
-	file, err := firstFile(c.Options["path"])
+	where, err := parseSite(c.Options)
+	if err != nil {
+		return nil, err
+	}
+	finder := where.finder(context.Background())
+	defer finder.close()
+	file, err := firstFile(finder, where.pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -46,12 +53,8 @@ func describe(c connectors.SourceConfig) (columns []types.Column, _ error) {
 	return nil, pgerr.New(pgerr.BadCopyFileFormat, "could not find the columns of %q: %v", file.path, err)
 }
 
-func firstFile(path string) (entry, error) {
-	p, err := parsePattern(path)
-	if err != nil {
-		return entry{}, err
-	}
-	files, err := p.list()
+func firstFile(finder finder, p pattern) (entry, error) {
+	files, err := finder.list()
 	if err != nil {
 		return entry{}, err
 	}

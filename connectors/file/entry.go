@@ -20,7 +20,11 @@ type entry struct {
 	inode    inode
 	size     int64
 	modified int64 // Unix nanoseconds
+	object
 }
+
+// isImmutable reports whether the entry's inode vouches for all its bytes.
+func (e entry) isImmutable() bool { return e.shelf != nil && e.shelf.location.Immutable }
 
 func newEntry(path string, info fs.FileInfo) entry {
 	stat := info.Sys().(*syscall.Stat_t)
@@ -50,13 +54,18 @@ var errStale = errors.New("the file changed after it was listed")
 
 // openFile is an entry's file, open for reading.
 type openFile struct {
+	// File is nil for an object, which is remote instead.
 	*os.File
+	remote *entry
 	// unchanged says that nothing has been written since the listing.
 	unchanged bool
 }
 
 // open opens the very file that was listed, or fails with errStale.
 func (e entry) open() (openFile, error) {
+	if e.shelf != nil {
+		return openFile{remote: new(e), unchanged: true}, nil
+	}
 	f, err := os.Open(e.path)
 	if isAbsent(err) {
 		return openFile{}, errStale
@@ -78,6 +87,9 @@ func (e entry) open() (openFile, error) {
 
 // fill reads bytes that the listing showed to exist.
 func (f openFile) fill(buffer []byte, offset int64) error {
+	if f.remote != nil {
+		return f.remote.shelf.fill(*f.remote, buffer, offset)
+	}
 	_, err := f.ReadAt(buffer, offset)
 	if errors.Is(err, io.EOF) {
 		return errStale
@@ -87,4 +99,8 @@ func (f openFile) fill(buffer []byte, offset int64) error {
 	return nil
 }
 
-func (f openFile) release() { _ = f.Close() }
+func (f openFile) release() {
+	if f.File != nil {
+		_ = f.Close()
+	}
+}

@@ -68,6 +68,9 @@ func (p *pass) verify() error {
 	if failure := p.failure.Load(); failure != nil {
 		return *failure
 	}
+	if p.file.shelf != nil { // each read has checked
+		return nil
+	}
 	now, found, err := statEntry(p.file.path)
 	if err != nil || now == p.file {
 		return err
@@ -114,7 +117,7 @@ func (s *scanner) newPass(f *split) (p *pass, err error) {
 		return nil, err
 	}
 	// The file may have been rewritten since the census vouched for it.
-	if like, err := compare(f.seen, f.extent); err != nil || !like.whole {
+	if like, err := recognize(f.seen, f.extent); err != nil || !like.whole {
 		return nil, cmp.Or(err, errStale)
 	}
 	return p, nil

@@ -33,7 +33,9 @@ func parsePattern(text string) (pattern, error) {
 	return pattern(filepath.Clean(text)), nil
 }
 
-func isGlob(path string) bool { return strings.ContainsAny(path, `*?[\`) }
+const globCharacters = `*?[\`
+
+func isGlob(path string) bool { return strings.ContainsAny(path, globCharacters) }
 
 func isAbsent(err error) bool {
 	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
@@ -127,13 +129,18 @@ func matchingNames(folder, level string) ([]string, error) {
 		return nil, cannotRead(folder, err)
 	}
 	var names []string
-	wantsScratch := isScratch(level)
 	for _, child := range children {
-		if matched, _ := filepath.Match(level, child.Name()); matched && (wantsScratch || !isScratch(child.Name())) {
+		if matches(level, child.Name()) {
 			names = append(names, child.Name())
 		}
 	}
 	return names, nil
+}
+
+// matches passes over scratch files, unless the level of the pattern asks for them.
+func matches(level, name string) bool {
+	matched, _ := filepath.Match(level, name)
+	return matched && (!isScratch(name) || isScratch(level))
 }
 
 var (

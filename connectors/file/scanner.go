@@ -14,6 +14,7 @@ import (
 type scanner struct {
 	*source
 	scope connectors.Scope
+	files finder
 	// splits is nil until the first poll.
 	splits map[string]*split
 	// polled is when the last poll began.
@@ -58,7 +59,7 @@ func (s *scanner) start() (err error) {
 		s.splits, err = replayedSplits(s.scope.From, s.scope.Until)
 	default:
 		if s.scope.Once {
-			if err := s.pattern.check(); err != nil {
+			if err := s.files.check(); err != nil {
 				return err
 			}
 		}
@@ -165,4 +166,5 @@ func (s *scanner) Close() {
 	for len(s.passing) > 0 {
 		s.endPass(s.passing[0])
 	}
+	s.files.close()
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/encodings"
 	"github.com/millrace-db/millrace/connectors/format/encode"
+	"github.com/millrace-db/millrace/connectors/objects"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
@@ -25,7 +26,9 @@ var sinkOptions = []connectors.Option{
 	{Name: "path", Required: true, Path: true, Fixed: true, Doc: "The folder to write files into."},
 	{Name: "max_file_size", Default: "128MB", Fixed: true,
 		Doc: "The size at which a file is finished and the next begun."},
-	{Name: rolloverOption, Doc: "For Parquet and Avro, how long changes are gathered into one file."},
+	{Name: rolloverOption, Doc: "Where files appear whole, how long changes are gathered into one."},
+	{Name: partitionOption, Fixed: true, Doc: "The columns whose values name the folders of rows."},
+	{Name: maxOpenOption, Doc: "How many partitions may have an unfinished file at once."},
 }
 
 // sinkBufferSize is how many bytes of records are gathered for one write.
@@ -64,6 +67,17 @@ func newSink(config connectors.SinkConfig) (connectors.Sink, error) {
 	if err != nil {
 		return nil, err
 	}
+	location, err := objects.Locate(config.Options, "path")
+	if err != nil {
+		return nil, err
+	}
+	_, partitioned := config.Options[partitionOption]
+	if limit, given := config.Options[maxOpenOption]; given && !partitioned {
+		return nil, connectors.InvalidOption(maxOpenOption, limit, "It is for a sink with partition_by.")
+	}
+	if location != nil || partitioned {
+		return newStagedSink(config, location, encoding, int64(maxSize))
+	}
 	if encoding.NewFileWriter != nil {
 		return newWholeSink(config, encoding, int64(maxSize))
 	}
@@ -73,7 +87,7 @@ func newSink(config connectors.SinkConfig) (connectors.Sink, error) {
 	}
 	if interval, ok := config.Options[rolloverOption]; ok {
 		return nil, connectors.InvalidOption(rolloverOption, interval,
-			"It is for Parquet and Avro. A file of text grows until it has max_file_size.")
+			"It is for Parquet, Avro, partitions and object stores. A file of text grows until it has max_file_size.")
 	}
 	return &sink{encoder: encoder, series: newSeries(config, encoder.Extension), maxSize: int64(maxSize)}, nil
 }
@@ -175,7 +189,7 @@ func (s *sink) openFile() error {
 	if s.file, err = os.OpenFile(s.series.path(s.end.File), os.O_WRONLY|os.O_CREATE, 0o666); err != nil {
 		return err
 	}
-	return syncFolder(s.series.folder)
+	return objects.SyncFolder(s.series.folder)
 }
 
 // written returns how many bytes the current file has been given.

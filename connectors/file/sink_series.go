@@ -8,13 +8,13 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/objects"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -29,14 +29,17 @@ type series struct {
 }
 
 func newSeries(config connectors.SinkConfig, extension string) series {
-	// Lower case keeps two names from meaning one file where the file system ignores case.
-	stem := strings.Map(func(r rune) rune {
+	return series{config.Options["path"], stemOf(config.Name), extension, strconv.Quote(config.Identity)}
+}
+
+// stemOf is in lower case, to keep two names from meaning one file where the file system ignores case.
+func stemOf(sink string) string {
+	return strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return unicode.ToLower(r)
 		}
 		return '_'
-	}, config.Name)
-	return series{config.Options["path"], stem, extension, strconv.Quote(config.Identity)}
+	}, sink)
 }
 
 func (s series) path(number int) string {
@@ -64,7 +67,7 @@ func (s series) resume(state []byte, into any) error {
 
 // prepare makes the folder and proves that it can be written.
 func (s series) prepare() error {
-	if err := makeFolder(filepath.Clean(s.folder)); err != nil {
+	if err := objects.MakeFolder(filepath.Clean(s.folder)); err != nil {
 		return err
 	}
 	probe, err := os.CreateTemp(s.folder, ".probe")
@@ -156,7 +159,7 @@ func (s series) publish(end seal) error {
 	if err := os.Rename(s.draftPath(end.File), s.path(end.File)); err != nil {
 		return &fs.PathError{Op: "rename", Path: s.draftPath(end.File), Err: errors.Unwrap(err)}
 	}
-	return syncFolder(s.folder)
+	return objects.SyncFolder(s.folder)
 }
 
 func (s series) highestPresent() (int, error) {
@@ -188,31 +191,5 @@ func (s series) record(line string) error {
 	}
 	// The line end comes first, to close a line that a crash left torn.
 	_, err = ledger.WriteString("\n" + line)
-	return errors.Join(err, ledger.Sync(), ledger.Close(), syncFolder(s.folder))
-}
-
-// makeFolder is os.MkdirAll made durable.
-func makeFolder(path string) error {
-	parent := filepath.Dir(path)
-	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) || parent == path {
-		return os.MkdirAll(path, 0o777)
-	}
-	if err := makeFolder(parent); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(path, 0o777); err != nil {
-		return err
-	}
-	return syncFolder(parent)
-}
-
-func syncFolder(path string) error {
-	if runtime.GOOS == "windows" { // which journals folders and cannot sync one
-		return nil
-	}
-	folder, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
+	return errors.Join(err, ledger.Sync(), ledger.Close(), objects.SyncFolder(s.folder))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/format"
 	"github.com/millrace-db/millrace/connectors/format/encode"
+	"github.com/millrace-db/millrace/connectors/objects"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
@@ -160,12 +161,14 @@ func (s *wholeSink) writeSome(rows *batch.Batch, from int) (n int, err error) {
 	return n, nil
 }
 
-func (s *wholeSink) room() int64 {
-	room := s.maxSize - s.draft.length
-	if w, ok := s.writer.(interface{ Buffered() int }); ok {
-		room -= int64(w.Buffered())
+func (s *wholeSink) room() int64 { return s.maxSize - s.draft.length - buffered(s.writer) }
+
+// buffered returns how much a writer has yet to pass on.
+func buffered(writer format.FileWriter) int64 {
+	if w, ok := writer.(interface{ Buffered() int }); ok {
+		return int64(w.Buffered())
 	}
-	return room
+	return 0
 }
 
 func (s *wholeSink) begin() error {
@@ -186,7 +189,7 @@ func (s *wholeSink) finish() error {
 	if err := s.writer.End(); err != nil {
 		return err
 	}
-	if err := errors.Join(d.buffer.Flush(), d.file.Sync(), syncFolder(s.series.folder)); err != nil {
+	if err := errors.Join(d.buffer.Flush(), d.file.Sync(), objects.SyncFolder(s.series.folder)); err != nil {
 		return err
 	}
 	// A sealed file that is missing is taken for one that has been consumed.

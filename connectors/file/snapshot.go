@@ -53,7 +53,7 @@ func (m *mirror) Poll() ([]string, error) {
 		return nil, err
 	}
 	m.reader.polled = time.Now()
-	listed, err := m.reader.pattern.list()
+	listed, err := m.reader.files.list()
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +66,7 @@ func (m *mirror) Poll() ([]string, error) {
 	m.unrest = time.Time{}
 	for path, x := range m.exports {
 		if !present[path] {
-			m.note(x, entry{}, edition{}, !m.reader.pattern.folderExists(path))
+			m.note(x, entry{}, edition{}, !m.reader.files.folderExists(path))
 		} else if err := m.look(path, x); err != nil {
 			return nil, err
 		}
@@ -90,7 +90,7 @@ func (m *mirror) start() error {
 	case scope.Until != nil:
 		return pgerr.Unsupported("reading earlier snapshots of files")
 	case scope.Once:
-		if err := m.reader.pattern.check(); err != nil {
+		if err := m.reader.files.check(); err != nil {
 			return err
 		}
 	}
@@ -108,9 +108,9 @@ func (m *mirror) start() error {
 }
 
 func (m *mirror) look(path string, x *export) error {
-	file, found, err := statEdition(path)
+	file, found, err := m.reader.files.edition(path)
 	if err == nil {
-		m.note(x, file, found, found == edition{} && !m.reader.pattern.folderExists(path))
+		m.note(x, file, found, found == edition{} && !m.reader.files.folderExists(path))
 	}
 	return err
 }

@@ -1,8 +1,11 @@
 package file
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"io/fs"
+	"math"
 	"strings"
 	"time"
 
@@ -14,8 +17,8 @@ import (
 
 // source is a file source's definition. Its limits are fields so that tests can shrink them.
 type source struct {
-	pattern pattern
-	fields  []connectors.Field
+	site
+	fields []connectors.Field
 	// A source has a decoder and a charset, or else a container.
 	decoder   format.Decoder
 	charset   charset
@@ -38,16 +41,19 @@ type source struct {
 }
 
 func newSource(c connectors.SourceConfig) (connectors.Source, error) {
-	p, err := parsePattern(c.Options["path"])
+	p, err := parseSite(c.Options)
 	if err != nil {
 		return nil, err
 	}
 	s := &source{
-		pattern: p, fields: c.Fields,
+		site: p, fields: c.Fields,
 		chunkBytes: 512 << 10, maxRecordBytes: 64 << 20, stillFor: 2 * time.Second, rememberFor: time.Minute,
 		rejectEvery: time.Second, snapshots: c.Options["mode"] == "snapshot",
 		restFor: 250 * time.Millisecond, graceFor: time.Second, patience: 5 * time.Second,
 		formatHash: hashOptions(c.Format.Options),
+	}
+	if p.location != nil && p.location.Immutable {
+		s.stillFor = math.MinInt64 // an object is whole when it appears
 	}
 	if s.snapshots {
 		if err := checkSnapshotFields(c.Fields); err != nil {
@@ -96,11 +102,13 @@ func (s *source) firstRoute() route {
 }
 
 func (s *source) Check() error {
-	if err := s.pattern.check(); err != nil {
+	finder := s.finder(context.Background())
+	defer finder.close()
+	if err := finder.check(); err != nil {
 		return err
 	}
-	files, err := s.pattern.list()
-	if err == nil && len(files) == 0 && s.pattern.root() != string(s.pattern) {
+	files, err := finder.list()
+	if err == nil && len(files) == 0 && s.hasWildcards() {
 		// The glob may be misspelt, or its files may be yet to come.
 		return pgerr.New(pgerr.Warning, "no file matches %q", s.pattern)
 	}
@@ -108,11 +116,15 @@ func (s *source) Check() error {
 }
 
 func (s *source) Scan(scope connectors.Scope) connectors.Scanner {
-	reader := &scanner{source: s, scope: scope}
+	reader := &scanner{source: s, scope: scope, files: s.finder(cmp.Or(scope.Context, context.Background()))}
+	var scan connectors.Scanner = reader
 	if s.snapshots {
-		return &mirror{reader: reader}
+		scan = &mirror{reader: reader}
 	}
-	return reader
+	if remote, ok := reader.files.(*shelf); ok {
+		return &paced{Scanner: scan, shelf: remote}
+	}
+	return scan
 }
 
 // cannotRead turns a failed system call into the user's error.

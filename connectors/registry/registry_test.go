@@ -24,7 +24,7 @@ func TestFind(t *testing.T) {
 var pages = map[string][]string{
 	"blackhole":    {"sinks.md"},
 	"datagen":      {"sources.md"},
-	"file":         {"sources.md", "sinks.md"},
+	"file":         {"sources.md", "sinks.md", "object-stores.md"},
 	"kafka":        {"kafka.md", "kafka-sink.md"},
 	"nexmark":      {"sources.md"},
 	"postgres-cdc": {"capture.md"},

@@ -13,6 +13,7 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/encodings"
+	"github.com/millrace-db/millrace/connectors/objects"
 	"github.com/millrace-db/millrace/connectors/registry"
 	"github.com/millrace-db/millrace/secrets"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -59,12 +60,27 @@ func confine(options map[string]string, manifest []connectors.Option) error {
 		if !confined || !given || !option.Path || option.Name == connectors.RootOption {
 			continue
 		}
-		if !filepath.IsLocal(path) {
+		if !filepath.IsLocal(path) || objects.IsURL(path) {
 			return connectors.InvalidOption(option.Name, path, "Give a path within the connection's root, such as 'in/*.csv'.")
+		}
+		if objects.IsURL(root) {
+			path = plainly(path)
 		}
 		options[option.Name] = strings.TrimSuffix(root, "/") + "/" + path
 	}
 	return nil
+}
+
+// plainly spells a relative path without . and .., which mean nothing to an object store.
+func plainly(path string) string {
+	switch clean := filepath.Clean(path); {
+	case clean == ".":
+		return ""
+	case strings.HasSuffix(path, "/"):
+		return clean + "/"
+	default:
+		return clean
+	}
 }
 
 // pointToEncoding says where an option goes that was given to the connector, when it is the encoding's.
