@@ -24,6 +24,12 @@ type Spec struct {
 	Formatted bool
 	// Discards says that the sink delivers nothing, and so needs no change log and no NewSink.
 	Discards bool
+	// Envelope, which may be nil, says which one a sink that takes no format amounts to.
+	Envelope func(options map[string]string, appendOnly bool) (string, error)
+	// Fleeting says that the source cannot be read twice, and so must feed a table.
+	Fleeting bool
+	// Posted says that clients bring the rows to a table over HTTP, so that there is no NewSource.
+	Posted bool
 	// Describe, which may be nil, finds the columns of a source that declares none.
 	Describe func(SourceConfig) ([]types.Column, error)
 	// NewSource and NewSink check the definition and touch nothing outside.

@@ -45,6 +45,12 @@ func (p *planning) defineSink(stmt *parser.CreateSink, o *catalog.Object) (*phys
 	}
 	log := &physical.Log{AppendOnly: o.AppendOnly}
 	err = p.inClear(o, func(resolved *catalog.Object) error {
+		if spec.Envelope != nil {
+			if o.Connector.Envelope, err = spec.Envelope(resolved.Connector.Options, o.AppendOnly); err != nil {
+				return err
+			}
+			resolved.Connector.Envelope = o.Connector.Envelope
+		}
 		err := cmp.Or(checkSink(resolved), p.mayHoldUp(resolved))
 		log.Key, log.SkipSnapshot = resolved.Connector.Key, resolved.Connector.Options[endpoint.Snapshot] == "false"
 		return err
