@@ -92,6 +92,7 @@ type Object struct {
 	Routine     *Routine     `json:"routine,omitempty"`
 	Account     *Account     `json:"account,omitempty"`
 	Connector   *Connector   `json:"connector,omitempty"`
+	Webhook     *Webhook     `json:"webhook,omitempty"`
 	// Settings are those that the sessions of a role or a database start with.
 	Settings map[string]string `json:"settings,omitempty"`
 	// Feeds is the table whose own source this is. The source has the same name, but is not found by it.
@@ -151,6 +152,11 @@ type Connector struct {
 	Paused bool `json:"paused,omitempty"`
 	// After is the sink that must have delivered an epoch before this one does.
 	After ID `json:"after,omitempty"`
+}
+
+// Webhook opens an ordinary table to rows that are posted over HTTP.
+type Webhook struct {
+	Paused bool `json:"paused,omitempty"`
 }
 
 // Watermark says how far the event time of a source or table has come once a row has been seen.

@@ -28,6 +28,9 @@ func (x *execution) alter(stmt *parser.Alter) (string, error) {
 	if err := x.actor().NeedOwner(old); err != nil {
 		return "", err
 	}
+	if old.Webhook != nil {
+		return tag, x.alterWebhook(old, stmt)
+	}
 	if stmt.Added != nil {
 		return tag, x.extendSource(old, stmt)
 	}
@@ -62,7 +65,7 @@ func (x *execution) toAlter(stmt *parser.Alter) (*catalog.Object, error) {
 	switch {
 	case o == nil:
 		return nil, x.skipIfMissing(stmt.IfExists, stmt.Kind, err)
-	case x.isFixture(o) && stmt.Added != nil:
+	case x.isFixture(o) && stmt.Added != nil, o.Webhook != nil && (err == nil || stmt.Kind == parser.Source):
 		return o, nil
 	case o.Kind == catalog.Table && o.IsDerived() && (err == nil || stmt.Kind == parser.Source):
 		return x.catalog.Object(o.Inputs[0]), nil

@@ -20,8 +20,13 @@ func (p *planning) defineSource(stmt *parser.CreateSource, o *catalog.Object) er
 	if err != nil {
 		return err
 	}
-	if spec.NewSource == nil && spec.NewUpstream == nil {
-		return pgerr.Unsupported("a source with the connector %s", spec.Name).At(stmt.Name.Location)
+	switch refusal := pgerr.Unsupported("a source with the connector %s", spec.Name).At(stmt.Name.Location); {
+	case spec.Fleeting && o.Feeds == 0:
+		return refusal.Hintf("What it brings cannot be read twice, so write CREATE TABLE, which stores it.")
+	case spec.Posted:
+		return errWebhookForm.At(stmt.Name.Location)
+	case spec.NewSource == nil && spec.NewUpstream == nil:
+		return refusal
 	}
 	o.AppendOnly = true
 	if err := p.defineConnector(o, spec, stmt.Options, stmt.Format); err != nil {

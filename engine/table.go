@@ -26,6 +26,9 @@ func (p *planning) defineTable(stmt *parser.CreateTable, table *catalog.Object) 
 	if err := setTableOptions(table, optionValues(stmt.Options)); err != nil {
 		return nil, atOption(err, stmt.Options)
 	}
+	if stmt.Webhook {
+		table.Webhook = &catalog.Webhook{}
+	}
 	return physical.Table(table), nil
 }
 

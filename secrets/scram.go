@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"crypto/hmac"
 	"crypto/rand"
 	"encoding/base64"
 	"fmt"
@@ -35,14 +36,29 @@ func Verifies(verifier, password string) bool {
 	return ok && (verifier == password || verifier == verifierOf(password, []byte(stored.Salt)))
 }
 
-func verifierOf(password string, salt []byte) string {
+// Proves reports whether a client that sends a password knows the one behind a verifier. The verifier itself will not
+// do. To fail for want of a verifier takes as long as for a wrong password.
+func Proves(verifier, password string) bool {
+	stored, genuine := ParseVerifier(verifier)
+	if !genuine {
+		stored.KeyFactors = scram.KeyFactors{Salt: string(make([]byte, saltBytes)), Iters: scramIterations}
+	}
+	return hmac.Equal(credentialsOf(password, stored.KeyFactors).StoredKey, stored.StoredKey) && genuine
+}
+
+func credentialsOf(password string, factors scram.KeyFactors) scram.StoredCredentials {
 	client, err := scram.SHA256.NewClient("", password, "")
 	if err != nil {
 		// Clients too use the bytes as they are when SASLprep refuses them.
 		client, _ = scram.SHA256.NewClientUnprepped("", password, "") // it cannot fail
 	}
 	// It fails only on a salt or a key shorter than FIPS allows.
-	stored, _ := client.GetStoredCredentialsWithError(scram.KeyFactors{Salt: string(salt), Iters: scramIterations})
+	stored, _ := client.GetStoredCredentialsWithError(factors)
+	return stored
+}
+
+func verifierOf(password string, salt []byte) string {
+	stored := credentialsOf(password, scram.KeyFactors{Salt: string(salt), Iters: scramIterations})
 	text := base64.StdEncoding.EncodeToString
 	return fmt.Sprintf("SCRAM-SHA-256$%d:%s$%s:%s", scramIterations, text(salt), text(stored.StoredKey),
 		text(stored.ServerKey))

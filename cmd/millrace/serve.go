@@ -66,7 +66,7 @@ func newServer(flags *pflag.FlagSet, std streams) *server {
 	s.addFlags(flags)
 	s.clients.addFlags(flags)
 	addFlag(flags, &s.sqlAddress, parseAddress, "listen", "127.0.0.1:7432", "serve SQL clients on `HOST:PORT`")
-	addFlag(flags, &s.httpAddress, parseAddress, "http", "127.0.0.1:7480", "answer health checks on `HOST:PORT`")
+	addFlag(flags, &s.httpAddress, parseAddress, "http", "127.0.0.1:7480", "answer probes and webhooks on `HOST:PORT`")
 	s.httpFlag = flags.Lookup("http")
 	return s
 }
@@ -82,21 +82,22 @@ func (s *server) serve(ctx context.Context) error {
 		return err
 	}
 	web := console.New(s.Logger, func() bool { return s.ready.Load() && ctx.Err() == nil })
-	defer s.stopListening(web)
+	defer s.stopListening(web.Server)
 	// It has no flag, because a command line is there for all to read.
 	password := os.Getenv(environmentPrefix + "PASSWORD")
 	// Listening comes as early as is safe, so that a port in use is reported before any work, and early clients wait.
-	if err := s.listenIf(password != "" || s.isLocal(), web); err != nil {
+	if err := s.listenIf(password != "" || s.isLocal(), web.Server); err != nil {
 		return err
 	}
 	return s.use(func(e *engine.Engine) error {
 		defer s.Logger.Info("shutting down")
-		switch err := s.prepare(ctx, e, password, web); {
+		switch err := s.prepare(ctx, e, password, web.Server); {
 		case ctx.Err() != nil:
 			return nil
 		case err != nil:
 			return err
 		}
+		defer web.Admit(ctx, e, console.Policy{LocalOnly: door.RequireTLS})()
 		s.ready.Store(true)
 		s.Logger.Info("listening for SQL clients", "address", s.listener.Addr().String(), "version", version())
 		if !s.sqlAddress.IP.IsLoopback() && door.Certificate == nil {

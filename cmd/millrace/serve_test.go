@@ -139,11 +139,11 @@ func TestOnlyAChosenHTTPAddressMustBeFree(t *testing.T) {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	s := newServer(flags, streams{out: io.Discard, err: &log})
 	s.httpAddress = taken.Addr().(*net.TCPAddr)
-	check(t, s.startConsole(console.New(s.Logger, s.ready.Load)))
+	check(t, s.startConsole(console.New(s.Logger, s.ready.Load).Server))
 	contains(t, log.String(), "level=WARN")
 
 	check(t, flags.Set("http", taken.Addr().String()))
-	if err := s.startConsole(console.New(s.Logger, s.ready.Load)); !errors.Is(err, syscall.EADDRINUSE) {
+	if err := s.startConsole(console.New(s.Logger, s.ready.Load).Server); !errors.Is(err, syscall.EADDRINUSE) {
 		t.Errorf("got %v", err)
 	}
 }

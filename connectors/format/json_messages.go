@@ -41,6 +41,12 @@ func (d jsonMessages) Decode(messages []Message, wanted []bool) *Decoded {
 	if decoded := d.decodeInPlace(s, messages, wanted); decoded != nil {
 		return decoded
 	}
+	j, g := d.scanJoined(s, messages, wanted)
+	return j.finish(g.finish())
+}
+
+// scanJoined is the first pass over a copy of the messages.
+func (d jsonMessages) scanJoined(s *jsonScanner, messages []Message, wanted []bool) (*joined, *grid) {
 	j := joinValues(messages)
 	g := newGrid(j.data, d.fields, wanted)
 	for i := range messages {
@@ -53,7 +59,7 @@ func (d jsonMessages) Decode(messages []Message, wanted []bool) *Decoded {
 			s.judgeObject(g, start, end)
 		}
 	}
-	return j.finish(g.finish())
+	return j, g
 }
 
 // decodeInPlace spares the copy where the messages lie in one buffer and each is exactly one object. Otherwise it

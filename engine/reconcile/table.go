@@ -13,7 +13,7 @@ import (
 func (c change) table() error {
 	have, want := c.have, c.want
 	switch {
-	case have.IsDerived() != want.IsDerived():
+	case have.IsDerived() != want.IsDerived(), (have.Webhook == nil) != (want.Webhook == nil):
 		return c.cannot("it would gain or lose a connector")
 	case have.Retention != want.Retention || have.History != want.History:
 		return c.cannot("its retention or retain_history differs")

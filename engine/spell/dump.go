@@ -241,7 +241,7 @@ func (d *dumper) addFinishes(o *catalog.Object) {
 	if o.Kind == catalog.Table && o.IsDerived() {
 		connector = d.Catalog.Object(o.Inputs[0]).Connector
 	}
-	if connector != nil && connector.Paused {
+	if connector != nil && connector.Paused || o.Webhook != nil && o.Webhook.Paused {
 		d.add(alter + " PAUSE")
 	}
 }

@@ -41,6 +41,9 @@ func (c creator) table(o *catalog.Object) string {
 	option := func(name string, length types.Interval) {
 		options = append(options, name+" = "+parser.QuoteString(c.speller(o).value(expr.Literal(length))))
 	}
+	if o.Webhook != nil {
+		options = append(options, "connector = 'webhook'")
+	}
 	if o.Forgets() {
 		option("retention", o.Retention)
 	}

@@ -26,6 +26,8 @@ type CreateTable struct {
 	Options    []Option
 	// Source is set if the table has a connector. It then has the columns, the watermark and the options.
 	Source *CreateSource
+	// Webhook takes the place of Source, and of the option, for the connector that leaves the table an ordinary one.
+	Webhook bool
 }
 
 // CreateSource is CREATE SOURCE.

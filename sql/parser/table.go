@@ -2,6 +2,7 @@ package parser
 
 import (
 	"slices"
+	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -65,12 +66,23 @@ func (c *cursor) tableClauses(table *CreateTable) {
 	}
 	table.AppendOnly = table.AppendOnly || c.accept("APPEND ONLY")
 	connects := func(o Option) bool { return o.Name.Text == "connector" || o.Name.Text == "connection" }
-	if format := c.format(); format != nil || includes != nil || slices.ContainsFunc(table.Options, connects) {
+	switch format := c.format(); {
+	case slices.ContainsFunc(table.Options, namesWebhook) && includes == nil && (format == nil || isPlainJSON(format)):
+		table.Webhook, table.Options = true, slices.DeleteFunc(table.Options, namesWebhook)
+	case format != nil || includes != nil || slices.ContainsFunc(table.Options, connects):
 		table.Source = c.sourceOf(table)
 		table.Source.Includes, table.Source.Format = includes, format
 	}
 	c.refuse("ON COMMIT", "ON COMMIT")
 	c.refuse("TABLESPACE or USING", "TABLESPACE")
+}
+
+func namesWebhook(o Option) bool {
+	return o.Name.Text == "connector" && !o.Secret && strings.EqualFold(o.Value, "webhook")
+}
+
+func isPlainJSON(f *Format) bool {
+	return f.Envelope.Text == "plain" && f.Encoding.Text == "json" && len(f.Options) == 0
 }
 
 // sourceOf reads the definition of a table as that of the source which feeds it.
