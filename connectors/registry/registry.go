@@ -7,22 +7,30 @@ import (
 
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/blackhole"
+	"github.com/millrace-db/millrace/connectors/console"
 	"github.com/millrace-db/millrace/connectors/datagen"
 	"github.com/millrace-db/millrace/connectors/file"
 	"github.com/millrace-db/millrace/connectors/format/schemas"
 	"github.com/millrace-db/millrace/connectors/kafka"
 	"github.com/millrace-db/millrace/connectors/nexmark"
+	"github.com/millrace-db/millrace/connectors/postgres"
 	"github.com/millrace-db/millrace/connectors/postgrescdc"
+	"github.com/millrace-db/millrace/connectors/socket"
+	"github.com/millrace-db/millrace/connectors/webhook"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
 var specs = []*connectors.Spec{
 	&blackhole.Connector,
+	&console.Connector,
 	&datagen.Connector,
 	&file.Connector,
 	&kafka.Connector,
 	&nexmark.Connector,
+	&postgres.Connector,
 	&postgrescdc.Connector,
+	&socket.Connector,
+	&webhook.Connector,
 }
 
 // Find returns the connector with a name, in any case.

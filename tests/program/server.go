@@ -16,6 +16,7 @@ var Patience = time.Minute
 
 var (
 	listening = regexp.MustCompile(`listening for SQL clients.* address=(\S+)`)
+	answering = regexp.MustCompile(`answering health checks.* url=(\S+)`)
 	alarming  = regexp.MustCompile(`level=ERROR|DATA RACE|panic|fatal error`)
 	// Badger's collector reads one word while a write changes it, and either value will do.
 	harmless = regexp.MustCompile(`DATA RACE\n((?:.+\n)+\n)?.+\n.+badger/v4\.\(\*DB\)\.MaxVersion`)
@@ -25,8 +26,8 @@ var (
 type Server struct {
 	t       T
 	command *exec.Cmd
-	// address is set once ready is closed. The log and the process's state are complete once exited is.
-	address       string
+	// The addresses are set once ready is closed. The log and the process's state are complete once exited is.
+	address, web  string
 	log           strings.Builder
 	ready, exited chan struct{}
 	// Alarming is what fails the test if it is in the log.
@@ -102,6 +103,9 @@ func (s *Server) URL() string {
 	return "postgres://millrace@" + s.address + "/millrace?sslmode=disable"
 }
 
+// HTTP returns the root of the HTTP door of a server that is ready.
+func (s *Server) HTTP() string { return s.web }
+
 // PID returns the id of the server's process.
 func (s *Server) PID() int { return s.command.Process.Pid }
 
@@ -111,6 +115,9 @@ func (s *Server) watch(log *bufio.Reader) {
 		s.log.WriteString(line)
 		if err != nil {
 			break
+		}
+		if match := answering.FindStringSubmatch(line); match != nil {
+			s.web = match[1]
 		}
 		if match := listening.FindStringSubmatch(line); match != nil {
 			s.address = match[1]
