@@ -27,6 +27,10 @@ func (p *planning) defineTable(stmt *parser.CreateTable, table *catalog.Object) 
 		return nil, atOption(err, stmt.Options)
 	}
 	if stmt.Webhook {
+		if len(table.Visible()) == 0 {
+			return nil, pgerr.New(pgerr.InvalidTableDefinition, "a webhook table needs a list of columns").
+				At(stmt.Definition.Relation.Location)
+		}
 		table.Webhook = &catalog.Webhook{}
 	}
 	return physical.Table(table), nil

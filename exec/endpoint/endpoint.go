@@ -179,7 +179,9 @@ func Manifest(o *catalog.Object) ([]connectors.Option, error) {
 	case err != nil:
 		return nil, err
 	case o.Kind == catalog.Source:
-		return slices.Concat(spec.SourceOptions, spec.ConnectionOptions, sourceOptions), nil
+		// To stop before a run of bad records keeps them only if they can be read again.
+		isMoot := func(option connectors.Option) bool { return spec.Fleeting && option.Name == MaxFailures }
+		return slices.DeleteFunc(slices.Concat(spec.SourceOptions, spec.ConnectionOptions, sourceOptions), isMoot), nil
 	case o.Kind == catalog.Sink:
 		return slices.Concat(spec.SinkOptions, spec.ConnectionOptions, sinkOptions), nil
 	}

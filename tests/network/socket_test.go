@@ -55,7 +55,7 @@ func TestSocketTable(t *testing.T) {
 	server.Kill()
 	db = program.Serve(t, data).Connect()
 	db.Must("ALTER TABLE t RESUME")
-	say(t, accept(), "{\"n\": 5, \"m\": 6}\n")
+	say(t, accept(), strings.Repeat("nonsense\n", 1500)+"{\"n\": 5, \"m\": 6}\n")
 	db.Await("SELECT sum(n), sum(m) FROM t", "100012|6")
 }
 

@@ -110,6 +110,7 @@ func TestWebhookRows(t *testing.T) {
 		expectCode(db, sql, "0A000")
 	}
 	expectCode(db, "CREATE TABLE x (n int) WITH (connector = 'webhook', path = 'x')", "22023")
+	expectCode(db, "CREATE TABLE x WITH (connector = 'webhook')", "42P16")
 }
 
 func basic(user, password string) []string {
