@@ -45,7 +45,7 @@ func (l *loop) cut() error {
 	return nil
 }
 
-// write commits an epoch, and tells first those who wait for it and then the loop.
+// write commits an epoch, and tells those who wait for it and the loop.
 func (c *Clock) write(staged *storage.Epoch, e *epoch, outcome chan<- error) {
 	err := staged.Commit()
 	c.mu.Lock()
@@ -59,10 +59,14 @@ func (c *Clock) write(staged *storage.Epoch, e *epoch, outcome chan<- error) {
 		c.publish(e.change)
 	}
 	c.history.Committed()
-	if e.release(err); err != nil {
-		err = fmt.Errorf("%w: %w", errCommit, err)
+	if err == nil {
+		e.release(nil)
+		outcome <- nil
+		return
 	}
-	outcome <- err
+	// What they ask next must not meet the definitions of an epoch that is about to be undone.
+	outcome <- fmt.Errorf("%w: %w", errCommit, err)
+	e.release(err)
 }
 
 func (l *loop) awaitCommit() error {

@@ -74,7 +74,8 @@ type Dataflow struct {
 	suspect *catalog.Object
 	// suspended is set while neither sources nor the clock may change anything.
 	suspended bool
-	anyFrozen bool
+	// frozen says why each of the objects that have failed for good did.
+	frozen map[catalog.ID]error
 
 	// touched lists, by level, the tasks that have been sent rows in this step.
 	mu      sync.Mutex
@@ -87,7 +88,10 @@ type Dataflow struct {
 
 // NewDataflow returns a dataflow with nothing in it.
 func NewDataflow(c Config) *Dataflow {
-	return &Dataflow{Config: c, jobs: map[catalog.ID]*job{}, schemas: map[catalog.ID]*catalog.Object{}}
+	return &Dataflow{
+		Config: c, jobs: map[catalog.ID]*job{}, frozen: map[catalog.ID]error{},
+		schemas: map[catalog.ID]*catalog.Object{},
+	}
 }
 
 // Begin starts a step.

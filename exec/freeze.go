@@ -30,7 +30,7 @@ func (s staleLookup) Error() string { return "it looks rows up in what has faile
 
 // CheckLookups fails if that is so, since no difference could put the results right.
 func (d *Dataflow) CheckLookups(o *catalog.Object) error {
-	if !d.anyFrozen || o.Plan == nil {
+	if len(d.frozen) == 0 || o.Plan == nil {
 		return nil
 	}
 	root, err := physical.Decode(o.Plan)
@@ -59,6 +59,7 @@ func (d *Dataflow) watermarksOf(o *catalog.Object) map[int]int64 {
 
 // Freeze is Resume for an object that has failed. Only a table or view can be read, so nothing else is added.
 func (d *Dataflow) Freeze(o *catalog.Object, cause error) {
+	d.frozen[o.ID] = Blame(o, cause)
 	if o.Kind == catalog.Source {
 		d.Activity.note(o.ID, func(s *SourceStatus) { s.Err = cause })
 	} else if o.Kind == catalog.Table && o.IsDerived() {
@@ -75,8 +76,8 @@ func (d *Dataflow) Freeze(o *catalog.Object, cause error) {
 			j, planned = whole, true
 		}
 	}
-	d.anyFrozen, j.frozen, j.timeline = true, true, timeline{published: map[int]*frontier{}}
-	j.halt(Blame(o, cause))
+	j.frozen, j.timeline = true, timeline{published: map[int]*frontier{}}
+	j.halt(d.frozen[o.ID])
 	for column, reached := range d.watermarksOf(o) {
 		j.timeline.published[column] = &frontier{reached: reached}
 	}
@@ -85,10 +86,5 @@ func (d *Dataflow) Freeze(o *catalog.Object, cause error) {
 	}
 }
 
-// Frozen returns why a table or view takes no changes, or nil.
-func (d *Dataflow) Frozen(id catalog.ID) error {
-	if j := d.jobs[id]; j != nil && j.frozen {
-		return j.cause
-	}
-	return nil
-}
+// Frozen returns why an object takes no changes, or nil.
+func (d *Dataflow) Frozen(id catalog.ID) error { return d.frozen[id] }

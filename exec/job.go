@@ -157,7 +157,7 @@ func (j *job) connect(leaf *physical.Node, in *inlet) (level int, err error) {
 			return upstream.level, nil
 		}
 		if j.flow.feed(op.Relation) == nil && op.Relation != catalog.Rejections.ID {
-			return 0, catalog.Conflict("something that %s reads was dropped or stopped", j.object)
+			return 0, cmp.Or(j.flow.Frozen(op.Relation), catalog.Conflict("something that %s reads was dropped", j.object))
 		}
 	default:
 		j.writes = in

@@ -132,6 +132,7 @@ func errLost(o *catalog.Object) error {
 // Remove stops an object, if it is running. Any hidden job that still reads it fails.
 func (d *Dataflow) Remove(id catalog.ID) {
 	delete(d.schemas, id)
+	delete(d.frozen, id)
 	for _, j := range d.jobs {
 		if j.hidden && slices.Contains(j.object.Inputs, id) {
 			j.halt(catalog.Conflict("something that %s reads was dropped", j.object))

@@ -108,7 +108,7 @@ func TestCorruptDescriptor(t *testing.T) {
 
 func TestDiskFull(t *testing.T) {
 	var free atomic.Int64
-	free.Store(100 << 20)
+	free.Store(50 << 20) // and as much again in ballast
 	s := open(t, t.TempDir(), Options{FreeSpace: func() (int64, error) { return free.Load(), nil }})
 	piece := rows(table, 0, 10_000, 100)
 	wantCode(t, s.Stage(Changes{Pieces: []*Piece{piece}}).Commit(), pgerr.DiskFull)
