@@ -154,6 +154,7 @@ func Decode(stored []byte) (*Object, error) {
 	if err := json.Unmarshal(stored, o); err != nil {
 		return nil, fmt.Errorf("reading the catalog: %w", err)
 	}
+	o.Link()
 	return o, nil
 }
 

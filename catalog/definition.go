@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/millrace-db/millrace/sql/functions/external"
 	"github.com/millrace-db/millrace/sql/types"
 )
 
@@ -56,6 +57,31 @@ type Routine struct {
 	// Definer runs the body with the rights of the owner.
 	Definer bool `json:"definer,omitempty"`
 	Strict  bool `json:"strict,omitempty"`
+	// Code is nil if the body is SQL.
+	Code *external.Code `json:"code,omitempty"`
+}
+
+// IsAggregate reports whether the function is one.
+func (r *Routine) IsAggregate() bool { return r.Code != nil && r.Code.Aggregates }
+
+// Keyword returns the object's kind as CREATE and DROP spell it.
+func (o *Object) Keyword() string {
+	if o.Routine != nil && o.Routine.IsAggregate() {
+		return "AGGREGATE"
+	}
+	return strings.ToUpper(string(o.Kind))
+}
+
+// Link lets plans call a function whose body is not SQL, for as long as the object or a copy of it is held.
+func (o *Object) Link() {
+	if o.Routine == nil || o.Routine.Code == nil {
+		return
+	}
+	head := external.Head{Columns: o.Visible(), Set: o.Routine.Set, Strict: o.Routine.Strict}
+	for _, argument := range o.Routine.Arguments {
+		head.Args = append(head.Args, argument.Kind)
+	}
+	o.Routine.Code.Link(head)
 }
 
 // Argument is an argument of a function. An optional one has a default in the function's SQL.

@@ -93,7 +93,7 @@ func (x *execution) readyToRead(root *physical.Node) error {
 func (x *execution) freeze(ctx context.Context) *execution {
 	live, env := *x, *x.env
 	live.ctx, live.env, live.memory, live.now.Snapshot = ctx, &env, x.engine.queryMemory.Open(), x.now.Retain()
-	env.Session = sessionInfo{&live}
+	env.Session, env.Context = sessionInfo{&live}, ctx
 	frozen, session := live, *x.Session
 	session.block = &block{Txn: x.block.Freeze(), readOnly: true, began: x.block.began, isolation: x.block.isolation}
 	frozen.Session = &session

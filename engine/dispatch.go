@@ -132,7 +132,7 @@ func (p *planning) plan(node any) (plan, error) {
 		switch stmt.RemoveType {
 		case pg.ObjectType_OBJECT_SCHEMA:
 			return command(stmt, (*execution).dropSchemas), nil
-		case pg.ObjectType_OBJECT_FUNCTION:
+		case pg.ObjectType_OBJECT_FUNCTION, pg.ObjectType_OBJECT_AGGREGATE:
 			return command(stmt, (*execution).dropFunctions), nil
 		case pg.ObjectType_OBJECT_SEQUENCE:
 			return command(stmt, (*execution).dropSequences), nil

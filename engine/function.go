@@ -8,6 +8,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/planner/bind"
+	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -23,12 +24,18 @@ func (n names) Functions(name *pg.RangeVar) (found []*catalog.Object, _ error) {
 }
 
 func (x *execution) createFunction(stmt *pg.CreateFunctionStmt) (string, error) {
-	const tag = "CREATE FUNCTION"
+	tag := "CREATE FUNCTION"
+	if _, location := bind.TextOption(stmt, parser.AggregateOption); location >= 0 {
+		tag = "CREATE AGGREGATE"
+	}
 	f, err := x.newDefinition(tag, catalog.Function, bind.DottedName(stmt.Funcname, -1))
 	if err != nil {
 		return "", err
 	}
 	if err := x.planning(x.catalog, x.statement).FunctionHead(stmt, f); err != nil {
+		return "", err
+	}
+	if err := x.loadCode(stmt, f); err != nil {
 		return "", err
 	}
 	old := x.catalog.Namesake(f)
@@ -39,7 +46,7 @@ func (x *execution) createFunction(stmt *pg.CreateFunctionStmt) (string, error) 
 		return "", pgerr.New(pgerr.DuplicateFunction, "function %q already exists with same argument types", f.Name)
 	}
 	if err := keepsCallers(old, f); err != nil {
-		return "", err.Hintf("Use DROP FUNCTION %s%s first.", old.Name, old.Routine.Signature())
+		return "", err.Hintf("Use DROP %s %s%s first.", old.Keyword(), old.Name, old.Routine.Signature())
 	}
 	f.ID = old.ID
 	if err := x.planning(x.catalog, x.statement).FunctionBody(stmt, f); err != nil {
@@ -62,6 +69,9 @@ func (x *execution) addFunction(stmt *pg.CreateFunctionStmt, f *catalog.Object) 
 
 // keepsCallers refuses a replacement that some call of the old function would not suit.
 func keepsCallers(old, f *catalog.Object) *pgerr.Error {
+	if old.Routine.IsAggregate() != f.Routine.IsAggregate() {
+		return pgerr.New(pgerr.WrongObjectType, "cannot change routine kind")
+	}
 	if old.Routine.Set != f.Routine.Set || !slices.Equal(old.Visible(), f.Visible()) {
 		return pgerr.New(pgerr.InvalidFunctionDefinition, "cannot change return type of existing function")
 	}
@@ -78,16 +88,28 @@ func keepsCallers(old, f *catalog.Object) *pgerr.Error {
 
 func (x *execution) dropFunctions(stmt *pg.DropStmt) (string, error) {
 	var targets []*catalog.Object
+	aggregates := stmt.RemoveType == pg.ObjectType_OBJECT_AGGREGATE
 	for _, n := range stmt.Objects {
 		f, err := x.functionToDrop(n.GetObjectWithArgs(), stmt.MissingOk)
 		if err != nil {
 			return "", err
 		}
-		if f != nil {
+		switch {
+		case f == nil:
+		case aggregates && !f.Routine.IsAggregate():
+			return "", pgerr.New(pgerr.WrongObjectType, "%s is not an aggregate", f)
+		case !aggregates && f.Routine.IsAggregate():
+			return "", pgerr.New(pgerr.WrongObjectType, "%q is an aggregate function", f.Name).
+				Hintf("Use DROP AGGREGATE to drop aggregate functions.")
+		default:
 			targets = append(targets, f)
 		}
 	}
-	return x.drop(catalog.Function, targets, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
+	tag, err := x.drop(catalog.Function, targets, stmt.Behavior == pg.DropBehavior_DROP_CASCADE)
+	if aggregates {
+		tag = "DROP AGGREGATE"
+	}
+	return tag, err
 }
 
 // functionToDrop returns nil if there is no such function and that is no error.

@@ -13,6 +13,7 @@ import (
 	"github.com/cockroachdb/datadriven"
 
 	"github.com/millrace-db/millrace/exec/wall"
+	"github.com/millrace-db/millrace/tests/guest"
 )
 
 // TestScripts runs the files in testdata, each with several numbers of workers, which must not matter.
@@ -24,6 +25,7 @@ import (
 //	finish as=NAME              wait for them
 //	write|append file=NAME      change a file
 //	remove file=NAME            delete a file
+//	build file=NAME             compile the Go package that the input names to WebAssembly
 //	read files=GLOB             show files
 //	restart [bounded] [manual]  close and open the store, with one more worker
 func TestScripts(t *testing.T) {
@@ -80,6 +82,8 @@ func (s *script) run(t *testing.T, d *datadriven.TestData) string {
 		if err := os.Remove(filepath.Join(s.dir, file)); err != nil {
 			t.Fatal(err)
 		}
+	case "build":
+		guest.Build(t, input, filepath.Join(s.dir, file))
 	case "read":
 		d.ScanArgs(t, "files", &file)
 		out = epochNumber.ReplaceAllString(s.read(t, file), `"epoch":N`)

@@ -232,6 +232,7 @@ func (s *Session) execute(
 	var cancel context.CancelFunc
 	x.ctx, cancel = s.withTimeout(ctx)
 	defer cancel()
+	x.env.Context = x.ctx
 	fault.Reach(fault.Statement, "")
 	return p.run(x)
 }

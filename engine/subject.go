@@ -10,16 +10,17 @@ import (
 )
 
 var kindsOfSubject = map[pg.ObjectType]catalog.Kind{
-	pg.ObjectType_OBJECT_TABLE:    catalog.Table,
-	pg.ObjectType_OBJECT_MATVIEW:  catalog.View,
-	pg.ObjectType_OBJECT_VIEW:     catalog.PlainView,
-	pg.ObjectType_OBJECT_INDEX:    catalog.Index,
-	pg.ObjectType_OBJECT_SEQUENCE: catalog.Sequence,
-	pg.ObjectType_OBJECT_FUNCTION: catalog.Function,
-	pg.ObjectType_OBJECT_TYPE:     catalog.Type,
-	pg.ObjectType_OBJECT_SCHEMA:   catalog.Schema,
-	pg.ObjectType_OBJECT_DATABASE: catalog.Database,
-	pg.ObjectType_OBJECT_ROLE:     catalog.Role,
+	pg.ObjectType_OBJECT_TABLE:     catalog.Table,
+	pg.ObjectType_OBJECT_MATVIEW:   catalog.View,
+	pg.ObjectType_OBJECT_VIEW:      catalog.PlainView,
+	pg.ObjectType_OBJECT_INDEX:     catalog.Index,
+	pg.ObjectType_OBJECT_SEQUENCE:  catalog.Sequence,
+	pg.ObjectType_OBJECT_FUNCTION:  catalog.Function,
+	pg.ObjectType_OBJECT_AGGREGATE: catalog.Function,
+	pg.ObjectType_OBJECT_TYPE:      catalog.Type,
+	pg.ObjectType_OBJECT_SCHEMA:    catalog.Schema,
+	pg.ObjectType_OBJECT_DATABASE:  catalog.Database,
+	pg.ObjectType_OBJECT_ROLE:      catalog.Role,
 }
 
 // subject is the object that an ALTER or a COMMENT is about.

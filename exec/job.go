@@ -2,6 +2,7 @@ package exec
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -59,6 +60,8 @@ type job struct {
 	halted atomic.Bool
 	once   sync.Once
 	cause  error
+	// cancel, unless it is nil, ends the context of the job's functions.
+	cancel context.CancelFunc
 }
 
 // scan is a leaf that reads a relation.
@@ -92,6 +95,7 @@ func newJob(d *Dataflow, o *catalog.Object, hidden bool) (_ *job, err error) {
 		return nil, err
 	}
 	j.env.Clock = d.Clock.Now
+	j.env.Context, j.cancel = context.WithCancel(context.Background())
 	if o.Legacy != nil {
 		root.SpareLegacy(o.Legacy)
 	}
@@ -216,6 +220,9 @@ func (j *job) halt(cause error) {
 	j.once.Do(func() {
 		j.cause = cause
 		j.halted.Store(true)
+		if j.cancel != nil {
+			j.cancel()
+		}
 	})
 }
 

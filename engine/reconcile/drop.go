@@ -76,7 +76,7 @@ func (r *reconciler) drop(reason string, targets ...*catalog.Object) error {
 		for _, each := range together {
 			names = append(names, version{each, now}.fullName())
 		}
-		sql := "DROP " + strings.ToUpper(string(o.Kind)) + " " + strings.Join(names, ", ")
+		sql := "DROP " + o.Keyword() + " " + strings.Join(names, ", ")
 		if err := r.take(nil, sql, Drop, reasons[o.ID], together...); err != nil {
 			return err
 		}

@@ -95,6 +95,10 @@ func bodyOf(sql string) (string, error) {
 		return strings.Compare(a.GetDefElem().Defname, b.GetDefElem().Defname)
 	})
 	for _, option := range stmt.Options {
+		switch option.GetDefElem().Defname {
+		case parser.EntryOption, parser.Base64Option, parser.LinkOption, parser.WithOption:
+			continue // What these come to is in the object.
+		}
 		if option.GetDefElem().Defname != "as" {
 			trees = append(trees, option)
 			continue

@@ -37,11 +37,9 @@ func (r *revision) windowed(call *pg.FuncCall) *pg.FuncCall {
 
 // callees returns the users' functions that a call can be of, going by all but the types of its arguments.
 func (r *revision) callees(call *pg.FuncCall) (found []*catalog.Object) {
-	if call.Over != nil || call.AggStar || call.AggDistinct || call.AggFilter != nil || call.AggOrder != nil {
-		return nil
-	}
+	aggregates := call.Over != nil || call.AggStar || call.AggDistinct || call.AggFilter != nil || call.AggOrder != nil
 	for _, use := range r.used(bind.DottedName(call.Funcname, call.Location), catalog.Function) {
-		if f := r.Catalog.Object(use.ID); takes(f, len(call.Args)) {
+		if f := r.Catalog.Object(use.ID); takes(f, len(call.Args)) && (!aggregates || f.Routine.IsAggregate()) {
 			found = append(found, f)
 		}
 	}
@@ -119,6 +117,12 @@ func (r *revision) pinArguments(call *pg.FuncCall) {
 		return
 	}
 	spans, _ := r.List(call.Location)
+	if call.AggDistinct {
+		spans[0].Start = r.Rest(r.After(spans[0].Start, "DISTINCT")).Start
+	}
+	if last := len(call.Args) - 1; call.AggOrder != nil {
+		spans[last] = r.Until(spans[last].Start, "ORDER BY")
+	}
 	for i, arg := range call.Args {
 		span, argument := spans[i], f.Routine.Arguments[i]
 		if named := arg.GetNamedArgExpr(); named != nil {

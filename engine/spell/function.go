@@ -37,6 +37,7 @@ func (p Printer) Routine(f *catalog.Object) (Routine, error) {
 		return routine, err
 	}
 	stmt := node.(*pg.CreateFunctionStmt)
+	routine.Volatility = usualVolatility(f)
 	routine.setOptions(stmt)
 	trees := []proto.Message{stmt.SqlBody}
 	for _, n := range stmt.Parameters {
@@ -44,6 +45,10 @@ func (p Printer) Routine(f *catalog.Object) (Routine, error) {
 	}
 	r := p.revise(f, f.SQL, trees...)
 	routine.Arguments = r.arguments(stmt)
+	if code := f.Routine.Code; code != nil {
+		routine.Body, routine.Quoted = code.Entry, true
+		return routine, r.err
+	}
 	if routine.Quoted {
 		statements, err := parser.Parse(routine.Body)
 		if err != nil || r.err != nil {
@@ -62,6 +67,14 @@ func (p Printer) Routine(f *catalog.Object) (Routine, error) {
 		routine.Body = "RETURN " + r.Text(r.Rest(r.After(head, "RETURN")))
 	}
 	return routine, r.err
+}
+
+// usualVolatility returns that of a function which declares none.
+func usualVolatility(f *catalog.Object) string {
+	if f.Routine.Code != nil {
+		return "immutable"
+	}
+	return "volatile"
 }
 
 func (r *Routine) setOptions(stmt *pg.CreateFunctionStmt) {
@@ -155,17 +168,20 @@ func (p Printer) Function(f *catalog.Object) (string, error) {
 
 func (p Printer) function(f *catalog.Object, name string) (string, error) {
 	r, err := p.Routine(f)
-	traits := when(r.Volatility != "volatile", " "+strings.ToUpper(r.Volatility)) +
+	traits := when(r.Volatility != usualVolatility(f), " "+strings.ToUpper(r.Volatility)) +
 		when(r.Parallel != "unsafe", " PARALLEL "+strings.ToUpper(r.Parallel)) +
 		when(f.Routine.Strict, " STRICT") + when(f.Routine.Definer, " SECURITY DEFINER") + when(r.Leakproof, " LEAKPROOF") +
 		when(r.Cost != "", " COST "+r.Cost) + when(r.Rows != "", " ROWS "+r.Rows)
-	if r.Quoted {
+	language := "sql"
+	if code := f.Routine.Code; code != nil {
+		language, r.Body = code.Language, codeClauses(code)
+	} else if r.Quoted {
 		tag := "$function"
 		for strings.Contains(r.Body, tag) {
 			tag += "x"
 		}
 		r.Body = "AS " + tag + "$" + r.Body + tag + "$"
 	}
-	return "FUNCTION " + name + "(" + r.Arguments + ")\n RETURNS " + p.Result(f) + "\n LANGUAGE sql\n" +
-		when(traits != "", traits+"\n") + r.Body, err
+	return f.Keyword() + " " + name + "(" + r.Arguments + ")\n RETURNS " + p.Result(f) + "\n LANGUAGE " + language +
+		"\n" + when(traits != "", traits+"\n") + r.Body, err
 }

@@ -58,10 +58,18 @@ func accessMethodRows(Subject) []row {
 	}
 }
 
+// PostgreSQL has no such languages, and gives these numbers to nothing.
+const (
+	wasmLanguage OID = 9001
+	goLanguage   OID = 9002
+)
+
 func languageRows(Subject) []row {
 	return []row{
 		{"oid": internalLanguage, "lanname": "internal", "lanowner": catalog.FirstSuperuser},
 		{"oid": sqlLanguage, "lanname": "sql", "lanowner": catalog.FirstSuperuser, "lanpltrusted": true},
+		{"oid": wasmLanguage, "lanname": "wasm", "lanowner": catalog.FirstSuperuser, "lanpltrusted": true},
+		{"oid": goLanguage, "lanname": "go", "lanowner": catalog.FirstSuperuser},
 	}
 }
 

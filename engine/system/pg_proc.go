@@ -7,6 +7,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/sql/functions"
+	"github.com/millrace-db/millrace/sql/functions/external"
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/types"
 )
@@ -88,6 +89,15 @@ func numberOr(text string, otherwise float32) float32 {
 	return otherwise
 }
 
+var languageOIDs = map[string]OID{"sql": sqlLanguage, external.Wasm: wasmLanguage, external.Go: goLanguage}
+
+func languageOf(f *catalog.Object) string {
+	if f.Routine.Code == nil {
+		return "sql"
+	}
+	return f.Routine.Code.Language
+}
+
 func procedureRows(s Subject) (rows []row) {
 	for _, p := range s.procedures() {
 		d := s.declarationOf(p)
@@ -98,7 +108,7 @@ func procedureRows(s Subject) (rows []row) {
 			"provolatile": d.volatility, "proparallel": d.parallel, "prosrc": d.source,
 		})
 		if o := p.Object; o != nil {
-			r["proowner"], r["prolang"], r["proacl"] = o.Owner, sqlLanguage, s.aclOf(o)
+			r["proowner"], r["prolang"], r["proacl"] = o.Owner, languageOIDs[languageOf(o)], s.aclOf(o)
 			first := slices.IndexFunc(o.Routine.Arguments, func(a catalog.Argument) bool { return a.Optional })
 			if first >= 0 {
 				r["pronargdefaults"] = len(p.Arguments) - first
@@ -135,8 +145,12 @@ func signatureRow(p Procedure) row {
 	return r
 }
 
-func aggregateRows(Subject) (rows []row) {
-	for _, p := range builtinProcedures().all {
+func aggregateRows(s Subject) (rows []row) {
+	all := slices.Clone(builtinProcedures().all)
+	for _, o := range s.objects(catalog.Function) {
+		all = append(all, procedureOf(o))
+	}
+	for _, p := range all {
 		if p.aggregates {
 			rows = append(rows, row{"aggfnoid": p.OID, "aggkind": "n", "aggfinalmodify": "r", "aggmfinalmodify": "r"})
 		}

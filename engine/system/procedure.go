@@ -65,6 +65,7 @@ func (p Procedure) Schema() OID {
 
 func procedureOf(o *catalog.Object) Procedure {
 	p := Procedure{OID: OIDOf(o), Name: o.Name, Object: o, result: o.Visible(), isSet: o.Routine.Set, doc: o.Comment}
+	p.aggregates = o.Routine.IsAggregate()
 	for _, argument := range o.Routine.Arguments {
 		p.Arguments = append(p.Arguments, argument.Kind)
 	}

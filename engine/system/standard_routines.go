@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 func (s Subject) routineNamed(p Procedure) row {
@@ -32,7 +33,9 @@ func routineRows(s Subject) (rows []row) {
 			"security_type": choose(declared.definer, "DEFINER", "INVOKER"), "as_locator": "NO", "is_udt_dependent": "NO",
 		})
 		if p.Object != nil {
-			if r["routine_body"], r["external_language"] = "SQL", "SQL"; s.Actor.Owns(p.Object) {
+			r["routine_body"] = choose(p.Object.Routine.Code == nil, "SQL", "EXTERNAL")
+			r["external_language"] = strings.ToUpper(languageOf(p.Object))
+			if s.Actor.Owns(p.Object) {
 				r["routine_definition"] = declared.source
 			}
 		}

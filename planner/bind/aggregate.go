@@ -13,7 +13,8 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-func (s *site) aggregateCall(name string, call *pg.FuncCall) (*expr.Expr, error) {
+// aggregateCall binds a call of f or, if that is nil, of a built-in.
+func (s *site) aggregateCall(name string, call *pg.FuncCall, f *functions.ResolvedAggregate) (*expr.Expr, error) {
 	if len(call.Args) == 0 && !call.AggStar && !call.AggWithinGroup {
 		return nil, pgerr.New(pgerr.WrongObjectType, "%s(*) must be used to call a parameterless aggregate function", name)
 	}
@@ -26,7 +27,7 @@ func (s *site) aggregateCall(name string, call *pg.FuncCall) (*expr.Expr, error)
 	if err != nil {
 		return nil, err
 	}
-	bound, err := s.resolveAggregate(name, args, order, call.AggWithinGroup)
+	bound, err := s.resolveAggregate(name, f, args, order, call.AggWithinGroup)
 	if err == nil && call.AggDistinct {
 		bound.Distinct, err = bound.Func.Extreme == aggregate.NotExtreme, checkDistinct(bound, args)
 	}
@@ -65,16 +66,18 @@ func (s *site) callOrder(clause []*pg.Node) ([]logical.CallKey, error) {
 	return keys, err
 }
 
-// resolveAggregate chooses the function and converts its arguments, which include the keys of WITHIN GROUP.
+// resolveAggregate chooses the function unless it is given, and converts its arguments and the keys of WITHIN GROUP.
 func (b *Binder) resolveAggregate(
-	name string, args []*expr.Expr, order []logical.CallKey, withinGroup bool,
-) (logical.Call, error) {
+	name string, f *functions.ResolvedAggregate, args []*expr.Expr, order []logical.CallKey, withinGroup bool,
+) (_ logical.Call, err error) {
 	if withinGroup {
 		for _, key := range order {
 			args = append(args, key.Expr)
 		}
 	}
-	f, err := functions.ResolveAggregate(name, kindsOf(args))
+	if f == nil {
+		f, err = functions.ResolveAggregate(name, kindsOf(args))
+	}
 	switch {
 	case err != nil:
 	case f.OrderedSet && !withinGroup:

@@ -31,15 +31,11 @@ func (s *site) functionCall(call *pg.FuncCall) (*expr.Expr, error) {
 	case call.AggWithinGroup && isWindowFunction(name):
 		return nil, pgerr.Unsupported("%s WITHIN GROUP", name)
 	case call.Over != nil || isWindowFunction(name):
-		return s.windowCall(name, call)
+		return s.windowCall(name, call, nil)
 	case functions.IsAggregate(name):
-		return s.aggregateCall(name, call)
-	case call.AggStar || call.AggDistinct || call.AggFilter != nil || call.AggOrder != nil:
-		return nil, pgerr.New(
-			pgerr.WrongObjectType,
-			"*, DISTINCT, ORDER BY or FILTER specified, but %s is not an aggregate function",
-			name,
-		)
+		return s.aggregateCall(name, call, nil)
+	case onlyForAggregates(call):
+		return nil, notAggregate(name)
 	case functions.IsSet(name):
 		return s.setCall(name, call)
 	}

@@ -38,12 +38,17 @@ func (b *Binder) FunctionHead(stmt *pg.CreateFunctionStmt, f *catalog.Object) er
 	switch {
 	case stmt.ReturnType == nil:
 		return invalidFunction("function result type must be specified")
-	case len(f.Columns) > 0:
-		return nil
+	case len(f.Columns) == 0:
+		kind, err := b.declaredKind(stmt.ReturnType)
+		if err != nil {
+			return err
+		}
+		f.Columns = []catalog.Column{{Column: types.Column{Type: kind.Type()}}}
 	}
-	kind, err := b.declaredKind(stmt.ReturnType)
-	f.Columns = []catalog.Column{{Column: types.Column{Type: kind.Type()}}}
-	return err
+	if parser.IsExternal(stmt) {
+		return externalHead(stmt, f)
+	}
+	return refuseOptions(stmt, "sql", parser.Base64Option, parser.LinkOption, parser.AggregateOption)
 }
 
 func functionOptions(stmt *pg.CreateFunctionStmt, routine *catalog.Routine) error {
@@ -54,9 +59,9 @@ func functionOptions(stmt *pg.CreateFunctionStmt, routine *catalog.Routine) erro
 		}
 		switch option.Defname {
 		case "language":
-			if language := option.Arg.GetString_().GetSval(); language != "sql" {
+			if language := option.Arg.GetString_().GetSval(); language != "sql" && !parser.IsExternal(stmt) {
 				return pgerr.Unsupported("the language %q", language).At(option.Location).
-					Hintf("Write the function in LANGUAGE sql.")
+					Hintf("Write the function in LANGUAGE sql or wasm.")
 			}
 		case "strict":
 			routine.Strict = option.Arg.GetBoolean().GetBoolval()
@@ -64,6 +69,8 @@ func functionOptions(stmt *pg.CreateFunctionStmt, routine *catalog.Routine) erro
 			routine.Definer = option.Arg.GetBoolean().GetBoolval()
 		case "as", "volatility", "parallel", "cost", "rows", "leakproof":
 			// The planner sees the body itself.
+		case parser.AggregateOption, parser.EntryOption, parser.Base64Option, parser.LinkOption, parser.WithOption:
+			// These are read once the types are known.
 		default:
 			return pgerr.Unsupported("a function with %s", strings.ToUpper(option.Defname)).At(option.Location)
 		}
@@ -170,7 +177,7 @@ func trialCall(f *catalog.Object) *invocation {
 
 // body binds a function's query for one call, with the columns converted to the declared types.
 func (b *Binder) body(stmt *pg.CreateFunctionStmt, call *invocation) (draft, error) {
-	if err := b.pass(stmt, call); err != nil {
+	if err := b.pass(stmt, call); err != nil || call.function.Routine.Code != nil {
 		return draft{}, err
 	}
 	b.inlining.call, call.firstName = call, RelationName(stmt.Funcname).Relname

@@ -110,10 +110,16 @@ func (s *site) definedCall(written *pg.FuncCall) (*expr.Expr, error) {
 	switch name := words(written.Funcname)[0]; {
 	case err != nil:
 		return nil, err
-	case call == nil && args != nil && !functions.IsAggregate(name) && !functions.IsSet(name):
-		return s.function(name, args...)
-	case call == nil:
+	case call == nil && (args == nil || onlyForAggregates(written)):
 		return nil, nil
+	case call == nil && (functions.IsAggregate(name) || functions.IsSet(name)):
+		return nil, nil
+	case call == nil:
+		return s.function(name, args...)
+	case isAggregate(call.function):
+		return s.externalAggregate(call, written)
+	case onlyForAggregates(written):
+		return nil, notAggregate(call.function.Name)
 	case call.function.Routine.Set:
 		return nil, pgerr.Unsupported("calling the set-returning %s anywhere but alone in FROM", call.function).
 			Hintf("Call it in FROM, where it can read the items before it.")
@@ -126,6 +132,9 @@ func (s *site) definedCall(written *pg.FuncCall) (*expr.Expr, error) {
 }
 
 func (b *Binder) scalarCall(call *invocation) (*expr.Expr, error) {
+	if call.function.Routine.Code != nil {
+		return b.externalScalar(call)
+	}
 	if len(b.subqueries) > maxSubqueries {
 		return nil, errTooManySubqueries
 	}
@@ -200,7 +209,7 @@ func reads(e *expr.Expr, column logical.Column) (count int) {
 // definedItem binds an item of FROM that is a call of a user's function, and reports whether it is one.
 func (s *site) definedItem(item *pg.RangeFunction, written *pg.FuncCall) (_ input, defined bool, _ error) {
 	call, _, err := s.resolveDefined(written)
-	if err != nil || call == nil {
+	if err != nil || call == nil || isAggregate(call.function) || onlyForAggregates(written) {
 		return input{}, false, at(err, written.GetLocation())
 	}
 	if item.Ordinality {
@@ -226,6 +235,9 @@ func (b *Binder) rowsOf(call *invocation) (relation, error) {
 			return relation{}, err
 		}
 		return b.project(draft{logical.Unit(), []target{{call.function.Name, value, -1}}})
+	}
+	if call.function.Routine.Code != nil {
+		return b.externalRows(call)
 	}
 	d, err := b.inline(call)
 	if err != nil {

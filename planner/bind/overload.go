@@ -25,12 +25,14 @@ type overload struct {
 // resolveDefined returns the invocation of a user's function that a call is. It returns nil if the call is
 // of a built-in, with the arguments if it had to bind them to tell.
 func (s *site) resolveDefined(call *pg.FuncCall) (*invocation, []*expr.Expr, error) {
-	if call == nil || call.Over != nil || call.AggStar || call.AggDistinct || call.AggFilter != nil ||
-		call.AggOrder != nil || call.FuncVariadic {
+	if call == nil || call.AggStar || call.AggWithinGroup || call.FuncVariadic {
 		return nil, nil, nil
 	}
 	name := DottedName(call.Funcname, call.Location)
 	defined, err := s.names.Functions(name)
+	if onlyForAggregates(call) && !slices.ContainsFunc(defined, isAggregate) {
+		return nil, nil, nil
+	}
 	if err != nil || defined == nil && (name.Schemaname == "" || name.Schemaname == "pg_catalog" || isOwnFunction(call)) {
 		return nil, nil, err
 	}

@@ -55,7 +55,8 @@ func isWindowFunction(name string) bool { return windowFunctions[name].result !=
 
 const windowArgument = "a window function's argument"
 
-func (s *site) windowCall(name string, call *pg.FuncCall) (*expr.Expr, error) {
+// windowCall binds a call of f or, if that is nil, of a built-in.
+func (s *site) windowCall(name string, call *pg.FuncCall, f *functions.ResolvedAggregate) (*expr.Expr, error) {
 	if err := s.checkWindowCall(name, call); err != nil {
 		return nil, err
 	}
@@ -67,7 +68,7 @@ func (s *site) windowCall(name string, call *pg.FuncCall) (*expr.Expr, error) {
 	if isWindowFunction(name) {
 		bound.WindowCall, err = s.windowFunctionCall(name, args)
 	} else {
-		bound.WindowCall, err = s.windowAggregateCall(name, args, call)
+		bound.WindowCall, err = s.windowAggregateCall(name, f, args, call)
 	}
 	if err != nil {
 		return nil, err
@@ -181,8 +182,10 @@ func isFixed(e *expr.Expr) bool {
 	return !e.ReadsRow() && !e.HasSubquery() && e.Volatility() != kernel.Volatile
 }
 
-func (s *site) windowAggregateCall(name string, args []*expr.Expr, call *pg.FuncCall) (logical.WindowCall, error) {
-	if !functions.IsAggregate(name) {
+func (s *site) windowAggregateCall(
+	name string, f *functions.ResolvedAggregate, args []*expr.Expr, call *pg.FuncCall,
+) (logical.WindowCall, error) {
+	if f == nil && !functions.IsAggregate(name) {
 		_, err := functions.ResolveFunc(name, kindsOf(args))
 		if err == nil || functions.IsSet(name) {
 			err = pgerr.New(pgerr.WrongObjectType,
@@ -190,7 +193,7 @@ func (s *site) windowAggregateCall(name string, args []*expr.Expr, call *pg.Func
 		}
 		return logical.WindowCall{}, err
 	}
-	a, err := s.resolveAggregate(name, args, nil, false)
+	a, err := s.resolveAggregate(name, f, args, nil, false)
 	if err != nil {
 		return logical.WindowCall{}, err
 	}
@@ -207,9 +210,9 @@ func (s *site) windowAggregateCall(name string, args []*expr.Expr, call *pg.Func
 }
 
 func (w *windowed) equal(other *windowed) bool {
-	return w.Name == other.Name && w.over.equal(other.over) && w.Frame.Equal(other.Frame) &&
-		slices.EqualFunc(w.Args, other.Args, (*expr.Expr).Equal) && w.Offset.Equal(other.Offset) &&
-		w.Filter.Equal(other.Filter)
+	return w.Name == other.Name && w.Aggregate == other.Aggregate && w.over.equal(other.over) &&
+		w.Frame.Equal(other.Frame) && slices.EqualFunc(w.Args, other.Args, (*expr.Expr).Equal) &&
+		w.Offset.Equal(other.Offset) && w.Filter.Equal(other.Filter)
 }
 
 // exprs returns the expressions that the calls and their windows read, for grouping to rewrite.

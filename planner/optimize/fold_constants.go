@@ -19,7 +19,8 @@ func foldConstants(q logical.Query, zone *time.Location) logical.Node {
 		if len(e.Args) == 0 || slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return arg.Op != expr.Constant }) {
 			return simplify(e)
 		}
-		if e.Volatility() != kernel.Immutable {
+		// A user's code may be slow, and planning cannot be cancelled.
+		if f := e.Function(); e.Volatility() != kernel.Immutable || f != nil && f.External {
 			return e
 		}
 		value, err := expr.Scalar(env, e)

@@ -130,6 +130,11 @@ func (c compiler) call(e *Expr, args []evaluator) (evaluator, error) {
 	if f == nil {
 		return nil, fmt.Errorf("the plan calls the unknown function %s", e.Func)
 	}
+	if f.Available != nil {
+		if err := f.Available(); err != nil {
+			return nil, err
+		}
+	}
 	c.growth.note(f)
 	site := kernel.Call{Env: &c.env.Env, Result: e.Type, Args: make([]types.Type, len(args))}
 	for i, arg := range e.Args {

@@ -68,6 +68,9 @@ type Resolved struct {
 	Volatility kernel.Volatility
 	// TestsMembership is set for an = ANY or <> ALL that comparing keys can answer.
 	TestsMembership bool
+	// External is set for a user's code. Available, unless it is nil, fails if the program lacks that.
+	External  bool
+	Available func() error
 }
 
 // ArgKind returns the kind to which argument i must be converted, or kernel.Any.
@@ -104,6 +107,9 @@ func Lookup(signature string) (*Resolved, bool) {
 	if r, ok := casts().bySignature[signature]; ok {
 		return r, true
 	}
+	if r := lookupLinked(signature).Scalar; r != nil {
+		return r, true
+	}
 	return lookupQuantified(signature)
 }
 
@@ -122,7 +128,11 @@ func IsAggregate(name string) bool { return aggregates().byName[name] != nil }
 
 // LookupAggregate returns the aggregate with a signature.
 func LookupAggregate(signature string) (*ResolvedAggregate, bool) {
-	return aggregates().lookup(signature)
+	if r, ok := aggregates().lookup(signature); ok {
+		return r, true
+	}
+	r := lookupLinked(signature).Aggregate
+	return r, r != nil
 }
 
 var scalars = sync.OnceValue(func() *index[*Resolved] {

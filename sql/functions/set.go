@@ -33,7 +33,13 @@ func ResolveSet(name string, args []types.Kind) (*ResolvedSet, error) {
 }
 
 // LookupSet returns the set-returning function with a signature.
-func LookupSet(signature string) (*ResolvedSet, bool) { return sets().lookup(signature) }
+func LookupSet(signature string) (*ResolvedSet, bool) {
+	if r, ok := sets().lookup(signature); ok {
+		return r, true
+	}
+	r := lookupLinked(signature).Set
+	return r, r != nil
+}
 
 var sets = sync.OnceValue(func() *index[*ResolvedSet] {
 	x := newIndex[*ResolvedSet]()

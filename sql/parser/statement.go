@@ -51,6 +51,8 @@ func (c *cursor) command() any {
 		return c.createSink(false)
 	case c.accept("CREATE OR REPLACE SINK"):
 		return c.createSink(true)
+	case c.atExternalFunction():
+		return c.externalFunction()
 	case c.accept("CREATE SECRET"):
 		return c.secret(false)
 	case c.at("GRANT", "REVOKE", "ALTER DEFAULT PRIVILEGES"):

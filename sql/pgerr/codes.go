@@ -58,6 +58,8 @@ const (
 	InvalidPassword               Code = "28P01"
 	DependentObjectsStillExist    Code = "2BP01"
 	InvalidCursorName             Code = "34000"
+	ExternalRoutineException      Code = "38000"
+	ExternalRoutineInvocation     Code = "39000"
 	InvalidSavepoint              Code = "3B001"
 	InvalidCatalogName            Code = "3D000"
 	InvalidSchemaName             Code = "3F000"

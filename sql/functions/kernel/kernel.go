@@ -5,6 +5,7 @@
 package kernel
 
 import (
+	"context"
 	"time"
 
 	"github.com/millrace-db/millrace/sql/batch"
@@ -65,7 +66,7 @@ type Call struct {
 	Result types.Type
 }
 
-// Env is what functions may know of the statement that runs them. A view sets only Zone and Clock.
+// Env is what functions may know of the statement that runs them. A view sets only Zone, Clock and Context.
 type Env struct {
 	Zone *time.Location
 	// TransactionTime and StatementTime are when each began.
@@ -73,6 +74,8 @@ type Env struct {
 	Session                        Session
 	// Clock gives microseconds since 1970. If it is nil, the system does.
 	Clock func() int64
+	// Context, unless it is nil, ends when the results are no longer wanted.
+	Context context.Context
 }
 
 // Now returns the time of day.
