@@ -35,6 +35,7 @@ var specs = []*connectors.Spec{
 
 // Find returns the connector with a name, in any case.
 func Find(name string) (*connectors.Spec, error) {
+	specs := all()
 	names := make([]string, len(specs))
 	for i, spec := range specs {
 		if strings.EqualFold(spec.Name, name) {
