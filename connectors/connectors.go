@@ -38,6 +38,8 @@ type Spec struct {
 	// NewUpstream takes the place of NewSource in a connector that captures tables. Those of one connection have one
 	// identity. It reads only the ConnectionOptions, and touches nothing outside.
 	NewUpstream func(identity string, options map[string]string) (Upstream, error)
+	// CaselessColumns says that a captured table may spell the names of upstream's columns in any case.
+	CaselessColumns bool
 }
 
 // RootOption is the folder of a connection, within which its users give their paths.

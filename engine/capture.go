@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/registry"
 	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/parser"
@@ -54,6 +56,9 @@ func (s *Session) withUpstreamColumns(stmt *parser.CreateSource, o *catalog.Obje
 	columns, key, err := describeUpstream(o)
 	if err != nil {
 		return stmt, err
+	}
+	if spec, _ := registry.Find(o.Connector.Name); spec.CaselessColumns { // describing has found it
+		respell(columns, key, stmt.Columns)
 	}
 	completed := new(*stmt)
 	if !declaresColumns(stmt) {
@@ -100,6 +105,22 @@ func describeUpstream(resolved *catalog.Object) ([]types.Column, []string, error
 	ctx, cancel := context.WithTimeout(context.Background(), describeTimeout)
 	defer cancel()
 	return upstream.Describe(ctx, resolved.Connector.Options)
+}
+
+// respell gives upstream's names the case in which they are declared.
+func respell(columns []types.Column, key []string, declared []parser.SourceColumn) {
+	spelling := map[string]string{}
+	for _, c := range declared {
+		if c.Generated == nil {
+			spelling[strings.ToLower(c.Name.Text)] = c.Name.Text
+		}
+	}
+	for i, c := range columns {
+		columns[i].Name = cmp.Or(spelling[strings.ToLower(c.Name)], c.Name)
+	}
+	for i, name := range key {
+		key[i] = cmp.Or(spelling[strings.ToLower(name)], name)
+	}
 }
 
 func hasColumn(columns []types.Column, name string) bool {
