@@ -12,6 +12,7 @@ import (
 	"github.com/millrace-db/millrace/connectors/file"
 	"github.com/millrace-db/millrace/connectors/format/schemas"
 	"github.com/millrace-db/millrace/connectors/kafka"
+	"github.com/millrace-db/millrace/connectors/mysqlcdc"
 	"github.com/millrace-db/millrace/connectors/nexmark"
 	"github.com/millrace-db/millrace/connectors/postgres"
 	"github.com/millrace-db/millrace/connectors/postgrescdc"
@@ -26,6 +27,7 @@ var specs = []*connectors.Spec{
 	&datagen.Connector,
 	&file.Connector,
 	&kafka.Connector,
+	&mysqlcdc.Connector,
 	&nexmark.Connector,
 	&postgres.Connector,
 	&postgrescdc.Connector,
