@@ -3,6 +3,7 @@ package file
 import (
 	"bufio"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/millrace-db/millrace/connectors"
@@ -23,7 +24,9 @@ type drafts struct {
 	newWriter func() (format.FileWriter, error)
 
 	ledger *ledger
-	sealed seal
+	sealed mark
+	// beyond is what is left of sealed.Beyond to pass over.
+	beyond map[string]int64
 	// open has a file for some partitions, the one last written at the end. staged lists those that are finished.
 	open   []*partFile
 	staged []stagedFile
@@ -43,10 +46,10 @@ type partFile struct {
 	// index is the file's place in drafts.named.
 	index int
 	// writer is nil for text.
-	writer format.FileWriter
-	buffer *bufio.Writer
-	length int64
-	draft  objects.Draft
+	writer          format.FileWriter
+	buffer          *bufio.Writer
+	length, records int64
+	draft           objects.Draft
 }
 
 func (d *drafts) chooseEncoding(config connectors.SinkConfig, encoding *format.Encoding) (err error) {
@@ -67,7 +70,8 @@ func (d *drafts) chooseEncoding(config connectors.SinkConfig, encoding *format.E
 	return err
 }
 
-func (d *drafts) reset(l *ledger, sealed seal) {
+func (d *drafts) reset(l *ledger, sealed mark) {
+	d.beyond = maps.Clone(sealed.Beyond)
 	d.ledger, d.sealed, d.open, d.staged, d.named, d.announced, d.begun = l, sealed, nil, nil, nil, 0, nil
 }
 
@@ -76,10 +80,14 @@ func (d *drafts) write(folder string, p piece) error {
 		return d.writeTable(folder, d.table.Rows(p.changes))
 	}
 	return d.text.Encode(p.epoch, p.changes, func(record []byte) error {
+		if d.pass(folder, 1) == 1 {
+			return nil
+		}
 		f, err := d.fileIn(folder)
 		if err != nil {
 			return err
 		}
+		f.records++
 		if _, err := f.Write(record); err != nil || f.room() > 0 {
 			return err
 		}
@@ -88,13 +96,14 @@ func (d *drafts) write(folder string, p piece) error {
 }
 
 func (d *drafts) writeTable(folder string, rows *batch.Batch) error {
-	for done := 0; done < rows.Len(); {
+	for done := d.pass(folder, rows.Len()); done < rows.Len(); {
 		f, err := d.fileIn(folder)
 		if err != nil {
 			return err
 		}
 		rowSize := int64(rows.Bytes()/rows.Len() + 1)
 		n := int(min(max(f.room()/rowSize, 1), int64(rows.Len()-done)))
+		f.records += int64(n)
 		if err = f.writer.Write(rows.Keep(batch.AllRows(rows.Len())[done : done+n])); err == nil && f.room() < rowSize {
 			err = d.finish(len(d.open) - 1)
 		}
@@ -103,6 +112,17 @@ func (d *drafts) writeTable(folder string, rows *batch.Batch) error {
 		}
 	}
 	return nil
+}
+
+// pass returns how many of a partition's next n records are in files already.
+func (d *drafts) pass(folder string, n int) int {
+	left := d.beyond[folder]
+	if left > int64(n) {
+		d.beyond[folder] -= int64(n)
+		return n
+	}
+	delete(d.beyond, folder)
+	return int(left)
 }
 
 // find returns where a partition's file is in open, or −1.
@@ -161,7 +181,7 @@ func (d *drafts) finish(i int) error {
 		return err
 	}
 	ticket, err := f.draft.Stage()
-	d.open, d.staged = slices.Delete(d.open, i, i+1), append(d.staged, stagedFile{f.path, ticket})
+	d.open, d.staged = slices.Delete(d.open, i, i+1), append(d.staged, stagedFile{f.path, f.records, ticket})
 	return err
 }
 
@@ -172,13 +192,13 @@ func (d *drafts) seal(at place) error {
 			return err
 		}
 	}
-	if len(d.staged) == 0 {
+	if len(d.staged) == 0 && maps.Equal(d.beyond, d.sealed.Beyond) {
 		return nil
 	}
 	// From here Close must leave the drafts alone, because a seal that fails may have been recorded nonetheless.
-	staged := d.staged
-	d.reset(d.ledger, seal{d.sealed.File + len(d.named), at})
-	return d.ledger.commit(d.sealed, staged)
+	before, staged := d.sealed, d.staged
+	d.reset(d.ledger, mark{seal{before.File + len(d.named), at}, d.beyond, before.Reached})
+	return d.ledger.commit(before, d.sealed, staged)
 }
 
 // Write implements io.Writer.

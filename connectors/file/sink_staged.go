@@ -40,12 +40,13 @@ const (
 // they reach, which is their commit, and then they are published. A store cannot append to a ledger that several sinks
 // share, so each has its own, and file names hold a mark of its identity.
 type stagedSink struct {
-	// location is nil for the server's disks.
-	location   *objects.Location
-	path       string
-	partitions *partitioner
-	patience   time.Duration
-	drafts     drafts
+	// path is as it was given, and folder the same within the destination, with a slash after it unless it is empty.
+	path, folder string
+	reach        func(context.Context) (objects.Destination, error)
+	tallies      bool
+	partitions   *partitioner
+	patience     time.Duration
+	drafts       drafts
 
 	ctx context.Context
 	// at is the last row that Write has been given.
@@ -64,7 +65,8 @@ type piece struct {
 func newStagedSink(
 	config connectors.SinkConfig, location *objects.Location, encoding *format.Encoding, maxSize int64,
 ) (connectors.Sink, error) {
-	s := &stagedSink{location: location, path: config.Options["path"]}
+	s := &stagedSink{path: config.Options["path"]}
+	s.locate(location)
 	if location != nil && location.Immutable && maxSize > objects.MaxSize {
 		return nil, connectors.InvalidOption("max_file_size", config.Options["max_file_size"], "On S3 the most is '64GiB'.")
 	}
@@ -92,24 +94,27 @@ func newStagedSink(
 func (s *stagedSink) Patience() time.Duration { return s.patience }
 
 // Recorded implements connectors.Recording.
-func (s *stagedSink) Recorded() uint64 { return s.drafts.sealed.Epoch }
+func (s *stagedSink) Recorded() uint64 { return max(s.drafts.sealed.Epoch, s.drafts.sealed.Reached) }
 
 // Shortfall implements connectors.Audited.
 func (s *stagedSink) Shortfall() (string, error) {
-	return s.drafts.ledger.shortfall(s.drafts.sealed), nil
+	return s.drafts.ledger.shortfall(s.drafts.sealed.seal), nil
 }
 
-func (s *stagedSink) reach(ctx context.Context) (_ objects.Destination, folder string, _ error) {
-	if s.location == nil {
-		return objects.Disk(), strings.TrimSuffix(s.path, "/") + "/", nil
+// locate takes nil for the server's disks.
+func (s *stagedSink) locate(location *objects.Location) {
+	if location == nil {
+		s.folder = strings.TrimSuffix(s.path, "/") + "/"
+		s.reach = func(context.Context) (objects.Destination, error) { return objects.Disk(), nil }
+		return
 	}
-	store, err := s.location.Open(ctx)
-	return store, objects.Join(s.location.Path, ""), err
+	s.folder, s.tallies = objects.Join(location.Path, ""), location.Immutable
+	s.reach = func(ctx context.Context) (objects.Destination, error) { return location.Open(ctx) }
 }
 
 // Open implements connectors.Sink. It leaves drafts alone, which may be those of a later copy of the data folder.
 func (s *stagedSink) Open(ctx context.Context, state []byte) error {
-	var sealed seal
+	var sealed mark
 	if state == nil {
 		if err := refuseFileName(s.path); err != nil {
 			return err
@@ -117,19 +122,22 @@ func (s *stagedSink) Open(ctx context.Context, state []byte) error {
 	} else if err := json.Unmarshal(state, &sealed); err != nil {
 		return pgerr.New(pgerr.DataCorrupted, "could not read the state of a file sink: %v", err)
 	}
-	to, folder, err := s.reach(ctx)
+	to, err := s.reach(ctx)
 	if err != nil {
 		return err
 	}
-	l := &ledger{to: to, folder: folder, name: "." + s.drafts.stem + ".ledger"}
-	if err = l.resume(sealed); err == nil && state == nil {
-		err = probe(to, folder+s.drafts.stem+".probe")
+	l := &ledger{to: to, folder: s.folder, name: "." + s.drafts.stem + ".ledger"}
+	if s.tallies {
+		l.tally = &tally{to: to, path: s.folder + "." + s.drafts.stem + ".tally"}
+	}
+	if err = l.resume(sealed.seal); err == nil && state == nil {
+		err = probe(to, s.folder+s.drafts.stem+".probe")
 	}
 	if err != nil {
 		to.Close()
 		return sinkError(err)
 	}
-	if l.page.Sealed.File > sealed.File {
+	if l.page.Sealed.File >= sealed.File {
 		sealed = l.page.Sealed
 	}
 	s.ctx, s.at, s.held, s.heldBytes = ctx, place{}, map[string][]piece{}, 0
@@ -237,7 +245,7 @@ func (s *stagedSink) Close() error {
 	// The sink's own context has ended if it is being dropped.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), abandonTimeout)
 	defer cancel()
-	to, _, err := s.reach(ctx)
+	to, err := s.reach(ctx)
 	if err != nil {
 		return err
 	}

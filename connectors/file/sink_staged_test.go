@@ -21,28 +21,35 @@ import (
 	"github.com/millrace-db/millrace/tests/s3"
 )
 
-// startStaged writes CSV of (n, part). It leaves any earlier sink as a kill would.
-func startStaged(t *testing.T, options map[string]string, state []byte) *stagedSink {
+// newStaged writes CSV of (n, part).
+func newStaged(t *testing.T, options map[string]string) *stagedSink {
 	t.Helper()
 	config := sinkConfig("", "a")
 	config.Options, config.Format.Options = options, map[string]string{"header": "false"}
 	config.Columns = append(config.Columns, types.Column{Name: "part", Type: types.Text.Type()})
 	s, err := newSink(config)
-	if err == nil {
-		err = s.Open(t.Context(), state)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
+	sinkRig{T: t}.must(err)
 	return s.(*stagedSink)
+}
+
+// startStaged leaves any earlier sink as a kill would.
+func startStaged(t *testing.T, options map[string]string, state []byte) *stagedSink {
+	t.Helper()
+	s := newStaged(t, options)
+	sinkRig{T: t}.must(s.Open(t.Context(), state))
+	return s
 }
 
 var errCrash = errors.New("crash")
 
-// fragile fails now and then just after a step has taken effect.
+// fragile fails now and then just after a step has taken effect, or has spoiled a draft.
 type fragile struct {
 	objects.Destination
 	random *rand.Rand
+	// spoiled has the fate of each draft that was to be published.
+	spoiled map[string]bool
+	// latest is the last file to have been published.
+	latest *string
 }
 
 func (f fragile) crash(err error) error {
@@ -53,7 +60,18 @@ func (f fragile) crash(err error) error {
 }
 
 func (f fragile) Publish(path, ticket string) error {
-	return f.crash(f.Destination.Publish(path, ticket))
+	spoiled, tried := f.spoiled[path]
+	if spoiled {
+		return objects.ErrSpoiled
+	}
+	if f.spoiled[path] = !tried && f.random.IntN(6) == 0; f.spoiled[path] {
+		return errCrash
+	}
+	err := f.Destination.Publish(path, ticket)
+	if err == nil {
+		*f.latest = path
+	}
+	return f.crash(err)
 }
 
 func (f fragile) Swap(path string, data []byte, had string) (string, error) {
@@ -66,17 +84,23 @@ func (f fragile) Draft(path string) (objects.Draft, error) {
 	return draft, f.crash(err)
 }
 
-// crashThrough delivers rows with crashes at every kind of step, while take consumes the files that appear.
-func crashThrough(t *testing.T, options map[string]string, take func() map[string]string) {
-	const rows, rowsPerEpoch = 60, 6
+// crashThrough delivers rows with crashes at every kind of step, while take consumes the files that appear. It
+// may spare the latest while the sink has not finished.
+func crashThrough(t *testing.T, options map[string]string, take func(latest string) map[string]string) {
+	const rows, rowsPerEpoch = 120, 6
 	options["max_file_size"], options[partitionOption], options[maxOpenOption] = "8", "part", "2"
 	random := rand.New(rand.NewPCG(5, 6))
-	var stored []byte
+	spoiled := map[string]bool{}
+	stored, latest := []byte("{}"), ""
 	var got []int
 	for storedAt := 0; storedAt < rows; {
-		s := startStaged(t, options, stored)
-		s.drafts.ledger.to = fragile{s.drafts.ledger.to, random}
-		var err error
+		s := newStaged(t, options)
+		to, err := s.reach(t.Context())
+		sinkRig{T: t}.must(err)
+		s.reach = func(context.Context) (objects.Destination, error) {
+			return fragile{to, random, spoiled, &latest}, nil
+		}
+		err = s.Open(t.Context(), stored)
 		for at := storedAt; err == nil && at < rows; {
 			epoch := at / rowsPerEpoch
 			var ns []int64
@@ -86,19 +110,22 @@ func crashThrough(t *testing.T, options map[string]string, take func() map[strin
 			}
 			switch err = s.Write(uint64(epoch+1), batch.New(len(ns), batch.Of(ns...), batch.Of(parts...))); {
 			case err != nil:
-			case at%rowsPerEpoch == 0:
+			case at == rows || at%rowsPerEpoch == 0 && random.IntN(2) == 0:
 				var state []byte
 				if state, err = s.Commit(); err == nil && random.IntN(2) == 0 {
 					stored, storedAt = state, at
 				}
-			case random.IntN(4) == 0:
+			case random.IntN(6) == 0:
 				err = s.seal()
 			}
 		}
 		if err != nil && !errors.Is(err, errCrash) {
 			t.Fatal(err)
 		}
-		for name, content := range take() {
+		if storedAt == rows {
+			latest = ""
+		}
+		for name, content := range take(latest) {
 			for line := range strings.Lines(content) {
 				var n, part int
 				if _, err := fmt.Sscanf(line, "%d,%d\n", &n, &part); err != nil || path.Dir(name) != fmt.Sprint("part=", part) {
@@ -115,7 +142,7 @@ func crashThrough(t *testing.T, options map[string]string, take func() map[strin
 
 func TestPartitionsOnDiskHoldEachRowOnce(t *testing.T) {
 	folder := t.TempDir()
-	crashThrough(t, map[string]string{"path": folder}, func() map[string]string {
+	crashThrough(t, map[string]string{"path": folder}, func(string) map[string]string {
 		taken := map[string]string{}
 		names, _ := fs.Glob(os.DirFS(folder), "*/*.csv")
 		for _, name := range names {
@@ -141,9 +168,12 @@ func TestSinkOnS3(t *testing.T) {
 		return options
 	}
 	t.Run("crashes", func(t *testing.T) {
-		crashThrough(t, server.Options("crashes/"), func() map[string]string {
+		crashThrough(t, server.Options("crashes/"), func(latest string) map[string]string {
 			taken := map[string]string{}
 			for _, key := range server.Keys("crashes/part=") {
+				if key == latest {
+					continue
+				}
 				taken[strings.TrimPrefix(key, "crashes/")] = server.Get(key)
 				server.Remove(key)
 			}

@@ -34,7 +34,8 @@ type Destination interface {
 	Swap(path string, data []byte, had string) (version string, err error)
 	// Draft begins an object.
 	Draft(path string) (Draft, error)
-	// Publish makes a staged draft visible. It fails with fs.ErrNotExist if that has been published or abandoned.
+	// Publish makes a staged draft visible. If the draft is gone, a file system fails with fs.ErrNotExist. S3, which can
+	// lose one, succeeds if the object is there and otherwise fails with ErrSpoiled.
 	Publish(path, ticket string) error
 	// Abandon removes any drafts for a path, whoever began them.
 	Abandon(path string) error
@@ -62,6 +63,9 @@ type Object struct {
 
 // ErrChanged says that an object is no longer the version that the caller knows.
 var ErrChanged = errors.New("the object has been changed or removed")
+
+// ErrSpoiled says that a staged draft is gone or damaged, and that its object does not exist.
+var ErrSpoiled = errors.New("the draft can no longer be published")
 
 // Join puts a name after a folder, which may be the empty one at the top.
 func Join(folder, name string) string {

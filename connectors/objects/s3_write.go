@@ -7,7 +7,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"io"
-	"io/fs"
 
 	"github.com/minio/minio-go/v7"
 )
@@ -133,10 +132,18 @@ func (s *s3Store) Publish(path, ticket string) error {
 	ctx, cancel := context.WithTimeout(s.ctx, transferTimeout)
 	defer cancel()
 	_, err := s.core.CompleteMultipartUpload(ctx, s.bucket, path, t.ID, parts, minio.PutObjectOptions{})
-	if hasCode(err, minio.NoSuchUpload) {
-		return fs.ErrNotExist
+	if !hasCode(err, minio.InvalidPart, minio.NoSuchUpload) {
+		return s.explain("publish", path, err)
 	}
-	return s.explain("publish", path, err)
+	// If the client goes away during a completion, MinIO can discard the parts or the whole upload and make no object.
+	// A look at the object waits for a completion that is still under way.
+	switch _, err := s.core.StatObject(ctx, s.bucket, path, minio.StatObjectOptions{}); {
+	case hasCode(err, minio.NoSuchKey):
+		return ErrSpoiled
+	case err != nil:
+		return s.explain("publish", path, err)
+	}
+	return s.Abandon(path)
 }
 
 // Abandon asks by the whole key, since MinIO lists uploads by no shorter prefix.
