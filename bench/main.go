@@ -37,7 +37,7 @@ type part struct {
 	run  func(*trial)
 }
 
-var suites = []suite{throughput, freshness, serving, memory, restart, disk, scale}
+var suites = []suite{throughput, freshness, serving, memory, restart, disk, scale, capture}
 
 // settings are the flags.
 type settings struct {
