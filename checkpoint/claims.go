@@ -25,8 +25,8 @@ const (
 var claimsOf = relation.Collection(catalog.Root, catalog.ClaimsSlot)
 
 // claims sees to it that no database goes on keeping its log for a table that is gone, which would fill its disk. An
-// identity is claimed, durably, before a snapshot can make a slot for it. The claim stands until nothing has that identity
-// and upstream has been told so, whatever crashes or is down in between.
+// identity is claimed, durably, before a snapshot can make a slot for it. The claim stands until nothing has that
+// identity and upstream has been told so, whatever crashes or is down in between.
 type claims struct {
 	*Clock
 	config exec.Config
@@ -168,7 +168,8 @@ func (cs *claims) releaseUnused(ctx context.Context, all bool) (some bool) {
 	now.Release()
 	for _, o := range claimed {
 		if err := cs.releaseIfUnused(ctx, o, all); err != nil && ctx.Err() == nil {
-			cs.config.Logger.Warn("upstream may still be keeping its log for a table that is gone", "table", o.Name, "error", err)
+			cs.config.Logger.Warn("upstream may still be keeping its log for a table that is gone",
+				"table", o.Name, "error", err)
 		}
 	}
 	return claimed != nil

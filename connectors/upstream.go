@@ -59,8 +59,8 @@ type Value struct {
 	Unchanged bool
 }
 
-// Change inserts a row if only New is set, deletes one if only Old is, and empties the table if neither is. If the table
-// has a key, Old needs only that, and an update that keeps the key can do without it.
+// Change inserts a row if only New is set, deletes one if only Old is, and empties the table if neither is. If the
+// table has a key, Old needs only that, and an update that keeps the key can do without it.
 type Change struct {
 	// Table is a position among those that Follow was given.
 	Table    int

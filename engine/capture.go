@@ -164,7 +164,8 @@ func (x *execution) resnapshot(old *catalog.Object, source catalog.Object) (err 
 	copy(table.Columns, committed.Columns)
 	table.KeyName = committed.KeyName
 	r := x.replacing()
-	r.change, r.draft = catalog.Change{Dropped: []*catalog.Object{old}, Added: []*catalog.Object{&source}}, r.draft.With(&source)
+	r.change = catalog.Change{Dropped: []*catalog.Object{old}, Added: []*catalog.Object{&source}}
+	r.draft = r.draft.With(&source)
 	r.rebuild(committed, &table)
 	return r.finish(committed)
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/millrace-db/millrace/storage"
 )
 
-// The feed of a captured table has a reader only until its snapshot is complete. From then on it is dealt its part of each
-// round of a stream, which it shares with the other tables of its connection. A round is dealt in one step, so no epoch
-// has half a transaction.
+// The feed of a captured table has a reader only until its snapshot is complete. From then on it is dealt its part of
+// each round of a stream, which it shares with the other tables of its connection. A round is dealt in one step, so no
+// epoch has half a transaction.
 //
 // Each table has its own place in the log, and skips what it has. So when one joins or leaves, the stream simply starts
 // again from the earliest. A new table is hidden until that has passed them all.
@@ -93,8 +93,8 @@ func (u *upstream) start(d *Dataflow) {
 	}
 }
 
-// durableMark returns the earliest committed place of some tables, of which those that have stopped need no more log. It
-// returns 0 while one has none, since its snapshot may be of any moment.
+// durableMark returns the earliest committed place of some tables, of which those that have stopped need no more log.
+// It returns 0 while one has none, since its snapshot may be of any moment.
 func durableMark(store *storage.Store, sources []catalog.ID, read connectors.Mark) connectors.Mark {
 	committed := store.Committed()
 	defer committed.Release()

@@ -46,7 +46,8 @@ type Round struct {
 	Lag, Retained int64
 }
 
-// Stream follows one log for several tables. It connects again whenever it fails. Its methods are safe for concurrent use.
+// Stream follows one log for several tables. It connects again whenever it fails. Its methods are safe for concurrent
+// use.
 type Stream struct {
 	StreamConfig
 	ctx  context.Context
@@ -172,7 +173,8 @@ func (s *Stream) follow(upstream connectors.Upstream) {
 		err = cmp.Or(context.Cause(ctx), err)
 		hangUp(nil)
 		s.mu.Lock()
-		// A connection that had been working may have been lost before the Sync, so only a fresh one answers with its failure.
+		// A connection that had been working may have been lost before the Sync, so only a fresh one answers with its
+		// failure.
 		if s.followErr = err; !to.connected {
 			s.next.Synced = max(s.next.Synced, asked)
 		}

@@ -1,7 +1,7 @@
 // Package postgrescdc captures PostgreSQL's tables: a snapshot, and then logical replication through pgoutput.
 //
-// An identity has one slot and one publication, both named after it. A snapshot is taken by a temporary slot of its own,
-// which says exactly where in the log it stands. A mark is an LSN.
+// An identity has one slot and one publication, both named after it. A snapshot is taken by a temporary slot of its
+// own, which says exactly where in the log it stands. A mark is an LSN.
 package postgrescdc
 
 import (

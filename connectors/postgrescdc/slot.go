@@ -111,7 +111,8 @@ func (u *upstream) dropSlot(ctx context.Context, conn *pgx.Conn) error {
 		_, err := conn.Exec(ctx, `SELECT CASE WHEN active THEN pg_terminate_backend(active_pid) END
 			FROM pg_replication_slots WHERE slot_name = $1`, u.slot)
 		if err == nil {
-			_, err = conn.Exec(ctx, "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = $1", u.slot)
+			_, err = conn.Exec(ctx,
+				"SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = $1", u.slot)
 		}
 		return err
 	})
@@ -140,7 +141,9 @@ func (u *upstream) Release(ctx context.Context) error {
 	})
 }
 
-func (u *upstream) Survey(ctx context.Context, tables []connectors.Captured, insist bool) (found connectors.Survey, _ error) {
+func (u *upstream) Survey(
+	ctx context.Context, tables []connectors.Captured, insist bool,
+) (found connectors.Survey, _ error) {
 	err := u.use(ctx, func(conn *pgx.Conn) error {
 		if insist {
 			// A commit that is waited for takes to the disk, and so to us, all those that were not.

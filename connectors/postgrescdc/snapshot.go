@@ -65,7 +65,9 @@ func begin(ctx context.Context, conn *pgconn.PgConn) (connectors.Mark, error) {
 	return connectors.Mark(point), cmp.Or(err, conn.Exec(ctx, "DROP_REPLICATION_SLOT "+made.SlotName).Close())
 }
 
-func readRows(ctx context.Context, conn *pgconn.PgConn, t table, columns []string, emit func(connectors.Row) error) error {
+func readRows(
+	ctx context.Context, conn *pgconn.PgConn, t table, columns []string, emit func(connectors.Row) error,
+) error {
 	quoted, only := make([]string, len(columns)), "ONLY"
 	for i, name := range columns {
 		quoted[i] = pgx.Identifier{name}.Sanitize()

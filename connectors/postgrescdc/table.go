@@ -54,8 +54,8 @@ func nameIn(options map[string]string) string {
 func checkServer(ctx context.Context, conn *pgx.Conn) error {
 	var version int
 	var logical bool
-	err := conn.QueryRow(ctx, `SELECT current_setting('server_version_num')::int, current_setting('wal_level') = 'logical'`).
-		Scan(&version, &logical)
+	err := conn.QueryRow(ctx,
+		"SELECT current_setting('server_version_num')::int, current_setting('wal_level') = 'logical'").Scan(&version, &logical)
 	switch {
 	case err != nil:
 		return err
@@ -68,7 +68,9 @@ func checkServer(ctx context.Context, conn *pgx.Conn) error {
 	return nil
 }
 
-func (u *upstream) Describe(ctx context.Context, options map[string]string) (columns []types.Column, _ []string, _ error) {
+func (u *upstream) Describe(
+	ctx context.Context, options map[string]string,
+) (columns []types.Column, _ []string, _ error) {
 	var t table
 	err := u.use(ctx, func(conn *pgx.Conn) (err error) {
 		if err = checkServer(ctx, conn); err == nil {

@@ -73,7 +73,8 @@ func StartLogical(t testing.TB, settings ...string) Server {
 		t.Skip(err)
 	}
 	port := freePort(t)
-	_, restart := start(t, port, append([]string{"--listen_addresses=127.0.0.1", "--wal_level=logical", "--fsync=off"}, settings...)...)
+	usual := []string{"--listen_addresses=127.0.0.1", "--wal_level=logical", "--fsync=off"}
+	_, restart := start(t, port, append(usual, settings...)...)
 	return Server{port, addressOf("127.0.0.1", port), restart}
 }
 

@@ -81,5 +81,6 @@ func Explain(err error) error {
 			return &pgerr.Error{Code: code, Message: "PostgreSQL says: " + sent.Message, Detail: sent.Detail, Hint: sent.Hint}
 		}
 	}
-	return pgerr.New(pgerr.ConnectionFailure, "cannot reach PostgreSQL: %s", strings.Join(strings.Fields(err.Error()), " "))
+	onOneLine := strings.Join(strings.Fields(err.Error()), " ")
+	return pgerr.New(pgerr.ConnectionFailure, "cannot reach PostgreSQL: %s", onOneLine)
 }
