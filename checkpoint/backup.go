@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"context"
+	"crypto/rand"
 	"io"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -57,12 +58,16 @@ func Restore(ctx context.Context, dir string, backup io.Reader) (r Restored, _ e
 func isolate(now Moment) (pieces []*storage.Piece, _ error) {
 	var pausing catalog.Change
 	for _, o := range now.Catalog.All() {
-		if o.Kind != catalog.Source && o.Kind != catalog.Sink {
+		if o.Connector == nil {
 			continue
 		}
 		paused := *o
-		paused.Connector = o.Connector.Clone()
-		paused.Connector.Paused = true
+		if paused.Connector = o.Connector.Clone(); o.Kind == catalog.Connection {
+			// Once its captured tables have gone, the next must not take the original's slot.
+			paused.Connector.Identity = rand.Text()
+		} else {
+			paused.Connector.Paused = true
+		}
 		pausing.Altered = append(pausing.Altered, catalog.Alteration{From: o, To: &paused})
 		if o.Kind == catalog.Sink {
 			mark, err := sink.MarkRestored(now.Snapshot, o.ID)

@@ -52,12 +52,12 @@ func startClaims(c *Clock, config exec.Config) *claims {
 
 func captures(o *catalog.Object) bool { return o.Kind == catalog.Source && o.Connector.Captures }
 
-// stake returns the piece that brings the claims of some sources up to date. One that is paused may be in a restored
-// copy, which must not release what its original uses.
+// stake returns the piece that brings the claims of some sources up to date. One that is paused and has none is in a
+// restored copy, which must not release what its original uses.
 func stake(base *storage.Snapshot, in *catalog.Catalog, sources []*catalog.Object) (*storage.Piece, error) {
 	draft := storage.NewDraft(claimsOf)
 	for _, o := range sources {
-		if !captures(o) || o.Connector.Paused {
+		if !captures(o) {
 			continue
 		}
 		detached := endpoint.Resolver{Catalog: in}.Detach(o).Connector
@@ -66,7 +66,8 @@ func stake(base *storage.Snapshot, in *catalog.Catalog, sources []*catalog.Objec
 			return nil, err
 		}
 		key := []byte(detached.Identity)
-		if stored, _, _ := base.Read(claimsOf).Get(key, len(key)); !bytes.Equal(stored, claim) {
+		stored, claimed, _ := base.Read(claimsOf).Get(key, len(key)) // one that cannot be read is made again
+		if (claimed || !o.Connector.Paused) && !bytes.Equal(stored, claim) {
 			draft.Put(key, len(key), claim)
 		}
 	}

@@ -79,7 +79,7 @@ type Transaction struct {
 // Follower takes a log.
 type Follower interface {
 	// Commit waits while too much has yet to be applied. A table that has the transaction already ignores its changes and
-	// its state. The rows must not change afterwards.
+	// its state. The follower takes the rows for its own.
 	Commit(Transaction) error
 	// Durable returns a mark before which the log will never be needed again, or 0.
 	Durable() Mark

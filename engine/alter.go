@@ -45,6 +45,9 @@ func (x *execution) alter(stmt *parser.Alter) (string, error) {
 		}
 		return tag, x.redefine(old, &o)
 	}
+	if err := x.checkOwnOptions(old, stmt.Options); err != nil {
+		return "", err
+	}
 	if slices.ContainsFunc(stmt.Options, func(option parser.Option) bool { return option.Object != nil }) {
 		o.Author = x.settings.Role
 	}

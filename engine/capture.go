@@ -35,7 +35,33 @@ func (p *planning) defineCapture(stmt *parser.CreateSource, spec *connectors.Spe
 		return nil
 	}
 	c.Identity = connection.Connector.Identity
-	for _, option := range stmt.Options {
+	isSibling := func(other *catalog.Object) bool {
+		return other.Kind == catalog.Source && other.Connector.Indirect.Connection == connection.ID &&
+			other.Connector.Captures
+	}
+	if sibling := p.catalog.Any(isSibling); sibling != nil {
+		c.Identity = sibling.Connector.Identity
+		if p.catalog.Any(func(other *catalog.Object) bool { return isSibling(other) && !other.Connector.Paused }) == nil {
+			return errCapturePaused(sibling)
+		}
+	}
+	return p.checkOwnOptions(o, stmt.Options)
+}
+
+// errCapturePaused keeps a restored copy, whose tables are paused, from its original's slot.
+func errCapturePaused(source *catalog.Object) error {
+	return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "cannot take a snapshot while table %s is paused", source.Name).
+		Hintf("Use ALTER TABLE ... RESUME first.")
+}
+
+// checkOwnOptions refuses to a captured table the options that are its connection's to give.
+func (n names) checkOwnOptions(o *catalog.Object, options []parser.Option) error {
+	connection := n.catalog.Object(o.Connector.Indirect.Connection)
+	spec, err := endpoint.Spec(o)
+	if err != nil || connection == nil || !o.Connector.Captures {
+		return err
+	}
+	for _, option := range options {
 		if declared(spec.ConnectionOptions, option.Name.Text).Name != "" {
 			return pgerr.New(pgerr.InvalidParameterValue, "option %q belongs in %s", option.Name.Text, connection).
 				At(option.Name.Location).Hintf("All the tables of a connection follow one log.")
@@ -47,11 +73,16 @@ func (p *planning) defineCapture(stmt *parser.CreateSource, spec *connectors.Spe
 // withUpstreamColumns completes a statement with the columns and the key of the table that it captures, or checks those
 // that it declares.
 func (s *Session) withUpstreamColumns(stmt *parser.CreateSource, o *catalog.Object) (*parser.CreateSource, error) {
-	if r := s.rehearsal(); s.checker() != nil || r != nil && r.replaces(o) {
-		if declaresColumns(stmt) {
-			return stmt, nil
-		}
+	switch c, r := s.checker(), s.rehearsal(); {
+	case c == nil && (r == nil || !r.replaces(o)):
+	case declaresColumns(stmt) && (stmt.PrimaryKey != nil || c == nil || !c.live):
+		return stmt, nil
+	case c == nil || !c.live:
 		return stmt, s.mayDescribe(o)
+	default:
+		if committed := s.capturedAs(o); committed != nil {
+			return asCommitted(stmt, committed), nil
+		}
 	}
 	columns, key, err := describeUpstream(o)
 	if err != nil {
@@ -83,17 +114,57 @@ func (s *Session) withUpstreamColumns(stmt *parser.CreateSource, o *catalog.Obje
 		}
 		return completed, nil
 	}
-	if key != nil {
-		completed.PrimaryKey = &pg.Constraint{Contype: pg.ConstrType_CONSTR_PRIMARY, Location: stmt.Name.Location}
-	}
 	for _, name := range key {
 		if !slices.Contains(read, name) {
 			return stmt, pgerr.New(pgerr.InvalidTableDefinition, "the column %q is missing", name).At(stmt.Name.Location).
 				Detailf("It is in the key of the upstream table, by which changes are told.")
 		}
+	}
+	return withKey(completed, key), nil
+}
+
+func withKey(stmt *parser.CreateSource, key []string) *parser.CreateSource {
+	if key == nil || stmt.PrimaryKey != nil {
+		return stmt
+	}
+	completed := *stmt
+	completed.PrimaryKey = &pg.Constraint{Contype: pg.ConstrType_CONSTR_PRIMARY, Location: stmt.Name.Location}
+	for _, name := range key {
 		completed.PrimaryKey.Keys = append(completed.PrimaryKey.Keys, pg.MakeStrNode(name))
 	}
-	return completed, nil
+	return &completed
+}
+
+// capturedAs returns the source of the committed table that has the name of a new one, if that is captured.
+func (s *Session) capturedAs(o *catalog.Object) *catalog.Object {
+	now := s.engine.clock.Now()
+	now.Release()
+	table := now.Catalog.Find(o.Parent, o.Name)
+	if table == nil || table.Kind != catalog.Table || !table.IsDerived() {
+		return nil
+	}
+	if source := now.Catalog.Object(table.Inputs[0]); source.Connector.Captures {
+		return source
+	}
+	return nil
+}
+
+// asCommitted fills in what a declaration leaves to upstream from the table that it has made, so that a plan does not
+// change when upstream does.
+func asCommitted(stmt *parser.CreateSource, source *catalog.Object) *parser.CreateSource {
+	if !declaresColumns(stmt) {
+		var found []types.Column
+		for _, c := range source.Columns {
+			if c.Generated == nil && !c.Hidden {
+				found = append(found, c.Column)
+			}
+		}
+		stmt = withColumns(stmt, found)
+	}
+	if source.Keys == nil {
+		return stmt
+	}
+	return withKey(stmt, source.NamesOf(source.Keys[0]))
 }
 
 func describeUpstream(resolved *catalog.Object) ([]types.Column, []string, error) {
@@ -153,8 +224,10 @@ func (x *execution) resnapshot(old *catalog.Object, source catalog.Object) (err 
 		return pgerr.New(pgerr.WrongObjectType, "%q is not a captured table", old.Name).
 			Hintf("RESNAPSHOT is for the connectors postgres-cdc and mysql-cdc.")
 	}
-	source.ID, source.Connector = x.engine.lastID.Add(1), source.Connector.Clone()
-	source.Connector.Paused = false
+	if old.Connector.Paused {
+		return errCapturePaused(old)
+	}
+	source.ID = x.engine.lastID.Add(1)
 	committed := x.catalog.Object(old.Feeds)
 	table := *committed
 	table.Columns = nil

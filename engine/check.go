@@ -22,6 +22,8 @@ import (
 //
 // The engine's own definitions must not change while a Checker is open. It is not safe for concurrent use.
 type Checker struct {
+	// live says that it is the dry run of a server, and so may ask a database for the columns of a captured table.
+	live    bool
 	session *Session
 	// stored is the catalog that the engine has.
 	stored *catalog.Catalog

@@ -35,7 +35,7 @@ func (s sessionInfo) PlanChanges(declarations string) (types.JSON, error) {
 }
 
 // dryRun is the reconcile.Draft: a session whose transaction has locks of its own, so that it holds up no one, and in
-// which every table is empty, so that none is read. Like that of a Checker, it reaches no connector.
+// which every table is empty, so that none is read. It changes nothing outside.
 type dryRun struct {
 	names
 	ctx context.Context
@@ -44,7 +44,7 @@ type dryRun struct {
 }
 
 func (x *execution) startDryRun() (*dryRun, error) {
-	s := x.twin(checkClient{deafClient{}, &Checker{}})
+	s := x.twin(checkClient{deafClient{}, &Checker{live: true}})
 	b := s.open()
 	b.Txn, b.explicit, b.readOnly = txn.NewManager(x.engine.clock).Begin(s.locks), true, false
 	d := &dryRun{names: names{Session: s}, ctx: x.ctx}

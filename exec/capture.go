@@ -126,8 +126,10 @@ func (u *upstream) pull(d *Dataflow) bool {
 	for i, f := range u.followed {
 		d.workFor(f.object, func() { f.apply(&round.Changes[i], round.Places[i]) })
 		f.noteFailure(cmp.Or(capture.Stopped(round.Places[i]), f.schema.Redact(round.Err)))
-		if sync := u.syncs[f]; sync.stream <= round.Synced {
-			f.answered = max(f.answered, sync.own)
+		if sync := u.syncs[f]; sync.own > f.answered && sync.stream <= round.Synced {
+			f.answered, f.refusal = sync.own, nil
+		} else if sync.own > f.answered && sync.stream <= round.Refused {
+			f.answered, f.refusal = sync.own, f.schema.Redact(round.Refusal)
 		}
 	}
 	for _, f := range u.feeds {
@@ -141,7 +143,7 @@ func (u *upstream) relaySyncs() {
 		switch sync := u.syncs[f]; {
 		case !f.isStreamed() || f.asked == f.answered:
 		case !slices.Contains(u.followed, f):
-			f.answered = f.asked
+			f.answered, f.refusal = f.asked, nil
 		case sync.own <= f.answered: // One at a time, or a steady flow of them would never be answered.
 			u.syncs[f] = relayed{f.asked, u.stream.Sync()}
 		}

@@ -48,6 +48,8 @@ type feed struct {
 	// upstream is set for a captured table, and snapshotted once that has a place in the log.
 	upstream    *upstream
 	snapshotted bool
+	// refusal is why its stream failed the last token, if it did. It may have recovered since, and not caught up.
+	refusal error
 }
 
 // client is a job that reads a source.
@@ -164,7 +166,7 @@ func (f *feed) reached(token uint64) (bool, error) {
 	case len(f.clients) == 0 || f.isPaused():
 		return true, nil
 	case f.answered >= token:
-		return true, f.err
+		return true, cmp.Or(f.err, f.refusal)
 	case f.held != nil && !errors.Is(f.held, ErrHeldBriefly):
 		return true, f.held
 	}

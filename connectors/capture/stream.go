@@ -39,8 +39,9 @@ type Round struct {
 	// Changes and Places have an entry for each table.
 	Changes []Changes
 	Places  []connectors.Place
-	// Synced answers every call of Sync up to that token, with Err.
-	Synced uint64
+	// Synced answers every call of Sync up to that token. Those beyond it, up to Refused, have failed with Refusal.
+	Synced, Refused uint64
+	Refusal         error
 	// Err says why the stream is failing.
 	Err           error
 	Lag, Retained int64
@@ -176,7 +177,7 @@ func (s *Stream) follow(upstream connectors.Upstream) {
 		// A connection that had been working may have been lost before the Sync, so only a fresh one answers with its
 		// failure.
 		if s.followErr = err; !to.connected {
-			s.next.Synced = max(s.next.Synced, asked)
+			s.refuse(asked, err)
 		}
 		s.offer()
 		s.mu.Unlock()
@@ -195,14 +196,11 @@ func (s *Stream) survey(upstream connectors.Upstream) {
 		s.mu.Lock()
 		changed := (err == nil) != (s.surveyErr == nil) || found.Lag != s.next.Lag || found.Retained != s.next.Retained
 		s.surveyErr, s.next.Lag, s.next.Retained = err, found.Lag, found.Retained
-		if s.halt(found.Stops, positions); err != nil && asked > s.next.Synced {
-			s.next.Synced, changed = asked, true
-		}
-		if err != nil {
+		if s.halt(found.Stops, positions); err != nil {
+			s.refuse(asked, err)
 			// A server that is shutting down takes no new session, and may be waiting for its last to confirm all that it sent.
 			s.hangUp(err)
-		}
-		if asked > s.aimed {
+		} else if asked > s.aimed {
 			s.aimed, s.target = asked, found.End
 		}
 		if s.answer(); changed || s.moved {
@@ -216,6 +214,13 @@ func (s *Stream) halt(stops map[int]string, positions []int) {
 	for table, reason := range stops {
 		place := &s.next.Places[positions[table]]
 		place.Stopped = cmp.Or(place.Stopped, reason)
+		s.offer()
+	}
+}
+
+func (s *Stream) refuse(token uint64, err error) {
+	if token > max(s.next.Synced, s.next.Refused) {
+		s.next.Refused, s.next.Refusal = token, err
 		s.offer()
 	}
 }

@@ -20,6 +20,7 @@ const (
 	optionSchema      = "schema.name"
 	optionTable       = "table.name"
 	optionPublication = "publication.name"
+	optionPartitions  = "partition.changes"
 )
 
 var names = pgdial.Names{Host: "hostname", User: "username", Database: "database.name"}
@@ -31,6 +32,10 @@ var Connector = connectors.Spec{
 	SourceOptions: []connectors.Option{
 		{Name: optionSchema, Default: "public", Fixed: true, Doc: "The table's schema."},
 		{Name: optionTable, Required: true, Fixed: true, Doc: "The table."},
+		{
+			Name: optionPartitions, Default: "refuse", OneOf: []string{"refuse", "ignore"},
+			Doc: "Whether to capture a partitioned table, although the log lacks what is done to whole partitions.",
+		},
 	},
 	ConnectionOptions: append(names.Options(), connectors.Option{
 		Name: optionPublication, Fixed: true,

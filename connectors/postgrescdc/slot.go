@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -77,7 +76,7 @@ func (u *upstream) enlist(ctx context.Context, conn *pgx.Conn, t table) error {
 func (u *upstream) publish(ctx context.Context, conn *pgx.Conn, t table) error {
 	published, err := u.published(ctx, conn)
 	switch {
-	case err != nil || slices.Contains(published, t.OID):
+	case err != nil || published[t.OID] != nil:
 		return err
 	case !u.ownsPublication():
 		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "publication %q does not have every change to %s",
@@ -92,17 +91,29 @@ func (u *upstream) publish(ctx context.Context, conn *pgx.Conn, t table) error {
 	if err == nil {
 		_, err = conn.Exec(ctx, fmt.Sprintf(sql, u.slot, t.name))
 	}
+	if err = pgdial.Explain(err); pgerr.Is(err, pgerr.InsufficientPrivilege) {
+		return pgerr.From(err).Wheref("publishing %s", t.name).
+			Hintf("The role must own the table and have CREATE on the database, or be given a %s.", optionPublication)
+	}
 	return err
 }
 
-// published returns the tables of which the publication has every change. Only from version 15 can it have a filter.
-func (u *upstream) published(ctx context.Context, conn *pgx.Conn) ([]uint32, error) {
+// published returns the tables of which the publication has every change, each with its membership. Only from version
+// 15 can it have a filter.
+func (u *upstream) published(ctx context.Context, conn *pgx.Conn) (map[uint32]*uint32, error) {
 	rows, _ := conn.Query(ctx, `
-		SELECT c.oid FROM pg_publication p JOIN pg_publication_tables t USING (pubname)
+		SELECT c.oid, coalesce(r.oid, 0) FROM pg_publication p JOIN pg_publication_tables t USING (pubname)
 			JOIN pg_namespace n ON nspname = schemaname JOIN pg_class c ON relnamespace = n.oid AND relname = tablename
-		WHERE pubname = $1 AND pubinsert AND pubupdate AND pubdelete AND pubtruncate AND to_jsonb(t) ->> 'rowfilter' IS NULL`,
-		u.publication)
-	return pgx.CollectRows(rows, pgx.RowTo[uint32])
+			LEFT JOIN pg_publication_rel r ON prpubid = p.oid AND prrelid = c.oid
+		WHERE pubname = $1 AND pubinsert AND pubupdate AND pubdelete AND pubtruncate
+			AND to_jsonb(t) ->> 'rowfilter' IS NULL`, u.publication)
+	var table, membership uint32
+	memberships := map[uint32]*uint32{}
+	_, err := pgx.ForEachRow(rows, []any{&table, &membership}, func() error {
+		memberships[table] = new(membership)
+		return nil
+	})
+	return memberships, err
 }
 
 // dropSlot ends the session that is reading it, which is one of ours that has not noticed yet.
@@ -176,8 +187,8 @@ func (u *upstream) misfits(ctx context.Context, conn *pgx.Conn, tables []connect
 		case errors.Is(err, pgx.ErrNoRows):
 			stops[i], err = "the upstream table was dropped", nil
 		case err != nil:
-		case !slices.Contains(published, t.OID):
-			stops[i] = fmt.Sprintf("publication %q no longer has every change to the upstream table", u.publication)
+		case published[t.OID] == nil || *published[t.OID] != shapeOf(tables[i]).Membership:
+			stops[i] = fmt.Sprintf("publication %q has not had every change to the upstream table", u.publication)
 		case t.misfit(tables[i]) != "":
 			stops[i] = t.misfit(tables[i])
 		}

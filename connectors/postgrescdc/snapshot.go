@@ -29,10 +29,18 @@ func (u *upstream) Snapshot(
 		if misfit != "" {
 			return pgerr.New(pgerr.InvalidTableDefinition, "%s", misfit)
 		}
-		if place.State, err = json.Marshal(shape); err != nil || !followed {
+		if !followed {
+			return nil
+		}
+		if err := u.exclusively(ctx, conn, func() error { return u.enlist(ctx, conn, t) }); err != nil {
 			return err
 		}
-		return u.exclusively(ctx, conn, func() error { return u.enlist(ctx, conn, t) })
+		published, err := u.published(ctx, conn)
+		if published[t.OID] != nil {
+			shape.Membership = *published[t.OID]
+		}
+		place.State, _ = json.Marshal(shape) // plain data always marshals
+		return err
 	}); err != nil {
 		return place, err
 	}
@@ -46,6 +54,9 @@ func (u *upstream) Snapshot(
 	}
 	if err == nil {
 		err = readRows(ctx, conn, t, captured.Columns, emit)
+	}
+	if err == nil {
+		err = checkUnrewritten(ctx, conn, t)
 	}
 	return place, pgdial.Explain(err)
 }
@@ -88,4 +99,16 @@ func readRows(
 		}
 	}
 	return results.Close()
+}
+
+// checkUnrewritten fails if the table was rewritten between the snapshot's moment and its lock, for it then looks
+// empty. pg_class is seen as of that moment, and the function answers for now.
+func checkUnrewritten(ctx context.Context, conn *pgconn.PgConn, t table) error {
+	results, err := conn.Exec(ctx, fmt.Sprintf(`SELECT 1 FROM pg_class WHERE relfilenode <> pg_relation_filenode(oid)
+		AND (oid = %[1]d OR oid IN (SELECT relid FROM pg_partition_tree(%[1]d)))`, t.OID)).ReadAll()
+	if err == nil && len(results[0].Rows) > 0 {
+		return pgerr.New(pgerr.SerializationFailure, "%s was rewritten as its snapshot began", t.name).
+			Hintf("Run the statement again.")
+	}
+	return err
 }

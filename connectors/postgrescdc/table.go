@@ -20,6 +20,8 @@ import (
 // shape is what a captured table relies on upstream. Its JSON is the state of a place.
 type shape struct {
 	OID uint32 `json:"oid"`
+	// Membership is the OID of its entry in the publication, or 0 if that has it with its schema or database.
+	Membership uint32 `json:"membership,omitempty"`
 	// Columns has one for each that is captured.
 	Columns []column `json:"columns"`
 }
@@ -55,7 +57,8 @@ func checkServer(ctx context.Context, conn *pgx.Conn) error {
 	var version int
 	var logical bool
 	err := conn.QueryRow(ctx,
-		"SELECT current_setting('server_version_num')::int, current_setting('wal_level') = 'logical'").Scan(&version, &logical)
+		"SELECT current_setting('server_version_num')::int, current_setting('wal_level') = 'logical'").
+		Scan(&version, &logical)
 	switch {
 	case err != nil:
 		return err
@@ -96,6 +99,10 @@ func findTable(ctx context.Context, conn *pgx.Conn, options map[string]string) (
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
 		return t, pgerr.New(pgerr.WrongObjectType, "%s is not a table that PostgreSQL logs", name)
+	case err == nil && t.partitioned && options[optionPartitions] != "ignore":
+		return t, pgerr.Unsupported("capturing the partitioned table %s exactly", name).
+			Detailf("The log does not have the rows of a partition that is attached, detached, dropped or truncated.").
+			Hintf("Say %s = 'ignore', and use RESNAPSHOT after each of those. Or capture its partitions.", optionPartitions)
 	case err == nil && t.key == nil && !t.whole:
 		// To publish it as it is would also make upstream refuse its updates and deletes.
 		return t, pgerr.New(pgerr.InvalidTableDefinition, "the log cannot tell the rows of %s apart", name).

@@ -1,6 +1,8 @@
 package source
 
 import (
+	"slices"
+
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/capture"
 	"github.com/millrace-db/millrace/exec/wall"
@@ -27,13 +29,39 @@ func (s *Schema) Convert(split string, chunk *connectors.Chunk, clock *wall.Cloc
 		return nil, err
 	}
 	d := j.deliveries[0]
-	// With no key to store it under, a deletion is the row itself, retracted.
-	if d.CaughtUp = true; d.Batch != nil && s.object.Keys == nil {
-		weights := make([]int64, d.Batch.Len())
-		for row, retracts := range d.Batch.Columns[s.fields-1].Data[:len(weights)] {
-			weights[row] = 1 - 2*int64(retracts)
-		}
-		d.Batch = &batch.Batch{Columns: d.Batch.Columns, Weights: weights}
+	switch d.CaughtUp = true; {
+	case d.Batch == nil:
+	case s.object.Keys == nil:
+		s.weigh(d)
+	default:
+		s.deleteRejected(d)
 	}
 	return d, nil
+}
+
+// weigh makes each deletion the row itself, retracted, since there is no key to store it under.
+func (s *Schema) weigh(d *Delivery) {
+	weights := make([]int64, d.Batch.Len())
+	for row, retracts := range s.retracts(d.Batch) {
+		weights[row] = 1 - 2*int64(retracts)
+	}
+	d.Batch = &batch.Batch{Columns: d.Batch.Columns, Weights: weights}
+}
+
+// deleteRejected has a row that is rejected take its last version with it, as a new snapshot would. Otherwise a later
+// update could take unchanged values from a row that is out of date.
+func (s *Schema) deleteRejected(d *Delivery) {
+	key, retracts := s.placesOf(s.object.Keys[0]), s.retracts(d.Batch)
+	d.Bad = slices.DeleteFunc(d.Bad, func(bad BadValue) bool {
+		retracts[bad.Row] = 1
+		return !slices.Contains(key, bad.Column)
+	})
+}
+
+// retracts returns a byte for each row that says whether it is a deletion, or nil if the source has none.
+func (s *Schema) retracts(b *batch.Batch) []byte {
+	if last := len(s.places) - 1; s.object.Columns[last].Include == connectors.IncludeRetracts {
+		return b.Columns[s.places[last]].Data[:b.Len()]
+	}
+	return nil
 }

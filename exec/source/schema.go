@@ -272,6 +272,11 @@ func (s *Schema) newExtender(generated []int) Extender {
 		for _, c := range computations {
 			extended.Columns[c.place], bad = c.eval(extended, bad)
 		}
+		if len(bad) > 0 && len(computations) > 0 && s.object.Keys != nil && s.retracts(extended) != nil {
+			// A deletion has nothing but its key to compute from.
+			retracts := s.retracts(extended)
+			bad = slices.DeleteFunc(bad, func(b BadValue) bool { return b.Column >= s.fields && retracts[b.Row] != 0 })
+		}
 		if watermark.program == nil {
 			return extended, nil, bad
 		}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/millrace-db/millrace/tests/postgres"
@@ -72,7 +73,8 @@ func TestPostgresChanges(t *testing.T) {
 				'3 days', '{1,NULL}'); INSERT INTO kinds VALUES (-%[1]d)`, id, fmt.Sprintf(large, fmt.Sprint(id))))
 	}
 	fill(1)
-	p.down.Must(capturing("doc")+";"+capturing("kinds"), capturing("bag"), capturing("parted"),
+	p.down.Must(capturing("doc")+";"+capturing("kinds"), capturing("bag"),
+		"CREATE TABLE parted WITH (connection = pg, table.name = 'parted', partition.changes = 'ignore')",
 		"CREATE TABLE slim (n bigint, id int, part text, next int AS id + 1) WITH (connection = pg, table.name = 'doc')",
 		"CREATE MATERIALIZED VIEW sizes AS SELECT n, count(*), max(length(body)) FROM bag GROUP BY n")
 	p.up.Must(`CREATE VIEW slim AS SELECT n, id, part, id + 1 FROM doc;
@@ -105,10 +107,11 @@ func TestPostgresChanges(t *testing.T) {
 
 func TestPostgresRefusals(t *testing.T) {
 	p := newPair(t)
-	p.up.Must("CREATE TABLE t (id int PRIMARY KEY, n int); CREATE TABLE keyless (n int); CREATE VIEW v AS TABLE t")
+	p.up.Must("CREATE TABLE t (id int PRIMARY KEY, n int); CREATE TABLE keyless (n int); CREATE VIEW v AS TABLE t",
+		"CREATE TABLE parted (id int PRIMARY KEY) PARTITION BY HASH (id)")
 	const from = " WITH (connection = pg, table.name = 't')"
 	for sql, code := range map[string]string{
-		capturing("missing"): "42P01", capturing("v"): "42809", capturing("keyless"): "42P16",
+		capturing("missing"): "42P01", capturing("v"): "42809", capturing("keyless"): "42P16", capturing("parted"): "0A000",
 		"CREATE TABLE t (id int, m int)" + from: "42703", "CREATE TABLE t (n int)" + from: "42P16",
 		"CREATE TABLE t (id int, n int PRIMARY KEY)" + from: "42P16", "CREATE SOURCE t" + from: "0A000",
 		"CREATE TABLE t WITH (connection = pg, table.name = 't', password = 'x')": "22023",
@@ -197,4 +200,66 @@ func TestPostgresIsLeftNothingByATemporaryStore(t *testing.T) {
 		t.Errorf("got %q: %v", out, err)
 	}
 	p.up.Expect(held, "0|0")
+}
+
+func TestPostgresNoticesAGapInThePublication(t *testing.T) {
+	p := newPair(t)
+	p.up.Must("CREATE TABLE t (id int PRIMARY KEY); CREATE PUBLICATION own FOR TABLE t")
+	p.down.Must("CREATE TABLE t WITH (connector = 'postgres-cdc', table.name = 't', publication.name = 'own', " + p.options() + ")")
+	p.up.Must("ALTER PUBLICATION own DROP TABLE t", "INSERT INTO t VALUES (1)", "ALTER PUBLICATION own ADD TABLE t")
+	expectCode(p.down, "FLUSH", "55000")
+	p.down.Must("ALTER TABLE t RESNAPSHOT")
+	p.expectEqual("TABLE t")
+	p.down.Must("DROP TABLE t")
+	p.up.Await(held, "0|1")
+}
+
+func TestPostgresTablesCanBeDeclared(t *testing.T) {
+	p, folder := newPair(t), t.TempDir()
+	p.up.Must("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 2)")
+	program.Check(t, os.WriteFile(filepath.Join(folder, "all.sql"), []byte(`
+		CREATE CONNECTION pg WITH (type = 'postgres-cdc', `+p.options()+`);
+		CREATE TABLE t WITH (connection = pg, table.name = 't');
+		CREATE TABLE listed (id int, n bigint) WITH (connection = pg, table.name = 't');
+		CREATE MATERIALIZED VIEW total AS SELECT sum(n) FROM t;`), 0o600))
+	run := func(command string) string {
+		out, err := program.Command(t, command, "--url", p.server.URL(), folder).CombinedOutput()
+		if err != nil {
+			t.Fatalf("%s: %v\n%s", command, err, out)
+		}
+		return string(out)
+	}
+	run("apply")
+	p.down.Expect("TABLE total", "2")
+	p.up.Must("ALTER TABLE t ADD extra int")
+	if plan := run("plan"); strings.Contains(plan, "TABLE") {
+		t.Errorf("the plan of what has been applied is:\n%s", plan)
+	}
+}
+
+func TestPostgresRowsThatDoNotFit(t *testing.T) {
+	p := newPair(t)
+	p.up.Must("CREATE TABLE t (id int PRIMARY KEY, n text); INSERT INTO t VALUES (1, '1'), (2, '2'), (3, 'bad')")
+	p.down.Must("CREATE TABLE t (id int, n int, share int AS 100 / coalesce(n, 0)) WITH (connection = pg, table.name = 't')")
+	p.up.Must("UPDATE t SET n = 'bad' WHERE id = 1; DELETE FROM t WHERE id = 2; UPDATE t SET n = '4' WHERE id = 3")
+	p.down.Must("FLUSH")
+	p.down.Expect("TABLE t", "3|4|25")
+	p.down.Expect("TABLE mr_catalog.rejected_counts", "t|decode|2")
+	expectCode(p.down, "ALTER TABLE t SET (ssl.mode = 'disable')", "22023")
+}
+
+func TestPostgresSlotIsSafeFromARestoredCopy(t *testing.T) {
+	p := newPair(t)
+	p.up.Must("CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE u (id int PRIMARY KEY)")
+	p.down.Must(capturing("t"))
+	data, _ := program.Restore(t, p.server.Backup(t))
+	restored := program.Serve(t, data).Connect()
+	expectCode(restored, "ALTER TABLE t RESNAPSHOT", "55000")
+	expectCode(restored, capturing("u"), "55000")
+	restored.Must("DROP TABLE t", capturing("t"))
+	p.up.Expect(held, "2|2")
+	restored.Must("DROP TABLE t")
+	p.up.Await(held, "1|1")
+	p.up.Must("INSERT INTO t VALUES (1)")
+	p.expectEqual("TABLE t")
 }
