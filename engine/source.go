@@ -7,6 +7,7 @@ import (
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/encodings"
 	"github.com/millrace-db/millrace/connectors/format/schemas"
+	"github.com/millrace-db/millrace/connectors/registry"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/exec/source"
@@ -26,6 +27,9 @@ func (p *planning) defineSource(stmt *parser.CreateSource, o *catalog.Object) er
 	case spec.Posted:
 		return errWebhookForm.At(stmt.Name.Location)
 	case spec.NewSource == nil && spec.NewUpstream == nil:
+		if capturing, err := registry.Find(spec.Name + "-cdc"); err == nil {
+			return refusal.Hintf("Its tables are read with the connector, or a connection of the type, %s.", capturing.Name)
+		}
 		return refusal
 	}
 	o.AppendOnly = true

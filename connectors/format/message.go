@@ -81,7 +81,7 @@ func diagnose(kind types.Kind, value string, cause *pgerr.Error) *pgerr.Error {
 		}
 	}
 	if isTime(kind) && cause.Code == pgerr.InvalidDatetimeFormat && strings.HasPrefix(cause.Message, "invalid input") {
-		return pgerr.New(cause.Code, "%s", cause.Message).Hintf(patternHint)
+		return pgerr.New(cause.Code, "%s", cause.Message).Hintf(PatternHint)
 	}
 	return cause
 }

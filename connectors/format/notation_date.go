@@ -8,7 +8,8 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
-const patternHint = "Give its pattern in the option date_format or timestamp_format."
+// PatternHint ends the message of a date or time whose spelling is not known.
+const PatternHint = "Give its pattern in the option date_format or timestamp_format."
 
 var (
 	errAmbiguousDate = pgerr.New(pgerr.InvalidDatetimeFormat, "the date could be day-first or month-first").
@@ -16,7 +17,7 @@ var (
 	errShortYear = pgerr.New(pgerr.InvalidDatetimeFormat, "the year has no century").
 			Hintf("Add the option date_order = 'dmy', 'mdy' or 'ymd' to read it as one of 1970 to 2069.")
 	errUnclearDate = pgerr.New(pgerr.InvalidDatetimeFormat, "the date could be read in more than one way").
-			Hintf(patternHint)
+			Hintf(PatternHint)
 	errDateOrder = pgerr.New(pgerr.DatetimeFieldOverflow, "it is not a date in the order that date_order gives")
 )
 

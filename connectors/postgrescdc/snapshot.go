@@ -102,7 +102,7 @@ func readRows(
 }
 
 // checkUnrewritten fails if the table was rewritten between the snapshot's moment and its lock, for it then looks
-// empty. pg_class is seen as of that moment, and the function answers for now.
+// empty. pg_class is seen as of that moment, and the function sees it as it is.
 func checkUnrewritten(ctx context.Context, conn *pgconn.PgConn, t table) error {
 	results, err := conn.Exec(ctx, fmt.Sprintf(`SELECT 1 FROM pg_class WHERE relfilenode <> pg_relation_filenode(oid)
 		AND (oid = %[1]d OR oid IN (SELECT relid FROM pg_partition_tree(%[1]d)))`, t.OID)).ReadAll()

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/millrace-db/millrace/connectors"
@@ -41,7 +42,9 @@ func Decode(body []byte, columns []types.Column, zone *time.Location, emit func(
 		decoded, omitted := decoder.Decode(objects)
 		if len(decoded.Faults) > 0 {
 			first := decoded.Faults[0]
-			return pgerr.New(pgerr.InvalidTextRepresentation, "row %d: %s", earlier+int(first.Start)+1, first.Message)
+			// A webhook has no format to give options to.
+			message := strings.Replace(first.Message, format.PatternHint, "Write it as in ISO 8601.", 1)
+			return pgerr.New(pgerr.InvalidTextRepresentation, "row %d: %s", earlier+int(first.Start)+1, message)
 		}
 		earlier, objects = earlier+len(objects), objects[:0]
 		return emit(batch.New(decoded.Rows, append(decoded.Columns, omitted...)...))
