@@ -42,6 +42,15 @@ type Spec struct {
 	CaselessColumns bool
 }
 
+// Reads reports whether the connector brings rows in.
+func (s *Spec) Reads() bool { return s.NewSource != nil || s.NeedsTable() }
+
+// Writes reports whether the connector has a sink.
+func (s *Spec) Writes() bool { return s.NewSink != nil || s.Discards }
+
+// NeedsTable reports whether the connector's rows can only feed a table.
+func (s *Spec) NeedsTable() bool { return s.Fleeting || s.Posted || s.NewUpstream != nil }
+
 // RootOption is the folder of a connection, within which its users give their paths.
 const RootOption = "root"
 

@@ -47,7 +47,7 @@ func (n names) listsOf(o *catalog.Object) (with, format optionList, err error) {
 func formatManifest(c *catalog.Connector) []connectors.Option {
 	// An encoding that does not exist is for the connector to refuse.
 	if encoding, err := encodings.Find(c.Encoding); err == nil {
-		return encoding.Marked
+		return encoding.Options()
 	}
 	return nil
 }

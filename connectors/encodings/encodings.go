@@ -2,6 +2,7 @@
 package encodings
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/millrace-db/millrace/connectors"
@@ -15,6 +16,9 @@ import (
 var all = []*format.Encoding{
 	&format.JSON, &format.CSV, &avro.Encoding, &protobuf.Encoding, &parquet.Encoding, &format.Bytes,
 }
+
+// All returns every encoding.
+func All() []*format.Encoding { return slices.Clone(all) }
 
 // Find returns the encoding with a name.
 func Find(name string) (*format.Encoding, error) {

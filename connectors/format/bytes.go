@@ -16,7 +16,8 @@ const maxWholeFile = 64 << 20
 
 // Bytes is the encoding that puts all of a message, or of a file, in one column.
 var Bytes = Encoding{
-	Name:         "bytes",
+	Name: "bytes", Doc: "A whole message or file as one value.",
+	ReadEnvelopes: PlainOrUpsert, WriteEnvelopes: PlainOrUpsert,
 	NewMessages:  func(c connectors.SourceConfig) (Messages, error) { return newBytesDecoder(c) },
 	NewContainer: func(c connectors.SourceConfig) (Container, error) { return newBytesDecoder(c) },
 }

@@ -10,11 +10,18 @@ import (
 	"github.com/millrace-db/millrace/sql/types"
 )
 
+// csvOptions are Fixed if they decide where records are, and so what a stored position means.
 var csvOptions = append([]connectors.Option{
 	{Name: "delimiter", Doc: "The character between fields. By default the header shows it, or it is a comma."},
-	{Name: "header", Doc: "Whether each file names its columns, as by default. If not, they are in declared order."},
-	{Name: "without_header", Doc: "The opposite of header."},
-	{Name: "quote", Doc: "The character around a field that holds others which are special. It may be empty."},
+	{
+		Name: "header", Fixed: true,
+		Doc: "Whether each file names its columns, as by default. If not, they are in declared order.",
+	},
+	{Name: "without_header", Fixed: true, Doc: "The opposite of header."},
+	{
+		Name: "quote", Fixed: true,
+		Doc: "The character around a field that holds others which are special. It may be empty.",
+	},
 	{Name: "trailing_delimiter", Doc: "Whether a record may end in a delimiter that the header lacks."},
 	{
 		Name: "total_rows", Doc: "What to do with a row that looks like a total of others.",

@@ -2,6 +2,7 @@ package format
 
 import (
 	"io"
+	"slices"
 	"time"
 
 	"github.com/millrace-db/millrace/connectors"
@@ -14,8 +15,11 @@ import (
 type Encoding struct {
 	// Name is in lower case. Extension ends the name of a file that is written, and starts with a dot.
 	Name, Extension string
-	// Options lists all that some use of it takes, and Marked at least those that are Secret, Fixed or a Path.
-	Options, Marked []connectors.Option
+	Doc             string
+	// ReadOptions and WriteOptions list all that some source, or some sink, takes. Files or messages may take fewer.
+	ReadOptions, WriteOptions []connectors.Option
+	// ReadEnvelopes and WriteEnvelopes list, in the same way, what can follow FORMAT.
+	ReadEnvelopes, WriteEnvelopes []string
 
 	// NewDecoder is for files of text, which can be cut at any record and followed as they grow.
 	NewDecoder func(connectors.SourceConfig) (Decoder, error)
@@ -34,6 +38,9 @@ type Encoding struct {
 	NewMessageWriter func(WriterConfig) (MessageWriter, error)
 	NewFileWriter    func(WriterConfig) (FileWriter, error)
 }
+
+// Options lists all that some use of the encoding takes.
+func (e *Encoding) Options() []connectors.Option { return slices.Concat(e.ReadOptions, e.WriteOptions) }
 
 // Message is a record that its transport has framed. A nil Value is a tombstone. Messages that lie
 // in one buffer may keep its capacity, which lets them be scanned in place, so nothing may be appended to them.

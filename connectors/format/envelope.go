@@ -18,6 +18,13 @@ const (
 	debeziumEnvelope = "debezium"
 )
 
+// The lists of envelopes that an Encoding can have.
+var (
+	AllEnvelopes  = []string{plainEnvelope, upsertEnvelope, debeziumEnvelope}
+	PlainOrUpsert = []string{plainEnvelope, upsertEnvelope}
+	OnlyPlain     = []string{plainEnvelope}
+)
+
 const unusableKey = "the record has no usable key: "
 
 // CheckEnvelope refuses an unknown envelope, and one that changes rows unless the source feeds a table with a key.

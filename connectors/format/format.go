@@ -68,22 +68,35 @@ type Fault struct {
 	Message string
 }
 
-// framing lists the options that decide where records are, and so what a stored position means.
-var framing = []connectors.Option{
-	charset, {Name: "header", Fixed: true}, {Name: "without_header", Fixed: true}, {Name: "quote", Fixed: true},
+// charset is taken by the connector of files, before a decoder sees the options.
+var charset = connectors.Option{
+	Name: "encoding", Fixed: true, Doc: "The character encoding of files, such as windows-1252. By default it is UTF-8.",
 }
 
-var charset = connectors.Option{Name: "encoding", Fixed: true}
+// WrittenDelimiter is the only option of CSV that a sink of messages takes.
+var WrittenDelimiter = connectors.Option{Name: "delimiter", Default: ",", Doc: "The character between fields."}
+
+var csvWriteOptions = []connectors.Option{
+	WrittenDelimiter,
+	{Name: "header", OneOf: []string{"true", "false"}, Default: "true", Doc: "Begin each file with the column names."},
+	{
+		Name: "escape_formulas", OneOf: []string{"true", "false"}, Default: "true",
+		Doc: "Put a single quote before text that a spreadsheet would run as a formula.",
+	},
+}
 
 // The encodings of text.
 var (
 	JSON = Encoding{
-		Name: "json", Extension: ".jsonl", Marked: framing, Options: append(slices.Clip(notationOptions), charset),
+		Name: "json", Extension: ".jsonl", Doc: "A JSON object for each row.",
+		ReadOptions:   append(slices.Clip(notationOptions), charset),
+		ReadEnvelopes: AllEnvelopes, WriteEnvelopes: AllEnvelopes,
 		NewDecoder: NewDecoder, NewMessages: newJSONMessages,
 	}
 	CSV = Encoding{
-		Name: "csv", Extension: ".csv", Marked: framing,
-		Options:    append(slices.Clip(csvOptions), charset, connectors.Option{Name: "escape_formulas"}),
+		Name: "csv", Extension: ".csv", Doc: "Fields separated by commas, or by another character.",
+		ReadOptions: append(slices.Clip(csvOptions), charset), WriteOptions: csvWriteOptions,
+		ReadEnvelopes: AllEnvelopes, WriteEnvelopes: AllEnvelopes,
 		NewDecoder: NewDecoder, NewMessages: newCSVMessages, NewKeys: newCSVKeys,
 	}
 )

@@ -26,7 +26,8 @@ func Register(spec *connectors.Spec) bool {
 	return true
 }
 
-func all() []*connectors.Spec {
+// All returns every connector, those that are built in first.
+func All() []*connectors.Spec {
 	added.Lock()
 	defer added.Unlock()
 	return slices.Concat(specs, added.specs)

@@ -37,7 +37,7 @@ var specs = []*connectors.Spec{
 
 // Find returns the connector with a name, in any case.
 func Find(name string) (*connectors.Spec, error) {
-	specs := all()
+	specs := All()
 	names := make([]string, len(specs))
 	for i, spec := range specs {
 		if strings.EqualFold(spec.Name, name) {

@@ -39,6 +39,9 @@ var definitions = []definition{
 			column("backlog_bytes", types.Int8), column("delivered_epoch", types.Int8),
 		),
 	},
+	connectorManifests,
+	encodingManifests,
+	optionManifests,
 }
 
 func rejectedRows(s Subject, o *catalog.Object) (rows [][]any, _ error) {

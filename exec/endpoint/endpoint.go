@@ -89,7 +89,7 @@ func pointToEncoding(err error, manifest []connectors.Option, name string) error
 	encoding, unknown := encodings.Find(name)
 	isAtFault := func(o connectors.Option) bool { return o.Name == fault.Name }
 	if !aboutOption || unknown != nil || slices.ContainsFunc(manifest, isAtFault) ||
-		!slices.ContainsFunc(encoding.Options, isAtFault) {
+		!slices.ContainsFunc(encoding.Options(), isAtFault) {
 		return err
 	}
 	return &connectors.OptionError{Name: fault.Name, Err: fault.Err.Hintf(
@@ -179,11 +179,9 @@ func Manifest(o *catalog.Object) ([]connectors.Option, error) {
 	case err != nil:
 		return nil, err
 	case o.Kind == catalog.Source:
-		// To stop before a run of bad records keeps them only if they can be read again.
-		isMoot := func(option connectors.Option) bool { return spec.Fleeting && option.Name == MaxFailures }
-		return slices.DeleteFunc(slices.Concat(spec.SourceOptions, spec.ConnectionOptions, sourceOptions), isMoot), nil
+		return slices.Concat(spec.SourceOptions, spec.ConnectionOptions, SourceOptions(spec)), nil
 	case o.Kind == catalog.Sink:
-		return slices.Concat(spec.SinkOptions, spec.ConnectionOptions, sinkOptions), nil
+		return slices.Concat(spec.SinkOptions, spec.ConnectionOptions, SinkOptions), nil
 	}
 	return spec.ConnectionOptions, nil
 }

@@ -2,6 +2,7 @@ package endpoint
 
 import (
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -29,7 +30,15 @@ var sourceOptions = []connectors.Option{
 	{Name: MaxFailures, Default: "1000", Doc: "How many undecodable records in a row stop the source."},
 }
 
-var sinkOptions = []connectors.Option{
+// SourceOptions returns those that a connector's sources have for their driver. Posted rows have no driver.
+func SourceOptions(spec *connectors.Spec) []connectors.Option {
+	// To stop before a run of bad records keeps them only if they can be read again.
+	isMoot := func(option connectors.Option) bool { return spec.Posted || spec.Fleeting && option.Name == MaxFailures }
+	return slices.DeleteFunc(slices.Clone(sourceOptions), isMoot)
+}
+
+// SinkOptions are those that every sink has.
+var SinkOptions = []connectors.Option{
 	rateLimit,
 	{Name: PrimaryKey, Fixed: true, Doc: "The columns that identify a row."},
 	{Name: Snapshot, Fixed: true, OneOf: []string{"true", "false"}, Doc: "Whether to send the rows that exist."},

@@ -18,8 +18,9 @@ import (
 
 // Encoding is ENCODE AVRO.
 var Encoding = format.Encoding{
-	Name: "avro", Extension: ".avro", Marked: schemas.Marked,
-	Options:      append(slices.Clip(messageOptions), compressionOption),
+	Name: "avro", Extension: ".avro", Doc: "Avro container files, or messages with a schema.",
+	ReadOptions: messageOptions, WriteOptions: append(slices.Clip(schemas.RegistryOptions), compressionOption),
+	ReadEnvelopes: format.AllEnvelopes, WriteEnvelopes: format.AllEnvelopes,
 	NewContainer: newContainer, NewMessages: newMessages, NewKeys: newKeys, Check: check, Describe: describe,
 	NewMessageWriter: newMessageWriter, NewFileWriter: newFileWriter,
 }

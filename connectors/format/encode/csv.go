@@ -6,21 +6,11 @@ import (
 	"time"
 
 	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/connectors/format"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/codec"
 	"github.com/millrace-db/millrace/sql/types"
 )
-
-var delimiterOption = connectors.Option{Name: "delimiter", Default: ",", Doc: "The character between fields."}
-
-var csvOptions = []connectors.Option{
-	delimiterOption,
-	{Name: "header", OneOf: []string{"true", "false"}, Default: "true", Doc: "Begin each file with the column names."},
-	{
-		Name: "escape_formulas", OneOf: []string{"true", "false"}, Default: "true",
-		Doc: "Put a single quote before text that a spreadsheet would run as a formula.",
-	},
-}
 
 // csvLine spells rows as RFC 4180 does, with an empty field for NULL and "" for the empty string.
 type csvLine struct {
@@ -33,7 +23,7 @@ type csvLine struct {
 }
 
 func csvSpeller(config connectors.SinkConfig) (_ speller, header []byte, _ error) {
-	options, err := connectors.Resolve(csvOptions, config.Format.Options)
+	options, err := connectors.Resolve(format.CSV.WriteOptions, config.Format.Options)
 	if err != nil {
 		return nil, nil, err
 	}

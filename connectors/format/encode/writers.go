@@ -42,7 +42,7 @@ func newWriter(
 
 // newCSVWriter leaves formulas alone, as it is programs that read messages.
 func newCSVWriter(config format.WriterConfig) (format.MessageWriter, error) {
-	options, err := connectors.Resolve([]connectors.Option{delimiterOption}, config.Options)
+	options, err := connectors.Resolve([]connectors.Option{format.WrittenDelimiter}, config.Options)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,8 @@ import (
 
 // Encoding is ENCODE PARQUET.
 var Encoding = format.Encoding{
-	Name: "parquet", Extension: ".parquet", Options: writerOptions,
+	Name: "parquet", Extension: ".parquet", Doc: "Parquet files.", WriteOptions: writerOptions,
+	ReadEnvelopes: format.OnlyPlain, WriteEnvelopes: format.AllEnvelopes,
 	NewContainer: newContainer, Describe: describe, NewFileWriter: newWriter,
 }
 

@@ -24,7 +24,8 @@ import (
 
 // Encoding is ENCODE PROTOBUF.
 var Encoding = format.Encoding{
-	Name: "protobuf", Options: messageOptions, Marked: schemas.Marked,
+	Name: "protobuf", Doc: "Protocol Buffers, with a schema from a file or a registry.",
+	ReadOptions: messageOptions, ReadEnvelopes: format.PlainOrUpsert,
 	NewContainer: newContainer, NewMessages: newMessages, NewKeys: newKeys, Check: check, Describe: describe,
 }
 

@@ -37,9 +37,6 @@ var RegistryOptions = []connectors.Option{
 // Location names a file that holds the schema.
 var Location = connectors.Option{Name: LocationOption, Path: true, Doc: "File that holds the schema."}
 
-// Marked is the format.Encoding.Marked of an encoding that has both.
-var Marked = append([]connectors.Option{Location}, RegistryOptions...)
-
 // Connection is the type of connection that holds RegistryOptions.
 var Connection = connectors.Spec{
 	Name: "schema_registry", Doc: "A Confluent schema registry.", ConnectionOptions: RegistryOptions,
