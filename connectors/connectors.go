@@ -3,6 +3,7 @@
 package connectors
 
 import (
+	"context"
 	"time"
 
 	"github.com/millrace-db/millrace/sql/types"
@@ -32,6 +33,8 @@ type Spec struct {
 	Posted bool
 	// Describe, which may be nil, finds the columns of a source that declares none.
 	Describe func(SourceConfig) ([]types.Column, error)
+	// Head is for a connector of files. It returns at most size bytes from the start of one, as UTF-8, and its name.
+	Head func(_ context.Context, _ SourceConfig, size int) (text []byte, name string, _ error)
 	// NewSource and NewSink check the definition and touch nothing outside.
 	NewSource func(SourceConfig) (Source, error)
 	NewSink   func(SinkConfig) (Sink, error)

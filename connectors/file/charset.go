@@ -17,7 +17,7 @@ import (
 )
 
 const (
-	charsetOption = "encoding"
+	charsetOption = format.CharsetOption
 	charsetHint   = "If the file is not in UTF-8, create the source again with its encoding after ENCODE, " +
 		"as in (encoding = 'windows-1252')."
 	utf8Mark = "\ufeff"

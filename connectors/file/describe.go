@@ -1,9 +1,11 @@
 package file
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"io"
 	"slices"
 	"strings"
 
@@ -51,6 +53,37 @@ func describe(c connectors.SourceConfig) (columns []types.Column, _ error) {
 		err = errors.New("the file is cut short")
 	}
 	return nil, pgerr.New(pgerr.BadCopyFileFormat, "could not find the columns of %q: %v", file.path, err)
+}
+
+// head returns the start of the text of the file that describe would choose.
+func head(ctx context.Context, c connectors.SourceConfig, size int) (text []byte, name string, _ error) {
+	charset, _, err := takeCharset(c.Format.Options)
+	if err != nil {
+		return nil, "", err
+	}
+	where, err := parseSite(c.Options)
+	if err != nil {
+		return nil, "", err
+	}
+	finder := where.finder(ctx)
+	defer finder.close()
+	file, err := firstFile(finder, where.pattern)
+	if err != nil {
+		return nil, "", err
+	}
+	p := &pass{file: file, extent: extent{length: file.size}}
+	text, damage := io.ReadAll(io.LimitReader(charset.transcode(decompress(p.section())), int64(size)))
+	switch failure := p.failure.Load(); {
+	case failure != nil:
+		return nil, "", *failure
+	case damage != nil:
+		return nil, "", pgerr.New(pgerr.BadCopyFileFormat, "could not read %q: %s", file.path, explainDamage(damage))
+	case notText(text) != "":
+		return nil, "", pgerr.New(pgerr.BadCopyFileFormat, "could not read %q: %s", file.path, notText(text))
+	case charset.narrow != nil && !bytes.HasPrefix(text, []byte(utf8Mark)):
+		text = widen(charset.narrow, text)
+	}
+	return text, file.path, nil
 }
 
 func firstFile(finder finder, p pattern) (entry, error) {

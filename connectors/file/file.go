@@ -50,6 +50,7 @@ var Connector = connectors.Spec{
 	},
 	Formatted: true,
 	Describe:  describe,
+	Head:      head,
 	NewSource: newSource,
 	NewSink:   newSink,
 }

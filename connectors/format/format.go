@@ -68,9 +68,11 @@ type Fault struct {
 	Message string
 }
 
-// charset is taken by the connector of files, before a decoder sees the options.
+// CharsetOption is taken by the connector of files, before a decoder sees the options.
+const CharsetOption = "encoding"
+
 var charset = connectors.Option{
-	Name: "encoding", Fixed: true, Doc: "The character encoding of files, such as windows-1252. By default it is UTF-8.",
+	Name: CharsetOption, Fixed: true, Doc: "The character encoding of files, such as windows-1252. The default is UTF-8.",
 }
 
 // WrittenDelimiter is the only option of CSV that a sink of messages takes.

@@ -12,7 +12,9 @@ type Planner interface {
 }
 
 // IsInSchema reports whether a function is one of those in Schema, which only a session's own statement can call.
-func IsInSchema(name string) bool { return movesTime(name) || name == planChanges.Name }
+func IsInSchema(name string) bool {
+	return movesTime(name) || name == planChanges.Name || name == inferColumns.Name
+}
 
 var planChanges = kernel.Func{
 	Name: "plan_changes", Volatility: kernel.Volatile,

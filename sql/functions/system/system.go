@@ -16,7 +16,7 @@ import (
 const version = "PostgreSQL 15.0 (Millrace)"
 
 // Funcs lists the family.
-var Funcs = slices.Concat(sessionFuncs, timeFuncs, []kernel.Func{planChanges})
+var Funcs = slices.Concat(sessionFuncs, timeFuncs, []kernel.Func{planChanges, inferColumns})
 
 var sessionFuncs = []kernel.Func{
 	fact("version", "The version of PostgreSQL that Millrace answers as.",
