@@ -1,0 +1,38 @@
+CREATE TABLE t ();
+-- 42710 node "t": another node has the id "t"
+-- 42710 node "t": node "t" also has the name t
+-- 42P17 node "t": type must be one of source, mapper, fusion, sink, not "sauce"
+-- 42P19 node "a": it is on a cycle: a -> b -> a
+-- 42P19 node "b": it is on a cycle: b -> a -> b
+-- 42P19 node "c": it is on a cycle: c -> a -> b -> c
+-- 42P17 node "lone": a fusion takes two or more inputs, but it has 0
+-- 42P17 node "lone": join must be one of inner, left, right, full, not "cross"
+-- 42601 node "lone": on: expected an expression
+-- 42P17 node "reads": its query reads a, but it has no edge from "a"
+-- 42P17 node "reads": its query reads elsewhere, which no edge brings
+-- 42P17 node "reads": it has an edge from "t", but its query does not read t
+-- 42P17 node "two": a mapper with "sql" cannot have the prop "where"
+-- 42601 node "two": sql: expected one query
+-- 42601 node "escapes": select[0].expr: syntax error at or near ","
+-- 42601 node "escapes": select[1].expr: syntax error at or near ";"
+-- 42601 node "escapes": select[2].expr: syntax error at end of input
+-- 42601 node "escapes": select[3].expr: unterminated /* comment at or near "/*"
+-- 42601 node "escapes": select[4].expr: syntax error at or near "FROM"
+-- 42601 node "escapes": select[5].expr: syntax error at or near "SELECT"
+-- 42601 node "escapes": where: syntax error at or near ")"
+-- 42601 node "escapes": having: syntax error at or near "LIMIT"
+-- 42704 node "s": it has an edge to "y", which is not a node
+-- 42P17 node "s": name is missing
+-- 42601 node "s": columns[0].type: syntax error at or near ","
+-- 42601 node "s": columns[1].type: syntax error at or near "PRIMARY"
+-- 42P17 node "s": a source without "table": true cannot have the prop "primaryKey"
+-- 42P17 node "s": a source needs a "connector", a "connection", a "relation" or "table": true
+-- 42P17 node "s": options cannot have "After"
+-- 42P02 node "s": options.a: variable "unset" is not set
+-- 42602 node "s": options.b: invalid name syntax
+-- 42P17 node "s": options.c must name either a secret or a variable
+-- 42P17 node "s": format.encoding is missing
+-- 42P19 node "k1": it is on a cycle of waitFor: k1 -> k2 -> k1
+-- 42P17 node "k2": it waits for "t", which is not a sink
+-- 42P19 node "k2": it is on a cycle of waitFor: k2 -> k1 -> k2
+-- 42704 there is an edge from "x" to "y", and neither is a node
