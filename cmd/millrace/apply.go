@@ -21,7 +21,7 @@ var errNeedsAllowDrop = errors.New("nothing was changed: the plan drops stored d
 
 func applyCommand(std streams) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "apply --url URL DIR",
+		Use:   "apply --url URL DIR|SPEC",
 		Short: "Turn a database into what a folder declares, in one transaction",
 	}
 	allowDrop := command.Flags().Bool("allow-drop", false, "drop tables, columns and other data that cannot be made again")

@@ -23,7 +23,7 @@ var errReported = errors.New("failed")
 func checkCommand(std streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check PATH...",
-		Short: "Find the errors in SQL files and folders",
+		Short: "Find the errors in SQL files, pipeline specs and folders",
 		Long:  "Parse, bind and plan SQL files and folders, and list every error. No server, store or connector is used.",
 		Args:  cobra.MinimumNArgs(1),
 	}
@@ -124,7 +124,7 @@ func (c *checker) add(severity string, s *project.Statement, cause *pgerr.Error)
 
 // diagnose points a message about a statement at its file.
 func diagnose(severity string, s *project.Statement, cause *pgerr.Error) *diagnostic {
-	file := script{s.File.Path, s.File.SQL}
+	file := scriptOf(s.File)
 	return &diagnostic{severity: severity, cause: file.blameVariable(s.InFile(cause)), script: file}
 }
 

@@ -81,7 +81,12 @@ func (d *deployment) plan(ctx context.Context) (*reconcile.Plan, error) {
 		return nil, fmt.Errorf("reading the server's plan: %w", err)
 	}
 	if plan.Refusal != nil {
-		return nil, d.diagnose("ERROR", plan.Refusal)
+		refusal := d.diagnose("ERROR", plan.Refusal)
+		if refusal.script.origin != nil && refusal.cause.Code == pgerr.UndefinedTable && refusal.cause.Hint == "" {
+			refusal.cause = refusal.cause.Hintf("A spec does not declare what it names as a \"relation\", and what is " +
+				"not declared in its schema is dropped. Put the spec in a folder with a .sql file that declares it.")
+		}
+		return nil, refusal
 	}
 	return plan, nil
 }

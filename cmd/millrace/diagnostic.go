@@ -23,12 +23,12 @@ type diagnostic struct {
 }
 
 func (d *diagnostic) Error() string {
-	text := fmt.Sprintf("%s: %s (%s)", d.severity, d.cause.Message, d.cause.Code)
+	position := d.cause.At(d.statement).Position
+	line, column, node := d.script.origin.Locate(d.script.sql, position)
+	text := fmt.Sprintf("%s: %s%s (%s)", d.severity, node, d.cause.Message, d.cause.Code)
 	if d.script.name == "" {
 		return "millrace: " + text + supplements(d.cause)
 	}
-	position := d.cause.At(d.statement).Position
-	line, column := parser.Locate(d.script.sql, position)
 	text = fmt.Sprintf("%s:%d:%d: %s", d.script.name, line, column, text)
 	if d.severity == "ERROR" {
 		text += quote(parser.Mask(d.script.sql), min(position-1, len(d.script.sql)))

@@ -13,7 +13,7 @@ var shownRun = regexp.MustCompile("(?s)```sh\necho '([^']*)' \\| millrace (run [
 
 // TestExamples runs the command that each example's page shows, and expects the output below it.
 func TestExamples(t *testing.T) {
-	for _, name := range []string{"clickstream", "fraud"} {
+	for _, name := range []string{"clickstream", "fraud", "spec"} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(filepath.Join("../../examples", name))
 			page, err := os.ReadFile("README.md")

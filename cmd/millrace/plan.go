@@ -13,7 +13,7 @@ import (
 
 func planCommand(std streams) *cobra.Command {
 	command := &cobra.Command{
-		Use:   "plan --url URL DIR",
+		Use:   "plan --url URL DIR|SPEC",
 		Short: "Show what would turn a database into what a folder declares",
 	}
 	return deploying(command, std, func(ctx context.Context, d *deployment) error {

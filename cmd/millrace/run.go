@@ -15,8 +15,9 @@ func runCommand(std streams) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run FILE...",
 		Short: "Run SQL scripts with no server",
-		Long:  "Run SQL scripts with no server. Each source ends where its data ends now. - is standard input.",
-		Args:  cobra.MinimumNArgs(1),
+		Long: "Run SQL scripts and pipeline specs (*.json) with no server. Each source ends where its data ends now. " +
+			"- is standard input.",
+		Args: cobra.MinimumNArgs(1),
 	}
 	flags, r := command.Flags(), newRunner(std)
 	logger := slog.New(slog.NewTextHandler(std.err, &slog.HandlerOptions{Level: slog.LevelWarn}))

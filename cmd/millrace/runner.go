@@ -8,13 +8,20 @@ import (
 	"os"
 	"strings"
 
+	"github.com/millrace-db/millrace/cmd/millrace/project"
 	"github.com/millrace-db/millrace/engine"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
+	"github.com/millrace-db/millrace/sql/pipeline"
 )
 
 // script is SQL with its variables filled in. One that the user did not write has no name.
-type script struct{ name, sql string }
+type script struct {
+	name, sql string
+	origin    *project.Origin
+}
+
+func scriptOf(f *project.File) script { return script{f.Path, f.SQL, f.Origin} }
 
 // runner runs scripts in one session, to which it is the client.
 type runner struct {
@@ -45,13 +52,30 @@ func (r *runner) load(ctx context.Context, files []string, vars variables) ([]sc
 		if err != nil {
 			return nil, err
 		}
+		isSpec := project.IsSpec(name)
 		if name == "-" {
-			name = "<stdin>"
+			name, isSpec = "<stdin>", pipeline.IsSpec(string(text))
+		}
+		if isSpec {
+			if scripts[i], err = r.translate(name, string(text), vars); err != nil {
+				return nil, err
+			}
+			continue
 		}
 		const byteOrderMark = "\ufeff"
-		scripts[i] = script{name, parser.Substitute(strings.TrimPrefix(string(text), byteOrderMark), vars)}
+		scripts[i] = script{name: name, sql: parser.Substitute(strings.TrimPrefix(string(text), byteOrderMark), vars)}
 	}
 	return scripts, nil
+}
+
+// translate returns the script of a pipeline spec, or prints all its problems.
+func (r *runner) translate(name, text string, vars variables) (_ script, err error) {
+	file := project.ReadSpec(name, text, vars)
+	for _, fault := range file.Faults {
+		fmt.Fprintln(r.err, diagnose("ERROR", fault, fault.Err))
+		err = errReported
+	}
+	return scriptOf(file), err
 }
 
 func (r *runner) readFile(ctx context.Context, name string) ([]byte, error) {

@@ -14,10 +14,12 @@ import (
 // such as its comments. A placeholder stands for each secret value.
 func (p Printer) Create(o *catalog.Object) ([]string, error) {
 	p.Pretty = true
-	c := creator{Printer: p, conceal: func(_ *catalog.Object, _, masked string) string { return masked }}
+	c := creator{Printer: p, conceal: keepMasked}
 	statements, err := c.create(o)
 	return append(statements, p.comments(o)...), err
 }
+
+func keepMasked(_ *catalog.Object, _, masked string) string { return masked }
 
 // creator prints CREATE statements.
 type creator struct {

@@ -16,9 +16,13 @@ func (p Printer) Query(view *catalog.Object) (string, error) {
 		return "", err
 	}
 	if !q.namesColumns {
-		q.text = "SELECT * FROM (" + q.text + ") AS " + quote(view.Name) + "(" + quoteAll(view.ColumnNames()) + ")"
+		q.text = withColumnNames(q.text, view)
 	}
 	return q.text + when(q.onClose, emitOnClose), nil
+}
+
+func withColumnNames(query string, view *catalog.Object) string {
+	return "SELECT * FROM (" + query + ") AS " + quote(view.Name) + "(" + quoteAll(view.ColumnNames()) + ")"
 }
 
 const emitOnClose = " EMIT ON WINDOW CLOSE"

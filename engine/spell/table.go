@@ -112,10 +112,9 @@ func (c creator) column(o *catalog.Object, position int) string {
 
 func isCondition(e *expr.Expr) bool { return e.Type.Kind == types.Bool }
 
-// impliedSequence returns the sequence that the declaration of a column creates, as an identity or a serial, or nil.
-func (c creator) impliedSequence(table *catalog.Object, position int) *catalog.Object {
-	column := table.Columns[position]
-	next := column.Default
+// ownSequence returns the sequence that a column both owns and draws from, or nil.
+func (c creator) ownSequence(table *catalog.Object, position int) *catalog.Object {
+	next := table.Columns[position].Default
 	if next != nil && next.Calls("cast") {
 		next = next.Args[0]
 	}
@@ -126,8 +125,21 @@ func (c creator) impliedSequence(table *catalog.Object, position int) *catalog.O
 	if o == nil || o.Sequencing.Table != table.ID || o.Sequencing.Column != position {
 		return nil
 	}
-	isSerial := column.NotNull && o.Sequencing.Kind == column.Type.Kind && sequenceOptions(o.Sequencing) == "" &&
-		hasUsualName(o, table)
+	return o
+}
+
+// actsAsSerial reports whether a column and its own sequence are as serial would make them, but for the name.
+func actsAsSerial(column catalog.Column, sequence *catalog.Object) bool {
+	return column.NotNull && sequence.Sequencing.Kind == column.Type.Kind && sequenceOptions(sequence.Sequencing) == ""
+}
+
+// impliedSequence returns the sequence that the declaration of a column creates, as an identity or a serial, or nil.
+func (c creator) impliedSequence(table *catalog.Object, position int) *catalog.Object {
+	column, o := table.Columns[position], c.ownSequence(table, position)
+	if o == nil {
+		return nil
+	}
+	isSerial := actsAsSerial(column, o) && hasUsualName(o, table)
 	// A dump must be able to create the tables in any order, so only a sequence that no other default names is implied.
 	if column.Identity != "" || isSerial && c.drawers[o.ID] <= 1 {
 		return o

@@ -106,7 +106,7 @@ func (w *writer) value(path string, v Value) string {
 		return "SECRET " + w.object(path, v.Secret)
 	case v.Variable != "" && v.Secret == "":
 		w.fail(pgerr.New(pgerr.UndefinedParameter, "%s: variable %q is not set", path, v.Variable).
-			Hintf(`Only the command line sets variables. A server can keep the value as a secret: {"secret": "name"}.`))
+			Hintf(`On the command line, give --var %s=VALUE. Elsewhere use a secret: {"secret": "name"}.`, v.Variable))
 	default:
 		w.fail(invalid("%s must name either a secret or a variable", path))
 	}

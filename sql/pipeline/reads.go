@@ -101,14 +101,14 @@ func dotted(parts []*pg.Node) (name Relation) {
 func (w *writer) checkReads(query *pg.SelectStmt) {
 	used := map[Relation]bool{}
 	for _, name := range Reads(query) {
-		exact := w.graph.byName[name]
-		i := slices.IndexFunc(w.inputs, func(v *vertex) bool { return v.name == name })
-		if i < 0 && exact == nil {
-			i = slices.IndexFunc(w.inputs, func(v *vertex) bool { return v.name.mayBe(name) })
+		exact, found := w.graph.byName[name], false
+		for _, input := range w.inputs {
+			if input.name == name || exact == nil && input.name.mayBe(name) {
+				used[input.name], found = true, true
+			}
 		}
 		switch {
-		case i >= 0:
-			used[w.inputs[i].name] = true
+		case found:
 		case exact != nil:
 			w.fail(invalid("its query reads %s, but it has no edge from %q", name, exact.ID))
 		default:

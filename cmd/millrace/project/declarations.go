@@ -6,14 +6,17 @@ import (
 	"slices"
 )
 
-// LoadDeclarations reads a folder as declarations, even if its files are numbered, and returns them in order.
-func LoadDeclarations(folder string, vars map[string]string) ([]*Statement, error) {
-	if info, err := os.Stat(folder); err != nil {
-		return nil, err
-	} else if !info.IsDir() {
-		return nil, fmt.Errorf("%s is not a folder", folder)
+// LoadDeclarations reads a spec, or a folder even if its files are numbered, and returns its declarations in order.
+func LoadDeclarations(path string, vars map[string]string) ([]*Statement, error) {
+	paths := []string{path}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+	case info.IsDir():
+		paths, err = Find(path, ".sql", specSuffix)
+	case !IsSpec(path):
+		err = fmt.Errorf("%s is not a folder, nor a pipeline spec that ends in .json", path)
 	}
-	paths, err := Find(folder, ".sql")
 	if err != nil {
 		return nil, err
 	}

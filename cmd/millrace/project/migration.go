@@ -41,6 +41,7 @@ func (f *File) tool() string {
 	name := filepath.Base(f.Path)
 	inOwnFolder := numbered.MatchString(filepath.Base(filepath.Dir(f.Path)))
 	switch {
+	case IsSpec(name):
 	case strings.HasSuffix(name, upSuffix) || strings.HasSuffix(name, downSuffix):
 		return "golang-migrate"
 	case annotation.MatchString(f.SQL):
@@ -142,7 +143,7 @@ func (f *File) step() Step {
 	return Step{Up: f.asOneQuery()}
 }
 
-func (f *File) whole() []*Statement { return f.statements(0, len(f.SQL)) }
+func (f *File) whole() []*Statement { return slices.Concat(f.Faults, f.statements(0, len(f.SQL))) }
 
 // asOneQuery returns a file's statements as they run when it is sent whole, which makes several a transaction.
 func (f *File) asOneQuery() []*Statement {

@@ -25,6 +25,9 @@ type File struct {
 	Path string
 	// SQL has its variables filled in, and no byte order mark.
 	SQL string
+	// Origin is set if the file is a pipeline spec, which SQL was translated from. Faults are then its problems.
+	Origin *Origin
+	Faults []*Statement
 	// err says why the file is not text that can be read.
 	err *pgerr.Error
 }
@@ -44,7 +47,7 @@ type Project struct {
 }
 
 // Load reads files and folders, and fills in their variables. A file that is named is a script, which runs as it is
-// written. A folder's files are those that end in .sql, at any depth.
+// written. A folder's files are those that end in .sql or .pipeline.json, at any depth.
 func Load(paths []string, vars map[string]string) (*Project, error) {
 	p := &Project{}
 	var named []*File
@@ -55,7 +58,7 @@ func Load(paths []string, vars map[string]string) (*Project, error) {
 		}
 		found := []string{path}
 		if info.IsDir() {
-			if found, err = Find(path, ".sql"); err != nil {
+			if found, err = Find(path, ".sql", specSuffix); err != nil {
 				return nil, err
 			}
 		}
@@ -77,12 +80,13 @@ func Load(paths []string, vars map[string]string) (*Project, error) {
 // and fails if there are none.
 func Find(folder string, extensions ...string) (paths []string, _ error) {
 	err := fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, err error) error {
+		endsWith := func(extension string) bool { return strings.HasSuffix(strings.ToLower(path), extension) }
 		switch hidden := path != "." && strings.HasPrefix(filepath.Base(path), "."); {
 		case err != nil:
 			return fmt.Errorf("in %s: %w", folder, err)
 		case hidden && entry.IsDir():
 			return fs.SkipDir
-		case !hidden && !entry.IsDir() && slices.Contains(extensions, strings.ToLower(filepath.Ext(path))):
+		case !hidden && !entry.IsDir() && slices.ContainsFunc(extensions, endsWith):
 			paths = append(paths, filepath.Join(folder, path))
 		}
 		return nil
@@ -107,6 +111,8 @@ func (p *Project) read(paths []string, vars map[string]string) (files []*File, _
 		file := &File{Path: path}
 		if bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff")) {
 			file.err = pgerr.New(pgerr.CharacterNotInRepertoire, "the file is in UTF-16").Hintf("Save it as UTF-8.")
+		} else if IsSpec(path) {
+			file = ReadSpec(path, string(text), vars)
 		} else {
 			file.SQL = parser.Substitute(expandEnvironment(strings.TrimPrefix(string(text), "\ufeff")), vars)
 		}
@@ -120,14 +126,18 @@ func (p *Project) read(paths []string, vars map[string]string) (files []*File, _
 func (p *Project) arrange(files []*File) (steps []Step) {
 	var folders []string
 	within := map[string][]*File{}
+	var declaring []*File
 	for _, f := range files {
+		if IsSpec(f.Path) {
+			declaring = append(declaring, f)
+			continue
+		}
 		folder := f.series()
 		if within[folder] == nil {
 			folders = append(folders, folder)
 		}
 		within[folder] = append(within[folder], f)
 	}
-	var declaring []*File
 	for _, folder := range folders {
 		if areMigrations(within[folder]) {
 			steps = append(steps, inSequence(within[folder])...)

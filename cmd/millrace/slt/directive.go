@@ -108,7 +108,7 @@ func (r *run) include(ctx context.Context, pattern string) error {
 	}
 	isTest := func(path string) bool {
 		info, err := os.Stat(path)
-		return err == nil && !info.IsDir() && !strings.EqualFold(filepath.Ext(path), ".sql")
+		return err == nil && !info.IsDir() && !strings.EqualFold(filepath.Ext(path), ".sql") && !project.IsSpec(path)
 	}
 	if !slices.ContainsFunc(paths, isTest) {
 		return r.includeSQL(ctx, paths)
@@ -153,9 +153,9 @@ func (r *run) includeSQL(ctx context.Context, paths []string) error {
 		for _, s := range step.Up {
 			if err := c.executeIncluded(ctx, s); err != nil {
 				cause := s.InFile(err)
-				line, column := parser.Locate(s.File.SQL, cause.Position)
-				return r.stop("the included SQL failed", supplemented(
-					fmt.Sprintf("%s:%d:%d: ERROR: %s", s.File.Path, line, column, describe(cause)), cause, s.File.SQL)...)
+				line, column, node := s.File.Origin.Locate(s.File.SQL, cause.Position)
+				text := fmt.Sprintf("%s:%d:%d: ERROR: %s%s", s.File.Path, line, column, node, describe(cause))
+				return r.stop("the included SQL failed", supplemented(text, cause, s.File.SQL)...)
 			}
 		}
 		if c.session.Status() != 'I' {

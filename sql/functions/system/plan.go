@@ -1,6 +1,8 @@
 package system
 
 import (
+	"slices"
+
 	"github.com/millrace-db/millrace/sql/functions/kernel"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
@@ -13,7 +15,7 @@ type Planner interface {
 
 // IsInSchema reports whether a function is one of those in Schema, which only a session's own statement can call.
 func IsInSchema(name string) bool {
-	return movesTime(name) || name == planChanges.Name || name == inferColumns.Name
+	return movesTime(name) || slices.ContainsFunc(schemaFuncs, func(f kernel.Func) bool { return f.Name == name })
 }
 
 var planChanges = kernel.Func{

@@ -16,7 +16,10 @@ import (
 const version = "PostgreSQL 15.0 (Millrace)"
 
 // Funcs lists the family.
-var Funcs = slices.Concat(sessionFuncs, timeFuncs, []kernel.Func{planChanges, inferColumns})
+var Funcs = slices.Concat(sessionFuncs, timeFuncs, schemaFuncs)
+
+// schemaFuncs are those in Schema that do not move time.
+var schemaFuncs = []kernel.Func{planChanges, inferColumns, pipelineSQL, exportPipeline}
 
 var sessionFuncs = []kernel.Func{
 	fact("version", "The version of PostgreSQL that Millrace answers as.",
