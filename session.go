@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
 
 	"github.com/millrace-db/millrace/engine"
@@ -126,13 +125,7 @@ func subscribeTo(relation string, since uint64) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	var parts []string
-	for _, part := range []string{name.Catalogname, name.Schemaname, name.Relname} {
-		if part != "" {
-			parts = append(parts, parser.QuoteIdentifier(part))
-		}
-	}
-	sql := "SUBSCRIBE " + strings.Join(parts, ".")
+	sql := "SUBSCRIBE " + parser.SpellRelation(name)
 	if since > 0 {
 		sql += fmt.Sprint(" SINCE ", since)
 	}

@@ -122,6 +122,28 @@ func (c *Catalog) Upstream(relation *Object) []*Object {
 	return found
 }
 
+// Flows reports whether an object is one that rows pass through, and that statements can name.
+func (o *Object) Flows() bool {
+	return o.Feeds == 0 && (o.Kind == Table || o.Kind == Source || o.Kind == View || o.Kind == PlainView || o.Kind == Sink)
+}
+
+// Tributaries returns the relations that one reads as its user sees it: those that it names, plain views among them,
+// and those that its functions read.
+func (c *Catalog) Tributaries(relation *Object) (found []*Object) {
+	var ids []ID
+	for _, use := range relation.Uses {
+		if ids = append(ids, use.ID); c.Object(use.ID) != nil && c.Object(use.ID).Kind == Function {
+			ids = append(ids, relation.Inputs...)
+		}
+	}
+	for _, id := range ids {
+		if o := c.Object(id); o != nil && o.Flows() && o.ID != relation.ID && !slices.Contains(found, o) {
+			found = append(found, o)
+		}
+	}
+	return found
+}
+
 func (c *Catalog) clone() *Catalog {
 	if c.objects == nil {
 		return &Catalog{objects: map[ID]*Object{}, names: map[name]*Object{}}

@@ -51,14 +51,16 @@ func (c *Catalog) Sealed() (values [][]byte) {
 	return values
 }
 
-// FindNamed is Find for a secret, a connection or a type.
+// FindNamed is Find for a kind that has names of its own.
 func (c *Catalog) FindNamed(kind Kind, schema ID, text string) *Object {
 	return c.Namesake(&Object{Kind: kind, Parent: schema, Name: text})
 }
 
 // HasOwnNames reports whether objects of the kind take no name from a relation, nor from each other's kind.
 // A type does share names with some relations: see checkTypes.
-func (k Kind) HasOwnNames() bool { return k == Secret || k == Connection || k == Type || k == Role }
+func (k Kind) HasOwnNames() bool {
+	return k == Secret || k == Connection || k == Job || k == Pipeline || k == Type || k == Role
+}
 
 // IsRead reports whether any table, view or sink reads a source.
 func (c *Catalog) IsRead(source *Object) bool {

@@ -15,13 +15,15 @@ type ID = uint64
 // Kind is a kind of object, as SQL spells it.
 type Kind string
 
-// The kinds. All but the first seven are relations, and share their schema's names.
+// The kinds. All but the first nine are relations, and share their schema's names.
 const (
 	Database   Kind = "database"
 	Schema     Kind = "schema"
 	Function   Kind = "function"
 	Secret     Kind = "secret"
 	Connection Kind = "connection"
+	Job        Kind = "job"
+	Pipeline   Kind = "pipeline"
 	Type       Kind = "type"
 	Role       Kind = "role"
 	Table      Kind = "table"
@@ -93,6 +95,9 @@ type Object struct {
 	Account     *Account     `json:"account,omitempty"`
 	Connector   *Connector   `json:"connector,omitempty"`
 	Webhook     *Webhook     `json:"webhook,omitempty"`
+	Duty        *Duty        `json:"duty,omitempty"`
+	// Spec is the JSON of a pipeline.
+	Spec string `json:"spec,omitempty"`
 	// Settings are those that the sessions of a role or a database start with.
 	Settings map[string]string `json:"settings,omitempty"`
 	// Feeds is the table whose own source this is. The source has the same name, but is not found by it.

@@ -72,9 +72,9 @@ func (k Kind) Privileges() Privileges {
 		return Create | Temporary | Connect
 	case Schema:
 		return Usage | Create
-	case Function:
+	case Function, Job:
 		return Execute
-	case Type, Secret, Connection:
+	case Type, Secret, Connection, Pipeline:
 		return Usage
 	}
 	return 0

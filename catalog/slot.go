@@ -28,6 +28,8 @@ const (
 	FormersSlot
 	// ClaimsSlot, under Root, holds the way to each database that may be keeping its log for us.
 	ClaimsSlot
+	// RunsSlot, under Root, holds the history of jobs and back-fills.
+	RunsSlot
 
 	// FirstOperatorSlot starts the slots that a plan gives to its operators.
 	FirstOperatorSlot Slot = 16

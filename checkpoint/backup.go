@@ -35,8 +35,8 @@ type Restored struct {
 	Catalog *catalog.Catalog
 }
 
-// Restore makes a store of a backup. In it every source and sink is paused, and each sink has yet to compare its
-// destination with the backup.
+// Restore makes a store of a backup. In it every source, sink and schedule is paused, and each sink has yet to compare
+// its destination with the backup.
 func Restore(ctx context.Context, dir string, backup io.Reader) (r Restored, _ error) {
 	err := storage.Restore(ctx, dir, backup, func(store *storage.Store) (err error) {
 		if r.Catalog, err = loadCatalog(store); err != nil {
@@ -58,10 +58,15 @@ func Restore(ctx context.Context, dir string, backup io.Reader) (r Restored, _ e
 func isolate(now Moment) (pieces []*storage.Piece, _ error) {
 	var pausing catalog.Change
 	for _, o := range now.Catalog.All() {
+		paused := *o
+		if o.Kind == catalog.Job && o.Duty.Schedule != "" {
+			paused.Duty = new(*o.Duty)
+			paused.Duty.Paused = true
+			pausing.Altered = append(pausing.Altered, catalog.Alteration{From: o, To: &paused})
+		}
 		if o.Connector == nil {
 			continue
 		}
-		paused := *o
 		if paused.Connector = o.Connector.Clone(); o.Kind == catalog.Connection {
 			// Once its captured tables have gone, the next must not take the original's slot.
 			paused.Connector.Identity = rand.Text()

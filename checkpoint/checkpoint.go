@@ -28,6 +28,8 @@ type Clock struct {
 	mirrors  *mirrors
 	claims   *claims
 	history  *history.Keeper
+	runs     runNotes
+	activity *exec.Activity
 	requests chan *request
 	wake     chan struct{}
 	stop     chan struct{}
@@ -64,6 +66,7 @@ func Start(config exec.Config) (*Clock, error) {
 	c := &Clock{
 		store: config.Store, requests: make(chan *request), wake: make(chan struct{}, 1),
 		stop: make(chan struct{}), stopped: make(chan struct{}),
+		runs: runNotes{unsaved: map[uint64]string{}}, activity: config.Activity,
 	}
 	c.history = history.NewKeeper(config.Clock, c.nudge)
 	config.Wake, config.History = c.nudge, c.history

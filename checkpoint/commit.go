@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/relation"
@@ -34,6 +35,7 @@ func (l *loop) cut() error {
 	if err := l.sealHistory(&changes); err != nil {
 		return err
 	}
+	e.runs = l.runs.seal(&changes)
 	fault.Reach(fault.Cut, "")
 	staged := l.store.Stage(changes)
 
@@ -47,6 +49,7 @@ func (l *loop) cut() error {
 
 // write commits an epoch, and tells those who wait for it and the loop.
 func (c *Clock) write(staged *storage.Epoch, e *epoch, outcome chan<- error) {
+	began := time.Now()
 	err := staged.Commit()
 	c.mu.Lock()
 	if err == nil {
@@ -55,6 +58,10 @@ func (c *Clock) write(staged *storage.Epoch, e *epoch, outcome chan<- error) {
 	c.upcoming = nil
 	c.mu.Unlock()
 	if err == nil {
+		c.activity.Totals.Commits.Add(1)
+		c.activity.Totals.CommitTime.Add(int64(time.Since(began)))
+		c.activity.Forget(e.dropped...)
+		c.runs.saved(e.runs)
 		fault.Reach(fault.Publish, "")
 		c.publish(e.change)
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/relation"
-	"github.com/millrace-db/millrace/storage"
 )
 
 // counters is the collection that holds the positions of sequences. It belongs to no sequence, because recovery drops
@@ -27,15 +26,7 @@ func (m Moment) Counters() (map[uint64]string, error) {
 // those that are cancelled, if they do at all.
 func (c *Clock) StoreCounters(ctx context.Context, values map[uint64]string) error {
 	return c.submit(ctx, &request{durable: true, begin: func(l *loop) error {
-		draft := storage.NewDraft(counters)
-		for name, value := range values {
-			if key := binary.BigEndian.AppendUint64(nil, name); value == "" {
-				draft.Delete(key, len(key))
-			} else {
-				draft.Put(key, len(key), []byte(value))
-			}
-		}
-		l.open.pieces = append(l.open.pieces, draft.Seal())
+		l.open.pieces = append(l.open.pieces, numbered(counters, values))
 		return nil
 	}})
 }

@@ -42,6 +42,9 @@ type epoch struct {
 	pieces  []*storage.Piece
 	dropped []catalog.ID
 	waiters []*request
+	// forced says that it must commit even if nothing else has changed, and runs has the records that it carries.
+	forced bool
+	runs   map[uint64]string
 	// since is when the epoch was first seen to have changes.
 	since time.Time
 }
@@ -190,6 +193,7 @@ func (l *loop) step() error {
 	for _, w := range l.writes {
 		for _, changes := range w.Changes {
 			l.flow.Write(w.Table.ID, changes, w.Verdict)
+			l.activity.Totals.Rows.Add(int64(changes.Len()))
 		}
 	}
 	l.writes = nil
@@ -244,8 +248,8 @@ func (l *loop) poll() {
 
 func (l *loop) situation() situation {
 	s := situation{
-		dirty:      l.flow.Dirty() || !l.open.change.Empty() || len(l.open.pieces) > 0,
-		untidy:     len(l.open.dropped) > 0 || l.history.Untidy() || l.sinks.progressed.Load(),
+		dirty:      l.flow.Dirty() || !l.open.change.Empty() || len(l.open.pieces) > 0 || l.open.forced,
+		untidy:     len(l.open.dropped) > 0 || l.history.Untidy() || l.sinks.progressed.Load() || l.runs.fresh.Load(),
 		awaited:    len(l.open.waiters) > 0,
 		behind:     l.flow.Behind() || l.flow.Backfilling(),
 		pressed:    l.flow.Pressed(),

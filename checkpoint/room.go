@@ -51,3 +51,6 @@ func (l *loop) checkRoom() {
 func addsData(change catalog.Change, writes []Write) bool {
 	return len(writes) > 0 || len(change.Added) > 0
 }
+
+// IsFull reports whether the disk has too little room for new rows.
+func (c *Clock) IsFull() bool { return c.store.Refusal() != nil }

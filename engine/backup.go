@@ -32,13 +32,13 @@ func (x *execution) backup(*parser.Backup) (string, error) {
 // Restored describes a store that has been made from a backup.
 type Restored struct {
 	Epoch uint64
-	// Resume has, for each database, the statements that resume the connectors which were not paused.
+	// Resume has, for each database, the statements that resume those which were not paused.
 	Resume map[string][]string
 	// NeedsKey says that it holds encrypted values.
 	NeedsKey bool
 }
 
-// Restore makes a store of a backup, in a folder that is missing or empty. Its sources and sinks are paused.
+// Restore makes a store of a backup, in a folder that is missing or empty. Its connectors and schedules are paused.
 func Restore(ctx context.Context, dir string, backup io.Reader) (Restored, error) {
 	held, err := checkpoint.Restore(ctx, dir, backup)
 	if err != nil {
@@ -47,9 +47,9 @@ func Restore(ctx context.Context, dir string, backup io.Reader) (Restored, error
 	c := held.Catalog
 	r := Restored{Epoch: held.Epoch, Resume: map[string][]string{}, NeedsKey: len(c.Sealed()) > 0}
 	// Sinks come first, so that one which cannot go on shows before more is read for it.
-	for _, kind := range []catalog.Kind{catalog.Sink, catalog.Source} {
+	for _, kind := range []catalog.Kind{catalog.Sink, catalog.Source, catalog.Job} {
 		for _, o := range slices.DeleteFunc(c.All(), func(o *catalog.Object) bool { return o.Kind != kind }) {
-			if o.Connector.Paused {
+			if o.Connector != nil && o.Connector.Paused || o.Duty != nil && (o.Duty.Paused || o.Duty.Schedule == "") {
 				continue
 			}
 			o = c.Whole(o)

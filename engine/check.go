@@ -297,7 +297,7 @@ func difference(from, to *catalog.Catalog) (change catalog.Change) {
 func isOnlyPlanned(node any) bool {
 	switch node.(type) {
 	case *pg.InsertStmt, *pg.UpdateStmt, *pg.DeleteStmt, *pg.CopyStmt, *pg.ExecuteStmt,
-		*parser.Subscribe, *pg.ClosePortalStmt, *pg.CreatedbStmt, *pg.DropdbStmt:
+		*parser.Subscribe, *pg.ClosePortalStmt, *pg.CreatedbStmt, *pg.DropdbStmt, *parser.Run, *parser.Cancel:
 		return true
 	}
 	return false

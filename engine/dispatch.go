@@ -102,6 +102,16 @@ func (p *planning) plan(node any) (plan, error) {
 		return command(stmt, (*execution).createSecret), nil
 	case *parser.CreateConnection:
 		return command(stmt, (*execution).createConnection), nil
+	case *parser.CreateJob:
+		return command(stmt, (*execution).createJob), nil
+	case *parser.AlterJob:
+		return command(stmt, (*execution).alterJob), nil
+	case *parser.CreatePipeline:
+		return command(stmt, (*execution).createPipeline), nil
+	case *parser.Run:
+		return p.planRun(stmt)
+	case *parser.Cancel:
+		return command(stmt, (*execution).cancel), nil
 	case *parser.ResumeView:
 		return command(stmt, (*execution).resumeView), nil
 	case *parser.Alter:

@@ -24,13 +24,13 @@ import (
 var _ system.Planner = sessionInfo{}
 
 // PlanChanges is mr_catalog.plan_changes. It goes by the committed definitions.
-func (s sessionInfo) PlanChanges(declarations string) (types.JSON, error) {
+func (s sessionInfo) PlanChanges(declarations string, partial bool) (types.JSON, error) {
 	d, err := s.startDryRun()
 	if err != nil {
 		return "", err
 	}
 	defer d.Close()
-	plan, err := json.Marshal(reconcile.Reconcile(d, declarations))
+	plan, err := json.Marshal(reconcile.Reconcile(d, declarations, partial))
 	return types.JSON(plan), cmp.Or(context.Cause(s.ctx), d.broken, err)
 }
 
@@ -91,6 +91,18 @@ func (d *dryRun) run(stmt parser.Statement) error {
 	return err
 }
 
+func (d *dryRun) Check(stmt parser.Statement) ([]types.Column, error) {
+	if defines(stmt) && !isOnlyPlanned(stmt.Node) {
+		stmt.Node = withNoData(stmt.Node)
+		return nil, d.Run(stmt)
+	}
+	p, err := d.Prepare(stmt, nil, true)
+	if err != nil {
+		return nil, err
+	}
+	return p.Columns, nil
+}
+
 func (d *dryRun) Define(change catalog.Change) error {
 	d.block.Define(change)
 	return d.refresh()
@@ -129,7 +141,8 @@ func (d *dryRun) mayCompare(blank *catalog.Object) error {
 	if blank.Kind == catalog.Function {
 		return nil
 	}
-	if old := d.catalog.Namesake(blank); old != nil && (old.Kind == catalog.Secret || hasOptions(old)) {
+	if old := d.catalog.Namesake(blank); old != nil && (old.Kind == catalog.Secret || hasOptions(old) ||
+		d.mayInspect(old) != nil) {
 		return d.actor().NeedOwner(old)
 	}
 	return nil

@@ -14,9 +14,12 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/checkpoint"
+	"github.com/millrace-db/millrace/engine/monitor"
+	"github.com/millrace-db/millrace/engine/runs"
 	"github.com/millrace-db/millrace/engine/sequences"
 	"github.com/millrace-db/millrace/engine/system"
 	"github.com/millrace-db/millrace/engine/txn"
@@ -76,6 +79,10 @@ type Engine struct {
 	lastProcess atomic.Int32
 	// toldAbsent has each sourceColumn that some client has been warned of.
 	toldAbsent sync.Map
+	// life ends when the engine closes, which then waits for its background: the timetable, the monitor and jobs.
+	life       context.Context
+	end        context.CancelCauseFunc
+	background sync.WaitGroup
 
 	mu sync.Mutex
 	// sessions counts the sessions in each database, and of each role.
@@ -128,7 +135,11 @@ func Open(o Options) (*Engine, error) {
 		return nil, errors.Join(err, e.clock.Close(), store.Close())
 	}
 	e.transactions = txn.NewManager(e.clock)
-	if err := e.bootstrap(); err != nil {
+	e.life, e.end = context.WithCancelCause(context.Background())
+	if err = e.bootstrap(); err == nil {
+		err = e.startBackground()
+	}
+	if err != nil {
 		return nil, errors.Join(err, e.Close())
 	}
 	return e, nil
@@ -145,6 +156,26 @@ func (e *Engine) bootstrap() error {
 	return e.clock.Commit(context.Background(), founding.Then(e.newDatabase(DefaultDatabase, catalog.FirstSuperuser)), nil)
 }
 
+func (e *Engine) startBackground() (err error) {
+	a := &e.activity
+	if a.Runs, err = runs.Open(e.clock, e.options.Clock); err != nil {
+		return err
+	}
+	a.Workers, a.Memory = e.options.Workers, e.options.Memory
+	a.Timetable = runs.NewTimetable(e.options.Clock, e.scheduledJobs, e.startOnSchedule)
+	a.Monitor = &monitor.Monitor{Clock: e.clock, Activity: &a.Activity, Sessions: e.countSessions, Started: time.Now()}
+	a.Timetable.Review()
+	e.background.Go(func() { a.Timetable.Keep(e.life.Done()) })
+	e.background.Go(func() { a.Monitor.Keep(e.life.Done()) })
+	return nil
+}
+
+func (e *Engine) countSessions() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return len(e.processes)
+}
+
 func (e *Engine) newObject(kind catalog.Kind, parent catalog.ID, name string) *catalog.Object {
 	return &catalog.Object{ID: e.lastID.Add(1), Kind: kind, Parent: parent, Name: name}
 }
@@ -157,8 +188,12 @@ func (e *Engine) newDatabase(name string, owner catalog.ID) catalog.Change {
 	return catalog.Change{Added: []*catalog.Object{database, public}}
 }
 
-// Close commits what is pending and closes the store. Every session must have been closed.
+var errShutdown = pgerr.New(pgerr.AdminShutdown, "the server is shutting down")
+
+// Close interrupts jobs, commits what is pending and closes the store. Every session must have been closed.
 func (e *Engine) Close() error {
+	e.end(errShutdown)
+	e.background.Wait()
 	return errors.Join(e.activity.Sequences.Close(), e.clock.Close(), e.store.Close())
 }
 

@@ -78,6 +78,11 @@ func (n names) logIn(user, database string, asked map[string]string) error {
 		n.engine.sessions[role.ID] >= int(role.Account.ConnectionLimit):
 		return pgerr.New(pgerr.TooManyConnections, "too many connections for role %q", user)
 	}
+	return n.assume(role, asked)
+}
+
+// assume is logIn for a session that has its database, and is known to be let in.
+func (n names) assume(role *catalog.Object, asked map[string]string) error {
 	n.login, n.settings = role.ID, settings.Defaults().Acting(identityOf(role, nil))
 	for i, layer := range []map[string]string{n.database.Settings, role.Settings, asked} {
 		for _, name := range slices.Sorted(maps.Keys(layer)) {

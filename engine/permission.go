@@ -61,9 +61,9 @@ func (n names) mayDrop(o *catalog.Object) error {
 }
 
 // mayInspect fails unless the current role may see how an object is defined. What PostgreSQL has is open to all there,
-// but a connector's options say where things are.
+// but a connector's options say where things are, and so may a job or a pipeline.
 func (n names) mayInspect(o *catalog.Object) error {
-	if !hasOptions(o) || n.actor().Knows(o) {
+	if !hasOptions(o) && o.Kind != catalog.Job && o.Kind != catalog.Pipeline || n.actor().Knows(o) {
 		return nil
 	}
 	return n.actor().Need(o, 0)

@@ -130,7 +130,23 @@ func (x *execution) createConnection(stmt *parser.CreateConnection) (string, err
 
 const typeOption = "type"
 
-// newNamed is newRelation for a secret or a connection.
+// TestConnection is mr_catalog.test_connection.
+func (s sessionInfo) TestConnection(text string) error {
+	name, err := parser.ParseRelation(text)
+	if err != nil {
+		return err
+	}
+	o, err := s.named(name, catalog.Connection)
+	if err == nil {
+		err = s.actor().Need(o, catalog.Usage)
+	}
+	if err != nil {
+		return err
+	}
+	return s.inClear(o, s.reach)
+}
+
+// newNamed is newRelation for a kind that has names of its own.
 func (x *execution) newNamed(command string, head head) (*catalog.Object, error) {
 	if err := x.mayWrite(command); err != nil {
 		return nil, err
@@ -146,7 +162,7 @@ func (x *execution) newNamed(command string, head head) (*catalog.Object, error)
 	return x.newObject(head.kind, schema.ID, head.name.Relname), nil
 }
 
-// named returns the secret or connection with a name.
+// named returns the object with a name, of a kind that has names of its own.
 func (n names) named(name *pg.RangeVar, kind catalog.Kind) (*catalog.Object, error) {
 	schemas, err := n.schemasFor(name)
 	if err != nil {

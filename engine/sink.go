@@ -46,11 +46,16 @@ func (p *planning) defineSink(stmt *parser.CreateSink, o *catalog.Object) (*phys
 	log := &physical.Log{AppendOnly: o.AppendOnly}
 	err = p.inClear(o, func(resolved *catalog.Object) error {
 		if spec.Envelope != nil {
-			if o.Connector.Envelope, err = spec.Envelope(resolved.Connector.Options, o.AppendOnly); err != nil {
+			o.Connector.Envelope, err = spec.Envelope(resolved.Connector.Options, o.AppendOnly)
+			if err != nil && p.once { // Where the choice is left open, it is as for a sink that is deployed.
+				o.Connector.Envelope, err = spec.Envelope(resolved.Connector.Options, true)
+			}
+			if err != nil {
 				return err
 			}
 			resolved.Connector.Envelope = o.Connector.Envelope
 		}
+		resolved.AppendOnly = resolved.AppendOnly || p.once
 		err := cmp.Or(checkSink(resolved), p.mayHoldUp(resolved))
 		log.Key, log.SkipSnapshot = resolved.Connector.Key, resolved.Connector.Options[endpoint.Snapshot] == "false"
 		return err

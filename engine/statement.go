@@ -74,7 +74,9 @@ type planning struct {
 	locking []*logical.Locking
 	traits
 	streams, binary bool
-	origins         []Origin
+	// once says that a sink is to be given the final result of its query, and so nothing to take back.
+	once    bool
+	origins []Origin
 }
 
 // Prepare plans a statement against the definitions that the session sees now. A parameter whose type is

@@ -46,6 +46,7 @@ func (s sessionInfo) AdvanceClock(by types.Interval) (types.Timestamptz, error) 
 		}
 		return int64(next), err
 	})
+	s.engine.activity.Timetable.Review()
 	return types.Timestamptz(moment), err
 }
 

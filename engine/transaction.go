@@ -101,11 +101,14 @@ func (s *Session) commit(ctx context.Context) error {
 		s.rollback()
 		return err
 	}
-	created := s.block.Created()
-	writes, err := s.commitWatched(ctx)
+	created, defines := s.block.Created(), s.block.Defines()
+	writes, err := s.commitRecorded(ctx)
 	if err != nil {
 		s.rollback()
 		return err
+	}
+	if defines {
+		s.engine.reviewJobs()
 	}
 	for _, w := range writes {
 		s.warnRejected(w)

@@ -12,9 +12,13 @@ import (
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-// Activity is what the sources have done since the process began, and what is being built. It is safe for concurrent
+// Activity is what the dataflow has done since the process began, and what is being built. It is safe for concurrent
 // use, and the zero value is empty.
 type Activity struct {
+	Totals Totals
+	// meters maps identifiers to meters.
+	meters sync.Map
+
 	mu         sync.Mutex
 	sources    map[catalog.ID]*SourceStatus
 	rejections map[rejectionKind]RejectionCount

@@ -121,6 +121,7 @@ func (b *backfill) slice(d *Dataflow) (done bool, err error) {
 		if rows == nil {
 			if rest := b.cursor.Rest(); rest != nil {
 				d.deal(b.scan.inlet, rest)
+				b.scan.job.countBuilt(rest.Len())
 			}
 			return true, err
 		}

@@ -12,7 +12,8 @@ import (
 type Build struct {
 	Object, Schema *catalog.Object
 	// Rows counts those that it has been given of its inputs.
-	Rows int64
+	Rows  int64
+	meter *Meter
 }
 
 // Of returns the identifier that the relation will have.
@@ -34,20 +35,13 @@ func (d *Dataflow) noteBuild(o *catalog.Object) {
 	if a.builds == nil {
 		a.builds = map[catalog.ID]Build{}
 	}
-	a.builds[o.ID] = Build{Object: o, Schema: cmp.Or(d.Catalog.Object(o.Parent), schema)}
+	a.builds[o.ID] = Build{Object: o, Schema: cmp.Or(d.Catalog.Object(o.Parent), schema), meter: a.Meter(o.ID)}
 }
 
 // countBuilt adds to the rows that a job has been given, if it is being built.
 func (j *job) countBuilt(rows int) {
-	if !j.hidden {
-		return
-	}
-	a := j.flow.Activity
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if build, ok := a.builds[j.object.ID]; ok {
-		build.Rows += int64(rows)
-		a.builds[j.object.ID] = build
+	if j.hidden {
+		j.meter.Built.Add(int64(rows))
 	}
 }
 
@@ -61,5 +55,10 @@ func (a *Activity) endBuild(id catalog.ID) {
 func (a *Activity) Builds() []Build {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return slices.SortedFunc(maps.Values(a.builds), func(x, y Build) int { return catalog.ByCreation(x.Object, y.Object) })
+	builds := slices.Collect(maps.Values(a.builds))
+	for i, b := range builds {
+		builds[i].Rows = b.meter.Built.Load()
+	}
+	slices.SortFunc(builds, func(x, y Build) int { return catalog.ByCreation(x.Object, y.Object) })
+	return builds
 }

@@ -261,6 +261,7 @@ func (f *feed) accept(delivery *source.Delivery) {
 		f.deal(delivery, c)
 	}
 	f.rows += rowsIn(delivery)
+	f.count(rowsIn(delivery))
 	for _, rejection := range delivery.Rejections {
 		f.reject(rejection, f.isTentative())
 	}
@@ -273,6 +274,11 @@ func (f *feed) accept(delivery *source.Delivery) {
 	f.answered = max(f.answered, delivery.Synced)
 	f.pace.note(delivery)
 	f.flow.Activity.note(f.object.ID, func(s *SourceStatus) { s.Lag = delivery.Lag })
+}
+
+func (f *feed) count(rows int64) {
+	f.flow.Activity.Meter(f.object.ID).Out.Add(rows)
+	f.flow.Activity.Totals.Rows.Add(rows)
 }
 
 func rowsIn(delivery *source.Delivery) int64 {

@@ -26,6 +26,7 @@ type job struct {
 	object *catalog.Object
 	root   *physical.Node
 	env    *expr.Env
+	meter  *Meter
 	tasks  []*task
 	// level is that of the tasks that store the result.
 	level int
@@ -90,7 +91,7 @@ func newJob(d *Dataflow, o *catalog.Object, hidden bool) (_ *job, err error) {
 		return nil, err
 	}
 	j := &job{flow: d, object: o, hidden: hidden, errors: state.NewTally(relation.Collection(o.ID, catalog.ErrorsSlot))}
-	j.root, j.shares = root, map[*physical.Node]*shared{}
+	j.root, j.shares, j.meter = root, map[*physical.Node]*shared{}, d.Activity.Meter(o.ID)
 	if j.env, err = EnvOf(o); err != nil {
 		return nil, err
 	}
@@ -150,10 +151,12 @@ func (j *job) fragment(root *physical.Node, output func(*task) operator.Emit) (l
 func (j *job) connect(leaf *physical.Node, in *inlet) (level int, err error) {
 	switch op := leaf.Op.(type) {
 	case *physical.Exchange:
+		in.internal = true
 		return j.fragment(leaf.Inputs[0], func(from *task) operator.Emit {
 			return exchange(&from.ctx.Arrival, op.Key, in)
 		})
 	case *physical.Share:
+		in.internal = true
 		return j.share(leaf, in)
 	case *physical.Scan:
 		j.scans = append(j.scans, &scan{inlet: in, job: j, Scan: op, inherited: j.inheritance.Nodes[leaf] != nil})
@@ -200,6 +203,7 @@ func (j *job) publisher(from *task) operator.Emit {
 	recorder := j.flow.History.NewRecorder(j.object, &from.ctx)
 	from.operators, from.nodes = append(from.operators, recorder), append(from.nodes, nil)
 	return func(b *batch.Batch) error {
+		j.meter.Out.Add(int64(b.Len()))
 		for _, reader := range j.readers {
 			var changes *batch.Batch
 			if reader.backfill != nil {

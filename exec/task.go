@@ -4,6 +4,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/operator"
 	"github.com/millrace-db/millrace/exec/rejects"
 	"github.com/millrace-db/millrace/exec/state"
@@ -62,12 +63,26 @@ type inlet struct {
 	port  int
 	// turn is the worker that was dealt a batch last.
 	turn int
+	// internal says that its rows come from another fragment of the same plan.
+	internal bool
 }
 
 func (in *inlet) send(worker int, arrival uint64, rows *batch.Batch) {
-	if t := in.tasks[worker]; !t.job.frozen {
-		t.job.flow.touch(t)
-		t.inbox <- message{port: in.port, arrival: arrival, rows: rows}
+	t, m := in.tasks[worker], message{port: in.port, arrival: arrival, rows: rows}
+	if t.job.frozen {
+		return
+	}
+	t.job.flow.touch(t)
+	if !in.internal {
+		t.job.meter.In.Add(int64(rows.Len()))
+	}
+	select {
+	case t.inbox <- m:
+	default:
+		since := elapsed()
+		if t.inbox <- m; !in.internal {
+			t.job.meter.Blocked.Add(elapsed() - since)
+		}
 	}
 }
 
@@ -92,6 +107,7 @@ func (t *task) wire(
 		return append(leaves, n), nil
 	}
 	op, err := operator.New(&t.ctx, n, emit)
+	ends := n == t.job.root && t.job.object.Kind == catalog.Sink // It gives its rows to no publisher.
 	for i, input := range n.Inputs {
 		if err != nil {
 			break
@@ -100,6 +116,9 @@ func (t *task) wire(
 			// One batch can make a join emit for hours, which must not hold up a cancel.
 			if err := t.job.interrupted(); err != nil {
 				return err
+			}
+			if ends {
+				t.job.meter.Out.Add(int64(b.Len()))
 			}
 			return op.Push(i, b)
 		}, leaves)
@@ -115,9 +134,11 @@ func (t *task) wire(
 func (t *task) run() {
 	for m := range t.inbox {
 		if !t.job.halted.Load() {
+			since := elapsed()
 			if err := t.handle(m); err != nil {
 				t.job.halt(err)
 			}
+			t.job.meter.Busy.Add(elapsed() - since)
 		}
 		if m.done != nil {
 			m.done.Done()

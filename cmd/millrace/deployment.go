@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -24,6 +25,8 @@ type deployment struct {
 	statements []*project.Statement
 	script     string
 	starts     []int
+	// partial is set for a lone spec, which cannot declare all that a schema may hold.
+	partial bool
 	// position is that in the script of the declaration being carried out, or 0.
 	position int
 }
@@ -50,6 +53,8 @@ func (d *deployment) load(folder string, vars variables) (err error) {
 	if d.statements, err = project.LoadDeclarations(folder, vars); err != nil {
 		return err
 	}
+	info, err := os.Stat(folder)
+	d.partial = err == nil && !info.IsDir()
 	var script strings.Builder
 	for _, s := range d.statements {
 		if s.Err != nil {
@@ -73,7 +78,8 @@ func (d *deployment) connect(ctx context.Context, url string) (err error) {
 // plan asks the server what it would take.
 func (d *deployment) plan(ctx context.Context) (*reconcile.Plan, error) {
 	var answer []byte
-	if err := d.conn.QueryRow(ctx, "SELECT mr_catalog.plan_changes($1)", d.script).Scan(&answer); err != nil {
+	err := d.conn.QueryRow(ctx, "SELECT mr_catalog.plan_changes($1, $2)", d.script, d.partial).Scan(&answer)
+	if err != nil {
 		return nil, err
 	}
 	plan := &reconcile.Plan{}
@@ -81,12 +87,7 @@ func (d *deployment) plan(ctx context.Context) (*reconcile.Plan, error) {
 		return nil, fmt.Errorf("reading the server's plan: %w", err)
 	}
 	if plan.Refusal != nil {
-		refusal := d.diagnose("ERROR", plan.Refusal)
-		if refusal.script.origin != nil && refusal.cause.Code == pgerr.UndefinedTable && refusal.cause.Hint == "" {
-			refusal.cause = refusal.cause.Hintf("A spec does not declare what it names as a \"relation\", and what is " +
-				"not declared in its schema is dropped. Put the spec in a folder with a .sql file that declares it.")
-		}
-		return nil, refusal
+		return nil, d.diagnose("ERROR", plan.Refusal)
 	}
 	return plan, nil
 }

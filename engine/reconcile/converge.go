@@ -52,6 +52,8 @@ func (r *reconciler) converge(d *declaration) error {
 		return c.connected()
 	case catalog.Secret:
 		return c.secret()
+	case catalog.Job, catalog.Pipeline:
+		return c.errand()
 	case catalog.Sink:
 		return c.sink()
 	case catalog.Index:

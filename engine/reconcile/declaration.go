@@ -89,6 +89,10 @@ func declaredBy(node any) (catalog.Kind, *pg.RangeVar) {
 		return catalog.Sink, stmt.Name
 	case *parser.CreateConnection:
 		return catalog.Connection, stmt.Name
+	case *parser.CreateJob:
+		return catalog.Job, stmt.Name
+	case *parser.CreatePipeline:
+		return catalog.Pipeline, stmt.Name
 	case *parser.CreateSecret:
 		if !stmt.Alter {
 			return catalog.Secret, stmt.Name

@@ -17,10 +17,11 @@ func (v version) isPart() bool {
 	return v.Feeds != 0 || v.Kind == catalog.Index && v.Indexing.Constraint
 }
 
-// undeclared returns the objects of the managed schemas that nothing declares.
+// undeclared returns the objects of the managed schemas that nothing declares, but for saved pipelines, which are
+// somebody's drafts.
 func (r *reconciler) undeclared() []*catalog.Object {
 	return slices.DeleteFunc(r.Catalog().All(), func(o *catalog.Object) bool {
-		return !r.managed[o.Parent] || r.current(o.ID).isPart() || r.declarationOf(o) != nil
+		return !r.managed[o.Parent] || o.Kind == catalog.Pipeline || r.current(o.ID).isPart() || r.declarationOf(o) != nil
 	})
 }
 
@@ -89,7 +90,13 @@ var dropOrder = map[catalog.Kind]int{
 	catalog.Table: 1, catalog.Sequence: 2, catalog.Type: 2, catalog.Connection: 2, catalog.Secret: 2,
 }
 
-const unmanaged = "That is in a schema which the declarations do not name."
+// unmanaged says why an object that is not declared is left alone.
+func (r *reconciler) unmanaged() string {
+	if len(r.managed) == 0 {
+		return "That is not among the declarations."
+	}
+	return "That is in a schema which the declarations do not name."
+}
 
 // mayDrop refuses to drop a dependent that would not come back as it was.
 func (r *reconciler) mayDrop(dependent version, cause *catalog.Object) error {
@@ -97,7 +104,7 @@ func (r *reconciler) mayDrop(dependent version, cause *catalog.Object) error {
 		cause, dependent.Kind, dependent.fullName())
 	switch d := r.declarationOf(dependent.Object); {
 	case d == nil && !r.managed[dependent.Parent]:
-		return refusal.Detailf(unmanaged)
+		return refusal.Detailf("%s", r.unmanaged())
 	case d != nil && holdsData(dependent.Object):
 		return refusal.Hintf("Declare %s, or change what uses it.", cause)
 	}

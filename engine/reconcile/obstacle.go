@@ -24,7 +24,7 @@ func (r *reconciler) force(o *catalog.Object, take func() error) error {
 	for _, obstacle := range obstacles {
 		if !r.managed[obstacle.Parent] && r.declarationOf(obstacle) == nil {
 			return pgerr.New(pgerr.DependentObjectsStillExist, "cannot change %s because %s %s cannot follow",
-				o, obstacle.Kind, r.current(obstacle.ID).fullName()).Detailf(unmanaged)
+				o, obstacle.Kind, r.current(obstacle.ID).fullName()).Detailf("%s", r.unmanaged())
 		}
 	}
 	r.spareSinks(obstacles...)

@@ -1,6 +1,9 @@
 package reconcile
 
-import "github.com/millrace-db/millrace/sql/pgerr"
+import (
+	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
 
 // Plan is what it takes to make a database as declared. Its JSON is the result of mr_catalog.plan_changes. Each
 // position in it is one more than a byte offset into the script, or 0 for none.
@@ -45,8 +48,9 @@ var Actions = []Action{Create, Alter, Replace, Rebuild, Recreate, Drop, Keep}
 
 // Outcome is what becomes of one object.
 type Outcome struct {
-	Action Action `json:"action"`
-	Kind   string `json:"kind"`
+	Object catalog.ID `json:"-"`
+	Action Action     `json:"action"`
+	Kind   string     `json:"kind"`
 	// Name has its schema, unless that is public.
 	Name     string   `json:"name"`
 	Position int      `json:"position,omitempty"`

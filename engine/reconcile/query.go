@@ -59,6 +59,16 @@ func (c change) replace(sql string) error {
 	return err
 }
 
+// errand changes a job or a saved pipeline. Neither is bound before it runs, so here the text does count.
+func (c change) errand() error {
+	have, want := c.have, c.want
+	if have.Spec == want.Spec && (have.Duty == nil || have.Duty.Script == want.Duty.Script &&
+		have.Duty.Schedule == want.Duty.Schedule && have.Zone == want.Zone && slices.Equal(have.Path, want.Path)) {
+		return nil
+	}
+	return c.replace(c.Text)
+}
+
 func (c change) function() error {
 	had, err := bodyOf(c.have.SQL)
 	wanted, wantedErr := bodyOf(c.want.SQL)

@@ -25,6 +25,9 @@ type Draft interface {
 	// Run runs a statement, and Define makes a change that none could. After an error the draft must be restored.
 	Run(parser.Statement) error
 	Define(catalog.Change) error
+	// Check is Run for a statement that is no declaration. Unless that defines something it is only planned, and the
+	// columns that it would return, if any, are the result.
+	Check(parser.Statement) ([]types.Column, error)
 	// Save returns a function that undoes all that is done from now on, SET included.
 	Save() (restore func())
 	// Blank returns an object with no more than the kind, schema, name and signature that a CREATE would give it.
@@ -64,11 +67,12 @@ type step struct {
 	carries catalog.ID
 }
 
-// Reconcile plans the changes for a script in which each declaration comes after those that it names.
-func Reconcile(draft Draft, script string) *Plan {
+// Reconcile plans the changes for a script in which each declaration comes after those that it names. If the script is
+// partial, no schema is managed, so nothing is dropped for not being declared.
+func Reconcile(draft Draft, script string, partial bool) *Plan {
 	r := &reconciler{Draft: draft, named: map[string][]*declaration{}, managed: map[catalog.ID]bool{}}
 	before := draft.Catalog()
-	err := r.run(script)
+	err := r.run(script, partial)
 	if err == nil {
 		err = r.keepPauses(before)
 	}
@@ -84,12 +88,15 @@ func Reconcile(draft Draft, script string) *Plan {
 	return r.report(before)
 }
 
-func (r *reconciler) run(script string) error {
+func (r *reconciler) run(script string, partial bool) error {
 	if err := r.read(script); err != nil {
 		return err
 	}
 	if err := r.manageSchemas(); err != nil {
 		return err
+	}
+	if partial {
+		clear(r.managed)
 	}
 	if err := r.grant(r.defaults); err != nil {
 		return err

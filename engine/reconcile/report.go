@@ -48,7 +48,9 @@ func isAbout(o *catalog.Object) func(step) bool {
 
 // outcome has the notes of the steps about an object.
 func (r *reconciler) outcome(v version, action Action) Outcome {
-	outcome := Outcome{Action: action, Kind: string(v.Kind), Name: strings.TrimPrefix(v.fullName(), "public.")}
+	outcome := Outcome{
+		Object: v.ID, Action: action, Kind: string(v.Kind), Name: strings.TrimPrefix(v.fullName(), "public."),
+	}
 	for _, s := range r.steps {
 		if isAbout(v.Object)(s) && s.note != "" && (s.action == Drop) == (action == Drop || action == Recreate) &&
 			!slices.Contains(outcome.Notes, s.note) {
@@ -70,7 +72,7 @@ func (r *reconciler) outcomeOf(before *catalog.Catalog, next version) Outcome {
 		return outcome
 	}
 	outcome := r.outcome(old, Recreate)
-	outcome.Losses = old.lostInRecreating()
+	outcome.Object, outcome.Losses = next.ID, old.lostInRecreating()
 	if next.Connector != nil && next.Connector.Paused {
 		outcome.Notes = append(outcome.Notes, "stays paused")
 	}

@@ -69,11 +69,25 @@ func (c creator) statement(o *catalog.Object) (string, error) {
 		return c.head(o) + " AS ENUM (" + joined(o.Enum.Members, label) + ")", nil
 	case catalog.Secret:
 		return c.head(o) + " AS " + c.conceal(o, "", parser.QuoteString(secrets.Placeholder)), nil
+	case catalog.Job:
+		schedule := when(o.Duty.Schedule != "", " SCHEDULE "+parser.QuoteString(o.Duty.Schedule))
+		return c.head(o) + schedule + " AS " + jobBody(o.Duty.Script), nil
+	case catalog.Pipeline:
+		return c.head(o) + " AS " + parser.QuoteString(o.Spec), nil
 	case catalog.Connection:
 		stmt, err := parse(o)
 		return c.head(o) + c.connector(o, stmt), err
 	}
 	return c.head(o) + when(!c.dumping, " AUTHORIZATION "+c.roleName(o.Owner)), nil
+}
+
+// jobBody quotes a script, unless it is just one statement.
+func jobBody(script string) string {
+	if statements, _ := parser.Parse(script); len(statements) == 1 && statements[0].Text == script &&
+		!strings.Contains(script, "--") { // A comment at its end would swallow the semicolon.
+		return script
+	}
+	return parser.QuoteString(script)
 }
 
 func keyword(kind catalog.Kind) string { return strings.ToUpper(string(kind)) }
@@ -162,6 +176,14 @@ func (p Printer) Subject(o *catalog.Object) string {
 		return keyword(o.Kind) + " " + p.Name(o)
 	}
 	return keyword(o.Kind) + " " + p.signature(o)
+}
+
+// Identity returns what names an object in a statement under any search path.
+func (p Printer) Identity(o *catalog.Object) string {
+	if p.Path = nil; o.Routine == nil {
+		return p.Qualified(o)
+	}
+	return p.signature(o)
 }
 
 func (p Printer) signature(function *catalog.Object) string {

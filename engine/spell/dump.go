@@ -89,7 +89,7 @@ func (d *dumper) set(name, value string) {
 // kindOrder is that of the script, as far as dependencies allow. Nothing of the first five depends on a later kind.
 var kindOrder = []catalog.Kind{
 	catalog.Schema, catalog.Type, catalog.Sequence, catalog.Secret, catalog.Connection, catalog.Table, catalog.Source,
-	catalog.Function, catalog.PlainView, catalog.View, catalog.Sink,
+	catalog.Function, catalog.PlainView, catalog.View, catalog.Sink, catalog.Pipeline, catalog.Job,
 }
 
 func (d *dumper) byName(a, b *catalog.Object) int {
@@ -171,11 +171,14 @@ func (d *dumper) addObject(o *catalog.Object) error {
 	d.noteNeeds(o)
 	c := d.creator
 	// A query is printed for the path that it was written under, which keeps the most of its text.
-	if o.Kind == catalog.View || o.Kind == catalog.PlainView || o.Kind == catalog.Sink || o.Kind == catalog.Function {
+	if slices.Index(kindOrder, o.Kind) >= slices.Index(kindOrder, catalog.Function) && o.Kind != catalog.Pipeline {
 		c.Path = slices.DeleteFunc(slices.Clone(o.Path), func(name string) bool {
 			return d.Catalog.Find(d.Database.ID, name) == nil || name == "$user"
 		})
 		d.set("search_path", cmp.Or(quoteAll(c.Path), "pg_catalog"))
+	}
+	if o.Kind == catalog.Job { // What it names may have been dropped since.
+		d.set("check_function_bodies", "off")
 	}
 	if computes(o) {
 		d.set("TimeZone", parser.QuoteString(o.Zone))
@@ -241,7 +244,7 @@ func (d *dumper) addFinishes(o *catalog.Object) {
 	if o.Kind == catalog.Table && o.IsDerived() {
 		connector = d.Catalog.Object(o.Inputs[0]).Connector
 	}
-	if connector != nil && connector.Paused || o.Webhook != nil && o.Webhook.Paused {
+	if connector != nil && connector.Paused || o.Webhook != nil && o.Webhook.Paused || o.Duty != nil && o.Duty.Paused {
 		d.add(alter + " PAUSE")
 	}
 }

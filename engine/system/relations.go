@@ -32,16 +32,9 @@ var definitions = []definition{
 	operators,
 	backfills,
 	views,
-	{
-		name: "sinks", kinds: []catalog.Kind{catalog.Sink}, rows: sinkRow,
-		columns: statusColumns(
-			column("connector", types.Text), column("state_bytes", types.Int8),
-			column("backlog_bytes", types.Int8), column("delivered_epoch", types.Int8),
-		),
-	},
-	connectorManifests,
-	encodingManifests,
-	optionManifests,
+	sinks,
+	connectorManifests, encodingManifests, optionManifests,
+	jobs, runHistory, pipelines, flow, objectList, grantList, status, health, incidents,
 }
 
 func rejectedRows(s Subject, o *catalog.Object) (rows [][]any, _ error) {
@@ -99,6 +92,14 @@ func (s Subject) statusRow(o *catalog.Object, state string, failing error, own .
 		lastError = Withheld
 	}
 	return [][]any{slices.Concat([]any{s.schemaOf(o), o.Name, state}, own, []any{lastError})}
+}
+
+var sinks = definition{
+	name: "sinks", kinds: []catalog.Kind{catalog.Sink}, rows: sinkRow,
+	columns: statusColumns(
+		column("connector", types.Text), column("state_bytes", types.Int8),
+		column("backlog_bytes", types.Int8), column("delivered_epoch", types.Int8),
+	),
 }
 
 func sinkRow(s Subject, o *catalog.Object) ([][]any, error) {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/checkpoint"
+	"github.com/millrace-db/millrace/engine/monitor"
+	"github.com/millrace-db/millrace/engine/runs"
 	"github.com/millrace-db/millrace/engine/sequences"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/endpoint"
@@ -55,7 +57,13 @@ type Session interface {
 type Activity struct {
 	exec.Activity
 	Sequences *sequences.Counters
-	cache     rowCache
+	Runs      *runs.Journal
+	Timetable *runs.Timetable
+	Monitor   *monitor.Monitor
+	// Workers and Memory are what the engine was given.
+	Workers int
+	Memory  int64
+	cache   rowCache
 }
 
 // definition declares a relation. See appendValue for what a row may hold.

@@ -46,8 +46,8 @@ func zeroOf(kind types.Kind) any {
 	return ""
 }
 
-// appendValue takes nil, a lazy, a string, a bool, a float32, a time, any integer, or a slice of those. An integer is
-// converted to the column's kind, which may be regproc.
+// appendValue takes nil, a lazy, a string, a bool, a float32, a time, a duration, any integer, or a slice of those. An
+// integer is converted to the column's kind, which may be regproc, and a duration to seconds.
 func (s Subject) appendValue(to *batch.Builder, kind types.Kind, value any) error {
 	switch value := value.(type) {
 	case nil:
@@ -64,6 +64,8 @@ func (s Subject) appendValue(to *batch.Builder, kind types.Kind, value any) erro
 		batch.Append(to, value)
 	case float32:
 		batch.Append(to, value)
+	case time.Duration:
+		batch.Append(to, value.Seconds())
 	case time.Time:
 		batch.Append(to, types.TimestamptzOf(value))
 	default:

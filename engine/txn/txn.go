@@ -131,13 +131,19 @@ func (t *Txn) Creates(o *catalog.Object) bool { return withID(t.change.Added, o.
 // Created returns the transaction's own objects. The caller must not change the list.
 func (t *Txn) Created() []*catalog.Object { return t.change.Added }
 
+// Defines reports whether the transaction has changed any definition.
+func (t *Txn) Defines() bool { return !t.change.Empty() }
+
+// HasChanges reports whether it has anything to commit.
+func (t *Txn) HasChanges() bool { return t.Defines() || len(t.tables) > 0 }
+
 // Commit ends the transaction. Unless it fails, the changes are on disk and in every view, and it returns the writes
 // with their verdicts.
 func (t *Txn) Commit(ctx context.Context) ([]checkpoint.Write, error) {
 	defer t.Rollback()
 	// A table that every commit empties has no committed rows, so it is enough to add none.
 	t.tables = slices.DeleteFunc(t.tables, func(p *pending) bool { return p.Table.OnCommit == catalog.DeleteRows })
-	if t.change.Empty() && len(t.tables) == 0 {
+	if !t.HasChanges() {
 		return nil, nil
 	}
 	writes := make([]checkpoint.Write, len(t.tables))

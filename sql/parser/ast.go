@@ -126,6 +126,8 @@ const (
 
 	Secret     ObjectKind = "secret"
 	Connection ObjectKind = "connection"
+	Job        ObjectKind = "job"
+	Pipeline   ObjectKind = "pipeline"
 )
 
 // Drop is DROP of any ObjectKind.

@@ -21,13 +21,13 @@ func Excerpt(sql string, location int32, limits ...int32) string {
 // Skip returns what follows the first tokens of an excerpt.
 func Skip(excerpt string, tokens int) string { return excerpt[reread(excerpt).tokens[tokens].Start:] }
 
-// OrReplace returns a CREATE of a view, sink or function as a CREATE OR REPLACE.
+// OrReplace returns a CREATE of what can be replaced as a CREATE OR REPLACE.
 func OrReplace(sql string) string {
 	c := reread(sql)
 	c.accept("CREATE")
 	c.accept("OR REPLACE")
 	kind := c.location()
-	if c.accept("MATERIALIZED VIEW IF NOT EXISTS") || c.accept("SINK IF NOT EXISTS") {
+	if c.accept("MATERIALIZED VIEW IF NOT EXISTS") || c.accept("_ IF NOT EXISTS") {
 		return "CREATE OR REPLACE " + sql[kind:c.tokens[c.next-3].Start] + sql[c.location():]
 	}
 	return "CREATE OR REPLACE " + sql[kind:]

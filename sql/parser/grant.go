@@ -9,7 +9,7 @@ type Grant struct {
 	Node any
 }
 
-var grantKinds = []ObjectKind{Source, Sink, Secret, Connection, View, PlainView}
+var grantKinds = []ObjectKind{Source, Sink, Secret, Connection, Job, Pipeline, View, PlainView}
 
 // grant returns nil, and does not move, if the statement is PostgreSQL's.
 func (c *cursor) grant() any {

@@ -161,6 +161,8 @@ func treeOf(node any) proto.Message {
 		return stmt.Query
 	case *Explain:
 		return treeOf(stmt.Node)
+	case *CreateJob:
+		return treeOf(stmt.Node)
 	case proto.Message:
 		return stmt
 	}

@@ -79,6 +79,8 @@ func (s Statement) MayHoldSecret() bool {
 		return true
 	case *Explain:
 		return Statement{Node: stmt.Node}.MayHoldSecret()
+	case *CreateJob, *CreatePipeline: // They refuse one, but only when they run.
+		return true
 	}
 	options, _ := OptionsOf(s.Node)
 	return options != nil

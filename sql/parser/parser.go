@@ -42,6 +42,17 @@ func ParseRelation(text string) (*pg.RangeVar, error) {
 	return nil, invalid
 }
 
+// SpellRelation is the reverse of ParseRelation.
+func SpellRelation(name *pg.RangeVar) string {
+	var parts []string
+	for _, part := range []string{name.Catalogname, name.Schemaname, name.Relname} {
+		if part != "" {
+			parts = append(parts, QuoteIdentifier(part))
+		}
+	}
+	return strings.Join(parts, ".")
+}
+
 func parseScript(sql string) ([]Statement, *pgerr.Error) {
 	if err := checkText(sql); err != nil {
 		return nil, err

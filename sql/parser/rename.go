@@ -22,7 +22,7 @@ type Comment struct {
 }
 
 // ownKinds are the kinds of object that PostgreSQL lacks.
-var ownKinds = []ObjectKind{Source, Sink, Secret, Connection}
+var ownKinds = []ObjectKind{Source, Sink, Secret, Connection, Job, Pipeline}
 
 func (c *cursor) atOwnKind(verb string) bool {
 	for _, kind := range ownKinds {

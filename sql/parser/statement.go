@@ -12,7 +12,7 @@ import (
 // streamingWords holds a word of every statement that cursor.statement reads or refuses.
 var streamingWords = []string{
 	"create", "drop", "alter", "show", "explain", "flush", "subscribe", "fetch", "move", "emit", "asof", "system_time",
-	"comment", "grant", "revoke", "backup",
+	"comment", "grant", "revoke", "backup", "run", "cancel",
 }
 
 // mayBeStreaming spares most short statements the cost of a scan.
@@ -51,6 +51,18 @@ func (c *cursor) command() any {
 		return c.createSink(false)
 	case c.accept("CREATE OR REPLACE SINK"):
 		return c.createSink(true)
+	case c.accept("CREATE JOB"):
+		return c.createJob(false)
+	case c.accept("CREATE OR REPLACE JOB"):
+		return c.createJob(true)
+	case c.accept("CREATE PIPELINE"):
+		return c.createPipeline(false)
+	case c.accept("CREATE OR REPLACE PIPELINE"):
+		return c.createPipeline(true)
+	case c.accept("RUN"):
+		return c.run()
+	case c.accept("CANCEL"):
+		return c.cancel()
 	case c.atExternalFunction():
 		return c.externalFunction()
 	case c.accept("CREATE SECRET"):
@@ -61,6 +73,8 @@ func (c *cursor) command() any {
 		return c.rename()
 	case c.atOwnKind("COMMENT ON"):
 		return c.comment()
+	case c.accept("ALTER JOB"):
+		return c.alterJob()
 	case c.accept("ALTER SECRET"):
 		return c.secret(true)
 	case c.accept("CREATE CONNECTION"):
@@ -89,7 +103,7 @@ func (c *cursor) command() any {
 	return nil
 }
 
-var objectKinds = []ObjectKind{Table, Source, View, Sink, PlainView, Secret, Connection}
+var objectKinds = []ObjectKind{Table, Source, View, Sink, PlainView, Secret, Connection, Job, Pipeline}
 
 func (c *cursor) objectKind() ObjectKind {
 	for _, kind := range objectKinds {

@@ -22,6 +22,8 @@ const (
 	secrets
 	connections
 	dataTypes
+	jobs
+	pipelines
 )
 
 // name is the name of an object. Its schema is empty if none was written.
@@ -51,6 +53,12 @@ func referencesOf(stmt parser.Statement) (r references) {
 		r.define(relations, n.Name)
 	case *parser.CreateConnection:
 		r.define(connections, n.Name)
+	case *parser.CreateJob:
+		script, _ := parser.Parse(n.Body.Text) // binding reports a syntax error
+		r.walk(reflect.ValueOf(script), nil)
+		r.define(jobs, n.Name)
+	case *parser.CreatePipeline:
+		r.define(pipelines, n.Name)
 	case *parser.CreateSecret:
 		if n.Alter {
 			r.alters = []name{relationName(secrets, n.Name)}
@@ -148,6 +156,10 @@ func namespaceOf(kind parser.ObjectKind) namespace {
 		return secrets
 	case parser.Connection:
 		return connections
+	case parser.Job:
+		return jobs
+	case parser.Pipeline:
+		return pipelines
 	}
 	return relations
 }
@@ -188,6 +200,9 @@ func (r *references) visit(node any, hidden *[]string) (done bool) {
 	switch n := node.(type) {
 	case *pg.RangeVar:
 		relation(relationName(relations, n))
+	case *parser.Run:
+		r.needs = append(r.needs, relationName(namespaceOf(n.Kind), n.Name))
+		return true
 	case *pg.TypeName:
 		r.needs = append(r.needs, dottedName(dataTypes, n.Names))
 	case *pg.FuncCall:

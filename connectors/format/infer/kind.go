@@ -3,6 +3,7 @@ package infer
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -67,7 +68,21 @@ func (r reader) kindOf(f field) (_ types.Kind, doubt string) {
 	case f.isNumber():
 		return r.numberKind(f)
 	}
-	return types.Text, ""
+	return types.Text, f.nearMiss()
+}
+
+// measureShape is a number with a unit or a currency, or in the digits of another script.
+var measureShape = regexp.MustCompile(`^(\p{Sc} ?)?[-+]?\p{Nd}[\p{Nd}.,．]*( ?[%\p{Sc}]| \pL{1,3})?$`)
+
+// nearMiss names a value that keeps a field from being one of numbers or times, if most of the others are.
+func (f field) nearMiss() string {
+	odd := slices.DeleteFunc(slices.Clone(f.values), func(v value) bool {
+		return numberShape.MatchString(v.text) || dateShape.MatchString(v.text)
+	})
+	if len(odd) == 0 || len(odd)*2 >= len(f.values) && !f.allMatch(measureShape) {
+		return ""
+	}
+	return fmt.Sprintf("it has %.60q, which is not a plain number or date.", odd[0].text)
 }
 
 func (r reader) withoutNulls(f field) field {

@@ -19,7 +19,7 @@ const version = "PostgreSQL 15.0 (Millrace)"
 var Funcs = slices.Concat(sessionFuncs, timeFuncs, schemaFuncs)
 
 // schemaFuncs are those in Schema that do not move time.
-var schemaFuncs = []kernel.Func{planChanges, inferColumns, pipelineSQL, exportPipeline}
+var schemaFuncs = append([]kernel.Func{planChanges, inferColumns, pipelineSQL, exportPipeline}, examiningFuncs...)
 
 var sessionFuncs = []kernel.Func{
 	fact("version", "The version of PostgreSQL that Millrace answers as.",
