@@ -1,7 +1,9 @@
 package console
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"mime"
@@ -52,6 +54,24 @@ func (c *call) readJSON() ([]byte, error) {
 	// The server goes on reading to notice a client that leaves, and would take a timeout for that.
 	c.limitReading(time.Time{})
 	return body, nil
+}
+
+// decode reads a body that is one object with no other keys than those of a struct.
+func (c *call) decode(into any, shape string) error {
+	body, err := c.readJSON()
+	if err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
+	decoder.DisallowUnknownFields()
+	if err = decoder.Decode(into); err == nil && decoder.More() {
+		err = errors.New("there is more after the object")
+	}
+	if err != nil {
+		return pgerr.New(pgerr.InvalidParameterValue, "invalid request: %s", strings.TrimPrefix(err.Error(), "json: ")).
+			Hintf("Send %s.", shape)
+	}
+	return nil
 }
 
 func (c *call) limitReading(until time.Time) {

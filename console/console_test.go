@@ -16,7 +16,7 @@ func TestProbes(t *testing.T) {
 		{"/healthz", false, http.StatusOK},
 		{"/readyz", false, http.StatusServiceUnavailable},
 		{"/readyz", true, http.StatusOK},
-		{"/", true, http.StatusNotFound},
+		{"/", false, http.StatusOK},
 		{"/healthz/more", true, http.StatusNotFound},
 	} {
 		answer := httptest.NewRecorder()

@@ -27,19 +27,22 @@ var (
 
 // authenticate returns the role that a request has shown itself to be, by the rules of the SQL door. Whether a role
 // exists or has a password, a stranger cannot tell.
-func (s *Server) authenticate(service *service, c *call) (string, error) {
+func (s *Server) authenticate(c *call) (string, error) {
 	// A browser adds a password that it has cached to any site's requests, so this is not only for those without.
-	if crossOrigin.Check(c.Request) != nil {
+	if isCrossSite(c.Request) {
 		return "", errCrossSite
 	}
-	if service.LocalOnly && !c.Address().Addr().IsLoopback() {
+	if c.service.LocalOnly && !c.Address().Addr().IsLoopback() {
 		return "", errPlaintext
+	}
+	if token, ok := bearerOf(c.Request); ok {
+		return s.tickets.redeem(token, c)
 	}
 	user, password, named := c.BasicAuth()
 	if c.Header.Get("Authorization") == "" {
 		user = engine.Superuser
 	}
-	credentials := service.engine.Credentials(user)
+	credentials := c.service.engine.Credentials(user)
 	switch {
 	case user != "" && credentials.Unguarded && c.isLocal():
 	case !named:
@@ -49,6 +52,19 @@ func (s *Server) authenticate(service *service, c *call) (string, error) {
 		return "", pgerr.New(pgerr.InvalidPassword, "password authentication failed for user %q", user)
 	}
 	return user, nil
+}
+
+// isCrossSite holds a GET to the same rule as a POST, since even reading costs the server a session.
+func isCrossSite(r *http.Request) bool {
+	return crossOrigin.Check(&http.Request{Method: http.MethodPost, URL: r.URL, Host: r.Host, Header: r.Header}) != nil
+}
+
+// challengeFor keeps a browser from putting its own dialog over a page that asks for the password.
+func challengeFor(r *http.Request) string {
+	if _, ok := bearerOf(r); ok || r.URL.Path == "/api/v1/session" {
+		return `Bearer realm="millrace"`
+	}
+	return `Basic realm="millrace", charset="UTF-8"`
 }
 
 // isLocal reports whether a request is from this machine and meant for it. A site that points its own name at the

@@ -1,5 +1,12 @@
 package console
 
+import (
+	"net/http"
+	"slices"
+
+	"github.com/millrace-db/millrace/sql/pgerr"
+)
+
 type rowsAnswer struct {
 	Rows       int       `json:"rows"`
 	Duplicates int       `json:"duplicates"`
@@ -16,5 +23,9 @@ func postRows(c *call) (any, error) {
 	if err == nil {
 		err = c.session.Sync(c.ctx)
 	}
-	return rowsAnswer{posted.Rows, posted.Duplicates, c.warnings}, err
+	if pgerr.Is(err, pgerr.ObjectNotInPrerequisiteState) { // The table is paused, and a sender should try again.
+		err = refusal{http.StatusServiceUnavailable, pgerr.From(err)}
+	}
+	warnings := slices.DeleteFunc(c.notices, func(p problem) bool { return p.Severity != "WARNING" })
+	return rowsAnswer{posted.Rows, posted.Duplicates, warnings}, err
 }

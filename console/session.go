@@ -11,12 +11,16 @@ import (
 
 	"github.com/millrace-db/millrace/engine"
 	"github.com/millrace-db/millrace/internal/fault"
+	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
 const (
 	// maxSessions bounds the memory that bodies take. Further requests wait.
 	maxSessions = 64
+	// maxStreams bounds the subscriptions. Further ones are refused, since those never end.
+	maxStreams = 256
+	maxNotices = 1000
 	// transferTimeout is how long a client may take to send a body, or to take an answer.
 	transferTimeout = 30 * time.Second
 )
@@ -26,12 +30,15 @@ var (
 	errTerminated = pgerr.New(pgerr.AdminShutdown, "terminating connection due to administrator command")
 	errCanceled   = pgerr.New(pgerr.QueryCanceled, "canceling statement due to user request")
 	errNoCopy     = pgerr.Unsupported("COPY over HTTP")
+	errStreams    = pgerr.New(pgerr.TooManyConnections, "there are already %d subscriptions over HTTP", maxStreams)
 )
 
 // Policy says whom the API serves.
 type Policy struct {
 	// LocalOnly is for a server that requires TLS, which HTTP has only through a proxy on the same machine.
 	LocalOnly bool
+	// Version is the program's.
+	Version string
 }
 
 // service is the API while it has an engine.
@@ -78,46 +85,57 @@ type call struct {
 	ctx      context.Context
 	cancel   context.CancelCauseFunc
 	response http.ResponseWriter
+	service  *service
+	user     string
 	session  *engine.Session
-	warnings []problem
+	notices  []problem
 }
 
-func (s *Server) api(work endpoint) http.HandlerFunc {
+func (s *Server) api(work endpoint) http.HandlerFunc { return s.serve(work, s.seats) }
+
+// stream is api for an endpoint that goes on until its client leaves.
+func (s *Server) stream(work endpoint) http.HandlerFunc { return s.serve(work, s.streams) }
+
+func (s *Server) serve(work endpoint, seats chan struct{}) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		c := &call{Request: r, response: w}
 		c.ctx, c.cancel = context.WithCancelCause(r.Context())
 		defer c.cancel(nil)
 		// The server reads a body that is left unread, so even a request that is refused needs the limit.
 		c.limitReading(time.Now().Add(transferTimeout))
-		answer, err := s.run(c, work)
+		answer, err := s.run(c, work, seats)
 		if err != nil && pgerr.From(err).Code == pgerr.InternalError {
 			s.logger.Error("an HTTP request failed", "path", r.URL.Path, "error", err)
 		}
-		respond(w, answer, err)
+		respond(w, r, answer, err)
 	}
 }
 
-func (s *Server) run(c *call, work endpoint) (_ any, err error) {
-	service := s.enter()
-	if service == nil {
+func (s *Server) run(c *call, work endpoint, seats chan struct{}) (_ any, err error) {
+	if c.service = s.enter(); c.service == nil {
 		return nil, errNotReady
 	}
-	defer service.requests.Done()
+	defer c.service.requests.Done()
 	defer fault.Contain("an HTTP request", &err)
-	defer context.AfterFunc(service.ctx, c.Terminate)()
-	user, err := s.authenticate(service, c)
-	if err != nil {
+	defer context.AfterFunc(c.service.ctx, c.Terminate)()
+	if c.user, err = s.authenticate(c); err != nil {
 		return nil, err
 	}
+	if seats == s.streams && len(seats) == cap(seats) {
+		return nil, errStreams
+	}
 	select {
-	case s.seats <- struct{}{}:
-		defer func() { <-s.seats }()
+	case seats <- struct{}{}:
+		defer func() { <-seats }()
 	case <-c.ctx.Done():
 		return nil, context.Cause(c.ctx)
 	}
-	database := cmp.Or(c.URL.Query().Get("database"), engine.DefaultDatabase)
-	settings := map[string]string{"application_name": "http"}
-	if c.session, err = service.engine.Connect(user, database, settings, c); err != nil {
+	query, settings := c.URL.Query(), map[string]string{"application_name": "http"}
+	if schema := query.Get("schema"); schema != "" {
+		settings["search_path"] = parser.QuoteIdentifier(schema)
+	}
+	database := cmp.Or(query.Get("database"), engine.DefaultDatabase)
+	if c.session, err = c.service.engine.Connect(c.user, database, settings, c); err != nil {
 		return nil, err
 	}
 	defer c.session.Close()
@@ -141,8 +159,10 @@ func (*call) ServerSettings() map[string]string { return nil }
 
 // Notice implements engine.Client.
 func (c *call) Notice(severity string, n *pgerr.Error) {
-	if severity == "WARNING" {
-		c.warnings = append(c.warnings, problemOf(n))
+	if len(c.notices) < maxNotices {
+		told := problemOf(n)
+		told.Severity = severity
+		c.notices = append(c.notices, told)
 	}
 }
 

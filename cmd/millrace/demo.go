@@ -12,7 +12,7 @@ import (
 
 const demoGuide = `
 Bets are streaming in, and three views keep a bookmaker's risk up to date.
-In another terminal, connect:
+%sIn another terminal, connect:
 
     psql -h %s -p %d -U %s
 
@@ -24,6 +24,12 @@ SHOW CREATE MATERIALIZED VIEW worst_races; shows how it is made.
 Ctrl-C here stops the demo and removes its data.
 `
 
+const consoleGuide = `See them move in the console:
+
+    %s
+
+`
+
 func demoCommand(std streams) *cobra.Command {
 	command := &cobra.Command{Use: "demo", Short: "Serve a live example on a temporary store", Args: cobra.NoArgs}
 	s := newServer(command.Flags(), std)
@@ -31,7 +37,11 @@ func demoCommand(std streams) *cobra.Command {
 	// values, so its notices that their state is unbounded would be false alarms.
 	s.scripts = []script{{sql: "SET client_min_messages = warning"}, {name: "betting.sql", sql: betting.SQL}}
 	s.announce = func(address *net.TCPAddr) {
-		fmt.Fprintf(std.out, demoGuide, address.IP, address.Port, engine.Superuser)
+		var console string
+		if s.consoleURL != "" {
+			console = fmt.Sprintf(consoleGuide, s.consoleURL)
+		}
+		fmt.Fprintf(std.out, demoGuide, console, address.IP, address.Port, engine.Superuser)
 	}
 	command.RunE = func(command *cobra.Command, _ []string) error { return s.serve(command.Context()) }
 	return command

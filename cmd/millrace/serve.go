@@ -53,6 +53,8 @@ type server struct {
 	clients                 clientFlags
 	// listener is nil until the server listens.
 	listener *net.TCPListener
+	// consoleURL is empty if it goes without HTTP.
+	consoleURL string
 	// runner runs the scripts before any client is served. Then announce, if there is one, is called.
 	runner   *runner
 	scripts  []script
@@ -66,7 +68,7 @@ func newServer(flags *pflag.FlagSet, std streams) *server {
 	s.addFlags(flags)
 	s.clients.addFlags(flags)
 	addFlag(flags, &s.sqlAddress, parseAddress, "listen", "127.0.0.1:7432", "serve SQL clients on `HOST:PORT`")
-	addFlag(flags, &s.httpAddress, parseAddress, "http", "127.0.0.1:7480", "answer probes and webhooks on `HOST:PORT`")
+	addFlag(flags, &s.httpAddress, parseAddress, "http", "127.0.0.1:7480", "serve the console and API on `HOST:PORT`")
 	s.httpFlag = flags.Lookup("http")
 	return s
 }
@@ -97,7 +99,7 @@ func (s *server) serve(ctx context.Context) error {
 		case err != nil:
 			return err
 		}
-		defer web.Admit(ctx, e, console.Policy{LocalOnly: door.RequireTLS})()
+		defer web.Admit(ctx, e, console.Policy{LocalOnly: door.RequireTLS, Version: version()})()
 		s.ready.Store(true)
 		s.Logger.Info("listening for SQL clients", "address", s.listener.Addr().String(), "version", version())
 		if !s.sqlAddress.IP.IsLoopback() && door.Certificate == nil {
@@ -159,7 +161,8 @@ func (s *server) startConsole(web *http.Server) error {
 		s.Logger.Warn("going on without HTTP; choose another address with --http", "error", err)
 		return nil
 	}
-	s.Logger.Info("answering health checks", "url", "http://"+listener.Addr().String())
+	s.consoleURL = "http://" + listener.Addr().String()
+	s.Logger.Info("serving the console", "url", s.consoleURL)
 	go func() {
 		if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			s.Logger.Error("HTTP has stopped", "error", err)

@@ -16,7 +16,7 @@ var Patience = time.Minute
 
 var (
 	listening = regexp.MustCompile(`listening for SQL clients.* address=(\S+)`)
-	answering = regexp.MustCompile(`answering health checks.* url=(\S+)`)
+	answering = regexp.MustCompile(`serving the console.* url=(\S+)`)
 	alarming  = regexp.MustCompile(`level=ERROR|DATA RACE|panic|fatal error`)
 	// Badger's collector reads one word while a write changes it, and either value will do.
 	harmless = regexp.MustCompile(`DATA RACE\n((?:.+\n)+\n)?.+\n.+badger/v4\.\(\*DB\)\.MaxVersion`)
