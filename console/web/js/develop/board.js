@@ -1,7 +1,7 @@
 // The surface of the canvas, on which nodes are dragged and connected.
 /** @import {Report, Spec, SpecNode} from "./pipeline.js" */
 import { classes, div, fill, h, svg } from "../ui/dom.js";
-import { curve } from "../ui/graph.js";
+import { curve, zoomControls, zoomOf } from "../ui/graph.js";
 import { icon } from "../ui/icons.js";
 import { layOut } from "../ui/layout.js";
 import { badge, empty, shortened } from "../ui/parts.js";
@@ -71,7 +71,8 @@ export function board(on) {
     const { x, y } = placeOf(node);
     on.choose(node);
     drag((event) => {
-      node.at = { x: Math.max(Math.round(x + event.clientX - start.clientX), 0), y: Math.max(Math.round(y + event.clientY - start.clientY), 0) };
+      const shifted = (/** @type {number} */ from, /** @type {number} */ by) => Math.max(Math.round(from + by / zoomOf(sheet)), 0);
+      node.at = { x: shifted(x, event.clientX - start.clientX), y: shifted(y, event.clientY - start.clientY) };
       place();
     }, on.moved);
   }
@@ -81,7 +82,8 @@ export function board(on) {
     const loose = wires.appendChild(svg("path", { class: "edge moving" }));
     drag((event) => {
       const origin = sheet.getBoundingClientRect();
-      loose.setAttribute("d", `M${exitOf(from)}${curve(exitOf(from), [event.clientX - origin.left, event.clientY - origin.top])}`);
+      const pointer = [event.clientX - origin.left, event.clientY - origin.top].map((length) => length / zoomOf(sheet));
+      loose.setAttribute("d", `M${exitOf(from)}${curve(exitOf(from), pointer)}`);
     }, (event) => {
       loose.remove();
       const under = document.elementFromPoint(event.clientX, event.clientY);
@@ -118,5 +120,6 @@ export function board(on) {
     fill(hint, spec.nodes.length === 0 && empty("canvas", "Start with a source", "Add nodes from the bar above. Drag from the dot of one node to another to connect them."));
     place();
   }
-  return Object.assign(div("graph canvas", div("viewport", sheet), hint), { update });
+  const viewport = div("viewport", sheet);
+  return Object.assign(div("graph canvas", viewport, hint, zoomControls(viewport, sheet)), { update });
 }

@@ -67,6 +67,7 @@ export function flowPage(main, signal, query) {
       out: rate(r.id, "rows_out"), busy: rate(r.id, "busy_seconds") / status.workers,
       pressure: Math.min(rate(r.id, "blocked_seconds"), 1),
     }));
+    tiles.hidden = relations.length === 0;
     fill(tiles, summary(relations, rate(0, "commit_seconds") / rate(0, "commits")));
     render();
   });

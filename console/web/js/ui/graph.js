@@ -20,6 +20,20 @@ export function curve([x1, y1], [x2, y2], down) {
   return down ? `C${x1},${y1 + bend} ${x2},${y2 - bend} ${x2},${y2}` : `C${x1 + bend},${y1} ${x2 - bend},${y2} ${x2},${y2}`;
 }
 
+/** @param {HTMLElement} viewport @param {HTMLElement} sheet whose style has its size */
+export function zoomControls(viewport, sheet) {
+  const scale = (/** @type {number} */ to) => (sheet.style.zoom = String(Math.min(Math.max(to, 0.15), 1.6)));
+  const fit = (least = 0) => scale(Math.max(least, Math.min(1.1,
+    (viewport.offsetWidth - 12) / parseFloat(sheet.style.width), (viewport.offsetHeight - 12) / parseFloat(sheet.style.height))));
+  return Object.assign(div("zoom row",
+    button(icon("minus"), () => scale(zoomOf(sheet) / 1.25), "quiet", "Zoom out"),
+    button(icon("fit"), () => fit(), "quiet", "Show all"),
+    button(icon("plus"), () => scale(zoomOf(sheet) * 1.25), "quiet", "Zoom in")), { fit });
+}
+
+/** @param {HTMLElement} sheet */
+export const zoomOf = (sheet) => Number(sheet.style.zoom || 1);
+
 /** @param {{width: number, height: number}} size of a node @param {(id: string) => void} [choose] */
 export function graph({ width, height }, choose) {
   const sheet = div("sheet");
@@ -28,9 +42,8 @@ export function graph({ width, height }, choose) {
   let boxes = [];
   /** @type {SVGElement[]} */
   let paths = [];
-  let [shape, zoom, extent] = ["", 1, [1, 1]];
-  const scale = (/** @type {number} */ to) => (sheet.style.zoom = String((zoom = Math.min(Math.max(to, 0.15), 1.6))));
-  const fitting = () => Math.min((viewport.offsetWidth - 12) / extent[0], (viewport.offsetHeight - 12) / extent[1], 1.1);
+  let shape = "";
+  const zoomer = zoomControls(viewport, sheet);
 
   /** @param {GraphNode[]} nodes @param {GraphEdge[]} edges @param {boolean} down */
   function draw(nodes, edges, down) {
@@ -51,10 +64,10 @@ export function graph({ width, height }, choose) {
         curve(exits[i], point(slot.layer, 0, slot.across), down) + (i + 2 < route.length ? `L${exits[i + 1]}` : ""));
       return svg("path", { d: `M${exits[0]}${legs.join("")}` });
     });
-    extent = point(layout.layers, margin - spacing, layout.breadth + margin);
+    const extent = point(layout.layers, margin - spacing, layout.breadth + margin);
     Object.assign(sheet.style, { width: `${extent[0]}px`, height: `${extent[1]}px` });
     fill(sheet, svg("svg", {}, paths), boxes);
-    scale(Math.max(fitting(), leastLegible));
+    zoomer.fit(leastLegible);
   }
 
   /** @param {GraphNode[]} nodes @param {GraphEdge[]} edges */
@@ -79,9 +92,5 @@ export function graph({ width, height }, choose) {
   viewport.addEventListener("pointermove", (event) => {
     if (event.buttons === 1 && event.pointerType === "mouse") viewport.scrollBy(-event.movementX, -event.movementY);
   });
-  const controls = div("zoom row",
-    button(icon("minus"), () => scale(zoom / 1.25), "quiet", "Zoom out"),
-    button(icon("fit"), () => scale(fitting()), "quiet", "Show all"),
-    button(icon("plus"), () => scale(zoom * 1.25), "quiet", "Zoom in"));
-  return Object.assign(div("graph", viewport, controls), { update });
+  return Object.assign(div("graph", viewport, zoomer), { update });
 }

@@ -6,12 +6,15 @@ import { classes, div, h } from "./dom.js";
 
 /** @param {Row[]} rows @param {Heading[]} headings */
 export function table(rows, headings) {
-  const cell = (/** @type {Child} */ content, /** @type {string | undefined} */ kind) => h("td",
-    { class: kind, title: typeof content === "string" && content.length > 40 && content },
-    kind === "actions" ? div("row", content) : content);
-  return h("table", {},
+  /** @param {Row} row @param {Heading} heading */
+  function cell(row, [title, render, kind]) {
+    const content = render(row);
+    return h("td", { class: kind, "data-title": title, title: typeof content === "string" && content.length > 40 && content },
+      kind === "actions" ? div("row", content) : content);
+  }
+  return h("table", { class: "listing" },
     h("thead", {}, h("tr", {}, headings.map(([title, , kind]) => h("th", { class: kind === "numeric" && kind }, title)))),
-    h("tbody", {}, rows.map((row) => h("tr", {}, headings.map(([, content, kind]) => cell(content(row), kind))))));
+    h("tbody", {}, rows.map((row) => h("tr", {}, headings.map((heading) => cell(row, heading))))));
 }
 
 /** @param {Column} column */
