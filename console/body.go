@@ -64,8 +64,10 @@ func (c *call) decode(into any, shape string) error {
 	}
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
 	decoder.DisallowUnknownFields()
-	if err = decoder.Decode(into); err == nil && decoder.More() {
-		err = errors.New("there is more after the object")
+	if err = decoder.Decode(into); err == nil {
+		if _, end := decoder.Token(); !errors.Is(end, io.EOF) {
+			err = errors.New("there is more after the object")
+		}
 	}
 	if err != nil {
 		return pgerr.New(pgerr.InvalidParameterValue, "invalid request: %s", strings.TrimPrefix(err.Error(), "json: ")).

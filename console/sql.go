@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"unicode/utf8"
 
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/parser"
@@ -66,9 +65,7 @@ func postSQL(c *call) (any, error) {
 	if err != nil {
 		cause := pgerr.From(err)
 		told := problemOf(cause)
-		if sql := *request.SQL; cause.Position > 0 {
-			told.Position = utf8.RuneCountInString(sql[:min(cause.Position-1, len(sql))]) + 1
-		}
+		told.Position = cause.CharacterIn(*request.SQL)
 		if statusOf(err) == http.StatusNotFound { // The route is there, whatever its SQL names.
 			err = refusal{http.StatusBadRequest, cause}
 		}

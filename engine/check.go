@@ -303,6 +303,19 @@ func isOnlyPlanned(node any) bool {
 	return false
 }
 
+// defines reports whether a statement can change what a later one means. Only those are ever run by an analysis, so
+// one that is not listed here has no effect there.
+func defines(stmt parser.Statement) bool {
+	if query, ok := stmt.Node.(*pg.SelectStmt); ok {
+		return query.IntoClause != nil
+	}
+	switch verb, _, _ := strings.Cut(commandName(stmt.Text), " "); verb {
+	case "CREATE", "ALTER", "DROP", "COMMENT", "GRANT", "REVOKE", "REASSIGN", "SET", "RESET", "PREPARE":
+		return true
+	}
+	return false
+}
+
 // withNoData makes CREATE TABLE AS and SELECT INTO leave their table empty.
 func withNoData(node any) any {
 	create, _ := node.(*pg.CreateTableAsStmt)

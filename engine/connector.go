@@ -164,10 +164,13 @@ func (x *execution) reach(o *catalog.Object) error {
 	if err != nil || spec.CheckConnection == nil {
 		return err
 	}
+	return x.await(func() error { return spec.CheckConnection(o.Connector.Options) })
+}
+
+// await calls a connector on another goroutine, so that the statement can be cancelled even if the call cannot.
+func (x *execution) await(call func() error) error {
 	outcome := make(chan error, 1)
-	go func() {
-		outcome <- fault.Call("a connector", func() error { return spec.CheckConnection(o.Connector.Options) })
-	}()
+	go func() { outcome <- fault.Call("a connector", call) }()
 	select {
 	case err := <-outcome:
 		return err

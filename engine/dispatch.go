@@ -29,6 +29,8 @@ func (p *planning) plan(node any) (plan, error) {
 		return p.planWrite(stmt)
 	case *pg.CopyStmt:
 		return p.planCopy(stmt)
+	case *previewing:
+		return command(stmt, (*execution).preview), nil
 	case *posting:
 		return p.planPosting(stmt)
 	case *parser.Subscribe:

@@ -10,6 +10,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/engine/analysis"
 	"github.com/millrace-db/millrace/engine/reconcile"
 	"github.com/millrace-db/millrace/engine/txn"
 	"github.com/millrace-db/millrace/planner/bind"
@@ -32,6 +33,17 @@ func (s sessionInfo) PlanChanges(declarations string, partial bool) (types.JSON,
 	defer d.Close()
 	plan, err := json.Marshal(reconcile.Reconcile(d, declarations, partial))
 	return types.JSON(plan), cmp.Or(context.Cause(s.ctx), d.broken, err)
+}
+
+// Analyse is mr_catalog.analyse. It goes by the committed definitions.
+func (s sessionInfo) Analyse(text string) (types.JSON, error) {
+	d, err := s.startDryRun()
+	if err != nil {
+		return "", err
+	}
+	defer d.Close()
+	report, err := json.Marshal(analysis.Analyse(d, text))
+	return types.JSON(report), cmp.Or(context.Cause(s.ctx), d.broken, err)
 }
 
 // dryRun is the reconcile.Draft: a session whose transaction has locks of its own, so that it holds up no one, and in

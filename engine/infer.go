@@ -1,13 +1,11 @@
 package engine
 
 import (
-	"context"
 	"encoding/json"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/format/infer"
-	"github.com/millrace-db/millrace/internal/fault"
 	"github.com/millrace-db/millrace/secrets"
 	"github.com/millrace-db/millrace/sql/functions/system"
 	"github.com/millrace-db/millrace/sql/parser"
@@ -21,10 +19,7 @@ var _ system.Inferrer = sessionInfo{}
 func (s sessionInfo) InferColumns(definition string) (types.JSON, error) {
 	proposal, err := s.infer(definition)
 	if err != nil {
-		// A position in the argument would be taken for one in the calling statement.
-		unplaced := *pgerr.From(err)
-		unplaced.Position = 0
-		return "", &unplaced
+		return "", withoutPosition(err)
 	}
 	text, err := json.Marshal(proposal)
 	return types.JSON(text), err
@@ -93,7 +88,7 @@ func parseColumnless(definition string) (source *parser.CreateSource, text strin
 	return source, text, isTable, nil
 }
 
-// propose looks at a resolved source on another goroutine, since the look for a schema cannot be cancelled.
+// propose looks at a resolved source.
 func (x *execution) propose(spec *connectors.Spec, o *catalog.Object, isTable bool) (*infer.Proposal, error) {
 	ctx, c := x.ctx, o.Connector
 	config := connectors.SourceConfig{
@@ -101,20 +96,11 @@ func (x *execution) propose(spec *connectors.Spec, o *catalog.Object, isTable bo
 		Format: connectors.Format{Envelope: c.Envelope, Encoding: c.Encoding, Options: c.FormatOptions},
 	}
 	var proposal *infer.Proposal
-	outcome := make(chan error, 1)
-	go func() {
-		outcome <- fault.Call("a connector", func() (err error) {
-			proposal, err = infer.Columns(ctx, spec, config, isTable)
-			return err
-		})
-	}()
-	select {
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	case err := <-outcome:
-		if err != nil {
-			return nil, err
-		}
+	if err := x.await(func() (err error) {
+		proposal, err = infer.Columns(ctx, spec, config, isTable)
+		return err
+	}); err != nil {
+		return nil, err
 	}
 	for i, note := range proposal.Notes {
 		proposal.Notes[i] = secrets.Values(c.Revealed).Redact(note)

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"strings"
 
 	pg "github.com/pganalyze/pg_query_go/v6"
 
@@ -82,6 +81,8 @@ func (x *execution) checkScript(script string) error {
 	if err == nil && len(statements) == 0 {
 		err = pgerr.New(pgerr.SyntaxError, "the job has no statement")
 	}
+	stranger := x.twin(deafClient{}) // Like a run, it has none of this session's temporary tables.
+	defer stranger.Close()
 	plans := !x.settings.DefersBodies
 	for i := 0; i < len(statements) && err == nil; i++ {
 		stmt := statements[i]
@@ -89,7 +90,7 @@ func (x *execution) checkScript(script string) error {
 			return refusal.At(stmt.Offset)
 		}
 		if plans = plans && !defines(stmt); plans {
-			_, err = x.prepare(x.now, stmt, nil, false)
+			_, err = stranger.prepare(x.now, stmt, nil, false)
 		}
 	}
 	return err
@@ -112,18 +113,6 @@ func refuseInJob(stmt parser.Statement) *pgerr.Error {
 		return pgerr.Unsupported("a job that creates a job").At(node.Name.Location)
 	}
 	return nil
-}
-
-// defines reports whether a statement can change what a later one means.
-func defines(stmt parser.Statement) bool {
-	if query, ok := stmt.Node.(*pg.SelectStmt); ok {
-		return query.IntoClause != nil
-	}
-	switch verb, _, _ := strings.Cut(commandName(stmt.Text), " "); verb {
-	case "CREATE", "ALTER", "DROP", "COMMENT", "GRANT", "REVOKE", "REASSIGN", "SET", "RESET", "PREPARE":
-		return true
-	}
-	return false
 }
 
 func (x *execution) alterJob(stmt *parser.AlterJob) (string, error) {

@@ -62,8 +62,9 @@ func (e *Engine) startJob(job *catalog.Object, c *catalog.Catalog, starter catal
 			if err != nil && run.Context().Err() != nil && pgerr.Is(err, pgerr.QueryCanceled) {
 				err = context.Cause(run.Context())
 			}
-			if run.End(err); err != nil {
-				e.options.Logger.Warn("a job did not succeed", "job", job.Name, "run", run.Record().ID, "cause", err)
+			run.End(err)
+			if ended := run.Record(); err != nil {
+				e.options.Logger.Warn("a job did not succeed", "job", job.Name, "run", ended.ID, "cause", ended.Err)
 			}
 		})
 	}

@@ -1,9 +1,6 @@
 package engine
 
 import (
-	"cmp"
-	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -11,12 +8,10 @@ import (
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/format/schemas"
 	"github.com/millrace-db/millrace/connectors/registry"
-	"github.com/millrace-db/millrace/engine/analysis"
 	"github.com/millrace-db/millrace/secrets"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/pipeline"
-	"github.com/millrace-db/millrace/sql/types"
 )
 
 // createPipeline saves a spec, which may be unfinished.
@@ -60,15 +55,4 @@ func refuseSecrets(spec *pipeline.Spec) error {
 		}
 	}
 	return nil
-}
-
-// Analyse is mr_catalog.analyse. It goes by the committed definitions.
-func (s sessionInfo) Analyse(text string) (types.JSON, error) {
-	d, err := s.startDryRun()
-	if err != nil {
-		return "", err
-	}
-	defer d.Close()
-	report, err := json.Marshal(analysis.Analyse(d, text))
-	return types.JSON(report), cmp.Or(context.Cause(s.ctx), d.broken, err)
 }

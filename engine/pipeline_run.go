@@ -17,13 +17,8 @@ import (
 	"github.com/millrace-db/millrace/sql/pipeline"
 )
 
-// runSchema holds a pipeline's objects while it runs, so that they clash with none that are deployed. No statement can
-// create a schema of this name.
-const runSchema = "pg_pipeline"
-
-// runPipeline runs a saved pipeline once. Its objects are defined in the transaction and then taken back, and each
-// sink's query is run as a SELECT would be, straight into the destination. So nothing is built, every table is read at
-// one epoch, and a crash leaves nothing to clear up.
+// runPipeline runs a saved pipeline once. Each sink's query is run as a SELECT would be, straight into the destination.
+// So nothing is built, every table is read at one epoch, and a crash leaves nothing to clear up.
 func (x *execution) runPipeline(saved *catalog.Object) (string, error) {
 	const tag = "RUN PIPELINE"
 	if err := x.mayWrite(tag); err != nil {
@@ -38,13 +33,14 @@ func (x *execution) runPipeline(saved *catalog.Object) (string, error) {
 		x.block.Restore(before)
 		x.settings = settings
 	}()
-	if err := x.enterRunSchema(saved); err != nil {
+	home := x.catalog.Object(saved.Parent)
+	if err := x.enterScratch(home); err != nil {
 		return "", err
 	}
 	// All is checked before anything is written.
 	var exports []func() (int, error)
 	for _, s := range statements {
-		export, err := x.defineForRun(s, saved)
+		export, err := x.defineForRun(s, home)
 		if err != nil {
 			return "", pgerr.From(withoutPosition(err)).Wheref("%s of %s", s.Node, saved)
 		}
@@ -52,13 +48,14 @@ func (x *execution) runPipeline(saved *catalog.Object) (string, error) {
 			exports = append(exports, export)
 		}
 	}
-	x.settings, x.now.Catalog = settings, x.catalog
+	x.now.Catalog = x.catalog
 	total := 0
 	for _, export := range exports {
 		rows, err := export()
-		if total += rows; err != nil {
+		if err != nil {
 			return "", withoutPosition(err)
 		}
+		total += rows
 	}
 	return fmt.Sprint(tag, " ", total), nil
 }
@@ -68,7 +65,7 @@ func statementsOf(saved *catalog.Object) ([]pipeline.Statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	statements, problems := spec.Translate()
+	statements, problems := translateOnce(spec)
 	if problems != nil {
 		return nil, pipeline.Summary(problems)
 	}
@@ -78,46 +75,23 @@ func statementsOf(saved *catalog.Object) ([]pipeline.Statement, error) {
 	return statements, nil
 }
 
-func (x *execution) enterRunSchema(saved *catalog.Object) (err error) {
-	if err := x.add(x.newObject(catalog.Schema, x.database.ID, runSchema)); err != nil {
-		return err
-	}
-	path := runSchema + ", " + parser.QuoteIdentifier(x.catalog.Object(saved.Parent).Name)
-	if x.settings, err = x.settings.Set("search_path", path); err == nil {
-		// Notices would be about state that is never kept.
-		x.settings, err = x.settings.Set("client_min_messages", "warning")
-	}
-	return err
-}
-
 // defineForRun defines the object of a node. For a sink, it returns the function that fills the destination.
-func (x *execution) defineForRun(s pipeline.Statement, saved *catalog.Object) (export func() (int, error), _ error) {
-	if props := s.Node.Props; props.Table {
-		if x.catalog.Find(saved.Parent, s.Node.Name) != nil {
-			return nil, nil
-		}
-		if spec, _ := registry.Find(props.Connector); props.Connection == "" && (spec == nil || spec.Fleeting || spec.Posted) {
+func (x *execution) defineForRun(s pipeline.Statement, home *catalog.Object) (export func() (int, error), _ error) {
+	if props := s.Node.Props; props.Table && x.catalog.Find(home.ID, s.Node.Name) == nil && props.Connection == "" {
+		if spec, _ := registry.Find(props.Connector); spec == nil || spec.Fleeting || spec.Posted {
 			return nil, pgerr.New(pgerr.UndefinedTable, "table %q does not exist", s.Node.Name).
 				Hintf("Deploy it first: a run could not fill it.")
 		}
+	}
+	if s.Node.Type != pipeline.Sink {
+		return nil, x.defineInScratch(s, home)
 	}
 	parsed, err := parser.Parse(s.SQL)
 	if err != nil {
 		return nil, err
 	}
-	// The input ends, and that closes every window.
-	switch x.statement = parsed[0]; stmt := x.statement.Node.(type) {
-	case *parser.CreateView:
-		stmt.OnClose = nil
-	case *parser.CreateSink:
-		stmt.OnClose = nil
-		return x.defineExport(stmt)
-	}
-	planned, err := x.planning(x.catalog, x.statement).plan(x.statement.Node)
-	if err == nil {
-		_, err = planned.run(x)
-	}
-	return nil, err
+	x.statement = parsed[0]
+	return x.defineExport(x.statement.Node.(*parser.CreateSink))
 }
 
 func (x *execution) defineExport(stmt *parser.CreateSink) (export func() (int, error), _ error) {
@@ -126,8 +100,8 @@ func (x *execution) defineExport(stmt *parser.CreateSink) (export func() (int, e
 		return nil, err
 	}
 	p := x.planning(x.catalog, x.statement)
-	p.once = true
-	if _, err := p.define(stmt, o); err != nil {
+	p.once, o.SQL, o.Zone = true, x.statement.Text, x.Zone().String()
+	if _, err := p.defineSink(stmt, o); err != nil {
 		return nil, err
 	}
 	for _, option := range stmt.Options {

@@ -42,7 +42,7 @@ func (x *execution) runJob(job *catalog.Object, waits bool) (runs.Record, error)
 		return runs.Record{}, err
 	}
 	// The job has a transaction of its own, which would wait for this one's locks and not see its changes.
-	if x.block.explicit || x.block.HasChanges() {
+	if x.block.explicit || x.block.HasChanges() || x.locks.InTransaction() {
 		return runs.Record{}, pgerr.New(pgerr.ActiveTransaction, "RUN JOB cannot run inside a transaction block").
 			Hintf("Commit first, and send it by itself.")
 	}

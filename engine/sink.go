@@ -10,6 +10,7 @@ import (
 	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/exec/sink"
 	"github.com/millrace-db/millrace/planner/logical"
+	"github.com/millrace-db/millrace/planner/optimize"
 	"github.com/millrace-db/millrace/planner/physical"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -23,7 +24,7 @@ func (p *planning) defineSink(stmt *parser.CreateSink, o *catalog.Object) (*phys
 	if spec.NewSink == nil && !spec.Discards {
 		return nil, pgerr.Unsupported("a sink with the connector %s", spec.Name).At(stmt.Name.Location)
 	}
-	q, err := p.standing(stmt.Query, nil, stmt.OnClose, o)
+	q, err := p.sinkQuery(stmt, o)
 	if err != nil {
 		return nil, err
 	}
@@ -63,7 +64,28 @@ func (p *planning) defineSink(stmt *parser.CreateSink, o *catalog.Object) (*phys
 	if o.Connector.Key = log.Key; spec.Discards {
 		log = nil
 	}
-	return physical.Sink(q, log), atConnectorOption(err, stmt.Options, stmt.Format)
+	if err != nil || p.once {
+		return nil, atConnectorOption(err, stmt.Options, stmt.Format)
+	}
+	return physical.Sink(q, log), nil
+}
+
+// sinkQuery gives a sink its columns. One that is filled once may have any query.
+func (p *planning) sinkQuery(stmt *parser.CreateSink, o *catalog.Object) (logical.Query, error) {
+	if !p.once {
+		return p.standing(stmt.Query, nil, stmt.OnClose, o)
+	}
+	q, err := p.Query(stmt.Query)
+	if err != nil {
+		return q, err
+	}
+	for _, c := range q.Columns {
+		if _, taken := o.ColumnNamed(c.Name); taken {
+			return q, pgerr.New(pgerr.DuplicateColumn, "column %q specified more than once", c.Name)
+		}
+		o.Columns = append(o.Columns, catalog.Column{Column: c.Column})
+	}
+	return optimize.Query(q, p.Zone()), nil
 }
 
 // checkSink chooses a sink's key, and sees that its format can carry its changes.

@@ -44,3 +44,13 @@ func TestHistoryOfAJobIsBounded(t *testing.T) {
 	program.Serve(t, data).Connect().Expect(
 		"SELECT name, count(*), max(id) FROM mr_catalog.runs WHERE state = 'succeeded' GROUP BY name", "rare|1|1", "often|100|106")
 }
+
+func TestRunJobRefusesToWaitForItself(t *testing.T) {
+	db := program.Serve(t, t.TempDir()).Connect()
+	db.Must("CREATE TABLE t AS SELECT 100000 AS n", "CREATE JOB wordy AS UPDATE t SET n = repeat('x', n)::int")
+	if err := db.Exec("SELECT * FROM t FOR UPDATE; RUN JOB wordy"); program.SQLState(err) != "25001" {
+		t.Errorf("RUN JOB under a row lock gave %v", err)
+	}
+	db.Must("RUN JOB wordy NOWAIT")
+	db.Await("SELECT sqlstate, length(error) < 600 FROM mr_catalog.runs", "22P02|t")
+}

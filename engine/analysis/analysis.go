@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"unicode/utf8"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/engine/reconcile"
@@ -169,11 +168,7 @@ func (a *analyser) placeExisting(n *pipeline.Node) {
 
 // problemOf keeps the position if it is given the text.
 func problemOf(e *pgerr.Error, text, node string) Problem {
-	p := Problem{SQLState: e.Code, Message: e.Message, Detail: e.Detail, Hint: e.Hint, Node: node}
-	if text != "" && e.Position > 0 {
-		p.Position = utf8.RuneCountInString(text[:min(e.Position-1, len(text))]) + 1
-	}
-	return p
+	return Problem{e.Code, e.Message, e.Detail, e.Hint, e.CharacterIn(text), node}
 }
 
 // place gives an object a node, unless it has one, and returns the id of that.

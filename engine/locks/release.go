@@ -76,3 +76,6 @@ func (m *Manager) handOn(n name, l *lock) {
 		delete(m.held, n)
 	}
 }
+
+// InTransaction reports whether the owner holds any lock that ends with its transaction.
+func (o *Owner) InTransaction() bool { return len(o.held)+len(o.bulks) > 0 }

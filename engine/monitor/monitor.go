@@ -1,5 +1,5 @@
 // Package monitor remembers, in memory, how the server and the systems that it connects to have been doing. It is for
-// looking back an hour or a day with nothing else installed. A Monitor is safe for concurrent use.
+// looking back an hour with nothing else installed. A Monitor is safe for concurrent use.
 package monitor
 
 import (

@@ -44,7 +44,8 @@ func Open(store *checkpoint.Clock, clock *wall.Clock) (*Journal, error) {
 		if err := json.Unmarshal([]byte(text), &r.record); err != nil {
 			return nil, fmt.Errorf("reading the history of runs: %w", err)
 		}
-		if j.all = append(j.all, r); r.record.State == Running {
+		j.all = append(j.all, r)
+		if r.record.State == Running {
 			r.conclude(errCrashed)
 			j.note(r)
 		}
@@ -65,7 +66,8 @@ func (j *Journal) Begin(ctx context.Context, about Record) (_ *Run, isNew bool) 
 	}
 	r := &Run{journal: j, record: about, ended: make(chan struct{})}
 	r.ctx, r.cancel = context.WithCancelCause(ctx)
-	if r.record.ID, r.record.State, r.record.Started = 1, Running, j.now(); len(j.all) > 0 {
+	r.record.ID, r.record.State, r.record.Started = 1, Running, j.now()
+	if len(j.all) > 0 {
 		r.record.ID += j.all[len(j.all)-1].record.ID
 	}
 	j.all = append(j.all, r)

@@ -85,7 +85,8 @@ func (r *Run) Record() Record {
 
 func (r *Run) current() Record {
 	record := r.record
-	if record.Log = slices.Clip(record.Log); r.progress != nil {
+	record.Log = slices.Clip(record.Log)
+	if r.progress != nil {
 		record.Rows = r.progress()
 	}
 	return record
@@ -114,15 +115,20 @@ func (r *Run) Logf(format string, args ...any) {
 	r.log(fmt.Sprintf(format, args...))
 }
 
-func (r *Run) log(line string) {
-	if len(line) > maxLineLength {
-		line = strings.ToValidUTF8(line[:maxLineLength], "") + "…"
+// cut bounds a text that may quote a value of any size.
+func cut(text string) string {
+	if len(text) <= maxLineLength {
+		return text
 	}
+	return strings.ToValidUTF8(text[:maxLineLength], "") + "…"
+}
+
+func (r *Run) log(line string) {
 	log := r.record.Log
 	if len(log) == maxLines {
 		log = slices.Concat(log[:maxLines/2], []string{"…"}, log[maxLines/2+2:])
 	}
-	r.record.Log = append(log, r.journal.now().Format("2006-01-02 15:04:05.000Z ")+line)
+	r.record.Log = append(log, r.journal.now().Format("2006-01-02 15:04:05.000Z ")+cut(line))
 }
 
 // End records the outcome.
@@ -152,8 +158,12 @@ func (r *Run) conclude(err error) {
 	default:
 		r.record.State = Failed
 	}
-	cause := *pgerr.From(err)
-	cause.Position, cause.Violated, r.record.Err = 0, nil, &cause
+	whole := pgerr.From(err)
+	cause := &pgerr.Error{
+		Code: whole.Code, Message: cut(whole.Message), Detail: cut(whole.Detail), Hint: cut(whole.Hint),
+		Where: cut(whole.Where),
+	}
+	r.record.Err = cause
 	r.log(fmt.Sprintf("%s: %s (%s)", r.record.State, cause.Message, cause.Code))
 	for _, more := range []string{cause.Detail, cause.Where, cause.Hint} {
 		if more != "" {

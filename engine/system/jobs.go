@@ -7,8 +7,8 @@ import (
 	"github.com/millrace-db/millrace/engine/runs"
 )
 
-var jobs = describe("jobs", "schema name state owner schedule time_zone paused:bool next_run_at:timestamptz last_run:int8 "+
-	"last_state statement", jobRows)
+var jobs = describe("jobs", "schema name state owner schedule time_zone search_path:_text paused:bool "+
+	"next_run_at:timestamptz last_run:int8 last_state statement", jobRows)
 
 func jobRows(s Subject) []row {
 	latest := map[catalog.ID]runs.Record{}
@@ -28,7 +28,8 @@ func jobRows(s Subject) []row {
 		return row{
 			"schema": s.schemaOf(o), "name": o.Name, "state": state, "owner": s.ownerName(o),
 			"schedule": orNull(o.Duty.Schedule), "time_zone": o.Zone, "next_run_at": orNull(s.Activity.Timetable.Due(o.ID)),
-			"paused": o.Duty.Paused, "last_run": orNull(last.ID), "last_state": orNull(last.State),
+			"search_path": o.Path, "paused": o.Duty.Paused,
+			"last_run": orNull(last.ID), "last_state": orNull(last.State),
 			"statement": choose(s.Actor.Knows(o), o.Duty.Script, Withheld),
 		}
 	}, catalog.Job)(s)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"unicode/utf8"
 )
 
 // Error is a failure or notice in PostgreSQL's terms. The methods that add a field return a copy, so
@@ -48,6 +49,14 @@ func (e Error) At(offset int32) *Error {
 		e.Position = int(offset) + 1
 	}
 	return &e
+}
+
+// CharacterIn returns the position as clients count it, in characters of the text from 1, or 0 if there is none.
+func (e *Error) CharacterIn(text string) int {
+	if e.Position == 0 || text == "" {
+		return 0
+	}
+	return utf8.RuneCountInString(text[:min(e.Position-1, len(text))]) + 1
 }
 
 // Hintf adds advice on what to do.

@@ -4,7 +4,11 @@
 // be known without a catalog. No text in a spec can change the statement around the place that it is written for.
 package pipeline
 
-import "github.com/millrace-db/millrace/sql/parser"
+import (
+	"slices"
+
+	"github.com/millrace-db/millrace/sql/parser"
+)
 
 // Version is the only version of the spec.
 const Version = 1
@@ -129,4 +133,19 @@ func (n *Node) relation() Relation {
 		return Relation{Name: n.Props.Relation}
 	}
 	return Relation{name.Schemaname, name.Relname}
+}
+
+// UpTo returns the part of a spec that a node needs, and the node.
+func (s *Spec) UpTo(last *Node) *Spec {
+	part, needed := &Spec{Version: s.Version}, []string{last.ID}
+	for i := 0; i < len(needed); i++ {
+		for _, e := range s.Edges {
+			if e.To == needed[i] && !slices.Contains(needed, e.From) {
+				needed = append(needed, e.From)
+			}
+		}
+	}
+	part.Nodes = slices.DeleteFunc(slices.Clone(s.Nodes), func(n *Node) bool { return !slices.Contains(needed, n.ID) })
+	part.Edges = slices.DeleteFunc(slices.Clone(s.Edges), func(e Edge) bool { return !slices.Contains(needed, e.To) })
+	return part
 }

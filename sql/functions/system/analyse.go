@@ -9,8 +9,11 @@ import (
 // Examiner is a kernel.Session that can try things without changing any.
 type Examiner interface {
 	Analyse(text string) (types.JSON, error)
+	Preview(spec, node string) (types.JSON, error)
 	TestConnection(name string) error
 }
+
+var errNoExaminer = pgerr.Unsupported("this function outside a session")
 
 var examiningFuncs = []kernel.Func{
 	{
@@ -18,6 +21,19 @@ var examiningFuncs = []kernel.Func{
 		Doc:       "Checks a script or a pipeline spec, and gives its graph, its columns and what it would change.",
 		Examples:  []kernel.Example{{SQL: "mr_catalog.analyse(NULL)", Result: "NULL"}},
 		Overloads: examining(Examiner.Analyse),
+	},
+	{
+		Name: "preview", Volatility: kernel.Volatile,
+		Doc:      "The columns and first rows of the node of a pipeline spec that has an id. It deploys and sends nothing.",
+		Examples: []kernel.Example{{SQL: "mr_catalog.preview(NULL, NULL)", Result: "NULL"}},
+		Overloads: []kernel.Overload{kernel.PerCall(func(call kernel.Call) kernel.Overload {
+			return kernel.Strict2(func(spec, node string) (types.JSON, error) {
+				if e, ok := call.Session.(Examiner); ok {
+					return e.Preview(spec, node)
+				}
+				return "", errNoExaminer
+			})
+		})},
 	},
 	{
 		Name: "test_connection", Volatility: kernel.Volatile,
@@ -33,7 +49,7 @@ func examining[T types.Value](body func(Examiner, string) (T, error)) []kernel.O
 			if e, ok := call.Session.(Examiner); ok {
 				return body(e, text)
 			}
-			return none, pgerr.Unsupported("this function outside a session")
+			return none, errNoExaminer
 		})
 	})}
 }

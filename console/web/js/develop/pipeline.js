@@ -33,23 +33,10 @@ export function problemIn(spec, problem) {
   return message(name ? { ...problem, message: `${name}: ${problem.message}` } : problem);
 }
 
-/** Defines a node and all that it reads in a transaction, looks at its first rows, and rolls back.
- * @param {Spec} spec @param {SpecNode} node @param {AbortSignal} signal */
+/** @param {Spec} spec @param {SpecNode} node @param {AbortSignal} signal */
 async function previewOf(spec, node, signal) {
-  const needed = new Set([node]);
-  for (const each of needed) inputsOf(spec, each).forEach((input) => needed.add(input));
-  const nodes = [...needed].map((each) => {
-    // Nothing is delivered, and no watermark would close a window.
-    if (each.type === "sink") return { ...each, type: "mapper", name: "preview of sink", props: { sql: each.props.sql, materialized: false } };
-    return { ...each, props: { ...each.props, emitOnWindowClose: undefined } };
-  });
-  const edges = spec.edges.filter((edge) => nodes.some((each) => each.id === edge.to));
-  const report = await analyse(textOf({ version: spec.version, nodes, edges }), signal);
-  if (!report.valid) return div("stack padded", report.errors.map((problem) => problemIn(spec, problem)));
-  const script = ["BEGIN", "SET LOCAL statement_timeout = '20s'", "SET LOCAL client_min_messages = warning", ...report.deploy ?? [],
-    `SELECT * FROM ${referenceTo(nodes[0])} LIMIT 50`, "ROLLBACK"];
-  const { earlier = [], notices = [] } = await sql(script.join(";\n"), { text: true, signal });
-  return [notices.length > 0 && div("stack padded", notices.map((notice) => message(notice))), resultTable(earlier[earlier.length - 1])];
+  const { rows = [], notices = [] } = await sql("SELECT mr_catalog.preview($1, $2)", { params: [textOf(spec), node.id], signal });
+  return [notices.length > 0 && div("stack padded", notices.map((notice) => message(notice))), resultTable(rows[0][0])];
 }
 
 /** @param {HTMLElement} into @param {Spec} spec @param {SpecNode} node @param {AbortSignal} signal */

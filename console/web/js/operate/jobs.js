@@ -15,6 +15,7 @@ import { stateBadge } from "./runs.js";
 export function editJob(job, exists) {
   const given = { ...job };
   const zone = given.time_zone ?? Intl.DateTimeFormat().resolvedOptions().timeZone;
+  const path = job.search_path?.map((/** @type {string} */ schema) => identifier(schema)).join(", ");
   return statementDialog({
     title: exists ? `Change job ${job.name}` : "New job", action: exists ? "Save" : "Create",
     content: [
@@ -24,7 +25,8 @@ export function editJob(job, exists) {
       field("Statement", input(given, "statement", { rows: 4, required: true, placeholder: "DELETE FROM visit WHERE at < now() - INTERVAL '30 days'" }),
         "Each run is one transaction, with the rights of the job's owner."),
     ],
-    statement: () => `SET TimeZone = ${literal(zone)};\nCREATE ${exists ? "OR REPLACE " : ""}JOB ${identifier(given.name ?? "")}` +
+    statement: () => `SET TimeZone = ${literal(zone)};\n${path ? `SET search_path = ${path};\n` : ""}` +
+      `CREATE ${exists ? "OR REPLACE " : ""}JOB ${exists ? identifier(job.schema, job.name) : identifier(given.name ?? "")}` +
       `${given.schedule ? ` SCHEDULE ${literal(given.schedule)}` : ""}\n  AS ${literal(given.statement ?? "")}`,
   });
 }
