@@ -2,9 +2,11 @@ package console
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"mime"
 	"net/http"
@@ -68,6 +70,9 @@ func (c *call) decode(into any, shape string) error {
 		if _, end := decoder.Token(); !errors.Is(end, io.EOF) {
 			err = errors.New("there is more after the object")
 		}
+	}
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		err = fmt.Errorf("%s cannot be this %s", cmp.Or(wrong.Field, "the body"), wrong.Value)
 	}
 	if err != nil {
 		return pgerr.New(pgerr.InvalidParameterValue, "invalid request: %s", strings.TrimPrefix(err.Error(), "json: ")).

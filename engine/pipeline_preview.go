@@ -53,7 +53,8 @@ func (s sessionInfo) Preview(text, id string) (types.JSON, error) {
 
 func (x *execution) preview(stmt *previewing) (string, error) {
 	spec, node := stmt.spec.UpTo(stmt.node), stmt.node
-	if node.Type == pipeline.Sink { // What it would be sent is shown, whatever its destination.
+	inputs := slices.DeleteFunc(slices.Clone(spec.Edges), func(e pipeline.Edge) bool { return e.To != node.ID })
+	if node.Type == pipeline.Sink && len(inputs) == 1 { // What it would be sent is shown, whatever its destination.
 		node.Type, node.Props = pipeline.Mapper, pipeline.Props{SQL: node.Props.SQL}
 	}
 	statements, problems := translateOnce(spec)
@@ -75,7 +76,8 @@ func (x *execution) preview(stmt *previewing) (string, error) {
 		}
 	}
 	x.block.readOnly = true
-	return x.runText(fmt.Sprintf("SELECT * FROM %s LIMIT %d", node.Reference(), previewRows), func(columns []types.Column) {
+	query := fmt.Sprintf("SELECT * FROM %s LIMIT %d", node.Reference(), previewRows)
+	return x.runText(query, func(columns []types.Column) {
 		for _, c := range columns {
 			stmt.Columns = append(stmt.Columns, map[string]string{"name": c.Name, "type": c.Type.String()})
 		}

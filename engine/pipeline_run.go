@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path"
 	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
@@ -109,6 +110,9 @@ func (x *execution) defineExport(stmt *parser.CreateSink) (export func() (int, e
 			return nil, pgerr.Unsupported("the option %s in a pipeline that is run once", name)
 		}
 	}
+	if err := x.refuseSharedFolder(o); err != nil {
+		return nil, err
+	}
 	query, err := x.planning(x.catalog, x.statement).planSelect(stmt.Query)
 	if err != nil {
 		return nil, err
@@ -124,6 +128,22 @@ func (x *execution) defineExport(stmt *parser.CreateSink) (export func() (int, e
 		x.notice(pgerr.New(pgerr.SuccessfulCompletion, "rows sent to %s: %d", o, rows))
 		return rows, nil
 	}, x.add(o)
+}
+
+// refuseSharedFolder keeps a run from putting a file after the one that a deployed sink goes on adding to, which would
+// make old rows look like the newest.
+func (x *execution) refuseSharedFolder(o *catalog.Object) error {
+	place := func(c *catalog.Connector) [3]any {
+		return [3]any{c.Name, c.Indirect.Connection, path.Clean(c.Options["path"])}
+	}
+	for _, other := range x.catalog.All() {
+		if other.Kind == catalog.Sink && other.Parent != o.Parent && other.Name == o.Name &&
+			other.Connector.Options["path"] != "" && place(other.Connector) == place(o.Connector) {
+			return pgerr.New(pgerr.ObjectInUse, "a sink of this name is deployed, and writes to the same folder").
+				Hintf("Give the saved pipeline's sink another name or path, or drop the deployed one.")
+		}
+	}
+	return nil
 }
 
 // export writes the rows of a query to the destination of a resolved sink, which may be one that discards them.

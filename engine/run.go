@@ -14,7 +14,8 @@ import (
 )
 
 var runColumns = []types.Column{
-	{Name: "run", Type: types.Int8.Type()}, {Name: "state", Type: types.Text.Type()}, {Name: "rows", Type: types.Int8.Type()},
+	{Name: "run", Type: types.Int8.Type()}, {Name: "state", Type: types.Text.Type()},
+	{Name: "rows", Type: types.Int8.Type()},
 }
 
 func (p *planning) planRun(stmt *parser.Run) (plan, error) {

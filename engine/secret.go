@@ -143,7 +143,16 @@ func (s sessionInfo) TestConnection(text string) error {
 	if err != nil {
 		return err
 	}
-	return s.inClear(o, s.reach)
+	return s.inClear(o, func(o *catalog.Object) error {
+		if err := s.reach(o); err != nil {
+			return err
+		}
+		spec, err := endpoint.Spec(o)
+		if err != nil || spec.TestConnection == nil {
+			return err
+		}
+		return spec.TestConnection(o.Connector.Options)
+	})
 }
 
 // newNamed is newRelation for a kind that has names of its own.

@@ -56,7 +56,8 @@ func resumeScript(r engine.Restored) string {
 	var script strings.Builder
 	fmt.Fprintf(&script, "-- Restored epoch %d.\n", r.Epoch)
 	if len(r.Resume) > 0 {
-		script.WriteString("-- Connectors and schedules are paused. Once the original has stopped, these resume those that ran:\n")
+		script.WriteString("-- Connectors and schedules are paused. " +
+			"Once the original has stopped, these resume those that ran:\n")
 	}
 	current := engine.DefaultDatabase
 	for _, database := range slices.Sorted(maps.Keys(r.Resume)) {

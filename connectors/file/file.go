@@ -43,6 +43,7 @@ var Connector = connectors.Spec{
 		{Name: connectors.RootOption, Path: true, Fixed: true, Doc: "The folder that paths are within."},
 	}, objects.Options...),
 	CheckConnection: checkConnection,
+	TestConnection:  testRoot,
 	Includes: []types.Column{
 		{Name: includeFile, Type: types.Text.Type()},
 		{Name: includeOffset, Type: types.Int8.Type()},

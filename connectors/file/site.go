@@ -2,12 +2,14 @@ package file
 
 import (
 	"context"
+	"os"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/objects"
+	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
 const (
@@ -74,6 +76,18 @@ func checkConnection(options map[string]string) error {
 	defer store.Close()
 	folder, _ := splitGlob(location)
 	return sinkError(store.Check(folder))
+}
+
+// testRoot reports a local root that is not there, which a sink would create.
+func testRoot(options map[string]string) error {
+	root := options[connectors.RootOption]
+	if location, err := objects.Locate(options, connectors.RootOption); root == "" || location != nil || err != nil {
+		return err
+	}
+	if info, err := os.Stat(root); err != nil || !info.IsDir() {
+		return pgerr.New(pgerr.UndefinedFile, "there is no folder %q on the server", root)
+	}
+	return nil
 }
 
 // splitGlob parts a location into the folder that it certainly names, and a pattern for each level below that.

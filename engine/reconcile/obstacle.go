@@ -17,7 +17,12 @@ func (r *reconciler) force(o *catalog.Object, take func() error) error {
 	}
 	for _, obstacle := range r.obstacles(o, take) {
 		if d := r.declarationOf(obstacle); d != nil && !d.converging && r.existing(d) != nil {
-			_ = r.attempt(func() error { return r.converge(d) }) // it may need the change to come first
+			undo := r.mark()
+			isIt := func(other *catalog.Object) bool { return other.ID == obstacle.ID }
+			// It may need the change to come first, or be in the way whatever it is.
+			if r.converge(d) != nil || slices.ContainsFunc(r.obstacles(o, take), isIt) {
+				undo()
+			}
 		}
 	}
 	obstacles := r.obstacles(o, take)

@@ -24,8 +24,8 @@ func Next(schedule string, after time.Time) (time.Time, error) {
 		return time.Time{}, invalid.Hintf("A schedule is in the time zone that the session has when the job is created.")
 	}
 	if every, ok := strings.CutPrefix(schedule, "@every "); ok {
-		if period, err := time.ParseDuration(every); err == nil && (period <= 0 || period%time.Second != 0) {
-			return time.Time{}, invalid.Detailf("The period must be a whole number of seconds.")
+		if period, err := time.ParseDuration(every); err != nil || period <= 0 || period%time.Second != 0 {
+			return time.Time{}, invalid.Detailf("The period must be a whole number of seconds, written with h, m and s.")
 		}
 	}
 	parsed, err := cronParser.Parse(schedule)

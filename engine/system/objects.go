@@ -38,7 +38,8 @@ func objectRow(s Subject, o *catalog.Object) row {
 	return r
 }
 
-var grantList = describe("grants", "object:int8 grantee privilege grantor grantable:bool", each(grantRows, grantable...))
+var grantList = describe("grants", "object:int8 grantee privilege grantor grantable:bool",
+	each(grantRows, grantable...))
 
 func grantRows(s Subject, o *catalog.Object) (rows []row) {
 	if o.ID < catalog.FirstID {

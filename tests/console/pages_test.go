@@ -72,12 +72,22 @@ CREATE SINK feed FROM takings WITH (connector = 'file', path = '%s') FORMAT UPSE
 	db.Await("SELECT state FROM mr_catalog.sinks", "running")
 }
 
+func TestLiveRunsAWriteOnce(t *testing.T) {
+	b, db, _ := start(t)
+	db.Must("CREATE TABLE t (x serial)")
+	b.visit("SQL editor")
+	b.click("label.check", "Live")
+	b.runSQL("INSERT INTO t DEFAULT VALUES RETURNING x")
+	b.see(".results", "it ran only once")
+	b.seeRow("1")
+	db.Expect("SELECT count(*) FROM t", "1")
+}
+
 func TestWizardBuildsAPipeline(t *testing.T) {
 	b, db, dir := start(t)
 	appendTo(t, dir+"/in.csv", "page;ms\n/home;120\n/cart;30\n")
 	b.visit("Wizard")
 	b.enter("[name=path]", dir+"/in.csv")
-	b.choose("encoding", "csv")
 	b.press("Next")
 	b.seeRow("/home", "120")
 	b.see(".wizard .sql", "ms bigint")
@@ -97,6 +107,8 @@ func TestWizardBuildsAPipeline(t *testing.T) {
 	awaitFile(t, dir+"/out/*.jsonl", `{"page":"/late","ms":500}`)
 	b.visit("Rejected rows")
 	b.see("td", "/bad;x")
+	b.visit("Wizard")
+	b.see(".wizard .sql", "events_2")
 }
 
 func TestCanvasBuildsAPipeline(t *testing.T) {
@@ -174,11 +186,14 @@ func TestRoleNeedsItsGrant(t *testing.T) {
 	b.enter("[name=name]", "clerk")
 	b.enter("[name=password]", "it's é")
 	b.confirm()
+	b.visit("SQL editor")
+	b.enter(".editor textarea", "CREATE SECRET pin AS 'hunter2'")
 	b.click("[title='Sign out']", "")
 	b.signIn("clerk", "wrong")
 	b.see(".message", "password authentication failed")
 	b.signIn("clerk", "it's é")
 	b.visit("SQL editor")
+	await[bool](b, `() => document.querySelector(".editor textarea")?.value === "" || null`)
 	b.runSQL("SELECT * FROM salary")
 	b.see(".results .message", "permission denied for table salary")
 
@@ -212,6 +227,9 @@ func TestSecretsAndConnections(t *testing.T) {
 	b.confirm()
 	b.press("Test")
 	b.see(".toasts", "inbox answers")
+	program.Check(t, os.Remove(dir))
+	b.press("Test")
+	b.see(".toasts", "there is no folder")
 	db.Expect("SELECT kind, name FROM mr_catalog.objects WHERE kind <> 'schema'", "secret|pin", "connection|inbox")
 	b.visit("Outside systems")
 	b.see(".card h2", "inbox")

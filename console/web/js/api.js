@@ -54,7 +54,17 @@ export async function signIn(database, role, password) {
   amendSession({ token, user, database });
 }
 
+/** What the pages hold that is not saved. It is not stored, since it may hold a password. @type {Map<string, any>} */
+const unsaved = new Map();
+
+/** A page's work in progress, which each role has apart for each project. @template T @param {string} page */
+export function workOf(page) {
+  const key = () => JSON.stringify([page, session.user, session.database, session.project]);
+  return { get: () => /** @type {T | undefined} */ (unsaved.get(key())), set: (/** @type {T | undefined} */ work) => void unsaved.set(key(), work) };
+}
+
 export async function signOut() {
+  unsaved.clear();
   await request("session", { method: "DELETE" }).catch(() => {}); // The token is forgotten either way.
   sessionStorage.clear();
   amendSession({ token: undefined, project: undefined });

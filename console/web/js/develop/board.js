@@ -18,9 +18,10 @@ export function tidy(spec) {
   }
 }
 
-/** Returns the first free place in a column. @param {Spec} spec @param {number} column */
-export function freePlace(spec, column) {
-  const at = { x: margin + column * (width + spacing), y: margin };
+/** Returns the first free place to the right of the nodes of some types. @param {Spec} spec @param {string[]} types */
+export function freePlace(spec, types) {
+  const rights = spec.nodes.filter((node) => types.includes(node.type)).map((node) => placeOf(node).x + width + spacing);
+  const at = { x: Math.max(margin + Math.sign(types.length) * (width + spacing), ...rights), y: margin };
   const overlaps = (/** @type {SpecNode} */ node) => Math.abs(placeOf(node).x - at.x) < width && Math.abs(placeOf(node).y - at.y) < height + 12;
   while (spec.nodes.some(overlaps)) at.y += margin;
   return at;

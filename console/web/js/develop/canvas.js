@@ -1,6 +1,6 @@
 // Drawing a pipeline.
 /** @import {Report, Spec, SpecNode} from "./pipeline.js" */
-import { session } from "../api.js";
+import { workOf } from "../api.js";
 import { loadManifests } from "../manifests.js";
 import { div, fill, h } from "../ui/dom.js";
 import { icon } from "../ui/icons.js";
@@ -11,23 +11,27 @@ import { openDialog } from "./drafts.js";
 import { inspector } from "./inspector.js";
 import { analyse, deploy, preview, problemIn, saveDraft, textOf } from "./pipeline.js";
 
-/** What is on the canvas of each project. @type {Map<string | undefined, {spec: Spec, name?: string}>} */
-const drawings = new Map();
+/** `saved` is the text of the spec as it was opened or last saved.
+ * @type {ReturnType<typeof workOf<{spec: Spec, name?: string, saved: string}>>} */
+const drawing = workOf("canvas");
 
-/** @type {Record<string, {column: number, props: () => Record<string, unknown>}>} */
+/** Each type of node, and the types that a new one is put to the right of.
+ * @type {Record<string, {follows: string[], props: () => Record<string, unknown>}>} */
 const types = {
-  source: { column: 0, props: () => ({ connector: "file" }) },
-  mapper: { column: 1, props: () => ({}) },
-  fusion: { column: 1, props: () => ({}) },
-  sink: { column: 2, props: () => ({ connector: "file" }) },
+  source: { follows: [], props: () => ({ connector: "file" }) },
+  mapper: { follows: ["source"], props: () => ({}) },
+  fusion: { follows: ["source", "mapper"], props: () => ({}) },
+  sink: { follows: ["source", "mapper", "fusion"], props: () => ({ connector: "file" }) },
 };
+
+const onlyForDeploying = "This check is for deploying. A draft that a job runs once has fewer limits: a plain sink then takes any query.";
 
 /** @param {Spec} spec @param {string} [name] */
 function load(spec, name) {
   spec = Object.assign({ nodes: [], edges: [] }, spec);
   spec.nodes.forEach((node) => (node.props ??= {}));
   if (spec.nodes.some((node) => !node.at)) tidy(spec);
-  drawings.set(session.project, { spec, name });
+  drawing.set({ spec, name, saved: textOf(spec) });
   return { spec, name };
 }
 
@@ -40,7 +44,7 @@ export function handToCanvas(spec) {
 /** @param {HTMLElement} main @param {AbortSignal} signal */
 export async function canvasPage(main, signal) {
   const manifests = await loadManifests();
-  let { spec, name } = drawings.get(session.project) ?? load({ version: 1, nodes: [], edges: [] });
+  let { spec, name } = drawing.get() ?? load({ version: 1, nodes: [], edges: [] });
   /** @type {SpecNode | undefined} */
   let selected;
   /** @type {Report | undefined} */
@@ -83,7 +87,7 @@ export async function canvasPage(main, signal) {
     let number = 1;
     while (spec.nodes.some((node) => node.id === `${type}_${number}` || node.name === `${type}_${number}`)) number++;
     const id = `${type}_${number}`;
-    spec.nodes.push({ id, type, name: id, props: types[type].props(), at: freePlace(spec, types[type].column) });
+    spec.nodes.push({ id, type, name: id, props: types[type].props(), at: freePlace(spec, types[type].follows) });
     choose(spec.nodes.at(-1));
   }
 
@@ -102,11 +106,12 @@ export async function canvasPage(main, signal) {
     else if (tab === "Preview" && selected) preview(lower, spec, selected, current);
     else if (tab === "Preview") note("Select a node to see its first rows. Nothing is deployed or sent.");
     else if (!report) note("The statements that the drawing comes to appear here.");
-    else fill(lower, div("stack padded", report.errors.map((problem) => problemIn(spec, problem)), code(report.sql ?? "")));
+    else fill(lower, div("stack padded", report.errors.map((problem) => problemIn(spec, problem)),
+      report.errors.some((problem) => problem.sqlstate === "0A000") && h("small", {}, onlyForDeploying), code(report.sql ?? "")));
   }
 
   async function open() {
-    const opened = await openDialog();
+    const opened = await openDialog(textOf(spec) !== drawing.get()?.saved);
     if (!opened) return;
     ({ spec, name } = load(opened.spec, opened.name));
     report = undefined;
@@ -114,8 +119,8 @@ export async function canvasPage(main, signal) {
   }
 
   async function save() {
-    name = (await saveDraft(spec, name)) ?? name;
-    drawings.set(session.project, { spec, name });
+    const savedAs = await saveDraft(spec, name);
+    if (savedAs) drawing.set({ spec, name: (name = savedAs), saved: textOf(spec) });
     changed();
   }
 

@@ -11,6 +11,7 @@ import { resultTable } from "../ui/table.js";
 import { textOf } from "./pipeline.js";
 
 const [existing, plainTable] = ["(existing)", "(table)"];
+const encodingOfEnding = new Map([["csv", "csv"], ["tsv", "csv"], ["parquet", "parquet"], ["avro", "avro"]]);
 const commonTypes = ["text", "bigint", "integer", "numeric", "double precision", "boolean", "timestamptz", "timestamp", "date", "uuid", "jsonb"];
 
 /** Where a source reads, or a sink writes. @param {Manifests} manifests @param {SpecNode} node */
@@ -51,6 +52,15 @@ export function connectorForm(manifests, node) {
       ].map((option) => ({ ...option, prominent: !option.common && option.default_value && option.used_by !== "connection" })), (props.options ??= {})),
       connector?.formatted && formatForm(manifests, (props.format ??= { encoding: "json" }), reads));
   }
+  // The encoding that a form starts with gives way to what the path ends in.
+  form.addEventListener("input", ({ target }) => {
+    const { name, value } = /** @type {HTMLInputElement} */ (target);
+    const picker = /** @type {HTMLSelectElement | null} */ (form.querySelector("[name=encoding]"));
+    const implied = name === "path" && reads && encodingOfEnding.get(value.split(".").at(-1)?.toLowerCase() ?? "");
+    if (picker?.value !== "json" || !implied) return;
+    picker.value = implied;
+    picker.dispatchEvent(new Event("input"));
+  });
   render();
   return form;
 }
@@ -99,7 +109,8 @@ export function columnsForm(node, sample, atOnce) {
       fill(notes, found.notes?.map((/** @type {string} */ note) => message({ message: note }, "busy")));
       if (sample) fill(sample, resultTable({ tag: "", columns: found.columns, rows: found.sample }));
     } catch (error) {
-      fill(notes, message(problemOf(error), "warn"));
+      const problem = problemOf(error);
+      fill(notes, message({ ...problem, hint: problem.hint?.replace(/^Declare the columns in parentheses.*/, "Add the columns below.") }, "warn"));
     }
     render();
     touch(form);

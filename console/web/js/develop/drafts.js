@@ -5,7 +5,7 @@ import { editJob } from "../operate/jobs.js";
 import { identifier } from "../spell.js";
 import { confirmDrop, dialog } from "../ui/dialog.js";
 import { div, h } from "../ui/dom.js";
-import { button, toast } from "../ui/parts.js";
+import { button, message, toast } from "../ui/parts.js";
 import { table } from "../ui/table.js";
 
 /** @returns {Promise<Spec>} */
@@ -16,8 +16,8 @@ async function exported() {
 }
 
 /** Lists the saved pipelines, and offers what is deployed or a clean sheet.
- * @returns {Promise<{spec: Spec, name?: string} | undefined>} what was chosen */
-export async function openDialog() {
+ * @param {boolean} isUnsaved @returns {Promise<{spec: Spec, name?: string} | undefined>} what was chosen */
+export async function openDialog(isUnsaved) {
   const drafts = await rows("SELECT * FROM mr_catalog.pipelines WHERE schema = $1 ORDER BY name", session.project);
   return new Promise((resolve) => {
     const open = (/** @type {Spec} */ spec, /** @type {string | undefined} */ name) => {
@@ -30,6 +30,7 @@ export async function openDialog() {
       button("Drop", async () => (await confirmDrop("pipeline", name, identifier(schema, name))) && element.close(), "quiet danger"),
     ];
     const element = dialog("Open a pipeline",
+      isUnsaved && message({ message: "The canvas has changes that are not saved. Opening anything discards them." }, "warn"),
       drafts.length === 0 ? h("p", { class: "muted" }, "This project has no drafts.") :
         div("card", div("body", table(drafts, [["Draft", (draft) => draft.name], ["Owner", (draft) => draft.owner], ["", actions, "actions"]]))),
       h("footer", { class: "row" },

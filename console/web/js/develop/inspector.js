@@ -20,7 +20,7 @@ export function inspector(manifests, spec, node, report) {
 function inputBoxes(spec, node) {
   const inputs = inputsOf(spec, node);
   const candidates = spec.nodes.filter((other) => other !== node && other.type !== "sink");
-  return h("details", { open: candidates.length <= 6 }, h("summary", {}, `Inputs (${inputs.length})`), div("stack",
+  return h("details", { open: candidates.length <= 6 || inputs.length === 0 }, h("summary", {}, `Inputs (${inputs.length})`), div("stack",
     candidates.map((other) => toggle(other.props.relation ?? other.name, inputs.includes(other), (on) => {
       spec.edges = spec.edges.filter((edge) => edge.from !== other.id || edge.to !== node.id);
       if (on) spec.edges.push({ from: other.id, to: node.id });

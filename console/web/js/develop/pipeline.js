@@ -13,9 +13,14 @@ import { resultTable, table } from "../ui/table.js";
  *   waitFor?: {sink: string, after: string}[]}} Spec */
 /** @typedef {{valid: boolean, errors: Problem[], nodes: Row[], sql?: string, deploy?: string[]}} Report */
 
-/** Leaves out the empty lists and objects that forms keep ready. @param {unknown} value @param {number} [indent] */
-export const textOf = (value, indent) => JSON.stringify(value, (key, inner) =>
-  (["options", "watermark"].includes(key) && Object.keys(inner ?? {}).length === 0 ? undefined : inner), indent);
+/** @param {object | undefined} value */
+const isEmpty = (value) => Object.keys(value ?? {}).length === 0;
+
+/** Leaves out the empty objects that forms keep ready. @param {unknown} value @param {number} [indent] */
+export const textOf = (value, indent) => JSON.stringify(value, (key, inner) => {
+  if (["columns", "select"].includes(key) && Array.isArray(inner)) return inner.filter((item) => !isEmpty(item));
+  return ["options", "watermark"].includes(key) && isEmpty(inner) ? undefined : inner;
+}, indent);
 
 /** @param {string} text a script or a spec @param {AbortSignal} [signal] @returns {Promise<Report>} */
 export const analyse = async (text, signal) => (await sql("SELECT mr_catalog.analyse($1)", { params: [text], signal })).rows?.[0][0];
@@ -52,10 +57,11 @@ export async function deploy(spec) {
   if (!report.valid) return show("This cannot be deployed yet", report.errors.map((problem) => problemIn(spec, problem)));
   if (!report.deploy?.length) return toast({ message: "Everything is already deployed as it is here." }, "good");
   const losses = report.nodes.flatMap((node) => (node.losses ?? []).map((/** @type {string} */ loss) => `${node.name} loses ${loss}.`));
+  const changed = report.nodes.filter((node) => !node.unchanged);
   const ran = await statementDialog({
     title: "Deploy in one transaction", action: "Deploy", danger: losses.length > 0, statement: () => `${report.deploy?.join(";\n\n")};`,
     content: [
-      div("card", div("body", table(report.nodes, [
+      div("card", div("body", table(changed, [
         ["Change", (node) => badge(node.change)], ["Object", (node) => [h("span", { class: "muted" }, `${node.kind} `), node.name]],
         ["", (node) => node.notes?.join("\n"), "wrap"],
       ]))),
@@ -63,6 +69,7 @@ export async function deploy(spec) {
     ],
   });
   if (ran) location.hash = "#/flow";
+  return ran;
 }
 
 /** @param {Spec} spec @param {string} [current] its name, if it has one @returns {Promise<string | undefined>} the name */

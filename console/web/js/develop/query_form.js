@@ -1,6 +1,7 @@
 // The form of a mapper or a fusion.
 /** @import {Row} from "../api.js" */
 /** @import {SpecNode} from "./pipeline.js" */
+import { identifier } from "../spell.js";
 import { div, fill, h } from "../ui/dom.js";
 import { checkbox, field, input, list, select, toggle, touch } from "../ui/form.js";
 import { commaList } from "./connector_forms.js";
@@ -24,7 +25,7 @@ export function queryForm(node, inputs, fieldsOf) {
   function render() {
     const { props } = node;
     const known = inputs.filter(fieldsOf).map((each) =>
-      h("small", {}, h("strong", {}, referenceTo(each)), ` has ${fieldsOf(each)?.map((column) => column.name).join(", ")}`));
+      h("small", {}, h("strong", {}, referenceTo(each)), ` has ${fieldsOf(each)?.map((column) => identifier(column.name)).join(", ")}`));
     fill(form,
       field("How", select(choice, "way", [...ways, ["sql", "Write a query"]], chosen)), known,
       choice.way === "sql" && field("Query", input(props, "sql", { rows: 8 })),

@@ -1,6 +1,7 @@
 // From one source, through one mapping, to one destination.
+/** @import {Manifests} from "../manifests.js" */
 /** @import {Report, Spec, SpecNode} from "./pipeline.js" */
-import { session } from "../api.js";
+import { workOf } from "../api.js";
 import { loadManifests } from "../manifests.js";
 import { div, fill, h } from "../ui/dom.js";
 import { field, input, toggle, touch } from "../ui/form.js";
@@ -11,31 +12,41 @@ import { columnsForm, connectorForm } from "./connector_forms.js";
 import { analyse, deploy, preview, problemIn, saveDraft, textOf } from "./pipeline.js";
 import { queryForm } from "./query_form.js";
 
-/** What has been filled in for each project, so that a visit to another page loses nothing.
- * @type {Map<string | undefined, {nodes: SpecNode[], delivers: boolean}>} */
-const unfinished = new Map();
+/** @typedef {{nodes: SpecNode[], delivers: boolean}} Answers */
 
-/** @returns {{nodes: SpecNode[], delivers: boolean}} */
-const blank = () => ({
-  delivers: true,
-  nodes: [
-    { id: "source", type: "source", name: "events", props: { connector: "file" } },
-    { id: "mapping", type: "mapper", name: "result", props: {} },
-    { id: "destination", type: "sink", name: "result_out", props: { connector: "file" } },
-  ],
-});
+/** @type {ReturnType<typeof workOf<Answers>>} */
+const unfinished = workOf("wizard");
+
+/** Suggests names that nothing has, since deploying would change what did. @param {Manifests} manifests @returns {Answers} */
+function blank(manifests) {
+  const taken = manifests.objectsOf("source", "table", "materialized view", "view", "sink").map((o) => o.reference);
+  const names = (/** @type {string} */ suffix) => [`events${suffix}`, `result${suffix}`, sinkOf(`result${suffix}`)];
+  let [source, mapper, sink] = names("");
+  for (let n = 2; [source, mapper, sink].some((name) => taken.includes(name)); n++) [source, mapper, sink] = names(`_${n}`);
+  return {
+    delivers: true,
+    nodes: [
+      { id: "source", type: "source", name: source, props: { connector: "file" } },
+      { id: "mapping", type: "mapper", name: mapper, props: {} },
+      { id: "destination", type: "sink", name: sink, props: { connector: "file" } },
+    ],
+  };
+}
+
+/** @param {string} mapper */
+const sinkOf = (mapper) => `${mapper}_out`;
 
 /** @param {HTMLElement} main @param {AbortSignal} signal */
 export async function wizardPage(main, signal) {
   const manifests = await loadManifests();
-  const state = unfinished.get(session.project) ?? blank();
-  unfinished.set(session.project, state);
+  const state = unfinished.get() ?? blank(manifests);
+  unfinished.set(state);
   const [source, mapper, sink] = state.nodes;
   const [form, buttons, script, sample] = [div("body stack padded"), h("footer", { class: "row" }), div("body stack padded"), div("body")];
-  const nextPreview = successive(signal);
+  const [problems, nextPreview] = [div("problems stack"), successive(signal)];
   /** @type {Report | undefined} */
   let report;
-  let step = 0;
+  let [step, mapperName] = [0, mapper.name];
 
   /** @param {number} [count] of nodes @returns {Spec} */
   function spec(count = 3) {
@@ -62,18 +73,26 @@ export async function wizardPage(main, signal) {
   const check = debounced(signal, async (current) => {
     const partial = spec(steps[step].nodes);
     report = await analyse(textOf(partial), current);
-    // Until the columns have had their turn, a lack of them is no error.
-    const errors = report.errors.filter((problem) => step > 0 || problem.sqlstate !== "42P16");
+    // Until the columns have had their turn, a lack of them is no error, and nor is a dependent that a later step declares.
+    const early = [...(step === 0 ? ["42P16"] : []), ...(step + 1 < steps.length ? ["2BP01"] : [])];
+    const errors = report.errors.filter((problem) => !early.includes(problem.sqlstate ?? ""));
     const isBlank = step === 0 && !source.props.relation && Object.keys(source.props.options ?? {}).length === 0;
-    fill(script, code(report.sql ?? ""), !isBlank && errors.map((problem) => problemIn(partial, problem)));
+    fill(script, code(report.sql ?? ""));
+    fill(problems, !isBlank && errors.map((problem) => problemIn(partial, problem)));
   });
   const showPreview = () => preview(sample, spec(), spec(steps[step].nodes).nodes.at(-1) ?? source, nextPreview());
 
+  async function finish() {
+    if (await deploy(spec())) unfinished.set(undefined);
+  }
+
   function render() {
     const go = (/** @type {number} */ by) => () => chooser.choose(steps[step + by].title);
+    nextPreview();
+    fill(sample, h("p", { class: "muted padded" }, "Preview shows the first rows of this step. It deploys nothing, and sends nothing."));
     fill(form, steps[step].form());
     fill(buttons, step > 0 && button("Back", go(-1)), div("grow"),
-      step + 1 < steps.length ? button("Next", go(1), "primary") : button("Deploy", () => deploy(spec()), "primary"));
+      step + 1 < steps.length ? button("Next", go(1), "primary") : button("Deploy", finish, "primary"));
     check();
   }
   const chooser = tabs(steps.map((each) => each.title), (title) => {
@@ -81,13 +100,16 @@ export async function wizardPage(main, signal) {
     render();
   });
   chooser.classList.add("steps");
-  form.addEventListener("input", check);
-  fill(sample, h("p", { class: "muted padded" }, "Preview shows the first rows of this step. It deploys nothing, and sends nothing."));
+  form.addEventListener("input", () => {
+    if (sink.name === sinkOf(mapperName)) sink.name = sinkOf(mapper.name ?? "");
+    mapperName = mapper.name ?? "";
+    check();
+  });
   fill(main,
     heading("Wizard", "From a source, through a mapping, to a destination.",
       button("Save as a draft", async () => (await saveDraft(spec())) && toast({ message: "The canvas lists it." }, "good")),
       button("Open in the canvas", () => handToCanvas(structuredClone(spec())))),
-    div("wizard fill", card("", [chooser], form, buttons), div("stack",
+    div("wizard fill", card("", [chooser], form, problems, buttons), div("stack",
       card("", [h("h3", {}, "SQL")], script),
       card("sample", [h("h3", { class: "grow" }, "Rows"), button("Preview", showPreview)], sample))));
 }

@@ -1,6 +1,6 @@
 // The SQL editor's page.
 /** @import {Problem} from "../api.js" */
-import { problemOf, Refusal, session, sql } from "../api.js";
+import { problemOf, Refusal, sql, workOf } from "../api.js";
 import { duration } from "../format.js";
 import { tokens } from "../spell.js";
 import { div, fill, h } from "../ui/dom.js";
@@ -13,13 +13,15 @@ import { editor, offsetOf } from "./editor.js";
 import { analyse } from "./pipeline.js";
 import { follow, resultsPanel, rowLimit } from "./results.js";
 
-/** The text of each project. It is not stored, since it may hold a password. @type {Map<string | undefined, string>} */
-const texts = new Map();
+/** @type {ReturnType<typeof workOf<string>>} */
+const written = workOf("editor");
+
+const wouldWrite = "25006";
 
 /** @param {string} text @returns {string | undefined} the relation, if the text is just a SUBSCRIBE to one */
 function subscribed(text) {
   const bare = [...tokens(text)].map((token) => (token.kind === "comment" ? " " : token.text)).join("");
-  return /^\s*subscribe\s+((?:"[^"]*"|[^\s";])+)[\s;]*$/i.exec(bare)?.[1];
+  return /^\s*subscribe\s+(?:to\s+)?((?:"[^"]*"|[^\s";])+)[\s;]*$/i.exec(bare)?.[1];
 }
 
 /** @type {import("../shell.js").Page} */
@@ -27,8 +29,8 @@ export function editorPage(main, signal) {
   const [results, problems, nextRun] = [resultsPanel(), div("problems stack"), successive(signal)];
   let isLive = false;
   const check = debounced(signal, async (current) => showProblems((await analyse(text.area.value, current)).errors));
-  const text = editor(texts.get(session.project) ?? "", () => {
-    texts.set(session.project, text.area.value);
+  const text = editor(written.get() ?? "", () => {
+    written.set(text.area.value);
     check();
   });
   const browser = objectBrowser(signal, (statement) => {
@@ -54,15 +56,21 @@ export function editorPage(main, signal) {
   async function execute(script, current) {
     const relation = subscribed(script);
     if (relation) return follow(relation, current, (result, epoch) => results.show(result, `live, at epoch ${epoch}`, true));
-    for (let again = false; !again || (isLive && !current.aborted); again = true) {
-      const began = performance.now();
-      // What is repeated must not write.
-      const guard = again ? "SET TRANSACTION READ ONLY;" : "";
-      const answer = await sql(guard + script, { autocommit: !again, text: true, limit: rowLimit, signal: current });
-      if (again) delete answer.earlier;
-      results.show(answer, `${duration((performance.now() - began) / 1000)}${isLive && answer.columns ? " · live" : ""}`, again);
-      if (!isLive || !answer.columns || answer.earlier) break;
+    let began = performance.now();
+    const elapsed = () => duration((performance.now() - began) / 1000);
+    const options = { text: true, limit: rowLimit, signal: current };
+    const first = await sql(script, { autocommit: true, ...options });
+    results.show(first, elapsed());
+    while (isLive && first.columns && !first.earlier && !current.aborted) {
       await new Promise((resolve) => setTimeout(resolve, 1000));
+      began = performance.now();
+      try {
+        const answer = await sql(`SET TRANSACTION READ ONLY;${script}`, options);
+        results.show({ ...answer, earlier: [] }, `${elapsed()} · live`, true);
+      } catch (error) {
+        if (problemOf(error).sqlstate !== wouldWrite) throw error;
+        return results.show(first, "it writes, so it ran only once");
+      }
     }
   }
 

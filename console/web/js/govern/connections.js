@@ -45,7 +45,7 @@ export const connectionsPage = (main, signal) => objectPage(main, signal, {
   create: () => edit(),
   headings: (changed) => [nameHeading, ["Type", (c) => c.connector], ...useHeadings, ["", (c) => [
     testButton(c), button("Definition", async () => show(c.name, await definitionOf("connection", c.identity)), "quiet"),
-    button("Edit", () => edit(c).then(changed), "quiet"),
-    button("Drop", () => confirmDrop("connection", c.name, c.identity).then(changed), "quiet danger"),
+    c.owned && button("Edit", () => edit(c).then(changed), "quiet"),
+    c.owned && button("Drop", () => confirmDrop("connection", c.name, c.identity).then(changed), "quiet danger"),
   ], "actions"]],
 });

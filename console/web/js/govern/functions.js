@@ -32,7 +32,7 @@ export const functionsPage = (main, signal) => objectPage(main, signal, {
     nameHeading, ["Arguments", (f) => h("code", {}, f.arguments)], ["Returns", (f) => h("code", {}, f.result)], ...useHeadings,
     ["", (f) => [
       button("Definition", async () => show(f.name, await definitionOf("function", f.identity))),
-      button("Drop", () => confirmDrop(f.aggregates ? "aggregate" : "function", f.name, f.identity).then(changed), "quiet danger"),
+      f.owned && button("Drop", () => confirmDrop(f.aggregates ? "aggregate" : "function", f.name, f.identity).then(changed), "quiet danger"),
     ], "actions"],
   ],
 });

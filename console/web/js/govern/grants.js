@@ -59,7 +59,8 @@ export function grantsPage(main, signal, query) {
   const filter = { text: query.get("role") };
   const body = div("body");
   const refresh = poll(signal, 3000, async () => {
-    const grants = await rows(`SELECT kind, name, identity, grantee, grantor, string_agg(privilege, ', ' ORDER BY privilege) AS privileges
+    const grants = await rows(`SELECT kind, name, identity, grantee, grantor, string_agg(privilege, ', ' ORDER BY privilege) AS privileges,
+        pg_has_role(grantor, 'USAGE') AS revocable
       FROM mr_catalog.grants JOIN mr_catalog.objects ON id = object
       WHERE schema = $1 AND grantee <> owner AND strpos(lower(grantee || ' ' || name), lower($2)) > 0
       GROUP BY 1, 2, 3, 4, 5 ORDER BY grantee, kind, name`, session.project, filter.text ?? "");
@@ -67,7 +68,7 @@ export function grantsPage(main, signal, query) {
       table(grants, [
         ["Role", (g) => h("strong", {}, g.grantee === "public" ? "every role" : g.grantee)], ["May", (g) => h("code", {}, g.privileges), "wrap"],
         ["On", (g) => [h("span", { class: "muted" }, `${g.kind} `), g.name]], ["Granted by", (g) => g.grantor],
-        ["", (g) => button("Revoke", () => revoke(g).then(refresh), "quiet danger"), "actions"],
+        ["", (g) => g.revocable && button("Revoke", () => revoke(g).then(refresh), "quiet danger"), "actions"],
       ])));
   });
   fill(main, heading("Grants", "What roles other than the owners may do in this project.",

@@ -21,7 +21,7 @@ export function objectPage(main, signal, { kind, title, about, absent, create, h
   const add = () => button([icon("plus"), `New ${kind}`], () => create().then(refresh), "primary");
   const refresh = poll(signal, 3000, async () => {
     const objects = await rows(`
-      SELECT o.*, ARRAY(SELECT u.name FROM mr_catalog.objects u WHERE o.id = ANY (u.needs) ORDER BY 1) AS used_by,
+      SELECT o.*, pg_has_role(owner, 'USAGE') AS owned, ARRAY(SELECT u.name FROM mr_catalog.objects u WHERE o.id = ANY (u.needs) ORDER BY 1) AS used_by,
         CASE kind WHEN 'function' THEN pg_get_function_identity_arguments(id::oid) END AS arguments,
         CASE kind WHEN 'function' THEN pg_get_function_result(id::oid) END AS result,
         EXISTS (SELECT FROM pg_proc WHERE oid = id::oid AND prokind = 'a') AS aggregates

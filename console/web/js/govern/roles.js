@@ -1,5 +1,5 @@
 /** @import {Row} from "../api.js" */
-import { rows } from "../api.js";
+import { rows, session } from "../api.js";
 import { identifier, literal } from "../spell.js";
 import { confirmDrop, statementDialog } from "../ui/dialog.js";
 import { div, fill, h, refill } from "../ui/dom.js";
@@ -49,21 +49,23 @@ export function rolesPage(main, signal) {
   /** @type {Row[]} */
   let roles = [];
   const body = div("body");
+  const add = button([icon("plus"), "New role"], () => edit(roles).then(refresh), "primary");
   const refresh = poll(signal, 3000, async () => {
     roles = await rows(`SELECT rolname AS name, rolcanlogin AS login, rolsuper AS superuser, rolcreaterole AS createrole,
         rolcreatedb AS createdb, ARRAY(SELECT pg_get_userbyid(roleid) FROM pg_auth_members WHERE member = r.oid ORDER BY 1) AS member_of
       FROM pg_roles r WHERE rolname NOT LIKE 'pg\\_%' ORDER BY 1`);
+    const manages = roles.some((role) => role.name === session.user && (role.superuser || role.createrole));
+    add.hidden = !manages;
     refill(body, roles, () => table(roles, [
       ["Name", (role) => h("strong", {}, role.name)],
       ["May", (role) => div("row", attributes.map(([key, label]) => role[key] && badge(label, key === "superuser" ? "warn" : "busy"))), "wrap"],
       ["Member of", (role) => role.member_of.join(", ")],
       ["", (role) => [
         h("a", { href: `#/grants?${new URLSearchParams({ role: role.name })}` }, "Grants"),
-        button("Edit", () => edit(roles, role).then(refresh), "quiet"),
-        button("Drop", () => confirmDrop("role", role.name, identifier(role.name)).then(refresh), "quiet danger"),
+        (manages || role.name === session.user) && button("Edit", () => edit(roles, role).then(refresh), "quiet"),
+        manages && button("Drop", () => confirmDrop("role", role.name, identifier(role.name)).then(refresh), "quiet danger"),
       ], "actions"],
     ]));
   });
-  fill(main, heading("Roles", "Who can sign in, here and over SQL. Roles belong to the whole server.",
-    button([icon("plus"), "New role"], () => edit(roles).then(refresh), "primary")), card("", null, body));
+  fill(main, heading("Roles", "Who can sign in, here and over SQL. Roles belong to the whole server.", add), card("", null, body));
 }

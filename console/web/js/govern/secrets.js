@@ -27,7 +27,7 @@ export async function editSecret(existing) {
 export const secretsPage = (main, signal) => objectPage(main, signal, {
   kind: "secret", title: "Secrets", about: "Passwords and keys. They can be replaced, and never read back.",
   absent: "Store a password here, and name it in a connection, source or sink.", create: () => editSecret(),
-  headings: (changed) => [nameHeading, ["Value", () => h("span", { class: "muted" }, "••••••••")], ...useHeadings, ["", (secret) => [
+  headings: (changed) => [nameHeading, ["Value", () => h("span", { class: "muted" }, "••••••••")], ...useHeadings, ["", (secret) => secret.owned && [
     button("Replace value", () => editSecret(secret).then(changed)),
     button("Drop", () => confirmDrop("secret", secret.name, secret.identity).then(changed), "quiet danger"),
   ], "actions"]],

@@ -59,7 +59,9 @@ export function flowPage(main, signal, query) {
   fill(main, heading("Dataflow", "From sources through views to sinks, as it runs.", search, modes), tiles, top, detail);
   const refresh = poll(signal, 1000, async () => {
     const [all, [status]] = await Promise.all([
-      rows("SELECT * FROM mr_catalog.flow ORDER BY id"), rows("SELECT 0 AS id, * FROM mr_catalog.status"),
+      rows(`SELECT f.*, pg_has_role(o.owner, 'USAGE') AS owned, has_table_privilege(id::oid, 'SELECT') AS readable
+        FROM mr_catalog.flow f JOIN mr_catalog.objects o USING (id) ORDER BY id`),
+      rows("SELECT 0 AS id, * FROM mr_catalog.status"),
     ]);
     const rate = meter([...all, status]);
     relations = ofProject(all).map((r) => ({
@@ -81,7 +83,7 @@ function ofProject(all) {
 
 /** @param {Row[]} relations */
 const mostTelling = (relations) => relations.find((r) => toneOf(r.state) === "bad") ??
-  relations.findLast((r) => r.kind === "materialized view") ?? relations.at(-1);
+  relations.findLast((r) => r.readable && r.kind === "materialized view") ?? relations.findLast((r) => r.readable) ?? relations.at(-1);
 
 /** Some relations, with all that they read and all that reads them. @param {Row[]} relations @param {number[]} ids */
 function lineage(relations, ids) {

@@ -36,7 +36,7 @@ export function jobsPage(main, signal) {
   const body = div("body");
   const create = () => button([icon("plus"), "New job"], () => editJob({}).then(refresh), "primary");
   const refresh = poll(signal, 1000, async () => {
-    const jobs = await rows("SELECT * FROM mr_catalog.jobs WHERE schema = $1 ORDER BY name", session.project);
+    const jobs = await rows("SELECT *, pg_has_role(owner, 'USAGE') AS owned FROM mr_catalog.jobs WHERE schema = $1 ORDER BY name", session.project);
     if (body.matches(":active")) return;
     refill(body, jobs, () => (jobs.length ? jobTable(jobs, () => refresh()) :
       empty("job", "No jobs in this project", "A job runs a statement or a saved pipeline, on a schedule or when asked.", create())));
@@ -51,14 +51,14 @@ function jobTable(jobs, changed) {
     const name = identifier(job.schema, job.name);
     const act = (/** @type {string} */ label, /** @type {string} */ statement) => button(label, () => perform(statement).then(changed));
     return [
-      job.schedule && (job.paused ? act("Resume", `ALTER JOB ${name} RESUME`) : act("Pause", `ALTER JOB ${name} PAUSE`)),
+      job.owned && job.schedule && (job.paused ? act("Resume", `ALTER JOB ${name} RESUME`) : act("Pause", `ALTER JOB ${name} PAUSE`)),
       job.state === "running" ? act("Cancel", `CANCEL JOB ${name}`) : act("Run now", `RUN JOB ${name} NOWAIT`),
-      button("Edit", () => editJob(job, true).then(changed), "quiet"),
-      button("Drop", () => confirmDrop("job", job.name, name).then(changed), "quiet danger"),
+      job.owned && button("Edit", () => editJob(job, true).then(changed), "quiet"),
+      job.owned && button("Drop", () => confirmDrop("job", job.name, name).then(changed), "quiet danger"),
     ];
   }
   return table(jobs, [
-    ["Job", (job) => [h("strong", {}, job.name), h("div", { class: "mono muted clip", title: job.statement }, job.statement)]],
+    ["Job", (job) => [h("strong", {}, job.name), h("div", { class: "mono muted clip brief", title: job.statement }, job.statement)]],
     ["State", (job) => stateBadge(job.state)],
     ["Schedule", (job) => job.schedule && [h("code", {}, job.schedule), div("muted", job.time_zone)]],
     ["Next", (job) => moment(job.next_run_at)],

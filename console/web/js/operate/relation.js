@@ -1,6 +1,6 @@
 // All about the relation that is selected in the dataflow.
 /** @import {Result, Row} from "../api.js" */
-import { sql } from "../api.js";
+import { session, sql } from "../api.js";
 import { bytes, count, moment, percent, short } from "../format.js";
 import { identifier } from "../spell.js";
 import { confirmDrop, definitionOf, perform } from "../ui/dialog.js";
@@ -46,7 +46,7 @@ export function relationPanel(panel, relation, life, changed) {
     const alter = (/** @type {string} */ verb) => () => perform(`ALTER ${kind.toUpperCase()} ${name} ${verb}`).then(changed);
     const isHalted = ["paused", "stopped", "failed"].includes(r.state);
     refill(state, r.state, () => badge(r.state));
-    refill(actions, r.state, () => [
+    refill(actions, r.state, () => r.owned && [
       isHalted ? button("Resume", alter("RESUME")) : r.connector && button("Pause", alter("PAUSE")),
       button("Drop", () => confirmDrop(kind, r.name, name).then(changed), "quiet danger"),
     ]);
@@ -64,8 +64,15 @@ function figuresOf(r) {
     ["In", computes && `${short(r.in)}/s`], ["Out", `${short(r.out)}/s`], ["Since start", `${count(r.rows_out)} changes`],
     ["Lag", count(r.lag)], ["Watermark", moment(r.watermark)], ["Stored", computes && bytes(r.state_bytes)],
     ["Backlog", r.backlog_bytes !== null && bytes(r.backlog_bytes)], ["Busy", computes && percent(r.busy)],
-    ["Back-pressure", computes && percent(r.pressure)],
+    ["Back-pressure", computes && percent(r.pressure)], ["Post rows to", r.connector === "webhook" && webhookOf(r)],
   ];
+}
+
+/** @param {Row} table */
+function webhookOf({ schema, name }) {
+  const url = new URL(`api/v1/tables/${encodeURIComponent(schema === "public" ? identifier(name) : identifier(schema, name))}/rows`, location.href);
+  if (session.database !== "millrace") url.searchParams.set("database", session.database ?? "");
+  return url.href;
 }
 
 /** What stores its rows is read again each second. Anything else could cost much, and is read once.

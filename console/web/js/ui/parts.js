@@ -21,7 +21,7 @@ export const empty = (symbol, title, text, ...actions) =>
 /** A name that is cut in its middle if need be, since related names tend to differ at the end. @param {string} name */
 export function shortened(name) {
   const letters = [...name];
-  return h("span", { class: "shortened" }, h("span", { class: "clip" }, letters.slice(0, -5).join("")), letters.slice(-5).join(""));
+  return h("span", { class: "shortened", role: "img", "aria-label": name }, h("span", { class: "clip" }, letters.slice(0, -5).join("")), letters.slice(-5).join(""));
 }
 
 /** @param {string} label @param {string} figure @param {string} [tone] */
