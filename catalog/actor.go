@@ -216,12 +216,12 @@ func (c *Catalog) Author(o *Object) Actor {
 // MayFollow fails if a view or sink, or a view that it reads, brings rows which neither its author may still read nor
 // the role itself. A REVOKE would otherwise leave them a way to every later change.
 func (a Actor) MayFollow(relation *Object) error {
-	if a.IsSuperuser() || relation.Inputs == nil {
+	if a.IsSuperuser() || relation.Origins() == nil {
 		return nil
 	}
 	for _, o := range a.catalog.Upstream(relation) {
 		author := a.catalog.Author(o)
-		if o.Inputs == nil || author.IsSuperuser() {
+		if o.Origins() == nil || author.IsSuperuser() {
 			continue
 		}
 		err := author.Rights().mayUse(o, map[[3]ID]bool{})
@@ -251,6 +251,9 @@ func (c *Catalog) MayConnect(o *Object) error {
 func (a Actor) CouldAuthor(o *Object) bool {
 	theirs := *o
 	theirs.Author = a.Role
+	if o.Remote != nil && a.catalog.MayDeploy(&theirs) != nil {
+		return false
+	}
 	if o.Connector != nil {
 		return a.catalog.MayConnect(&theirs) == nil
 	}
@@ -267,7 +270,7 @@ func (a Actor) SeesFailures(o *Object) bool {
 		return false
 	}
 	o = a.catalog.objects[o.ID]
-	return a.Knows(o) && a.MayFollow(o) == nil && !slices.ContainsFunc(o.Inputs, func(id ID) bool {
+	return a.Knows(o) && a.MayFollow(o) == nil && !slices.ContainsFunc(o.Origins(), func(id ID) bool {
 		return id == Rejections.ID || !a.Has(a.catalog.objects[id], Select)
 	})
 }

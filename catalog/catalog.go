@@ -133,7 +133,7 @@ func (c *Catalog) Tributaries(relation *Object) (found []*Object) {
 	var ids []ID
 	for _, use := range relation.Uses {
 		if ids = append(ids, use.ID); c.Object(use.ID) != nil && c.Object(use.ID).Kind == Function {
-			ids = append(ids, relation.Inputs...)
+			ids = append(ids, relation.Origins()...)
 		}
 	}
 	for _, id := range ids {

@@ -142,7 +142,7 @@ func (o *Object) Needs() []ID {
 	for _, use := range o.Uses {
 		needs = append(needs, use.ID)
 	}
-	needs = append(append(needs, o.Types()...), o.Connector.needs()...)
+	needs = append(append(append(needs, o.Types()...), o.Connector.needs()...), o.Remote.needs()...)
 	if o.Sequencing != nil && o.Sequencing.Table != Root {
 		needs = append(needs, o.Sequencing.Table)
 	}

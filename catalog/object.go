@@ -95,6 +95,7 @@ type Object struct {
 	Account     *Account     `json:"account,omitempty"`
 	Connector   *Connector   `json:"connector,omitempty"`
 	Webhook     *Webhook     `json:"webhook,omitempty"`
+	Remote      *Remote      `json:"remote,omitempty"`
 	Duty        *Duty        `json:"duty,omitempty"`
 	// Spec is the JSON of a pipeline.
 	Spec string `json:"spec,omitempty"`

@@ -30,6 +30,8 @@ const (
 	ClaimsSlot
 	// RunsSlot, under Root, holds the history of jobs and back-fills.
 	RunsSlot
+	// DeploymentsSlot, under Root, holds a ledger for each job on another engine, until that has been cleared away.
+	DeploymentsSlot
 
 	// FirstOperatorSlot starts the slots that a plan gives to its operators.
 	FirstOperatorSlot Slot = 16

@@ -58,22 +58,9 @@ func Restore(ctx context.Context, dir string, backup io.Reader) (r Restored, _ e
 func isolate(now Moment) (pieces []*storage.Piece, _ error) {
 	var pausing catalog.Change
 	for _, o := range now.Catalog.All() {
-		paused := *o
-		if o.Kind == catalog.Job && o.Duty.Schedule != "" {
-			paused.Duty = new(*o.Duty)
-			paused.Duty.Paused = true
-			pausing.Altered = append(pausing.Altered, catalog.Alteration{From: o, To: &paused})
+		if paused := isolated(o); paused != nil {
+			pausing.Altered = append(pausing.Altered, catalog.Alteration{From: o, To: paused})
 		}
-		if o.Connector == nil {
-			continue
-		}
-		if paused.Connector = o.Connector.Clone(); o.Kind == catalog.Connection {
-			// Once its captured tables have gone, the next must not take the original's slot.
-			paused.Connector.Identity = rand.Text()
-		} else {
-			paused.Connector.Paused = true
-		}
-		pausing.Altered = append(pausing.Altered, catalog.Alteration{From: o, To: &paused})
 		if o.Kind == catalog.Sink {
 			mark, err := sink.MarkRestored(now.Snapshot, o.ID)
 			if err != nil {
@@ -83,5 +70,30 @@ func isolate(now Moment) (pieces []*storage.Piece, _ error) {
 		}
 	}
 	definitions, err := encodeChange(pausing)
-	return append(pieces, definitions, storage.Trimming(claimsOf, []byte{0xff})), err
+	everything := []byte{0xff}
+	return append(pieces, definitions, storage.Trimming(claimsOf, everything), storage.Trimming(Ledgers, everything)), err
+}
+
+// isolated returns an object as a copy must have it, or nil if that is as it was.
+func isolated(o *catalog.Object) *catalog.Object {
+	paused := *o
+	if o.Remote != nil {
+		paused.Remote = new(*o.Remote)
+		paused.Remote.Detached = true
+	}
+	switch {
+	case o.Kind == catalog.Job && o.Duty.Schedule != "":
+		paused.Duty = new(*o.Duty)
+		paused.Duty.Paused = true
+	case o.Kind == catalog.Connection:
+		// Once its captured tables have gone, the next must not take the original's slot.
+		paused.Connector = o.Connector.Clone()
+		paused.Connector.Identity = rand.Text()
+	case o.Connector != nil:
+		paused.Connector = o.Connector.Clone()
+		paused.Connector.Paused = true
+	case o.Remote == nil:
+		return nil
+	}
+	return &paused
 }

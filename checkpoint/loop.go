@@ -22,8 +22,9 @@ type loop struct {
 
 	// arrived requests have not begun, and active ones are not ready.
 	arrived, active []*request
-	// writes are for the next step.
-	writes []Write
+	// writes and harvests are for the next step.
+	writes   []Write
+	harvests []exec.Harvest
 	// busy says that the last step may have left something to feed.
 	busy    bool
 	closing bool
@@ -189,14 +190,17 @@ func (l *loop) begin() error {
 
 func (l *loop) step() error {
 	l.flow.Begin()
-	hurried := len(l.writes) > 0
+	hurried := len(l.writes)+len(l.harvests) > 0
 	for _, w := range l.writes {
 		for _, changes := range w.Changes {
 			l.flow.Write(w.Table.ID, changes, w.Verdict)
 			l.activity.Totals.Rows.Add(int64(changes.Len()))
 		}
 	}
-	l.writes = nil
+	for _, h := range l.harvests {
+		l.flow.Reap(h)
+	}
+	l.writes, l.harvests = nil, nil
 	err := l.feed(hurried)
 	// Even after an error the tasks must come to rest.
 	if failure := l.flow.Barrier(); err == nil {

@@ -19,8 +19,8 @@ const storeBackoff = 250 * time.Millisecond
 func (l *loop) recover() {
 	now := l.Now()
 	defer now.Release()
-	l.flow, l.catalog, l.open, l.writes, l.busy = exec.NewDataflow(l.config), now.Catalog, &epoch{}, nil, true
-	l.flow.Catalog = now.Catalog
+	l.flow, l.catalog, l.open, l.busy = exec.NewDataflow(l.config), now.Catalog, &epoch{}, true
+	l.flow.Catalog, l.writes, l.harvests = now.Catalog, nil, nil
 	catalog.PublishEnums(now.Catalog.All())
 	l.sinks.strained.Store(true)
 	for _, owner := range now.Owners() {

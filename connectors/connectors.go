@@ -19,6 +19,8 @@ type Spec struct {
 	// other side does not answer to them, if it does not.
 	ConnectionOptions []Option
 	CheckConnection   func(options map[string]string) error
+	// CheckOptions, if set, checks those of a connection, and touches nothing outside.
+	CheckOptions func(options map[string]string) error
 	// TestConnection, if set, finds what is worth telling a user who asks, and no reason to refuse a CREATE.
 	TestConnection func(options map[string]string) error
 	// Includes lists what INCLUDE can add to a source.

@@ -15,7 +15,7 @@ import (
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-// alter runs ALTER SOURCE, TABLE, SINK or CONNECTION.
+// alter runs ALTER SOURCE, TABLE, SINK or CONNECTION, and what ALTER MATERIALIZED VIEW has in common with those.
 func (x *execution) alter(stmt *parser.Alter) (string, error) {
 	tag := "ALTER " + strings.ToUpper(string(stmt.Kind))
 	if err := x.mayWrite(tag); err != nil {
@@ -27,6 +27,14 @@ func (x *execution) alter(stmt *parser.Alter) (string, error) {
 	}
 	if err := x.actor().NeedOwner(old); err != nil {
 		return "", err
+	}
+	if old.Kind == catalog.View {
+		return tag, x.alterView(old, stmt)
+	}
+	if old.Remote != nil {
+		if old, stmt, err = x.alterPlacement(old, stmt); stmt == nil || err != nil {
+			return tag, err
+		}
 	}
 	if old.Webhook != nil {
 		return tag, x.alterWebhook(old, stmt)
@@ -43,7 +51,7 @@ func (x *execution) alter(stmt *parser.Alter) (string, error) {
 			x.warn(pgerr.New(pgerr.Warning, "%s stays paused, because its %s is 0", &o, endpoint.RateLimit).
 				Hintf("Use %s ... SET (%s = DEFAULT).", tag, endpoint.RateLimit))
 		}
-		return tag, x.redefine(old, &o)
+		return tag, cmp.Or(x.redefine(old, &o), x.keepsReaders(&o))
 	}
 	if err := x.checkOwnOptions(old, stmt.Options); err != nil {
 		return "", err
@@ -74,7 +82,7 @@ func (x *execution) toAlter(stmt *parser.Alter) (*catalog.Object, error) {
 		return x.catalog.Object(o.Inputs[0]), nil
 	case err != nil:
 		return nil, err
-	case o.Connector == nil:
+	case o.Connector == nil && o.Kind != catalog.View:
 		return nil, pgerr.Unsupported("pausing a table with no connector, or changing its options,").At(stmt.Name.Location)
 	}
 	return o, nil
@@ -160,7 +168,7 @@ func (x *execution) alterTo(old, o *catalog.Object) error {
 
 // checkAlteration compares a resolved object with what it was before another, or itself, was altered.
 func (x *execution) checkAlteration(was, now, altered *catalog.Object) error {
-	if err := cmp.Or(checkOptions(now), keepsFixed(was, now)); err != nil {
+	if err := cmp.Or(checkOptions(now), keepsFixed(was, now), x.keepsReaders(now)); err != nil {
 		return err
 	}
 	changed := func(name string) bool { return was.Connector.Options[name] != now.Connector.Options[name] }

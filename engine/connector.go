@@ -109,6 +109,9 @@ func checkOptions(o *catalog.Object) error {
 	if err != nil {
 		return err
 	}
+	if spec, _ := endpoint.Spec(o); spec.CheckOptions != nil {
+		return spec.CheckOptions(o.Connector.Options)
+	}
 	if root := connectors.RootOption; o.Kind == catalog.Connection && declared(manifest, root).Path &&
 		o.Connector.Options[root] == "" {
 		return pgerr.New(pgerr.InvalidParameterValue, "option %q is required", root)
@@ -139,8 +142,8 @@ func (x *execution) connect(o *catalog.Object) error {
 	if r := x.rehearsal(); r != nil && r.replaces(o) {
 		return r.standIn(x, o)
 	}
-	if o.Connector == nil || x.checker() != nil {
-		return nil
+	if err := x.tryJob(o); err != nil || o.Connector == nil || x.checker() != nil {
+		return err
 	}
 	return x.inClear(o, func(resolved *catalog.Object) (err error) {
 		switch err = x.reach(resolved); {

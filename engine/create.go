@@ -142,9 +142,16 @@ var viewOptions = []connectors.Option{
 }
 
 func (p *planning) defineView(stmt *parser.CreateView, view *catalog.Object) (*physical.Node, error) {
-	options, err := connectors.Resolve(viewOptions, optionValues(stmt.Options))
+	others, err := p.place(view, stmt.Options, nil)
+	if err != nil {
+		return nil, err
+	}
+	options, err := connectors.Resolve(slices.Concat(viewOptions, placementOptions), optionValues(others))
 	if err == nil {
 		err = setKeeping(view, options)
+	}
+	if err == nil && view.Remote != nil && view.Forgets() {
+		err = notWithEngine(retentionOption)
 	}
 	if err != nil {
 		return nil, atOption(err, stmt.Options)
@@ -163,9 +170,12 @@ func (p *planning) defineView(stmt *parser.CreateView, view *catalog.Object) (*p
 		listens = listens || ok && scan.Relation == catalog.Rejections.ID
 	})
 	forgets := func(id catalog.ID) bool { return p.catalog.Object(id).Forgets() }
-	view.Historic = physical.IsHistoric(root) || listens || view.Forgets() || slices.ContainsFunc(view.Inputs, forgets)
+	view.Historic = physical.IsHistoric(root) || listens || view.Forgets() || slices.ContainsFunc(view.Inputs, forgets) ||
+		view.Remote != nil
 	// A failing row in a table can be corrected, but one from a source would fail the view for ever.
-	isSource := func(o *catalog.Object) bool { return o.Kind == catalog.Source || p.isFixture(o) }
+	isSource := func(o *catalog.Object) bool {
+		return o.Kind == catalog.Source || p.isFixture(o) || o.Remote != nil && o.Remote.Reads != nil
+	}
 	fromSource := listens || slices.ContainsFunc(p.catalog.Upstream(view), isSource)
 	view.SkipErrors = options["on_error"] == "skip" || options["on_error"] == "" && fromSource
 	return root, nil
@@ -186,7 +196,11 @@ func (p *planning) standing(
 	if err != nil {
 		return q, err
 	}
-	q, err = optimize.Standing(q, zone)
+	if o.Remote != nil {
+		q, err = p.remotely(q, zone, o)
+	} else {
+		q, err = optimize.Standing(q, zone)
+	}
 	if refusal, ok := errors.AsType[optimize.NeverCloses](err); ok {
 		return q, refusal.Reason.At(*onClose)
 	}

@@ -114,8 +114,6 @@ func (p *planning) plan(node any) (plan, error) {
 		return p.planRun(stmt)
 	case *parser.Cancel:
 		return command(stmt, (*execution).cancel), nil
-	case *parser.ResumeView:
-		return command(stmt, (*execution).resumeView), nil
 	case *parser.Alter:
 		return command(stmt, (*execution).alter), nil
 	case *pg.AlterTableStmt:

@@ -187,7 +187,7 @@ func (d *dryRun) planAgain(o *catalog.Object) (*physical.Node, error) {
 	}
 	binder := bind.New(storedNames{catalog: d.catalog, definition: o}, zone)
 	p := &planning{names: d.names, Binder: binder, statement: statements[0]}
-	blank := &catalog.Object{Kind: o.Kind, Zone: o.Zone}
+	blank := &catalog.Object{Kind: o.Kind, Zone: o.Zone, Remote: o.Remote}
 	switch stmt := statements[0].Node.(type) {
 	case *parser.CreateView:
 		return p.defineView(stmt, blank)

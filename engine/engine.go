@@ -19,6 +19,7 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/checkpoint"
 	"github.com/millrace-db/millrace/engine/monitor"
+	"github.com/millrace-db/millrace/engine/remote"
 	"github.com/millrace-db/millrace/engine/runs"
 	"github.com/millrace-db/millrace/engine/sequences"
 	"github.com/millrace-db/millrace/engine/system"
@@ -136,7 +137,14 @@ func Open(o Options) (*Engine, error) {
 	}
 	e.transactions = txn.NewManager(e.clock)
 	e.life, e.end = context.WithCancelCause(context.Background())
-	if err = e.bootstrap(); err == nil {
+	e.activity.Fleet, err = remote.Start(remote.Config{
+		Clock: e.clock, Key: key, Logger: o.Logger,
+		Bounded: o.Bounded, KeepWindowsOpen: o.KeepWindowsOpen, Temporary: o.Temporary, HoldSources: o.HoldSources,
+	})
+	if err == nil {
+		err = e.bootstrap()
+	}
+	if err == nil {
 		err = e.startBackground()
 	}
 	if err != nil {
@@ -194,7 +202,7 @@ var errShutdown = pgerr.New(pgerr.AdminShutdown, "the server is shutting down")
 func (e *Engine) Close() error {
 	e.end(errShutdown)
 	e.background.Wait()
-	return errors.Join(e.activity.Sequences.Close(), e.clock.Close(), e.store.Close())
+	return errors.Join(e.activity.Fleet.Close(), e.activity.Sequences.Close(), e.clock.Close(), e.store.Close())
 }
 
 // RejectionCount is how many records or rows a relation has rejected for one reason.

@@ -25,6 +25,9 @@ func (x *execution) flush(*parser.Flush) (string, error) {
 		if o.Kind == catalog.View && x.actor().Awaits(o) && rejects.Stopped(now.Snapshot, o) != nil {
 			x.warn(pgerr.New(pgerr.Warning, "FLUSH did not wait for %s, which has failed", o))
 		}
+		if o.Remote != nil && x.actor().Awaits(o) {
+			x.warnOfUnawaitedJob(now.Catalog, o)
+		}
 		if o.Kind != catalog.Sink && (o.Kind != catalog.Source || !now.Catalog.IsRead(o)) || !x.actor().Awaits(o) {
 			continue
 		}
@@ -76,6 +79,9 @@ func (s *Session) warnOfInputs(created []*catalog.Object) {
 		if now.Catalog.Object(o.ID) == nil {
 			continue
 		}
+		if o.Remote != nil && !s.engine.options.Bounded && now.Catalog.Author(o).SeesFailures(o) {
+			s.warnOfRejections(now, o)
+		}
 		for _, id := range o.Inputs {
 			input := now.Catalog.Object(id)
 			if input.Kind != catalog.Source {
@@ -96,7 +102,7 @@ func (s *Session) warnOfInputs(created []*catalog.Object) {
 	}
 }
 
-// warnOfRejections tells of the records that a source had rejected by an epoch.
+// warnOfRejections tells of the records that a source, or the job of a view or sink, had rejected by an epoch.
 func (s *Session) warnOfRejections(now checkpoint.Moment, o *catalog.Object) {
 	// A store that cannot be read fails louder than this.
 	counts, _ := rejects.Counts(now.Snapshot, o.ID)

@@ -205,6 +205,9 @@ func (r *reading) open(o *catalog.Object, scan *physical.Scan) (relation.Extent,
 
 // recompute answers a view from its plan.
 func (r *reading) recompute(view *catalog.Object, emit operator.Emit) error {
+	if view.Remote != nil {
+		return pgerr.New(pgerr.ObjectNotInPrerequisiteState, "%s runs on Flink, and has no rows until it is committed", view)
+	}
 	root, err := physical.Decode(view.Plan)
 	if err != nil {
 		return err

@@ -65,7 +65,7 @@ func (x *execution) nextVersion(node any, kind catalog.Kind, old *catalog.Object
 		}
 	}
 	x.noticeGrowth(next, root)
-	return next, nil
+	return next, x.handOverJob(old, next)
 }
 
 func (x *execution) refuseCycle(old, next *catalog.Object) error {
@@ -123,6 +123,8 @@ func (r *replacing) replaceView(old, view *catalog.Object, keeps bool) error {
 		view.Legacy, view.Historic = old.Legacy, old.Historic
 		r.versions[view.ID] = version{old: old, next: view, moves: columnMoves(old, view)}
 		r.alter(old, view)
+	case view.Remote != nil && !r.block.Creates(old):
+		return errNewJob(old)
 	default:
 		r.rebuild(old, view)
 		if err := r.settleLegacy(view, keeps); err != nil {

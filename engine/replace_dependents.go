@@ -178,7 +178,7 @@ func (d *dependent) reopen(in *catalog.Catalog) (*planning, *catalog.Object, err
 	zone, err := types.LoadZone(o.Zone)
 	blank := &catalog.Object{
 		ID: o.ID, Kind: o.Kind, Parent: o.Parent, Name: o.Name, SQL: o.SQL, Zone: o.Zone, Path: o.Path,
-		Access: o.Access, Comment: o.Comment,
+		Access: o.Access, Comment: o.Comment, Remote: o.Remote,
 	}
 	stored := storedNames{catalog: in, definition: o, settled: true}
 	if slices.ContainsFunc(d.inputs, version.isInlined) {
@@ -203,6 +203,9 @@ func (d *dependent) followAsView(plan *physical.Node) error {
 	// Nothing is gained by keeping the plan of one that has not been built.
 	if _, wary, err := d.planView(d.wary()); err == nil && wary.SameAs(plan) && !d.block.Creates(d.old) {
 		return d.keep(plan)
+	}
+	if err := d.refuseNewJob(); err != nil {
+		return err
 	}
 	view, _, err := d.planView(d.draft)
 	if err != nil {

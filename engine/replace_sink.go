@@ -34,6 +34,9 @@ func (r *replacing) replaceSink(old, sink *catalog.Object) error {
 		r.block.Define(r.change)
 		return nil
 	}
+	if (old.Remote != nil || sink.Remote != nil) && !r.block.Creates(old) {
+		return errNewJob(old)
+	}
 	r.rebuild(old, sink)
 	if s := sink.Succession; s != nil {
 		s.Silent = s.Silent || !sameDestination || !canRetract(sink) || r.skipsSnapshot(sink)
@@ -114,9 +117,12 @@ func (d *dependent) followAsSink(plan *physical.Node) error {
 	inlines := slices.ContainsFunc(d.inputs, version.isInlined)
 	sink, next, err := d.planSink(d.wary(), log)
 	if err == nil && !d.block.Creates(d.old) &&
-		(next.Result().SameAs(plan.Result()) || !inlines && next.KeepsStateOf(plan)) {
+		(next.Result().SameAs(plan.Result()) || !inlines && d.old.Remote == nil && next.KeepsStateOf(plan)) {
 		d.next.Keys, d.next.AppendOnly = sink.Keys, sink.AppendOnly
 		return d.keep(next)
+	}
+	if err := d.refuseNewJob(); err != nil {
+		return err
 	}
 	if stopped := rejects.Stopped(d.now.Snapshot, d.old); stopped != nil {
 		return d.refuse(d.inputs[0]).Detailf("It has stopped, so there is no telling which rows it has sent.")

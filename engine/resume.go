@@ -3,33 +3,21 @@ package engine
 import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/rejects"
-	"github.com/millrace-db/millrace/sql/parser"
 )
 
 // resumeView runs ALTER MATERIALIZED VIEW ... RESUME. The view has missed changes, or its state is damaged, so it is
 // replaced by itself.
-func (x *execution) resumeView(stmt *parser.ResumeView) (string, error) {
-	const tag = "ALTER MATERIALIZED VIEW"
-	if err := x.mayWrite(tag); err != nil {
-		return "", err
-	}
-	old, err := x.relationOfKind(stmt.Name, catalog.View)
-	if err != nil {
-		return tag, x.skipIfMissing(stmt.IfExists, parser.View, err)
-	}
-	if err := x.actor().NeedOwner(old); err != nil {
-		return "", err
-	}
+func (x *execution) resumeView(old *catalog.Object) error {
 	if err := x.connect(old); err != nil {
-		return "", err
+		return err
 	}
 	r := x.replacing()
 	r.resumed = old.ID
 	view, _, err := (&dependent{replacing: r, old: old, next: *old}).planView(x.catalog)
 	if err != nil {
-		return "", err
+		return err
 	}
-	return tag, r.replaceView(old, view, old.Legacy != nil)
+	return r.replaceView(old, view, old.Legacy != nil)
 }
 
 // hasFailed reports whether a view has been stopped, and the transaction has not yet done anything about it.

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/connectors"
@@ -24,12 +25,16 @@ func (p *planning) defineSink(stmt *parser.CreateSink, o *catalog.Object) (*phys
 	if spec.NewSink == nil && !spec.Discards {
 		return nil, pgerr.Unsupported("a sink with the connector %s", spec.Name).At(stmt.Name.Location)
 	}
+	options, err := p.place(o, stmt.Options, slices.Concat(spec.SinkOptions, spec.ConnectionOptions))
+	if err != nil {
+		return nil, err
+	}
 	q, err := p.sinkQuery(stmt, o)
 	if err != nil {
 		return nil, err
 	}
 	o.Keys, o.AppendOnly, o.SkipErrors = physical.UniqueKeys(q), logical.AppendOnly(q.Root), true
-	after, options := takeOption(stmt.Options, parser.AfterOption)
+	after, options := takeOption(options, parser.AfterOption)
 	_, options = takeOption(options, lostHistory.Name)
 	if err := p.defineConnector(o, spec, options, stmt.Format); err != nil {
 		return nil, err
@@ -59,6 +64,9 @@ func (p *planning) defineSink(stmt *parser.CreateSink, o *catalog.Object) (*phys
 		resolved.AppendOnly = resolved.AppendOnly || p.once
 		err := cmp.Or(checkSink(resolved), p.mayHoldUp(resolved))
 		log.Key, log.SkipSnapshot = resolved.Connector.Key, resolved.Connector.Options[endpoint.Snapshot] == "false"
+		if log.SkipSnapshot && o.Remote != nil {
+			return notWithEngine(endpoint.Snapshot)
+		}
 		return err
 	})
 	if o.Connector.Key = log.Key; spec.Discards {

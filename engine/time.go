@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/engine/remote"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/sql/parser"
 	"github.com/millrace-db/millrace/sql/pgerr"
@@ -24,10 +25,15 @@ func (e *Engine) CloseWindows(ctx context.Context) error {
 }
 
 func (e *Engine) catchUpAndClose(ctx context.Context, audience exec.Audience, tables bool) error {
-	if err := e.clock.CatchUp(ctx, audience); err != nil || !e.options.Bounded || e.options.KeepWindowsOpen {
+	ends := e.options.Bounded && !e.options.KeepWindowsOpen
+	err := e.clock.CatchUp(ctx, audience)
+	if err == nil && ends {
+		err = e.clock.CloseWindows(ctx, tables)
+	}
+	if err != nil {
 		return err
 	}
-	return e.clock.CloseWindows(ctx, tables)
+	return e.activity.Fleet.CatchUp(ctx, audience, remote.Ending{Sources: ends, Tables: ends && tables})
 }
 
 func (s sessionInfo) AdvanceClock(by types.Interval) (types.Timestamptz, error) {

@@ -101,20 +101,21 @@ func (s *Session) commit(ctx context.Context) error {
 		s.rollback()
 		return err
 	}
-	created, defines := s.block.Created(), s.block.Defines()
+	change := s.block.Change()
 	writes, err := s.commitRecorded(ctx)
 	if err != nil {
 		s.rollback()
 		return err
 	}
-	if defines {
+	if !change.Empty() {
 		s.engine.reviewJobs()
+		s.awaitDeployments(ctx, change)
 	}
 	for _, w := range writes {
 		s.warnRejected(w)
 	}
-	if created != nil {
-		s.warnOfInputs(created)
+	if change.Added != nil {
+		s.warnOfInputs(change.Added)
 	}
 	s.endCursors(true)
 	s.settings, s.block = s.block.ifCommitted, nil

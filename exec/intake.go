@@ -16,7 +16,7 @@ import (
 // lateness is judged.
 type intake struct {
 	job *job
-	// judge and rejected are nil unless the table has a watermark.
+	// judge is nil unless the table has a watermark. So is rejected, except in a remote view or sink.
 	judge    *source.TableJudge
 	rejected *rejects.Log
 	// watermark is the table's, and sealed what the store has of it.
@@ -29,13 +29,14 @@ type intake struct {
 
 func (in *intake) open(j *job) (err error) {
 	*in = intake{job: j, watermark: source.NoWatermark, sealed: source.NoWatermark}
-	if j.object.Kind != catalog.Table || j.object.Watermark == nil {
-		return nil
+	isJudged := j.object.Kind == catalog.Table && j.object.Watermark != nil
+	if isJudged || j.object.Remote != nil {
+		in.rejected, err = rejects.OpenLog(j.flow.step.Base, j.object.ID)
 	}
-	if in.judge, err = source.NewTableJudge(j.object, j.env); err != nil {
+	if !isJudged || err != nil {
 		return err
 	}
-	if in.rejected, err = rejects.OpenLog(j.flow.step.Base, j.object.ID); err != nil {
+	if in.judge, err = source.NewTableJudge(j.object, j.env); err != nil {
 		return err
 	}
 	if j.object.TimedOnArrival() && !in.fillsShadow() {
@@ -77,7 +78,7 @@ func (in *intake) touch() { in.job.flow.touch(in.job.tasks[in.worker()]) }
 func (in *intake) worker() int { return int(in.job.object.ID % uint64(in.job.flow.Workers)) }
 
 func (in *intake) seal(base *storage.Snapshot, changes *storage.Changes) error {
-	if in.judge == nil {
+	if in.rejected == nil {
 		return nil
 	}
 	if in.watermark != in.sealed {

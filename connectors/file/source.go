@@ -40,6 +40,8 @@ type source struct {
 	formatHash uint64
 }
 
+const stillFor = 2 * time.Second
+
 func newSource(c connectors.SourceConfig) (connectors.Source, error) {
 	p, err := parseSite(c.Options)
 	if err != nil {
@@ -47,7 +49,7 @@ func newSource(c connectors.SourceConfig) (connectors.Source, error) {
 	}
 	s := &source{
 		site: p, fields: c.Fields,
-		chunkBytes: 512 << 10, maxRecordBytes: 64 << 20, stillFor: 2 * time.Second, rememberFor: time.Minute,
+		chunkBytes: 512 << 10, maxRecordBytes: 64 << 20, stillFor: stillFor, rememberFor: time.Minute,
 		rejectEvery: time.Second, snapshots: c.Options["mode"] == "snapshot",
 		restFor: 250 * time.Millisecond, graceFor: time.Second, patience: 5 * time.Second,
 		formatHash: hashOptions(c.Format.Options),

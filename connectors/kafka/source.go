@@ -198,3 +198,19 @@ func (c *cluster) commitOffsets(ctx context.Context, group string, topic offsetc
 	}
 	return nil
 }
+
+// IsPlain reports whether the options of a source, less those that have their defaults, say only to read a topic from
+// its beginning. Any other client could then do the same.
+func IsPlain(options map[string]string) bool {
+	for name, value := range options {
+		if name != "topic" && name != optionServer && name != optionServers && (name != optionStartup || value != "earliest") {
+			return false
+		}
+	}
+	return true
+}
+
+// Servers returns the brokers that some options name.
+func Servers(options map[string]string) string {
+	return cmp.Or(options[optionServer], options[optionServers])
+}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
 // disk is the server's own file system.
@@ -15,8 +16,8 @@ type disk struct {
 	open map[*os.File]bool
 }
 
-// Disk returns a destination whose paths are the server's own.
-func Disk() Destination {
+// Disk returns a workspace whose paths are the server's own.
+func Disk() Workspace {
 	d := &disk{open: map[*os.File]bool{}}
 	d.files = d
 	return d
@@ -28,6 +29,24 @@ func (d *disk) Close() {
 	}
 	clear(d.open)
 }
+
+func (*disk) List(folder, prefix string) (listed []Object, _ error) {
+	children, err := os.ReadDir(folder)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, child := range children {
+		// One that has gone since is left out.
+		if info, err := child.Info(); err == nil && strings.HasPrefix(child.Name(), prefix) {
+			listed = append(listed, Object{
+				Path: Join(folder, child.Name()), IsFolder: info.IsDir(), Size: info.Size(), Modified: info.ModTime(),
+			})
+		}
+	}
+	return listed, err
+}
+
+func (*disk) Remove(path string) error { return os.RemoveAll(path) }
 
 func (*disk) readFile(path string) ([]byte, error) { return os.ReadFile(path) }
 func (*disk) remove(path string) error             { return os.Remove(path) }

@@ -43,6 +43,15 @@ type Destination interface {
 	Close()
 }
 
+// Workspace is a Destination whose objects do not last. A disk is one, and so is a Store on S3.
+type Workspace interface {
+	Destination
+	// List is a Store's, except that a folder which does not exist is empty.
+	List(folder, prefix string) ([]Object, error)
+	// Remove removes an object, or a folder and all that is in it. Neither need exist.
+	Remove(path string) error
+}
+
 // Draft is an object that is being written.
 type Draft interface {
 	io.Writer

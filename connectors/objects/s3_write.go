@@ -54,6 +54,22 @@ func (s *s3Store) Swap(path string, data []byte, had string) (string, error) {
 	return info.ETag, s.explain("write", path, err)
 }
 
+func (s *s3Store) Remove(path string) error {
+	keys := []string{path}
+	within := minio.ListObjectsOptions{Prefix: path + "/", Recursive: true, FetchOwner: new(false)}
+	for info := range s.core.ListObjectsIter(s.ctx, s.bucket, within) {
+		if keys = append(keys, info.Key); info.Err != nil {
+			return s.explain("list", within.Prefix, info.Err)
+		}
+	}
+	for _, key := range keys {
+		if err := s.core.RemoveObject(s.ctx, s.bucket, key, minio.RemoveObjectOptions{}); err != nil {
+			return s.explain("remove", key, err)
+		}
+	}
+	return nil
+}
+
 func checksum(data []byte) string {
 	sum := md5.Sum(data) //nolint:gosec // the protocol's checksum
 	return base64.StdEncoding.EncodeToString(sum[:])

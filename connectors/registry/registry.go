@@ -10,6 +10,7 @@ import (
 	"github.com/millrace-db/millrace/connectors/console"
 	"github.com/millrace-db/millrace/connectors/datagen"
 	"github.com/millrace-db/millrace/connectors/file"
+	"github.com/millrace-db/millrace/connectors/flink"
 	"github.com/millrace-db/millrace/connectors/format/schemas"
 	"github.com/millrace-db/millrace/connectors/kafka"
 	"github.com/millrace-db/millrace/connectors/mysqlcdc"
@@ -49,13 +50,16 @@ func Find(name string) (*connectors.Spec, error) {
 		Hintf("The connectors are: %s.", strings.Join(names, ", ")).Suggest(name, names)
 }
 
+// Connections lists the types of connection that are no connector's.
+var Connections = []*connectors.Spec{&flink.Connection, &schemas.Connection}
+
 // SchemaRegistry is the type of connection that a format, and not a connector, can name.
 var SchemaRegistry = schemas.Connection.Name
 
 // FindConnection returns the type of connection with a name, in any case.
 func FindConnection(name string) (*connectors.Spec, error) {
 	var names []string
-	for _, spec := range slices.Concat(specs, []*connectors.Spec{&schemas.Connection}) {
+	for _, spec := range slices.Concat(specs, Connections) {
 		if spec.ConnectionOptions == nil {
 			continue
 		}

@@ -52,7 +52,8 @@ func needsAnother(err error) bool {
 
 // sink prefers ALTER, and then a replacement. Both keep its position.
 func (c change) sink() error {
-	if c.hasQuery() && c.fixedDifference() == "" && c.have.Connector.After == c.want.Connector.After {
+	if c.hasQuery() && c.fixedDifference() == "" && c.have.Connector.After == c.want.Connector.After &&
+		c.have.IsPlacedLike(c.want.Object) {
 		if err := c.attempt(c.setOptions); !needsAnother(err) {
 			return err
 		}

@@ -19,7 +19,7 @@ import (
 func (c change) view() error {
 	have, want := c.have, c.want
 	if c.hasQuery() && have.SkipErrors == want.SkipErrors && have.Retention == want.Retention &&
-		have.History == want.History {
+		have.History == want.History && have.IsPlacedLike(want.Object) {
 		return nil
 	}
 	return c.replace(c.Text)
@@ -53,7 +53,8 @@ func (c change) replace(sql string) error {
 		})
 	})
 	if pgerr.Is(err, pgerr.InvalidTableDefinition) && c.kind == catalog.PlainView ||
-		pgerr.Is(err, pgerr.InvalidFunctionDefinition) {
+		pgerr.Is(err, pgerr.InvalidFunctionDefinition) ||
+		c.kind == catalog.View && c.want.Remote != nil && needsAnother(err) {
 		return c.recreate(c.declaration, c.have.Object, pgerr.From(err).Message)
 	}
 	return err

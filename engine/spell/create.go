@@ -156,6 +156,8 @@ func (c creator) options(
 			continue
 		case name == parser.ConnectionOption && in.Connection != 0:
 			text = c.Name(c.Catalog.Object(in.Connection))
+		case name == parser.EngineOption && o.Remote != nil:
+			text = c.Name(c.Catalog.Object(o.Remote.Engine))
 		case name == parser.AfterOption && o.Connector.After != 0:
 			text = parser.QuoteString(c.Name(c.Catalog.Object(o.Connector.After)))
 		case in.Secrets[name] != 0:

@@ -13,10 +13,7 @@ import (
 // optionProps returns the props that stand for a statement's WITH and FORMAT.
 func optionProps(stmt any) (props pipeline.Props) {
 	with, format := parser.OptionsOf(stmt)
-	switch stmt := stmt.(type) {
-	case *parser.CreateView:
-		with = stmt.Options
-	case *parser.CreateTable:
+	if stmt, ok := stmt.(*parser.CreateTable); ok {
 		with, props.Table, props.AppendOnly = stmt.Options, true, stmt.AppendOnly
 		props.Connector = when(stmt.Webhook, "webhook")
 	}
@@ -28,6 +25,11 @@ func optionProps(stmt any) (props pipeline.Props) {
 		case parser.ConnectionOption:
 			props.Connection = objectOf(o)
 		case parser.AfterOption: // becomes waitFor
+		case parser.EngineOption:
+			if o.Object != nil {
+				o.Value = objectOf(o)
+			}
+			fallthrough
 		default:
 			rest = append(rest, o)
 		}

@@ -16,7 +16,7 @@ var flow = definition{
 
 var flowColumns = describe("", "id:int8 schema name kind state inputs:_int8 after:int8 connector connection:int8 "+
 	"rows_in:int8 rows_out:int8 busy_seconds:float8 blocked_seconds:float8 lag:int8 watermark:timestamptz "+
-	"state_bytes:int8 backlog_bytes:int8 rejected:int8 last_error", nil).columns
+	"state_bytes:int8 backlog_bytes:int8 rejected:int8 last_error engine consistency", nil).columns
 
 var statusOf = map[catalog.Kind]*definition{catalog.Source: &sources, catalog.View: &views, catalog.Sink: &sinks}
 

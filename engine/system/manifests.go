@@ -5,7 +5,6 @@ import (
 
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/encodings"
-	"github.com/millrace-db/millrace/connectors/format/schemas"
 	connectorlist "github.com/millrace-db/millrace/connectors/registry"
 	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/sql/types"
@@ -32,7 +31,9 @@ var (
 	}}
 )
 
-func connectorSpecs() []*connectors.Spec { return append(connectorlist.All(), &schemas.Connection) }
+func connectorSpecs() []*connectors.Spec {
+	return slices.Concat(connectorlist.All(), connectorlist.Connections)
+}
 
 func connectorRows(Subject) (rows []row) {
 	for _, spec := range connectorSpecs() {

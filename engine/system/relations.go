@@ -34,7 +34,7 @@ var definitions = []definition{
 	views,
 	sinks,
 	connectorManifests, encodingManifests, optionManifests,
-	jobs, runHistory, pipelines, flow, objectList, grantList, status, health, incidents,
+	jobs, runHistory, pipelines, flow, objectList, grantList, status, health, incidents, deployments,
 }
 
 func rejectedRows(s Subject, o *catalog.Object) (rows [][]any, _ error) {
@@ -96,10 +96,10 @@ func (s Subject) statusRow(o *catalog.Object, state string, failing error, own .
 
 var sinks = definition{
 	name: "sinks", kinds: []catalog.Kind{catalog.Sink}, rows: sinkRow,
-	columns: statusColumns(
+	columns: withPlacement(statusColumns(
 		column("connector", types.Text), column("state_bytes", types.Int8),
 		column("backlog_bytes", types.Int8), column("delivered_epoch", types.Int8),
-	),
+	)),
 }
 
 func sinkRow(s Subject, o *catalog.Object) ([][]any, error) {
@@ -114,7 +114,7 @@ func sinkRow(s Subject, o *catalog.Object) ([][]any, error) {
 	if status.Delivered > 0 {
 		delivered = int64(status.Delivered)
 	}
-	return s.statusRow(o, state, status.Err, o.Connector.Name, s.Bytes(o.ID), status.Waiting, delivered), nil
+	return s.placedRow(o, state, status.Err, o.Connector.Name, s.Bytes(o.ID), status.Waiting, delivered), nil
 }
 
 // awaitedBy says which of the sinks that one comes after is not delivering and why, or returns nil.

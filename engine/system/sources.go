@@ -1,6 +1,7 @@
 package system
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -45,9 +46,12 @@ func sourceRow(s Subject, o *catalog.Object) ([][]any, error) {
 	}
 	status := s.Activity.Source(o.ID)
 	state, failing, lag := "running", status.Err, any(status.Lag)
+	readsItself := func(reader *catalog.Object) bool { return slices.Contains(reader.Origins(), o.ID) }
 	switch {
 	case s.isPaused(o):
 		state, failing = "paused", nil
+	case !s.Catalog.IsRead(o) && s.Catalog.Any(readsItself) != nil:
+		state, failing, lag = "remote", nil, nil
 	case !s.Catalog.IsRead(o):
 		state, failing, lag = "unused", nil, nil
 	case status.Held != nil:

@@ -13,6 +13,7 @@ import (
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/checkpoint"
 	"github.com/millrace-db/millrace/engine/monitor"
+	"github.com/millrace-db/millrace/engine/remote"
 	"github.com/millrace-db/millrace/engine/runs"
 	"github.com/millrace-db/millrace/engine/sequences"
 	"github.com/millrace-db/millrace/exec"
@@ -60,6 +61,7 @@ type Activity struct {
 	Runs      *runs.Journal
 	Timetable *runs.Timetable
 	Monitor   *monitor.Monitor
+	Fleet     *remote.Fleet
 	// Workers and Memory are what the engine was given.
 	Workers int
 	Memory  int64

@@ -12,9 +12,9 @@ import (
 // views also lists a view that is in no catalog yet, since it is still being built, as backfills does.
 var views = definition{
 	name: "views", kinds: []catalog.Kind{catalog.View, catalog.Schema}, rows: viewRows,
-	columns: statusColumns(
+	columns: withPlacement(statusColumns(
 		column("rows", types.Int8), column("state_bytes", types.Int8), column("backfill_rows", types.Int8),
-	),
+	)),
 }
 
 func viewRows(s Subject, o *catalog.Object) (rows [][]any, _ error) {
@@ -28,14 +28,14 @@ func viewRows(s Subject, o *catalog.Object) (rows [][]any, _ error) {
 		if awaited != nil {
 			state = "waiting"
 		}
-		return s.statusRow(o, state, awaited, s.rowsIn(o), s.Bytes(o.ID), progress), nil
+		return s.placedRow(o, state, awaited, s.rowsIn(o), s.Bytes(o.ID), progress), nil
 	}
 	if o.Name != Schema {
 		return nil, nil
 	}
 	for _, b := range builds {
 		if b.Object.Kind == catalog.View && s.Catalog.Object(b.Of()) == nil {
-			rows = append(rows, []any{b.Schema.Name, b.Object.Name, "building", nil, nil, b.Rows, nil})
+			rows = append(rows, []any{b.Schema.Name, b.Object.Name, "building", nil, nil, b.Rows, nil, nil, nil})
 		}
 	}
 	return rows, nil

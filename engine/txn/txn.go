@@ -131,6 +131,9 @@ func (t *Txn) Creates(o *catalog.Object) bool { return withID(t.change.Added, o.
 // Created returns the transaction's own objects. The caller must not change the list.
 func (t *Txn) Created() []*catalog.Object { return t.change.Added }
 
+// Change returns all that the transaction has done to definitions.
+func (t *Txn) Change() catalog.Change { return t.change }
+
 // Defines reports whether the transaction has changed any definition.
 func (t *Txn) Defines() bool { return !t.change.Empty() }
 

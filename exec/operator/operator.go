@@ -157,6 +157,8 @@ func New(ctx *Context, n *physical.Node, emit Emit) (Operator, error) {
 		return newGate(ctx, n, op, emit), nil
 	case *physical.Exports:
 		return newExports(ctx, n, emit), nil
+	case *physical.Remote:
+		return newRemote(ctx, n, emit), nil
 	case *physical.Store:
 		if op.Upserts {
 			return newUpsertStore(ctx, n, op, emit), nil

@@ -20,6 +20,8 @@ func AppendOnly(n Node) bool {
 		return n.Relation.AppendOnly
 	case *Ref:
 		return n.Definition.properties().appendOnly
+	case *Remote:
+		return AppendOnly(n.Query)
 	case *Aggregate:
 		// Without calls there is nothing to update, as in SELECT DISTINCT.
 		if len(n.Calls) > 0 || slices.ContainsFunc(n.Keys, Column.NeedsElection) {
@@ -93,6 +95,8 @@ func Keys(n Node) [][]int {
 		}
 	case *Ref:
 		return Translate(n.Definition.properties().keys, IDsOf(n.Sources), IDsOf(n.Output))
+	case *Remote:
+		return Keys(n.Query)
 	case *Sort:
 		if n.Limit.Equal(expr.Literal(int64(1))) && !n.WithTies {
 			return append([][]int{IDsOf(n.Partition)}, Keys(n.Input)...)

@@ -11,13 +11,25 @@ import (
 
 // Standing is Query for a view or sink. It refuses what the rules could not make fit to be kept fresh.
 func Standing(q logical.Query, zone *time.Location) (logical.Query, error) {
+	return standing(Rules, q, zone)
+}
+
+// Remote is Standing for another engine, without the rules that only our own operators gain from. Bands of time stay
+// where they decide whether windows can close.
+func Remote(q logical.Query, zone *time.Location) (logical.Query, error) {
+	return standing(slices.DeleteFunc(slices.Clone(Rules), func(r Rule) bool {
+		return r.Name == "lookUpConstants" || r.Name == "shareParsing" || r.Name == "bandJoins" && !q.OnClose
+	}), q, zone)
+}
+
+func standing(rules []Rule, q logical.Query, zone *time.Location) (logical.Query, error) {
 	// Columns are pruned last, since a reason is easier to find while the watermarks are all there.
-	last := len(Rules) - 1
-	q = apply(Rules[:last], q, zone)
+	last := len(rules) - 1
+	q = apply(rules[:last], q, zone)
 	if err := check(q); err != nil {
 		return q, err
 	}
-	return apply(Rules[last:], q, zone), nil
+	return apply(rules[last:], q, zone), nil
 }
 
 func check(q logical.Query) error {

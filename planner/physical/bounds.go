@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/connectors/flink/script"
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/expr"
 )
@@ -44,6 +45,10 @@ func (b *bounds) findStream(n *Node) *catalog.Object {
 		}
 	case *Asof:
 		inputs = inputs[:1]
+	case *Remote:
+		if i := slices.IndexFunc(op.Script.Inputs, func(in script.Input) bool { return in.Source != 0 }); i >= 0 {
+			return b.catalog.Object(op.Script.Inputs[i].Source)
+		}
 	case *Exports:
 		return nil
 	case *Store:

@@ -21,6 +21,8 @@ type Explanation struct {
 	Bound       string          `json:"bound,omitempty"`
 	GrowsWith   *catalog.Object `json:"-"`
 	Fingerprint string          `json:"fingerprint,omitempty"`
+	// Script is the Flink SQL of a Remote, line by line.
+	Script []string `json:"script,omitempty"`
 	// Usage is set by EXPLAIN ANALYZE.
 	Usage   *Usage         `json:"usage,omitempty"`
 	Columns []string       `json:"columns"`
@@ -62,6 +64,9 @@ func Explain(root *Node, c *catalog.Catalog) *Explanation {
 		if e.State != "" {
 			e.Bound, e.GrowsWith = limits.of(n)
 		}
+		if remote, ok := n.Op.(*Remote); ok {
+			e.Script = remote.Script.Lines()
+		}
 		for _, column := range n.Columns {
 			e.Columns = append(e.Columns, column.Name+" "+column.Type.String())
 		}
@@ -101,6 +106,9 @@ func (e *Explanation) appendText(lines []string, indent string, fragment int) []
 	}
 	if e.State != "" {
 		lines = append(lines, indent+"| state: "+e.State, indent+"| "+e.Bound)
+	}
+	for _, line := range e.Script {
+		lines = append(lines, indent+"| "+line)
 	}
 	for _, input := range e.Inputs {
 		lines = input.appendText(lines, indent+"  ", e.Fragment)

@@ -110,6 +110,8 @@ func (l *lowering) lower(n logical.Node) lowered {
 		return l.timeJoin(n, n.Columns())
 	case *logical.Ref:
 		return l.ref(n)
+	case *logical.Remote:
+		return l.remote(n)
 	case *logical.Recursive:
 		base, step := l.arrange(l.lower(n.Base), n.Sources[0]), l.arrange(l.lower(n.Step), n.Sources[1])
 		return newLowered(&Recursive{n.Table, n.Distinct}, n.Output, base, step)

@@ -16,7 +16,7 @@ type Operator interface {
 var storedOperators = []Operator{
 	&Scan{}, &Writes{}, &Values{}, &Filter{}, &Project{}, &Union{}, &Exchange{}, &Join{}, &Aggregate{}, &TopN{},
 	&Share{}, &Expand{}, &Window{}, &Store{}, &Log{}, &Discard{},
-	&Hop{}, &Session{}, &SessionAggregate{}, &CountWindow{}, &Gate{}, &Asof{}, &Exports{}, &Negate{},
+	&Hop{}, &Session{}, &SessionAggregate{}, &CountWindow{}, &Gate{}, &Asof{}, &Exports{}, &Negate{}, &Remote{},
 }
 
 // Scan gives the chosen columns of a relation: its rows and then, in a view, its changes.
@@ -39,7 +39,7 @@ type KeyRange struct {
 	Low, High *expr.Expr
 }
 
-// Writes gives what transactions commit to the table whose plan this is.
+// Writes gives what transactions commit to the table whose plan this is, or what comes back to a Remote.
 type Writes struct{}
 
 // Values gives fixed rows, once.

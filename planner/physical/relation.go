@@ -159,6 +159,8 @@ func visibleOrder(n logical.Node) (keys []logical.SortKey) {
 	switch n := n.(type) {
 	case *logical.Sort:
 		return n.Keys
+	case *logical.Remote:
+		return visibleOrder(n.Query)
 	case *logical.Project:
 		for _, key := range visibleOrder(n.Input) {
 			i := slices.Index(logical.PlainColumns(n.Exprs), key.Column.ID)

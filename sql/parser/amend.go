@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Amend returns a statement that defines a source, table, sink or connection, with other options in its WITH and in
+// Amend returns a statement that defines a source, table, view, sink or connection, with other options in its WITH and
 // its FORMAT. Each takes the place of its namesake, or comes last. One with no Text is removed.
 func Amend(sql string, with, format []Option) string {
 	statements, err := Parse(sql)
@@ -40,7 +40,7 @@ func Amend(sql string, with, format []Option) string {
 	return sql
 }
 
-// OptionsOf returns the WITH and the FORMAT of a statement that creates something with a connector.
+// OptionsOf returns the WITH and the FORMAT of a statement that creates a view, or something with a connector.
 func OptionsOf(node any) ([]Option, *Format) {
 	switch stmt := node.(type) {
 	case *CreateTable:
@@ -51,6 +51,8 @@ func OptionsOf(node any) ([]Option, *Format) {
 		return stmt.Options, stmt.Format
 	case *CreateSink:
 		return stmt.Options, stmt.Format
+	case *CreateView:
+		return stmt.Options, nil
 	case *CreateConnection:
 		return stmt.Options, nil
 	}

@@ -62,6 +62,17 @@ func (c *cursor) atAlterFeed() bool {
 		c.has(c.afterAltered(), "PAUSE", "RESUME", "RESNAPSHOT", "SET (", "SET _ TO", "SET _ =")
 }
 
+// atAlterUpkeep does the same for an ALTER MATERIALIZED VIEW that is about how the view is kept fresh.
+func (c *cursor) atAlterUpkeep() bool {
+	ahead := *c
+	if !ahead.accept("ALTER MATERIALIZED VIEW") {
+		return false
+	}
+	ahead.accept("IF EXISTS")
+	ahead.relation()
+	return ahead.at("PAUSE", "RESUME", "SET (", "SET _ TO", "SET _ =")
+}
+
 func (c *cursor) alter() *Alter {
 	c.expect("ALTER")
 	alter := &Alter{Kind: c.objectKind(), IfExists: c.accept("IF EXISTS"), Name: c.relation()}

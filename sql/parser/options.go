@@ -102,6 +102,8 @@ func (c *cursor) optionName() Name {
 const (
 	ConnectionOption = "connection"
 	AfterOption      = "after"
+	// EngineOption keeps its value too, since a connector may have an option of its own by that name.
+	EngineOption = "engine"
 )
 
 func (c *cursor) valueOf(name Name) Option {
@@ -119,8 +121,17 @@ func (c *cursor) valueOf(name Name) Option {
 		} else {
 			option.Object.Location = start
 		}
-	case namesObject:
+	case namesObject, name.Text == EngineOption && c.at("_ ."):
 		option.Object = c.relation()
+	case name.Text == EngineOption:
+		isQuoted := isString(c.peek())
+		option.Value = c.optionValue()
+		if option.Object = (&pg.RangeVar{Relname: option.Value, Inh: true}); isQuoted {
+			option.Object, _ = ParseRelation(option.Value) // what is no name is refused where one is needed
+		}
+		if option.Object != nil {
+			option.Object.Location = start
+		}
 	default:
 		option.Value = c.optionValue()
 	}

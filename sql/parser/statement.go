@@ -79,9 +79,7 @@ func (c *cursor) command() any {
 		return c.secret(true)
 	case c.accept("CREATE CONNECTION"):
 		return c.createConnection()
-	case c.atResumeView():
-		return c.resumeView()
-	case c.at("ALTER SOURCE", "ALTER SINK", "ALTER CONNECTION") || c.atAlterFeed():
+	case c.at("ALTER SOURCE", "ALTER SINK", "ALTER CONNECTION") || c.atAlterFeed() || c.atAlterUpkeep():
 		return c.alter()
 	case slices.ContainsFunc(objectKinds, func(kind ObjectKind) bool { return c.at("DROP " + string(kind)) }):
 		return c.drop()

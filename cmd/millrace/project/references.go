@@ -264,7 +264,7 @@ func (r *references) option(o parser.Option) {
 	case o.Object == nil:
 	case o.Secret:
 		r.needs = append(r.needs, relationName(secrets, o.Object))
-	case o.Name.Text == parser.ConnectionOption:
+	case o.Name.Text == parser.ConnectionOption || o.Name.Text == parser.EngineOption:
 		r.needs = append(r.needs, relationName(connections, o.Object))
 	default:
 		r.needs = append(r.needs, relationName(relations, o.Object))

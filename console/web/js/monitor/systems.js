@@ -18,13 +18,13 @@ export function systemsPage(main, signal) {
   poll(signal, 2500, async () => {
     const [connections, users, incidents, [status]] = await Promise.all([
       rows("SELECT * FROM mr_catalog.objects WHERE kind = 'connection' ORDER BY name"),
-      rows(`SELECT id, schema, name, kind, state, connector, connection, lag, backlog_bytes, last_error
-        FROM mr_catalog.flow WHERE connector IS NOT NULL ORDER BY name`),
+      rows(`SELECT id, schema, name, kind, state, connector, connection, engine, lag, backlog_bytes, last_error
+        FROM mr_catalog.flow WHERE connector IS NOT NULL OR engine IS NOT NULL ORDER BY name`),
       rows("SELECT * FROM mr_catalog.incidents ORDER BY began_at DESC"), rows("SELECT at, started_at FROM mr_catalog.status"),
     ]);
-    const direct = Map.groupBy(users.filter((user) => user.connection === null), (user) => user.connector);
+    const direct = Map.groupBy(users.filter((user) => user.connector && user.connection === null), (user) => user.connector);
     const systems = [
-      ...connections.map((c) => ({ ...c, users: users.filter((user) => user.connection === c.id) })),
+      ...connections.map((c) => ({ ...c, users: users.filter((user) => user.connection === c.id || user.engine === asEngine(c)) })),
       ...[...direct].map(([name, its]) => ({ name, users: its })),
     ];
     const now = Date.parse(status.at);
@@ -36,11 +36,14 @@ export function systemsPage(main, signal) {
   });
 }
 
+/** @param {Row} connection */
+const asEngine = ({ schema, name }) => (schema === "public" ? name : `${schema}.${name}`);
+
 /** @param {Row} system @param {Row[]} incidents @param {number[]} period */
 function systemCard(system, incidents, period) {
   /** @type {Row[]} */
   const users = system.users;
-  const isInUse = users.some((user) => user.state === "running");
+  const isInUse = users.some((user) => toneOf(user.state) === "good");
   const state = users.some((user) => toneOf(user.state) === "bad") ? "failing" : isInUse ? "healthy" : "not in use";
   return card("", [
     icon(system.id ? "connection" : "systems"), h("h2", {}, system.name), badge(state),

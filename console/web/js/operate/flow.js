@@ -143,7 +143,7 @@ function drawGraph(picture, relations, selected, traced) {
       r.state !== "running" && toneOf(r.state), faint(r.id)),
     content: [
       div("", icon(familyOf(r.kind)), h("strong", {}, shortened(r.label))),
-      div("facts", h("span", { class: "clip" }, r.connector ? `${r.connector} ${r.kind}` : r.kind), r.state !== "running" && badge(r.state)),
+      div("facts", h("span", { class: "clip" }, captionOf(r)), r.state !== "running" && badge(r.state)),
       div("facts", h("span", { class: "rate" }, r.kind === "view" ? "stores nothing" : `${short(r.out)} rows/s`), concern(r)),
     ],
   }));
@@ -164,3 +164,9 @@ const relationTable = (relations, choose) => table(relations, [
   ["Stored", (r) => r.state_bytes !== null && bytes(r.state_bytes), "numeric"], ["Busy", (r) => percent(r.busy), "numeric"],
   ["Back-pressure", (r) => percent(r.pressure), "numeric"], ["Rejected", (r) => count(r.rejected), "numeric"],
 ]);
+
+/** @param {Row} r */
+function captionOf(r) {
+  if (r.engine) return `${r.kind === "sink" ? "sink" : "view"} on Flink`;
+  return r.connector ? `${r.connector} ${r.kind}` : r.kind;
+}

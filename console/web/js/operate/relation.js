@@ -9,6 +9,7 @@ import { familyOf, icon } from "../ui/icons.js";
 import { badge, button, failure, message, tabs } from "../ui/parts.js";
 import { poll, successive } from "../ui/poll.js";
 import { resultTable } from "../ui/table.js";
+import { showJob } from "./job.js";
 import { showOperators } from "./operators.js";
 import { showRejected } from "./rejected.js";
 
@@ -25,6 +26,7 @@ export function relationPanel(panel, relation, life, changed) {
   const views = {
     Rows: kind !== "sink" && ((into, signal) => showRows(into, signal, name, kind)),
     Operators: (kind === "sink" || kind === "materialized view") && ((into, signal) => showOperators(into, signal, kind, name)),
+    Job: Boolean(relation.engine) && ((into, signal) => showJob(into, signal, relation)),
     Definition: async (into) => fill(into, div("padded", await definitionOf(kind, name))),
     Rejected: kind !== "view" && ((into, signal) => showRejected(into, signal, relation)),
   };
@@ -44,10 +46,10 @@ export function relationPanel(panel, relation, life, changed) {
   /** @param {Row} r */
   function update(r) {
     const alter = (/** @type {string} */ verb) => () => perform(`ALTER ${kind.toUpperCase()} ${name} ${verb}`).then(changed);
-    const isHalted = ["paused", "stopped", "failed"].includes(r.state);
+    const isHalted = ["pausing", "paused", "stopped", "failed"].includes(r.state);
     refill(state, r.state, () => badge(r.state));
     refill(actions, r.state, () => r.owned && [
-      isHalted ? button("Resume", alter("RESUME")) : r.connector && button("Pause", alter("PAUSE")),
+      isHalted ? button("Resume", alter("RESUME")) : (r.connector || r.engine) && button("Pause", alter("PAUSE")),
       button("Drop", () => confirmDrop(kind, r.name, name).then(changed), "quiet danger"),
     ]);
     refill(trouble, r.last_error, () => r.last_error && message({ message: r.last_error }));
@@ -65,6 +67,7 @@ function figuresOf(r) {
     ["Lag", count(r.lag)], ["Watermark", moment(r.watermark)], ["Stored", computes && bytes(r.state_bytes)],
     ["Backlog", r.backlog_bytes !== null && bytes(r.backlog_bytes)], ["Busy", computes && percent(r.busy)],
     ["Back-pressure", computes && percent(r.pressure)], ["Post rows to", r.connector === "webhook" && webhookOf(r)],
+    ["Runs on", r.engine], ["Consistency", r.consistency === "eventual" && r.consistency],
   ];
 }
 

@@ -29,8 +29,8 @@ export const tile = (label, figure, tone) =>
   div(classes("card tile", tone), h("small", {}, label), h("strong", {}, figure));
 
 const tones = Object.entries({
-  good: "running succeeded scheduled healthy",
-  warn: "paused waiting cancelled interrupted late replace rebuild alter",
+  good: "running remote succeeded scheduled healthy",
+  warn: "pausing paused detached waiting cancelled interrupted late replace rebuild alter",
   bad: "failing failed stopped decode error recreate drop",
   busy: "building starting create",
 });
