@@ -62,3 +62,11 @@ func (o *Object) IsPlacedLike(other *Object) bool {
 	}
 	return a.Engine == b.Engine && a.Parallelism == b.Parallelism && a.RelaysSources == b.RelaysSources
 }
+
+// IsDeployedAs reports whether an object, which may be nil, has a deployment with an identity.
+func (o *Object) IsDeployedAs(identity string) bool {
+	return o != nil && o.Remote != nil && o.Remote.Identity == identity
+}
+
+// HasAuthor reports whether an object goes on reading or connecting with some role's rights.
+func (o *Object) HasAuthor() bool { return o.Inputs != nil || o.Connector != nil || o.Remote != nil }

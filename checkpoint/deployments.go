@@ -30,7 +30,7 @@ func (c *Clock) Record(x Exchange) error {
 	}
 	return c.submit(context.Background(), &request{durable: true, begin: func(l *loop) error {
 		if !x.IsEmpty() || len(x.Relayed) > 0 {
-			if o := l.catalog.Object(x.Owner); o == nil || o.Remote == nil || !l.flow.Runs(x.Owner) {
+			if !l.catalog.Object(x.Owner).IsDeployedAs(x.Identity) || !l.flow.Runs(x.Owner) {
 				return catalog.Conflict("the view or sink was stopped, replaced or dropped")
 			}
 			if err := l.flow.Frozen(x.Owner); err != nil {

@@ -14,7 +14,7 @@ import (
 
 // tryJob has the cluster plan the job of a new remote view or sink, so that CREATE is where a refusal shows.
 func (x *execution) tryJob(o *catalog.Object) error {
-	if o.Remote == nil || x.isOffline() || x.catalog.Object(o.ID) != nil {
+	if old := x.catalog.Object(o.ID); o.Remote == nil || x.isOffline() || old != nil && !x.isUnborn(old) {
 		return nil
 	}
 	return x.inClear(x.catalog.Object(o.Remote.Engine), func(*catalog.Object) error {
@@ -22,10 +22,15 @@ func (x *execution) tryJob(o *catalog.Object) error {
 	})
 }
 
+// isUnborn reports whether no version of an object has been committed, so that nobody can miss its rows.
+func (x *execution) isUnborn(o *catalog.Object) bool {
+	return x.block.Creates(o) && o.Succession == nil
+}
+
 // handOverJob gives the next version of a view or sink the job of the last. That serves only if it computes the same.
 func (x *execution) handOverJob(old, next *catalog.Object) error {
 	switch was, r := old.Remote, next.Remote; {
-	case was == nil || r == nil || x.block.Creates(old):
+	case was == nil || r == nil || x.isUnborn(old):
 	case was.Engine != r.Engine:
 		return errNewJob(old)
 	default:
@@ -41,7 +46,7 @@ func errNewJob(o *catalog.Object) error {
 }
 
 func (d *dependent) refuseNewJob() error {
-	if d.old.Remote == nil || d.block.Creates(d.old) {
+	if d.old.Remote == nil || d.isUnborn(d.old) {
 		return nil
 	}
 	return d.refuse(d.inputs[0]).Detailf("It runs on Flink, and its job could not take the difference.")
@@ -71,7 +76,7 @@ func (s *Session) awaitDeployments(ctx context.Context, change catalog.Change) {
 	if err != nil {
 		cause := pgerr.From(err)
 		s.warn(pgerr.New(pgerr.Warning, "the change has committed, but Flink has yet to follow: %s", cause.Message).
-			Hintf("%s", strings.TrimSpace(cause.Hint+" Millrace keeps trying, as mr_catalog.deployments shows.")))
+			Hintf("%s", strings.TrimSpace(cause.Hint+" Millrace keeps trying.")))
 	}
 }
 
@@ -95,7 +100,7 @@ func (s *Session) warnOfUnawaitedJob(c *catalog.Catalog, o *catalog.Object) {
 	for _, id := range o.Remote.Reads {
 		switch source := c.Object(id); {
 		case source.Connector.Paused:
-			s.warn(pgerr.New(pgerr.Warning, "FLUSH did not wait for %s, which is paused", source))
+			s.warn(pgerr.New(pgerr.Warning, "FLUSH did not wait for %s, because %s is paused", o, source))
 		case source.Connector.Name == kafka.Connector.Name:
 			s.warn(pgerr.New(pgerr.Warning, "FLUSH did not wait for %s to read %s, which Flink does by itself", o, source))
 		}

@@ -171,7 +171,9 @@ func (e *Engine) startBackground() (err error) {
 	}
 	a.Workers, a.Memory = e.options.Workers, e.options.Memory
 	a.Timetable = runs.NewTimetable(e.options.Clock, e.scheduledJobs, e.startOnSchedule)
-	a.Monitor = &monitor.Monitor{Clock: e.clock, Activity: &a.Activity, Sessions: e.countSessions, Started: time.Now()}
+	a.Monitor = &monitor.Monitor{
+		Clock: e.clock, Activity: &a.Activity, Fleet: a.Fleet, Sessions: e.countSessions, Started: time.Now(),
+	}
 	a.Timetable.Review()
 	e.background.Go(func() { a.Timetable.Keep(e.life.Done()) })
 	e.background.Go(func() { a.Monitor.Keep(e.life.Done()) })

@@ -136,6 +136,9 @@ func (x *execution) alterView(old *catalog.Object, stmt *parser.Alter) error {
 func (x *execution) alterPlacement(old *catalog.Object, stmt *parser.Alter) (*catalog.Object, *parser.Alter, error) {
 	o, rest := *old, *stmt
 	o.Remote = new(*old.Remote)
+	if err := x.actor().Need(x.catalog.Object(o.Remote.Engine), catalog.Usage); err != nil && !stmt.Pause {
+		return nil, nil, err
+	}
 	if stmt.Options == nil {
 		switch {
 		case old.Kind == catalog.Sink:

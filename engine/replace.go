@@ -123,7 +123,7 @@ func (r *replacing) replaceView(old, view *catalog.Object, keeps bool) error {
 		view.Legacy, view.Historic = old.Legacy, old.Historic
 		r.versions[view.ID] = version{old: old, next: view, moves: columnMoves(old, view)}
 		r.alter(old, view)
-	case view.Remote != nil && !r.block.Creates(old):
+	case view.Remote != nil && !r.isUnborn(old):
 		return errNewJob(old)
 	default:
 		r.rebuild(old, view)

@@ -34,7 +34,7 @@ func (r *replacing) replaceSink(old, sink *catalog.Object) error {
 		r.block.Define(r.change)
 		return nil
 	}
-	if (old.Remote != nil || sink.Remote != nil) && !r.block.Creates(old) {
+	if (old.Remote != nil || sink.Remote != nil) && !r.isUnborn(old) {
 		return errNewJob(old)
 	}
 	r.rebuild(old, sink)
@@ -118,7 +118,9 @@ func (d *dependent) followAsSink(plan *physical.Node) error {
 	sink, next, err := d.planSink(d.wary(), log)
 	if err == nil && !d.block.Creates(d.old) &&
 		(next.Result().SameAs(plan.Result()) || !inlines && d.old.Remote == nil && next.KeepsStateOf(plan)) {
-		d.next.Keys, d.next.AppendOnly = sink.Keys, sink.AppendOnly
+		if d.next.Keys, d.next.AppendOnly = sink.Keys, sink.AppendOnly; d.old.Remote != nil {
+			next.Remote().Op = plan.Remote().Op // Its checkpoints are of the script as it was written.
+		}
 		return d.keep(next)
 	}
 	if err := d.refuseNewJob(); err != nil {

@@ -5,10 +5,12 @@ import (
 	"context"
 	"errors"
 	"hash/crc32"
+	"maps"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -53,6 +55,20 @@ func NewRoster(ctx context.Context, options map[string]string) (*Roster, error) 
 // Close releases any connections.
 func (r *Roster) Close() { r.files.close() }
 
+// Check fails if the place of the files does not exist.
+func (r *Roster) Check() error { return r.files.check() }
+
+// Followed returns the files that a source has been reading, which may since have been renamed out of its path, as
+// sightings of which nothing is known yet.
+func Followed(offsets connectors.Offsets) (files []Sighting) {
+	for _, split := range slices.Sorted(maps.Keys(offsets)) {
+		if b, err := parseBookmark(offsets[split]); err == nil && !b.missing {
+			files = append(files, Sighting{Path: b.path, ID: [2]uint64{b.inode.device, b.inode.number}})
+		}
+	}
+	return files
+}
+
 // IsDue reports whether the source would list its files again by now.
 func (r *Roster) IsDue() bool { return time.Since(r.listed) >= r.refresh }
 
@@ -80,7 +96,8 @@ func (r *Roster) Call(known []Sighting) ([]Sighting, error) {
 			_, err = seen[len(seen)-1].become(e)
 		}
 	}
-	if err == nil && slices.ContainsFunc(seen, func(s Sighting) bool { return s.Gone }) {
+	isAway := func(s Sighting) bool { return s.Gone && !r.files.folderExists(s.Path) }
+	if err == nil && slices.ContainsFunc(seen, isAway) {
 		err = r.files.check() // While the whole folder is away, nothing is known of its files.
 	}
 	if errors.Is(err, errStale) {
@@ -144,4 +161,15 @@ func (s Sighting) summed(f openFile) (_ Sighting, err error) {
 	}
 	s.Head, s.Tail = sum(0), sum(s.Size-s.EndBytes())
 	return s, err
+}
+
+// IsPlain reports whether the options of a source, less those that have their defaults, say only where its files are.
+func IsPlain(options map[string]string) bool {
+	for name := range options {
+		isPlace := func(o connectors.Option) bool { return o.Name == name }
+		if name != "path" && !slices.ContainsFunc(Connector.ConnectionOptions, isPlace) {
+			return false
+		}
+	}
+	return true
 }

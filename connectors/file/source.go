@@ -40,7 +40,11 @@ type source struct {
 	formatHash uint64
 }
 
-const stillFor = 2 * time.Second
+// The usual values of the limits of those names.
+const (
+	stillFor    = 2 * time.Second
+	RememberFor = time.Minute
+)
 
 func newSource(c connectors.SourceConfig) (connectors.Source, error) {
 	p, err := parseSite(c.Options)
@@ -49,7 +53,7 @@ func newSource(c connectors.SourceConfig) (connectors.Source, error) {
 	}
 	s := &source{
 		site: p, fields: c.Fields,
-		chunkBytes: 512 << 10, maxRecordBytes: 64 << 20, stillFor: stillFor, rememberFor: time.Minute,
+		chunkBytes: 512 << 10, maxRecordBytes: 64 << 20, stillFor: stillFor, rememberFor: RememberFor,
 		rejectEvery: time.Second, snapshots: c.Options["mode"] == "snapshot",
 		restFor: 250 * time.Millisecond, graceFor: time.Second, patience: 5 * time.Second,
 		formatHash: hashOptions(c.Format.Options),

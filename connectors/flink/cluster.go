@@ -47,10 +47,10 @@ func (r *refusal) Error() string {
 	return "Flink answered: " + r.cause
 }
 
-// isUnknownJob tells Flink's own 404 from that of a proxy, or of another server at its address.
+// isUnknownJob goes by Flink's exception. The status varies with the route, and a proxy's 404 would mean nothing.
 func isUnknownJob(err error) bool {
 	r, ok := errors.AsType[*refusal](err)
-	return ok && r.status == http.StatusNotFound && strings.Contains(strings.ToLower(r.cause), "job")
+	return ok && strings.HasPrefix(r.cause, "FlinkJobNotFoundException")
 }
 
 // call sends a request as JSON, unless it is nil, and reads the answer into another value, unless that is nil.

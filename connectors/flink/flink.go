@@ -16,6 +16,7 @@ import (
 	"context"
 	"net/url"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -56,6 +57,7 @@ type Engine struct {
 	staging  string
 	location *objects.Location
 	interval time.Duration
+	options  map[string]string
 }
 
 const fileScheme = "file://"
@@ -73,7 +75,7 @@ func NewEngine(options map[string]string) (*Engine, error) {
 	}
 	e := &Engine{
 		Cluster: &Cluster{address: address}, interval: time.Duration(interval) * time.Millisecond,
-		staging: strings.TrimSuffix(options[optionStaging], "/"),
+		staging: strings.TrimSuffix(options[optionStaging], "/"), options: options,
 	}
 	path, isLocal := strings.CutPrefix(e.staging, fileScheme)
 	if isLocal && !filepath.IsAbs(path) || !isLocal && !strings.HasPrefix(e.staging, "s3://") {
@@ -84,12 +86,14 @@ func NewEngine(options map[string]string) (*Engine, error) {
 	return e, err
 }
 
-// Reaches reports whether a path is of the staging folder's kind, and so one that the cluster is taken to see too.
-func (e *Engine) Reaches(path string) bool {
+// Reaches reports whether the path in a file connector's options is stored as the staging folder is, and so is taken to
+// be one that the cluster sees too.
+func (e *Engine) Reaches(options map[string]string) bool {
 	if e.location == nil {
-		return !objects.IsURL(path)
+		return !objects.IsURL(options["path"])
 	}
-	return strings.HasPrefix(path, "s3://")
+	differs := func(o connectors.Option) bool { return options[o.Name] != e.options[o.Name] }
+	return !slices.ContainsFunc(objects.Options, differs)
 }
 
 // PollEvery returns how often it is worth looking in the staging folder. An object store charges for each look.

@@ -63,13 +63,25 @@ func (c *Cluster) Job(ctx context.Context, id string) (j Job, _ error) {
 	return j, err
 }
 
-// LastFailure returns why a job last failed, or nil if it never has or the cluster does not say.
-func (c *Cluster) LastFailure(ctx context.Context, id string) error {
+// Setback returns why a job last failed, unless it has completed a checkpoint since, or the cluster does not say.
+func (c *Cluster) Setback(ctx context.Context, id string) error {
 	var report struct {
-		ExceptionHistory struct{ Entries []struct{ Stacktrace string } }
+		ExceptionHistory struct {
+			Entries []struct {
+				Stacktrace string
+				Timestamp  int64
+			}
+		}
+		Latest struct {
+			Completed struct {
+				Began int64 `json:"trigger_timestamp"`
+			}
+		}
 	}
 	_ = c.call(ctx, http.MethodGet, "/jobs/"+id+"/exceptions?maxExceptions=1", nil, &report)
-	if entries := report.ExceptionHistory.Entries; len(entries) > 0 {
+	_ = c.call(ctx, http.MethodGet, "/jobs/"+id+"/checkpoints", nil, &report)
+	entries := report.ExceptionHistory.Entries
+	if len(entries) > 0 && entries[0].Timestamp > report.Latest.Completed.Began {
 		return errors.New(rootCause(entries[0].Stacktrace))
 	}
 	return nil

@@ -2,7 +2,6 @@ package flink
 
 import (
 	"cmp"
-	"maps"
 	"path"
 	"slices"
 	"strconv"
@@ -12,22 +11,27 @@ import (
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-// Each task that has something to say is a writer, STREAM.SUBTASK, where the stream is the name of an output or the
+// Each task that has something to say is a writer, STREAM.TASK.TASKS, where the stream is the name of an output or the
 // number of an input. At checkpoint K it seals what it has said since the last as one of
 //
 //	K.after.J.WRITER    which follows its own file for checkpoint J
 //	K.from.R.WRITER     the first of an attempt, which follows whatever was there at the restored checkpoint R
 //
-// and K.complete appears once Flink has completed K. So from each writer's last file up to K, a chain leads back through
-// exactly what is in that checkpoint, past the files of attempts that failed. Unlike Flink's own file sink, this marks
-// a cut that is consistent across tasks, and needs no second phase.
+// and K.complete appears once Flink has completed K. So from each writer's last file up to K, a chain leads back
+// through exactly what is in that checkpoint, past the files of attempts that failed. Unlike Flink's own file sink,
+// this marks a cut that is consistent across tasks, and needs no second phase.
 
 // entry is a sealed file.
 type entry struct {
 	objects.Object
-	stream, writer       string
-	checkpoint, previous int64
-	isFirst              bool
+	writer
+	tasks, checkpoint, previous int64
+	isFirst                     bool
+}
+
+type writer struct {
+	stream string
+	task   int64
 }
 
 // journals is a listing of an epoch's output.
@@ -43,9 +47,10 @@ func (f *Folder) journals(epoch int64) (j journals, _ error) {
 		switch checkpoint, parts := parseName(path.Base(o.Path)); {
 		case len(parts) == 1 && parts[0] == "complete":
 			j.complete = append(j.complete, checkpoint)
-		case len(parts) == 4:
-			previous, _ := parseName(parts[1])
-			j.entries = append(j.entries, entry{o, parts[2], parts[2] + "." + parts[3], checkpoint, previous, parts[0] == "from"})
+		case len(parts) == 5:
+			e := entry{Object: o, checkpoint: checkpoint, isFirst: parts[0] == "from"}
+			e.previous, e.stream, e.task, e.tasks = number(parts[1]), parts[2], number(parts[3]), number(parts[4])
+			j.entries = append(j.entries, e)
 		}
 	}
 	slices.Sort(j.complete)
@@ -56,24 +61,38 @@ func (f *Folder) journals(epoch int64) (j journals, _ error) {
 // parseName returns the checkpoint that a file's name starts with, and its other parts.
 func parseName(name string) (int64, []string) {
 	parts := strings.Split(name, ".")
-	checkpoint, err := strconv.ParseInt(parts[0], 10, 64)
-	if err != nil {
+	if number(parts[0]) < 0 {
 		return 0, nil
 	}
-	return checkpoint, parts[1:]
+	return number(parts[0]), parts[1:]
+}
+
+// number returns −1 for text that is none.
+func number(text string) int64 {
+	if n, err := strconv.ParseInt(text, 10, 64); err == nil {
+		return n
+	}
+	return -1
 }
 
 // between returns the files that lead from one completed checkpoint to a later one, in order.
 func (j journals) between(from, to int64) (chosen []entry, _ error) {
-	byWriter := map[string][]entry{}
+	byWriter := map[writer][]entry{}
 	for _, e := range j.entries {
-		if from < e.checkpoint {
-			byWriter[e.writer] = append(byWriter[e.writer], e)
+		if from >= e.checkpoint {
+			continue
+		}
+		byWriter[e.writer] = append(byWriter[e.writer], e)
+		// An adaptive scheduler can restart a job with fewer tasks. The first then speaks for those that are gone.
+		for other := range byWriter {
+			if e.isFirst && e.task == 0 && other.stream == e.stream && other.task >= e.tasks {
+				byWriter[other] = append(byWriter[other], entry{checkpoint: e.checkpoint, previous: e.previous, isFirst: true})
+			}
 		}
 	}
-	for _, writer := range slices.Sorted(maps.Keys(byWriter)) {
+	for _, chain := range byWriter {
 		wanted, mustExist := to, false
-		for _, e := range slices.Backward(byWriter[writer]) {
+		for _, e := range slices.Backward(chain) {
 			if e.checkpoint > wanted || mustExist && e.checkpoint != wanted {
 				continue
 			}
@@ -86,8 +105,10 @@ func (j journals) between(from, to int64) (chosen []entry, _ error) {
 			return nil, errBroken("the output of checkpoint %d is missing from the staging folder", wanted)
 		}
 	}
-	slices.SortStableFunc(chosen, func(a, b entry) int { return cmp.Compare(a.checkpoint, b.checkpoint) })
-	return chosen, nil
+	slices.SortFunc(chosen, func(a, b entry) int {
+		return cmp.Or(cmp.Compare(a.checkpoint, b.checkpoint), strings.Compare(a.Path, b.Path))
+	})
+	return slices.DeleteFunc(chosen, func(e entry) bool { return e.Path == "" }), nil
 }
 
 func errBroken(format string, args ...any) error {

@@ -165,7 +165,7 @@ func (p *Piece) Add(rows *batch.Batch) {
 	if len(columns) == 0 {
 		columns = []*batch.Vector{batch.Of(true).Repeat(rows.Len())}
 	}
-	writers := make([]writer, len(columns))
+	writers := make([]valueWriter, len(columns))
 	for i, column := range columns {
 		writers[i] = writerOf(column)
 	}
@@ -191,9 +191,9 @@ func (p *Piece) finish(watermark int64) []byte {
 	return bigEndian.AppendUint64(append(p.data, tagLong), uint64(watermark))
 }
 
-type writer func(dst []byte, row int) []byte
+type valueWriter func(dst []byte, row int) []byte
 
-func writerOf(column *batch.Vector) writer {
+func writerOf(column *batch.Vector) valueWriter {
 	switch kind := column.Kind; {
 	case kind == types.Int2:
 		return writeWhole(batch.Fixed[int16](column))
@@ -220,7 +220,7 @@ func writerOf(column *batch.Vector) writer {
 	}
 }
 
-func writeWhole[T whole](values []T) writer {
+func writeWhole[T whole](values []T) valueWriter {
 	return func(dst []byte, row int) []byte {
 		return bigEndian.AppendUint64(append(dst, tagLong), uint64(values[row]))
 	}

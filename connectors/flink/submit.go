@@ -15,6 +15,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/millrace-db/millrace/connectors/flink/script"
+	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
 //go:embed runner.jar
@@ -120,7 +121,8 @@ func (c *Cluster) install(ctx context.Context) (string, error) {
 	name := fmt.Sprintf("millrace-%016x.jar", xxh3.Hash(runner))
 	var installed struct{ Files []struct{ ID, Name string } }
 	if err := c.call(ctx, http.MethodGet, "/jars", nil, &installed); err != nil {
-		return "", fmt.Errorf("could not list the cluster's jars, which takes web.submit.enable: %w", err)
+		return "", pgerr.New(pgerr.ConnectionFailure, "could not list the cluster's jars: %v", err).
+			Hintf("See that it has web.submit.enable on.")
 	}
 	for _, jar := range installed.Files {
 		if jar.Name == name {

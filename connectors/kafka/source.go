@@ -203,7 +203,8 @@ func (c *cluster) commitOffsets(ctx context.Context, group string, topic offsetc
 // its beginning. Any other client could then do the same.
 func IsPlain(options map[string]string) bool {
 	for name, value := range options {
-		if name != "topic" && name != optionServer && name != optionServers && (name != optionStartup || value != "earliest") {
+		isPlace := name == "topic" || name == optionServer || name == optionServers
+		if !isPlace && (name != optionStartup || value != "earliest") {
 			return false
 		}
 	}

@@ -44,7 +44,7 @@ func (e Editor) eachPart(o *catalog.Object, visit func(*catalog.Object) error) (
 
 // adopt makes an object's owner its author, unless that would stop it.
 func (e Editor) adopt(o *catalog.Object) error {
-	if o.Author == o.Owner || o.Inputs == nil && o.Connector == nil || !e.Catalog().As(o.Owner).CouldAuthor(o) {
+	if o.Author == o.Owner || !o.HasAuthor() || !e.Catalog().As(o.Owner).CouldAuthor(o) {
 		return nil
 	}
 	return e.amend(o.ID, func(o *catalog.Object) { o.Author = o.Owner })

@@ -11,6 +11,7 @@ import (
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/checkpoint"
+	"github.com/millrace-db/millrace/engine/remote"
 	"github.com/millrace-db/millrace/exec"
 )
 
@@ -30,7 +31,7 @@ type Sample struct {
 	Sessions, Failing       int
 }
 
-// Incident is a stretch of time for which a source or sink was failing. It has no end while it lasts.
+// Incident is a stretch of time for which a source, a sink or a job on Flink was failing. It has no end while it lasts.
 type Incident struct {
 	Object       catalog.ID
 	Began, Ended time.Time
@@ -42,6 +43,7 @@ type Incident struct {
 type Monitor struct {
 	Clock    *checkpoint.Clock
 	Activity *exec.Activity
+	Fleet    *remote.Fleet
 	// Sessions counts those that are open.
 	Sessions func() int
 	Started  time.Time
@@ -90,6 +92,8 @@ func (m *Monitor) look() (_ Sample, failing map[catalog.ID]error) {
 
 func (m *Monitor) failureOf(o *catalog.Object, c *catalog.Catalog) error {
 	switch {
+	case o.Remote != nil && m.Fleet.Status(o).Err != nil:
+		return m.Fleet.Status(o).Err
 	case o.Connector == nil || o.Connector.Paused:
 	case o.Kind == catalog.Sink:
 		return m.Clock.SinkStatus(o.ID).Err

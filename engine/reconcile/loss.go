@@ -76,6 +76,10 @@ const lostHistory = "any rows that its inputs can no longer give"
 // remembers reports whether a view can hold more than its query would find now.
 func (v version) remembers() bool {
 	isSource := func(id catalog.ID) bool { return v.in.Object(id).Kind == catalog.Source }
+	if v.Remote != nil { // It counts as historic only because no transaction can recompute it.
+		forgets := func(id catalog.ID) bool { return v.in.Object(id).Forgets() }
+		return slices.ContainsFunc(v.Origins(), isSource) || slices.ContainsFunc(v.Inputs, forgets)
+	}
 	return v.Historic || slices.ContainsFunc(v.Inputs, isSource)
 }
 

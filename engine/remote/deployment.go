@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/millrace-db/millrace/catalog"
-	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/file"
 	"github.com/millrace-db/millrace/connectors/flink"
 	"github.com/millrace-db/millrace/connectors/flink/script"
@@ -44,15 +43,9 @@ func ReaderOf(r endpoint.Resolver, source *catalog.Object, cluster catalog.ID) (
 			delete(options, option.Name)
 		}
 	}
-	hasOnly := func(names ...string) bool {
-		maps.DeleteFunc(options, func(name, _ string) bool {
-			return slices.Contains(names, name) || strings.HasPrefix(name, "s3.")
-		})
-		return len(options) == 0
-	}
 	switch path := c.Options["path"]; {
 	case c.Envelope != "plain" || c.Encoding != "json" || len(c.FormatOptions) > 0:
-	case c.Name == file.Connector.Name && hasOnly("path", connectors.RootOption) && engine.Reaches(path) &&
+	case c.Name == file.Connector.Name && file.IsPlain(options) && engine.Reaches(c.Options) &&
 		!strings.HasSuffix(path, ".gz") && !strings.HasSuffix(path, ".zst"):
 		return script.Files, ""
 	case c.Name == kafka.Connector.Name && len(c.Revealed) == 0 && !c.Paused && kafka.IsPlain(options):
@@ -68,6 +61,11 @@ func Try(ctx context.Context, r endpoint.Resolver, o *catalog.Object) error {
 		return err
 	}
 	d, err := deploymentOf(r, o)
+	for _, in := range d.Script.Inputs {
+		if err == nil && in.Reader == script.Files {
+			err = checkFiles(ctx, r, r.Catalog.Object(in.Source))
+		}
+	}
 	if err == nil {
 		err = engine.Try(ctx, d)
 	}
@@ -78,7 +76,20 @@ func Try(ctx context.Context, r endpoint.Resolver, o *catalog.Object) error {
 	if slices.ContainsFunc(d.Script.Inputs, func(in script.Input) bool { return in.Reader == script.Topic }) {
 		return refusal.Hintf("Give the cluster Flink's Kafka connector, or have Millrace read with relay_sources = true.")
 	}
-	return refusal.Hintf("EXPLAIN shows the Flink SQL.")
+	return refusal.Hintf("Put EXPLAIN before the statement to see the Flink SQL.")
+}
+
+func checkFiles(ctx context.Context, r endpoint.Resolver, source *catalog.Object) error {
+	resolved, err := r.Resolve(source)
+	if err != nil {
+		return err
+	}
+	roster, err := file.NewRoster(ctx, resolved.Connector.Options)
+	if err == nil {
+		defer roster.Close()
+		err = roster.Check()
+	}
+	return endpoint.Redact(resolved.Connector, err)
 }
 
 // deploymentOf returns the first epoch of the job of a remote view or sink.
@@ -92,15 +103,22 @@ func deploymentOf(r endpoint.Resolver, o *catalog.Object) (flink.Deployment, err
 		Script: root.Remote().Op.(*physical.Remote).Script, Parallelism: o.Remote.Parallelism,
 	}
 	for i, in := range d.Script.Inputs {
-		if in.Reader != script.Topic {
+		source := r.Catalog.Object(in.Source)
+		if source == nil {
 			continue
 		}
-		source, err := r.Resolve(r.Catalog.Object(in.Source))
-		if err != nil {
-			return d, err
+		for _, c := range source.Columns {
+			if c.Generated == nil && c.Include == "" && !c.Hidden {
+				d.Script.Inputs[i].Keys = append(d.Script.Inputs[i].Keys, c.Name)
+			}
 		}
-		servers := parser.QuoteString(kafka.Servers(source.Connector.Options))
-		d.Script.Inputs[i].Table = strings.Replace(in.Table, script.Servers, servers, 1)
+		if in.Reader == script.Topic {
+			if source, err = r.Resolve(source); err != nil {
+				return d, err
+			}
+			servers := parser.QuoteString(kafka.Servers(source.Connector.Options))
+			d.Script.Inputs[i].Table = strings.Replace(in.Table, script.Servers, servers, 1)
+		}
 	}
 	return d, nil
 }

@@ -88,14 +88,18 @@ func (d *driver) turn(ctx context.Context) error {
 		return d.retire(ctx)
 	}
 	unseen := d.observe(ctx)
-	if err := d.harvest(); err != nil {
+	if err = d.harvest(); err == nil {
+		err = d.commit()
+	}
+	// A job whose output cannot be taken can still be stopped, which changes nothing in the ledger.
+	if unseen == nil && d.mustStop() {
+		unseen = d.stop(ctx)
+	}
+	if err != nil {
 		return err
 	}
-	if err := d.commit(); err != nil {
-		return err
-	}
-	if unseen == nil {
-		unseen = d.steer(ctx)
+	if unseen == nil && d.mayStart() {
+		unseen = d.deploy(ctx)
 	}
 	return cmp.Or(unseen, unsupplied, d.sweep())
 }
@@ -155,9 +159,12 @@ func (d *driver) sweep() error {
 	if l.Harvested > l.Restore.ID { // A job's first checkpoint shares nothing with the one that it started from.
 		needed = flink.Checkpoint{}
 	}
-	d.swept = l.Serial
-	return cmp.Or(d.folder.RemoveJournals(l.Epoch, l.Harvested), d.folder.RemovePieces(read),
+	err := cmp.Or(d.folder.RemoveJournals(l.Epoch, l.Harvested), d.folder.RemovePieces(read),
 		d.folder.RemoveEpochs(l.Epoch, needed))
+	if err == nil {
+		d.swept = l.Serial
+	}
+	return err
 }
 
 // retire clears away the job of a view that is gone.

@@ -5,18 +5,16 @@ import (
 	"math"
 	"time"
 
+	"github.com/millrace-db/millrace/checkpoint"
 	"github.com/millrace-db/millrace/connectors/file"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/exec/source"
 )
 
-// rememberFor is how many seconds a file that has vanished may take to come back without being read again.
-const rememberFor = 60
-
-// listFiles brings up to date the files of a source that the job reads itself, and the watermark that follows from them.
-func (d *driver) listFiles(number int, p *progress, isAsked bool) error {
-	in := d.script.Inputs[number]
+// listFiles brings up to date the files of a source that the job reads itself, and with them its watermark.
+func (d *driver) listFiles(now checkpoint.Moment, number int, p *progress, isAsked bool) error {
+	in := d.inputs()[number]
 	o := d.resolver.Catalog.Object(in.Source)
 	if d.HoldSources || o.Connector.Paused {
 		return nil
@@ -26,6 +24,13 @@ func (d *driver) listFiles(number int, p *progress, isAsked bool) error {
 		var roster *file.Roster
 		if roster, err = file.NewRoster(d.life, resolved.Connector.Options); err == nil {
 			d.rosters[number] = roster
+		}
+	}
+	if err == nil && p.Numbered == 0 && d.resolver.Catalog.IsRead(o) {
+		var positions source.Positions
+		positions, err = exec.StoredPositions(now.Snapshot, o.ID)
+		for _, followed := range file.Followed(positions.Offsets()) {
+			p.Files = append(p.Files, p.number(followed))
 		}
 	}
 	if err == nil && (isAsked || d.rosters[number].IsDue()) {
@@ -48,6 +53,11 @@ func (d *driver) listFiles(number int, p *progress, isAsked bool) error {
 	return nil
 }
 
+func (p *progress) number(s file.Sighting) followedFile {
+	p.Numbered++
+	return followedFile{Sighting: s, Number: p.Numbered - 1, Watermark: source.NoWatermark}
+}
+
 // call numbers the new files, and forgets those that have been read and have been gone for a while.
 func (p *progress) call(roster *file.Roster, now int64) error {
 	known := make([]file.Sighting, len(p.Files))
@@ -60,16 +70,16 @@ func (p *progress) call(roster *file.Roster, now int64) error {
 	}
 	var files []followedFile
 	for i, sighting := range seen {
-		f := followedFile{Number: p.Numbered, Watermark: source.NoWatermark}
+		var f followedFile
 		if i < len(known) {
 			f = p.Files[i]
 		} else {
-			p.Numbered++
+			f = p.number(sighting)
 		}
 		if f.Sighting, f.Missed = sighting, cmp.Or(f.Missed, now); !f.Gone {
 			f.Missed = 0
 		}
-		if !f.Gone || f.Offset < f.Size || now-f.Missed < rememberFor {
+		if !f.Gone || f.Offset < f.Size || time.Duration(now-f.Missed)*time.Second < file.RememberFor {
 			files = append(files, f)
 		}
 	}

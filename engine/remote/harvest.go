@@ -57,15 +57,9 @@ func (d *driver) take(final int64) error {
 	if err != nil || out.Checkpoint == d.ledger.Harvested {
 		return err
 	}
-	var changes []*batch.Batch
 	for records := range slices.Chunk(net(out.Streams[script.Changes]), batch.Size) {
-		rows, err := flink.Rows(records, d.node.Kinds())
-		if err != nil {
-			return err
-		}
-		changes = append(changes, rows)
+		d.takeChanges(records)
 	}
-	d.exchange.Changes = changes
 	for _, r := range out.Streams[script.Failures] {
 		d.exchange.Failures = append(d.exchange.Failures, failureOf(r))
 	}
@@ -77,9 +71,23 @@ func (d *driver) take(final int64) error {
 		}
 	}
 	if d.ledger.Harvested, d.hasMore = out.Checkpoint, true; d.ledger.Phase == live {
-		d.watch.heard, d.watch.failure = time.Now(), nil
+		d.watch.heard, d.watch.failure, d.watch.wait = time.Now(), nil, 0
 	}
 	return nil
+}
+
+// takeChanges sets aside a row that its types cannot hold, as when a sum has grown too large, and takes the others.
+func (d *driver) takeChanges(records []flink.Record) {
+	switch rows, err := flink.Rows(records, d.node.Kinds()); {
+	case err == nil:
+		d.exchange.Changes = append(d.exchange.Changes, rows)
+	case len(records) == 1:
+		failure := rejects.ErrorRow{Err: pgerr.From(err), Row: "a row of the result", Count: records[0].Weight}
+		d.exchange.Failures = append(d.exchange.Failures, failure)
+	default:
+		d.takeChanges(records[:len(records)/2])
+		d.takeChanges(records[len(records)/2:])
+	}
 }
 
 // net cancels rows against their retractions. What is append-only at each checkpoint need not be so in between.
@@ -119,7 +127,7 @@ func (p *progress) note(report flink.Values) *source.Rejection {
 		p.Read = max(p.Read, number())
 	case "read":
 		if f := p.file(number()); f != nil {
-			f.Offset, f.Watermark = max(f.Offset, number()), number()
+			f.Offset, f.Watermark, f.Unseen = max(f.Offset, number()), number(), ""
 		}
 	case "passed":
 		task, tasks := number(), int(number())
@@ -128,11 +136,16 @@ func (p *progress) note(report flink.Values) *source.Rejection {
 		}
 		p.Passed[task] = number()
 	case "unseen":
-		if f := p.file(number()); f != nil && f.Gone && f.Offset < f.Size {
+		// It may only have been renamed, which the next manifest will say.
+		switch f := p.file(number()); {
+		case f == nil || f.Offset >= f.Size || flink.URLOf(f.Path) != text():
+		case f.Gone:
 			f.Offset = f.Size
 			return &source.Rejection{
 				Reason: source.ReasonDecode, Position: f.Path, Message: "the file went before Flink had read all of it",
 			}
+		default:
+			f.Unseen = text()
 		}
 	case "rejected":
 		return &source.Rejection{Reason: text(), Position: text(), Message: text(), Payload: text()}

@@ -22,11 +22,12 @@ type ledger struct {
 	// Serial counts the ledger's commits.
 	Serial int64 `json:"serial"`
 
-	// Epoch is that of the job, or while there is none of the next. It has Parallelism, and starts from Restore.
-	Epoch       int64            `json:"epoch"`
-	Phase       phase            `json:"phase,omitempty"`
-	Parallelism int              `json:"parallelism,omitempty"`
-	Restore     flink.Checkpoint `json:"restore,omitzero"`
+	// Epoch is that of the job, or while there is none of the next. It starts from Restore, and Settings is a
+	// digest of all that it was told.
+	Epoch    int64            `json:"epoch"`
+	Phase    phase            `json:"phase,omitempty"`
+	Settings uint64           `json:"settings,omitempty"`
+	Restore  flink.Checkpoint `json:"restore,omitzero"`
 	// Harvested is the checkpoint whose output the view has.
 	Harvested int64      `json:"harvested"`
 	Inputs    []progress `json:"inputs"`
@@ -64,6 +65,8 @@ type followedFile struct {
 	Number    int64 `json:"number"`
 	Offset    int64 `json:"offset"`
 	Watermark int64 `json:"watermark"`
+	// Unseen is why the job could not open it, until it can.
+	Unseen string `json:"unseen,omitempty"`
 	// Missed is when it was first found to be gone, in Unix seconds.
 	Missed int64 `json:"missed,omitempty"`
 }

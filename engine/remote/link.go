@@ -2,6 +2,9 @@ package remote
 
 import (
 	"context"
+	"encoding/json"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/checkpoint"
@@ -20,7 +23,10 @@ type link struct {
 	// object is the view or sink, and node the Remote in its plan. Both are nil once it is gone.
 	object *catalog.Object
 	node   *physical.Node
-	script script.Script
+	// deployment is what a job is to be told, and settings a digest of that. forbidden is why there may be no job.
+	deployment flink.Deployment
+	settings   uint64
+	forbidden  error
 
 	connection *catalog.Object
 	engine     *flink.Engine
@@ -37,7 +43,7 @@ var errBehind = pgerr.New(pgerr.ObjectNotInPrerequisiteState, "the job has gone 
 // connect brings the link up to date.
 func (d *driver) connect(ctx context.Context, now checkpoint.Moment) (err error) {
 	o := now.Catalog.Object(d.owner)
-	if o != nil && (o.Remote == nil || o.Remote.Identity != d.identity) || d.disowned.Load() {
+	if !o.IsDeployedAs(d.identity) || d.disowned.Load() {
 		o = nil
 	}
 	if d.link != nil && d.resolver.Catalog == now.Catalog && d.object == o {
@@ -75,15 +81,21 @@ func (d *driver) readDefinition() error {
 	if err != nil {
 		return err
 	}
-	d.node = root.Remote()
-	d.script = d.node.Op.(*physical.Remote).Script
-	for len(d.ledger.Inputs) < len(d.script.Inputs) {
+	d.node, d.forbidden = root.Remote(), d.resolver.Catalog.MayDeploy(d.object)
+	if d.deployment, err = deploymentOf(d.resolver, d.object); err != nil {
+		return err
+	}
+	told, _ := json.Marshal([]any{d.deployment.Parallelism, d.deployment.Script}) // plain data always marshals
+	d.settings = xxh3.Hash(told)
+	for len(d.ledger.Inputs) < len(d.inputs()) {
 		d.ledger.Inputs = append(d.ledger.Inputs, progress{Watermark: source.NoWatermark, Latest: source.NoWatermark})
 	}
 	engine := d.resolver.Detach(d.resolver.Catalog.Object(d.object.Remote.Engine))
 	d.ledger.Engine = &catalog.Object{Kind: engine.Kind, Name: engine.Name, Connector: engine.Connector}
 	return nil
 }
+
+func (l *link) inputs() []script.Input { return l.deployment.Script.Inputs }
 
 func (d *driver) disconnect() {
 	if d.link == nil {

@@ -25,7 +25,7 @@ const pieceBytes = 32 << 20
 
 // relay writes a piece of an input's log to the staging folder, if there is anything to say.
 func (d *driver) relay(now checkpoint.Moment, number int, p *progress) error {
-	in := d.script.Inputs[number]
+	in := d.inputs()[number]
 	if in.Port == 0 {
 		return d.relayOneRow(number, p)
 	}
@@ -49,7 +49,7 @@ func (d *driver) relay(now checkpoint.Moment, number int, p *progress) error {
 		return err
 	}
 	p.Written, p.Watermark, d.hasMore = p.Written+1, watermark, d.hasMore || hasMore
-	if d.exchange.Rejections = append(d.exchange.Rejections, r.late...); floor != nil {
+	if d.exchange.Rejections = append(d.exchange.Rejections, r.rejected...); floor != nil {
 		if d.exchange.Relayed == nil {
 			d.exchange.Relayed = map[catalog.Slot][]byte{}
 		}
@@ -75,7 +75,7 @@ type relaying struct {
 	relation *catalog.Object
 	kinds    []types.Kind
 	piece    flink.Piece
-	late     []source.Rejection
+	rejected []source.Rejection
 	// rows and weights are yet to be added to the piece.
 	rows    [][]byte
 	weights []int64
@@ -138,19 +138,21 @@ func (r *relaying) flush() {
 	r.rows, r.weights = r.rows[:0], r.weights[:0]
 }
 
-// punctual rejects the rows that Flink would drop in silence. There are some only after a bounded run has closed the
-// job's windows, which moves no watermark here.
+// punctual rejects the rows that Flink's windows would drop in silence, or misplace. Some are late only after a bounded
+// run has closed the job's windows, which moves no watermark here.
 func (r *relaying) punctual(rows *batch.Batch) *batch.Batch {
 	var kept []int32
 	for row, moment := range batch.Times(rows.Columns[r.Time]) {
-		if moment >= r.progress.Watermark {
+		reason, flaw := source.ReasonLate, "is in a window that an earlier run has closed"
+		if !types.Timestamp(moment).IsFinite() {
+			reason, flaw = source.ReasonDecode, "is a time that no window on Flink can hold"
+		} else if moment >= r.progress.Watermark {
 			kept, r.progress.Latest = append(kept, int32(row)), max(r.progress.Latest, moment)
 			continue
 		}
 		shown := codec.TextPrinter(r.kinds[r.Time], time.UTC)(nil, rows.Columns[r.Time], row)
-		r.late = append(r.late, source.Rejection{
-			Reason: source.ReasonLate, Position: r.relation.Name,
-			Message: fmt.Sprintf("%s is in a window that an earlier run has closed", shown),
+		r.rejected = append(r.rejected, source.Rejection{
+			Reason: reason, Position: r.relation.Name, Message: fmt.Sprintf("%s %s", shown, flaw),
 		})
 	}
 	return rows.Keep(kept)

@@ -39,7 +39,10 @@ type Status struct {
 // report publishes the outcome of a turn, and answers those who wait.
 func (d *driver) report(turnErr error) {
 	w := &d.watch
-	stuck := cmp.Or(turnErr, w.shortage)
+	stuck := cmp.Or(turnErr, w.shortage, d.unreadable())
+	if d.state() == Paused {
+		stuck, w.failure = turnErr, nil
+	}
 	w.stuck, w.failing = since(w.stuck, stuck), since(w.failing, w.failure)
 	s := Status{State: d.state(), Err: cmp.Or(stuck, w.failure)}
 	if _, hasCode := errors.AsType[*pgerr.Error](s.Err); s.Err != nil && !hasCode {
@@ -66,6 +69,19 @@ func (d *driver) report(turnErr error) {
 		d.Logger.Warn("a job on Flink is failing", "deployment", d.identity, "error", s.Err)
 	}
 	d.answer(s, turnErr == nil)
+}
+
+// unreadable returns an error if there is a file that Millrace can see and the job cannot.
+func (d *driver) unreadable() error {
+	for i := 0; d.ledger != nil && i < len(d.ledger.Inputs); i++ {
+		for _, f := range d.ledger.Inputs[i].Files {
+			if f.Unseen != "" && !f.Gone {
+				return pgerr.New(pgerr.UndefinedFile, "Flink cannot read %q: %s", f.Path, f.Unseen).
+					Hintf("Let every node read it at that path, or have Millrace read the source with relay_sources = true.")
+			}
+		}
+	}
+	return nil
 }
 
 // since returns from when there has been an error, given from when there was at the last look.

@@ -20,8 +20,8 @@ type watch struct {
 	heard time.Time
 	// failure is why the job last failed, until it has got over that. shortage is why it cannot be given a place.
 	failure, shortage error
-	// isStopping says that it has been asked to end.
-	isStopping bool
+	// isStopping says that it has been asked to end, and isRestarting that the failure is its own, not a predecessor's.
+	isStopping, isRestarting bool
 	// After a job that ended unasked, the next waits until retry, which is longer each time.
 	retry time.Time
 	wait  time.Duration
@@ -34,8 +34,8 @@ func (w *watch) isRunning() bool { return w.job.IsRunning() || w.heard.After(w.c
 const (
 	// askEvery is how often a job that runs is asked after.
 	askEvery = time.Second
-	// steadyAfter is how long a job must run to have got over a failure, or wait to be short of slots.
-	steadyAfter = 5 * time.Second
+	// placingTime is how long it must wait to be short of slots.
+	placingTime = 5 * time.Second
 	longestWait = 30 * time.Second
 )
 
@@ -54,20 +54,21 @@ func (d *driver) observe(ctx context.Context) error {
 		w.changed = time.Now()
 	}
 	w.job, w.asked, w.shortage = job, time.Now(), nil
-	switch isSteady := time.Since(w.changed) >= steadyAfter; {
+	switch {
 	case job.HasEnded():
 		d.fence(ctx)
-	case job.IsRunning() && isSteady:
-		w.failure, w.wait = nil, 0
-	case job.AwaitsSlots() && isSteady && !w.isStopping:
+	case w.isStopping:
+	case job.AwaitsSlots() && time.Since(w.changed) >= placingTime:
 		if cluster, err := d.engine.Overview(ctx); err == nil && cluster.FreeSlots < job.Parallelism() {
 			w.shortage = pgerr.New(pgerr.ConfigurationLimitExceeded,
 				"the job is waiting for slots: it needs %d, and the cluster has %d free of %d",
 				job.Parallelism(), cluster.FreeSlots, cluster.Slots).Hintf("Add TaskManagers, or lower its parallelism.")
 		}
-	case !job.IsRunning() && !w.isStopping:
-		if cause := d.engine.LastFailure(ctx, d.ledger.jobID()); cause != nil {
-			w.failure = fmt.Errorf("the job is restarting after %w", cause)
+	case !job.IsRunning() || w.isRestarting:
+		if cause := d.engine.Setback(ctx, d.ledger.jobID()); cause != nil {
+			w.failure, w.isRestarting = fmt.Errorf("the job is restarting after %w", cause), true
+		} else if w.isRestarting {
+			w.failure, w.isRestarting = nil, false
 		}
 	}
 	return nil
@@ -81,29 +82,26 @@ var endings = map[string]string{
 func (d *driver) fence(ctx context.Context) {
 	w := &d.watch
 	if !w.isStopping {
-		if cause := d.engine.LastFailure(ctx, d.ledger.jobID()); cause != nil && w.job.State == "FAILED" {
+		if cause := d.engine.Setback(ctx, d.ledger.jobID()); cause != nil && w.job.State == "FAILED" {
 			w.failure = fmt.Errorf("the job has failed with %w", cause)
 		} else if w.failure == nil || w.job.State != "" { // One that was refused was never there to be lost.
 			w.failure = errors.New(endings[w.job.State])
 		}
 		w.retry, w.wait = time.Now().Add(w.wait), min(2*w.wait+time.Second, longestWait)
 	}
-	d.ledger.Phase, w.isStopping = fenced, false
+	d.ledger.Phase = fenced
 }
 
-// steer starts or stops the job, if it is not as the definition has it.
-func (d *driver) steer(ctx context.Context) error {
-	l, w := d.ledger, &d.watch
-	switch isPaused := d.object.HasPausedJob(); {
-	case l.Phase == idle && isPaused:
-		w.failure = nil
-	case l.Phase == idle && time.Now().After(w.retry):
-		return d.deploy(ctx)
-	case l.Phase == live && (isPaused || l.Parallelism != d.object.Remote.Parallelism):
-		return d.stop(ctx)
-	}
-	return nil
+// mustStop reports whether a live job is not as the definitions have it. A stop that has been asked for goes through.
+func (d *driver) mustStop() bool {
+	return d.ledger.Phase == live && (d.watch.isStopping || !d.isWanted() || d.ledger.Settings != d.settings)
 }
+
+func (d *driver) mayStart() bool {
+	return d.ledger.Phase == idle && d.isWanted() && time.Now().After(d.watch.retry)
+}
+
+func (d *driver) isWanted() bool { return !d.object.HasPausedJob() && d.forbidden == nil }
 
 // stop falls back on the last checkpoint where no savepoint can be had, which costs only some work done again.
 func (d *driver) stop(ctx context.Context) error {
@@ -122,10 +120,6 @@ func (d *driver) stop(ctx context.Context) error {
 
 func (d *driver) deploy(ctx context.Context) error {
 	l := d.ledger
-	deployment, err := deploymentOf(d.resolver, d.object)
-	if err != nil {
-		return err
-	}
 	// No epoch is spent on a cluster that is down.
 	if _, err := d.engine.Overview(ctx); err != nil {
 		return err
@@ -133,14 +127,15 @@ func (d *driver) deploy(ctx context.Context) error {
 	if id, err := d.folder.Identify(l.Restore.Path); err != nil || id != l.Restore.ID {
 		return cmp.Or[error](err, errLostCheckpoint)
 	}
-	l.Phase, l.Parallelism = live, deployment.Parallelism
+	l.Phase, l.Settings = live, d.settings
 	if err := d.commit(); err != nil {
 		return err
 	}
+	deployment, w := d.deployment, &d.watch
 	deployment.Epoch, deployment.Restore = l.Epoch, l.Restore.Path
-	err = d.engine.Run(ctx, deployment)
-	if d.watch.job, d.watch.changed = (flink.Job{}), time.Now(); err != nil {
-		d.watch.failure = fmt.Errorf("the job could not be started: %w", err)
+	if err := d.engine.Run(ctx, deployment); err != nil {
+		w.failure = fmt.Errorf("the job could not be started: %w", err)
 	}
+	w.job, w.changed, w.isStopping, w.isRestarting = flink.Job{}, time.Now(), false, false
 	return nil
 }

@@ -13,17 +13,18 @@ import (
 // supply puts what is new in each input into the ledger. An input that fails leaves its progress as it was.
 func (d *driver) supply(now checkpoint.Moment) (err error) {
 	isAsked := slices.ContainsFunc(d.wishes, (*wish).needsGoal)
-	if err := now.Catalog.MayDeploy(d.object); err != nil || d.Bounded && !isAsked {
-		return err
+	// A job that is outdated must not be given what its successor would read otherwise.
+	if d.forbidden != nil || d.Bounded && !isAsked || d.ledger.Phase == live && d.ledger.Settings != d.settings {
+		return d.forbidden
 	}
-	for number, in := range d.script.Inputs {
+	for number, in := range d.inputs() {
 		p := d.ledger.Inputs[number]
 		var failure error
 		switch in.Reader {
 		case script.Relay:
 			failure = d.relay(now, number, &p)
 		case script.Files:
-			failure = d.listFiles(number, &p, isAsked)
+			failure = d.listFiles(now, number, &p, isAsked)
 		}
 		if err = cmp.Or(err, failure); failure == nil {
 			d.ledger.Inputs[number] = p

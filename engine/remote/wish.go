@@ -56,14 +56,14 @@ func (d *driver) isGranted(w *wish, s Status) bool {
 		return s.State == Running || s.State == Paused
 	}
 	for number, goal := range w.goal {
-		if !d.ledger.Inputs[number].hasReached(goal, d.script.Inputs[number]) {
+		if !d.ledger.Inputs[number].hasReached(goal, d.inputs()[number]) {
 			return false
 		}
 	}
 	if w.goal == nil {
 		return false
 	}
-	if w.rounds++; w.rounds == 1 && slices.ContainsFunc(d.script.Inputs, script.Input.IsClocked) {
+	if w.rounds++; w.rounds == 1 && slices.ContainsFunc(d.inputs(), script.Input.IsClocked) {
 		w.goal, d.hasMore = nil, true
 	}
 	return w.goal != nil
@@ -79,7 +79,7 @@ func (p *progress) hasReached(goal progress, in script.Input) bool {
 	return p.Read >= goal.Written && !slices.ContainsFunc(goal.Files, isUnread) && !awaitsWatermark
 }
 
-// answer tells those whose wishes have been granted, or will not be soon. The ledger has committed if the turn is sound.
+// answer tells those whose wishes have been granted, or will not be soon. A sound turn has committed its ledger.
 func (d *driver) answer(s Status, isSound bool) {
 	hasLasted := func(since time.Time, limit time.Duration) bool { return !since.IsZero() && time.Since(since) > limit }
 	isHopeless := hasLasted(d.watch.stuck, patience) || hasLasted(d.watch.failing, recoveryTime)
@@ -122,8 +122,8 @@ func (f *Fleet) Settle(ctx context.Context, objects []*catalog.Object) error {
 	return all.Wait()
 }
 
-// CatchUp returns when the remote views and sinks that an audience awaits hold all that their inputs have now. It leaves
-// out those that are paused, and what Flink reads from Kafka.
+// CatchUp returns when the remote views and sinks that an audience awaits hold all that their inputs have now. It
+// leaves out those that are paused, and what Flink reads from Kafka.
 func (f *Fleet) CatchUp(ctx context.Context, audience exec.Audience, ending Ending) error {
 	c, caughtUp := f.catalog(), map[catalog.ID]chan struct{}{}
 	all, ctx := errgroup.WithContext(ctx)

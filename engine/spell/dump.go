@@ -289,7 +289,7 @@ func (d *dumper) addAccess() {
 func (d *dumper) addAuthors() {
 	for _, o := range d.dumped {
 		switch author := d.Catalog.Author(o); {
-		case !d.Owners || o.Inputs == nil && o.Connector == nil || author.IsSuperuser():
+		case !d.Owners || !o.HasAuthor() || author.IsSuperuser():
 		case author.Role == o.Owner && author.CouldAuthor(o):
 			d.add(d.Owner(o, o.Owner))
 		default:

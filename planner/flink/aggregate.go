@@ -24,7 +24,7 @@ func (t *translator) aggregate(n *logical.Aggregate) rows {
 	var settled []int
 	for _, key := range n.Keys {
 		if edge, ok := in.lineageOf(key.ID); ok && window.grid != nil && edge.isOf(window) {
-			g.items, settled = append(g.items, as(edge.inMicros(), nameOf(key))), append(settled, key.ID)
+			g.items, settled = append(g.items, as(t.edgeOf(edge), nameOf(key))), append(settled, key.ID)
 			continue
 		}
 		if slices.Contains(in.settled, key.ID) {

@@ -57,6 +57,8 @@ type scope struct {
 	names map[int]string
 	// bound is what the nearest Let has evaluated.
 	bound string
+	// isMatching says that this is the condition of a join, in which no row can be set aside.
+	isMatching bool
 }
 
 func (t *translator) scope(in rows) scope { return scope{translator: t, names: in.names} }

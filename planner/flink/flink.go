@@ -23,7 +23,7 @@ import (
 
 // Translate returns a query whose root is a logical.Remote. The zone is the one that it computes in.
 func Translate(q logical.Query, zone *time.Location, direct Direct) (logical.Query, error) {
-	t := &translator{isUTC: isUTC(zone), closingHops: logical.ColumnSet{}}
+	t := &translator{isUTC: isUTC(zone), closingHops: logical.ColumnSet{}, shift: shift{leastShift, 1}}
 	remote := &logical.Remote{Query: q.Root, Relayed: t.gatherInputs(q.Root, direct)}
 	for _, c := range q.Columns {
 		if logical.IndexOf(remote.Output, c.ID) < 0 {
@@ -42,7 +42,7 @@ func Translate(q logical.Query, zone *time.Location, direct Direct) (logical.Que
 		remote.Script.Outputs = append(remote.Script.Outputs, failures)
 	}
 	for _, in := range t.inputs {
-		remote.Script.Inputs = append(remote.Script.Inputs, in.declared())
+		remote.Script.Inputs = append(remote.Script.Inputs, in.declared(t.shift))
 	}
 	q.Root = remote
 	return q, t.refusal
@@ -64,6 +64,7 @@ type translator struct {
 	shared   map[*logical.Definition]rows
 	// closingHops has the starts of the overlapping windows that an aggregate waits for.
 	closingHops logical.ColumnSet
+	shift       shift
 	// refusal is the first reason why the query cannot be translated. What is written after that is thrown away.
 	refusal error
 }
@@ -98,11 +99,17 @@ func (r rows) all() []string { return append(r.selecting(r.columns), r.carried..
 
 // step adds a view, and returns it as rows whose columns have their own names.
 func (t *translator) step(kind string, columns []logical.Column, query string) rows {
-	r := rows{from: fmt.Sprint(kind, "_", len(t.steps)+1), columns: columns, names: map[int]string{}}
+	r := ownNames(columns)
+	r.from = fmt.Sprint(kind, "_", len(t.steps)+1)
+	t.steps = append(t.steps, script.Step{Name: r.from, Query: query})
+	return r
+}
+
+func ownNames(columns []logical.Column) rows {
+	r := rows{columns: columns, names: map[int]string{}}
 	for _, c := range columns {
 		r.names[c.ID] = nameOf(c)
 	}
-	t.steps = append(t.steps, script.Step{Name: r.from, Query: query})
 	return r
 }
 

@@ -3,6 +3,7 @@ package flink
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -37,8 +38,8 @@ var routines = map[string]routine{
 	"floor(float8)": sure("floor_float"), "ceil(float8)": sure("ceil_float"),
 	"round(float8)": sure("round_float"), "trunc(float8)": sure("trunc_float"),
 
-	"+(numeric,numeric)": sure("add_numeric"), "-(numeric,numeric)": sure("subtract_numeric"),
-	"*(numeric,numeric)": sure("multiply_numeric"), "/(numeric,numeric)": unsure("divide_numeric"),
+	"+(numeric,numeric)": unsure("add_numeric"), "-(numeric,numeric)": unsure("subtract_numeric"),
+	"*(numeric,numeric)": unsure("multiply_numeric"), "/(numeric,numeric)": unsure("divide_numeric"),
 	"%(numeric,numeric)": unsure("remainder_numeric"),
 	"-(numeric)":         sure("negate_numeric"), "abs(numeric)": sure("abs_numeric"),
 	"floor(numeric)": sure("floor_numeric"), "ceil(numeric)": sure("ceil_numeric"),
@@ -92,7 +93,7 @@ func (r routine) apply(e *expr.Expr, values []string) term {
 	default:
 		values = append(values, r.more)
 	}
-	if r.canFail && !isSafe(r.name, e.Args[len(e.Args)-1]) {
+	if r.canFail && !isSafe(r.name, e) {
 		return partial("mr_"+r.name, values...)
 	}
 	return total("mr_"+r.name, values...)
@@ -100,16 +101,41 @@ func (r routine) apply(e *expr.Expr, values []string) term {
 
 func widthOf(integer types.Kind) string { return fmt.Sprint(8 * integer.Length()) }
 
-// isSafe reports whether a routine cannot fail, given its last argument.
-func isSafe(routine string, last *expr.Expr) bool {
+// isSafe reports whether a routine cannot fail in a call, to judge by its types and constants.
+func isSafe(routine string, e *expr.Expr) bool {
+	var last float64
+	if constant := e.Args[len(e.Args)-1]; isKnown(constant) {
+		last, _ = strconv.ParseFloat(printed(constant), 64)
+	}
 	switch routine {
-	case "divide", "remainder", "divide_numeric", "remainder_numeric", "split_part", "substring":
-		if last.Op == expr.Constant && !last.IsNullConstant() {
-			value, _ := strconv.ParseFloat(printed(last), 64)
-			return value > 0
-		}
+	case "add_numeric", "subtract_numeric", "multiply_numeric":
+		return digitsOf(e) < fewDigits
+	case "divide_numeric":
+		return last >= 1 || last > 0 && digitsOf(e) < fewDigits
+	case "divide", "remainder", "remainder_numeric", "split_part", "substring":
+		return last > 0
 	}
 	return false
+}
+
+// fewDigits is well within what a numeric can hold.
+const fewDigits = 100_000
+
+// digitsOf returns a bound on how many digits a number has, on both sides of its point.
+func digitsOf(e *expr.Expr) (digits int) {
+	const mostOfAType = 2000
+	switch {
+	case isKnown(e):
+		return len(printed(e))
+	case e.Op == expr.Constant || e.Type.Limited || e.Type.Kind.IsInteger() || e.Type.Kind == types.Float8:
+		return mostOfAType
+	case !slices.ContainsFunc([]string{"+", "-", "*", "/", "cast", "round", "abs"}, e.Calls):
+		return fewDigits
+	}
+	for _, arg := range e.Args {
+		digits += digitsOf(arg)
+	}
+	return digits + mostOfAType
 }
 
 // describe names the construct that a call is.

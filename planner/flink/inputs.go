@@ -20,8 +20,10 @@ type Direct func(source *catalog.Object) (_ script.Reader, topic string)
 type input struct {
 	script.Input
 	relation *catalog.Object
-	ordinals []int
-	topic    string
+	// ordinals lists the columns that are read. Their names are numbered from firstColumn, across all inputs.
+	ordinals    []int
+	firstColumn int
+	topic       string
 }
 
 // gatherInputs finds the relations that a plan reads, and returns a scan of each that must be relayed.
@@ -32,6 +34,7 @@ func (t *translator) gatherInputs(root logical.Node, direct Direct) (relayed []l
 			in.ordinals = append(in.ordinals, scan.Ordinals...)
 		}
 	})
+	columns := 0
 	for _, in := range t.inputs {
 		if in.relation == catalog.Rejections {
 			t.refuse("reading mr_catalog.rejected_rows")
@@ -42,7 +45,8 @@ func (t *translator) gatherInputs(root logical.Node, direct Direct) (relayed []l
 		if w := in.relation.Watermark; in.Reader != script.Relay && w != nil {
 			in.ordinals = append(in.ordinals, w.Column)
 		}
-		if in.ordinals = slices.Compact(slices.Sorted(slices.Values(in.ordinals))); in.Reader == script.Relay {
+		in.ordinals = slices.Compact(slices.Sorted(slices.Values(in.ordinals)))
+		if in.firstColumn, columns = columns, columns+len(in.ordinals); in.Reader == script.Relay {
 			relayed = append(relayed, t.relay(in))
 			in.Port = len(relayed)
 		} else {
@@ -79,7 +83,7 @@ func (t *translator) relay(in *input) *logical.Scan {
 }
 
 func (in *input) nameAt(ordinal int) string {
-	return identifier(in.relation.Columns[ordinal].Name, fmt.Sprint("c", ordinal))
+	return identifier(in.relation.Columns[ordinal].Name, fmt.Sprint("c", in.firstColumn+slices.Index(in.ordinals, ordinal)))
 }
 
 // checkCarried refuses a type whose text would not give the value back.
@@ -127,11 +131,6 @@ func delayOf(w *catalog.Watermark) (int64, bool) {
 func (in *input) describeSource() {
 	o := in.relation
 	in.Source = o.ID
-	for _, c := range o.Columns {
-		if c.Generated == nil && c.Include == "" && !c.Hidden {
-			in.Keys = append(in.Keys, c.Name)
-		}
-	}
 	for _, ordinal := range in.ordinals {
 		c := o.Columns[ordinal]
 		in.Columns = append(in.Columns, script.Column{
@@ -146,8 +145,11 @@ func (in *input) describeSource() {
 }
 
 // declared returns the input once all that waits for it is known.
-func (in *input) declared() script.Input {
+func (in *input) declared(s shift) script.Input {
 	declared := in.Input
+	if in.IsClocked() {
+		declared.Shift = s.millis
+	}
 	if declared.Columns == nil {
 		// No field has a zero byte in its name.
 		declared.Columns = []script.Column{{Name: nothing, Kind: types.Bool, Key: "\x00"}}

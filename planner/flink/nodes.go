@@ -38,8 +38,7 @@ func (t *translator) node(n logical.Node) rows {
 	case *logical.Window:
 		return t.window(n)
 	case *logical.Expand:
-		name, _, _ := strings.Cut(n.Calls[0].Func.Signature, "(")
-		t.refuse("the set-returning function %s", name)
+		return t.expand(n)
 	case *logical.Session:
 		t.refuseWith(sessionHint, "this use of SESSION")
 	case *logical.CountWindow:
@@ -123,8 +122,8 @@ func (t *translator) sift(in rows, failure string) rows {
 		shown = append(shown, quote(label), fmt.Sprintf("COALESCE(%s, 'NULL')", display(in.names[c.ID], c.Type.Kind)))
 	}
 	checked := t.step("checked", nil, query([]string{"*", as(failure, "failure")}, "FROM "+in.from)).from
-	t.failures = append(t.failures,
-		query([]string{"failure", as("CONCAT("+list(shown)+")", "failed_row")}, "FROM "+checked, where("failure IS NOT NULL")))
+	report := []string{"failure", as("CONCAT("+list(shown)+")", "failed_row")}
+	t.failures = append(t.failures, query(report, "FROM "+checked, where("failure IS NOT NULL")))
 	kept := slices.Clone(in.carried)
 	for _, c := range in.columns {
 		if !slices.Contains(kept, in.names[c.ID]) {
@@ -133,6 +132,20 @@ func (t *translator) sift(in rows, failure string) rows {
 	}
 	in.from = t.step("sound", nil, query(kept, "FROM "+checked, where("failure IS NULL"))).from
 	return in
+}
+
+// expand takes only a series of integers, which INTERSECT ALL and EXCEPT ALL are made with.
+func (t *translator) expand(n *logical.Expand) rows {
+	in, call := t.node(n.Input), n.Calls[0]
+	if name, _, _ := strings.Cut(call.Func.Signature, "("); name != "generate_series" || len(call.Args) != 2 ||
+		!call.Args[0].Type.Kind.IsInteger() || len(n.Calls) > 1 || n.Ordinality != nil {
+		t.refuse("this use of the set-returning function %s", name)
+	}
+	series := fmt.Sprintf("LATERAL TABLE(mr_series(%s)) AS s(counted)", list(valuesOf(t.scope(in).terms(call.Args))))
+	out := t.step("series", n.Columns(),
+		query(append(in.all(), as("counted", nameOf(call.Output[0]))), "FROM "+in.from+", "+series))
+	out.timeline = in.timeline
+	return out
 }
 
 func (t *translator) union(n *logical.Union) rows {

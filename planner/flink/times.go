@@ -93,9 +93,12 @@ func (s scope) shift(e, constant, time *expr.Expr) (term, bool) {
 	if e.Calls("-") {
 		months, micros = -months, -micros
 	}
-	return s.mapped(time, func(t string) string {
-		return total("mr_shift", t, fmt.Sprint(months), fmt.Sprint(micros)).value
-	}), true
+	t := s.mapped(time, func(t string) string { return t })
+	shifted := partial("mr_shift", t.value, fmt.Sprint(months), fmt.Sprint(micros))
+	if s.isMatching { // Interval joins are worth it that a time beyond the range matches nothing.
+		shifted.failure = ""
+	}
+	return after([]term{t}, shifted), true
 }
 
 var (

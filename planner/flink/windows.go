@@ -54,7 +54,10 @@ func (l lineage) isOf(window lineage) bool {
 	return l.grid != nil && *l.grid == *window.grid && l.hop == window.hop && slices.Equal(l.origins, window.origins)
 }
 
-func (l lineage) inMicros() string { return total("mr_micros", l.edge).value }
+// edgeOf returns the value of a column that is an edge of Flink's own window.
+func (t *translator) edgeOf(l lineage) string {
+	return total("mr_edge", l.edge, fmt.Sprint(t.shift.millis)).value
+}
 
 func (t *translator) projectTimes(in timeline, output []logical.Column, exprs []*expr.Expr) timeline {
 	out := timeline{carried: in.carried}
@@ -114,8 +117,8 @@ func (t *translator) hop(n *logical.Hop) rows {
 	case n.Grid.Tumbles():
 		edges = [2]string{binning{grid: n.Grid, edge: windowStart}.of(time), binning{grid: n.Grid, edge: windowEnd}.of(time)}
 	case t.closingHops[n.Start.ID]:
-		from = t.windowed("HOP", in.from, "", n.Grid.Slide, n.Grid.Size, n.Grid.Offset)
-		edges, times = [2]string{start.inMicros(), end.inMicros()}, timeline{carried: []string{windowStart, windowEnd}}
+		from = t.windowed("HOP", in.from, "", n.Grid.Slide, n.Grid.Size)
+		edges, times = [2]string{t.edgeOf(start), t.edgeOf(end)}, timeline{carried: []string{windowStart, windowEnd}}
 	default:
 		from += fmt.Sprintf(", LATERAL TABLE(mr_windows(%s, %s, %s, %s)) AS w(hop_start, hop_end)", time,
 			bigint(timegrid.Micros(n.Grid.Slide)), bigint(size), bigint(timegrid.Micros(n.Grid.Offset)))
@@ -157,12 +160,13 @@ func (t *translator) closing(n *logical.Aggregate, in rows) (grouping, lineage) 
 		t.refuseWith(closeHint, "EMIT ON WINDOW CLOSE for this aggregate")
 		return g, window
 	case window.hop == 0:
-		g.from = t.windowed("TUMBLE", in.from, "", window.grid.Size, window.grid.Offset)
+		g.from = t.windowed("TUMBLE", in.from, "", window.grid.Size)
 	case timegrid.Micros(window.grid.Size)%timegrid.Micros(window.grid.Slide) != 0:
 		t.refuse("EMIT ON WINDOW CLOSE for a HOP whose size is no multiple of its slide")
 	default:
 		t.closingHops[window.hop] = true
 	}
+	t.align(*window.grid)
 	t.await(window, 1, timegrid.Micros(window.grid.Size))
 	return g, window
 }
@@ -180,31 +184,28 @@ func (t *translator) await(time lineage, slack, length int64) {
 // longestWindow is what Flink's intervals can say, in milliseconds.
 const longestWindow = 1000 * types.MicrosPerDay / 1000
 
+const oddWindow = "EMIT ON WINDOW CLOSE for a window that is not of whole milliseconds, or is of 1,000 days or more,"
+
 // windowed returns a call of one of Flink's window functions.
 func (t *translator) windowed(function, table, partition string, lengths ...types.Interval) string {
 	arguments := []string{"TABLE " + table + partition, "DESCRIPTOR(" + script.RowTime + ")"}
 	for _, length := range lengths {
 		micros := timegrid.Micros(length)
-		if micros%1000 != 0 || max(micros, -micros)/1000 >= longestWindow {
-			t.refuse("EMIT ON WINDOW CLOSE for a window that is not of whole milliseconds, or is of 1,000 days or more,")
+		if micros%1000 != 0 || micros/1000 >= longestWindow {
+			t.refuse(oddWindow)
 		}
-		if micros != 0 {
-			arguments = append(arguments, interval(micros/1000))
-		}
+		arguments = append(arguments, interval(micros/1000))
 	}
 	return fmt.Sprintf("TABLE(%s(%s))", function, list(arguments))
 }
 
 func interval(millis int64) string {
-	sign, n := "", max(millis, -millis)
-	if millis < 0 {
-		sign = "-"
-	}
-	return fmt.Sprintf("INTERVAL '%s%d %02d:%02d:%02d.%03d' DAY(3) TO SECOND(3)",
-		sign, n/86_400_000, n/3_600_000%24, n/60_000%60, n/1000%60, n%1000)
+	return fmt.Sprintf("INTERVAL '%d %02d:%02d:%02d.%03d' DAY(3) TO SECOND(3)",
+		millis/86_400_000, millis/3_600_000%24, millis/60_000%60, millis/1000%60, millis%1000)
 }
 
-const sessionHint = "Group by the session's keys and window, with no DISTINCT, and add EMIT ON WINDOW CLOSE."
+const sessionHint = "Group by the session's keys and window, with no DISTINCT, and add EMIT ON WINDOW CLOSE. " +
+	"A key cannot be a float, or a numeric with no scale."
 
 // sessions takes only the grouping from Flink, whose times are whole milliseconds.
 func (t *translator) sessions(n *logical.SessionAggregate) rows {

@@ -57,6 +57,9 @@ func (n *Node) Fingerprints() map[*Node]uint64 {
 	prints := map[*Node]uint64{}
 	n.Walk(func(n *Node) {
 		settings, _ := json.Marshal([]any{n.Op, n.Frontier}) // plain data always marshals
+		if remote, ok := n.Op.(*Remote); ok {
+			settings = []byte(remote.Script.Shape())
+		}
 		text := fmt.Appendf(settings, "%s%v", nameOf(n.Op), n.Kinds())
 		for _, input := range n.Inputs {
 			text = fmt.Appendf(text, ",%x", prints[input])

@@ -21,7 +21,7 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	program.Patience = 5 * time.Minute
+	program.Patience = 2 * time.Minute
 	program.Main(m)
 	shared.stop()
 }

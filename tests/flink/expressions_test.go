@@ -54,6 +54,7 @@ var fallible = map[string][]string{
 		"s + s", "i * 2", "b - 1", "i / -1", "100 / s", "i % s", "abs(b)", "b::int", "1 / m", "n::numeric(3,1)", "n::int", "f::bigint",
 		"t::int", "t::numeric", "u::boolean", "substr(t, 1, s)", "split_part(t, ' ', s)", `t LIKE u || '\'`, "d - '2000-01-01'",
 		"extract(epoch FROM at - '2000-01-01')", "CASE WHEN ok THEN i + 1 ELSE i - 1 END", "ok OR 1 / s > 0",
+		"(s || 'e99999')::numeric * (s || 'e99999')::numeric", "(d - 1720000) - INTERVAL '90 years'",
 	},
 	"float8": {"f * 10", "1 / f", "sqrt(f)", "t::float8"},
 }

@@ -18,6 +18,7 @@ var (
 		"SELECT k, t, count(*) FROM a GROUP BY ROLLUP (k, t)",
 		"SELECT c, count(*), max(most) FROM (SELECT count(*) AS c, max(v) AS most FROM a GROUP BY k) AS g GROUP BY c",
 		"SELECT k, 0, 0 FROM a EXCEPT SELECT k, 0, 0 FROM b WHERE v > 6",
+		"SELECT k, 0, 0 FROM a INTERSECT ALL SELECT k, 0, 0 FROM b",
 		"SELECT * FROM (VALUES (1, 'a', 2.0), (2, 'longer', NULL)) AS v",
 	}
 	joins = []string{
@@ -29,6 +30,7 @@ var (
 		"SELECT id, k, 0 FROM a WHERE k NOT IN (SELECT k FROM b WHERE v = 3)",
 		"SELECT id, 0, 0 FROM a WHERE NOT EXISTS (SELECT FROM b WHERE b.k = a.k AND b.v > a.v)",
 		"SELECT id, EXISTS (SELECT FROM b WHERE b.t = a.t), (SELECT count(*) FROM b WHERE b.k = a.k) FROM a",
+		"SELECT id, v < ANY (SELECT v FROM b WHERE b.k = a.k), v > ALL (SELECT k FROM b WHERE v = 1) FROM a",
 		"SELECT id, (SELECT b.id FROM b WHERE b.v = a.v), 0 FROM a",
 	}
 	ranks = []string{

@@ -3,7 +3,12 @@
 package script
 
 import (
+	"cmp"
+	"encoding/hex"
+	"encoding/json"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/millrace-db/millrace/sql/types"
@@ -46,7 +51,7 @@ type Input struct {
 	Reader Reader `json:"reader"`
 	// Port is the input of the plan's node whose rows are relayed. A relay that has none carries one row, once.
 	Port int `json:"port,omitempty"`
-	// Source is the one that the job reads itself, and Keys names all its fields.
+	// Source is the one that the job reads itself. Keys names all its fields, as of each deployment.
 	Source uint64   `json:"source,omitempty"`
 	Keys   []string `json:"keys,omitempty"`
 	// Table declares the records of a Topic. Servers stands in it for the brokers.
@@ -60,6 +65,8 @@ type Input struct {
 	// which then has the column RowTime. Span is the longest of those windows, in microseconds.
 	Slack int64 `json:"slack,omitempty"`
 	Span  int64 `json:"span,omitempty"`
+	// Shift is how many milliseconds RowTime is ahead of the true time.
+	Shift int64 `json:"shift,omitempty"`
 }
 
 // IsClocked reports whether windows wait for the input's watermark.
@@ -107,14 +114,35 @@ func FormOf(kind types.Kind) Form {
 	return String
 }
 
+// generatedName matches a name that the planner has numbered, and what is to be passed over: a string constant.
+var generatedName = regexp.MustCompile(`'[^']*'|\b[a-z][a-z0-9_]*_(in|c)?\d+`)
+
+// Shape returns what is the same for two scripts if they differ only in the names of relations and columns.
+func (s Script) Shape() string {
+	// The failures follow from the steps, but for the names that they show.
+	s.Outputs = s.Outputs[:1]
+	numbers := map[string]int{}
+	return generatedName.ReplaceAllStringFunc(s.text(true), func(name string) string {
+		if name[0] == '\'' {
+			return name
+		}
+		numbers[name] = cmp.Or(numbers[name], len(numbers)+1)
+		return fmt.Sprint("#", numbers[name])
+	})
+}
+
 // Lines returns the script as Flink SQL, for people to read.
-func (s Script) Lines() []string {
+func (s Script) Lines() []string { return strings.Split(strings.TrimSuffix(s.text(false), "\n"), "\n") }
+
+func (s Script) text(isWhole bool) string {
 	var text strings.Builder
 	for _, in := range s.Inputs {
 		if in.Table != "" {
 			fmt.Fprintf(&text, "%s;\n", in.Table)
 		}
-		fmt.Fprintf(&text, "-- %s\n", in.describe())
+		if fmt.Fprintf(&text, "-- %s\n", in.describe()); isWhole {
+			fmt.Fprintln(&text, in.decoding())
+		}
 	}
 	for _, step := range s.Steps {
 		fmt.Fprintf(&text, "CREATE TEMPORARY VIEW %s AS\n  %s;\n", step.Name, step.Query)
@@ -122,7 +150,17 @@ func (s Script) Lines() []string {
 	for _, output := range s.Outputs {
 		fmt.Fprintf(&text, "INSERT INTO %s\n  %s;\n", output.Name, output.Query)
 	}
-	return strings.Split(strings.TrimSuffix(text.String(), "\n"), "\n")
+	return text.String()
+}
+
+// decoding spells all of an input that describe leaves out, in a way that has no names.
+func (in Input) decoding() string {
+	in.Name, in.Table, in.Columns = "", "", slices.Clone(in.Columns)
+	for i := range in.Columns {
+		in.Columns[i].Name = ""
+	}
+	text, _ := json.Marshal(in) // plain data always marshals
+	return hex.EncodeToString(text)
 }
 
 func (in Input) describe() string {

@@ -31,14 +31,14 @@ public final class ExactSum extends AggregateFunction<String, ExactSum.Total> {
 
   public void merge(Total total, Iterable<Total> others) {
     for (Total other : others) {
-      total.finite = Numerics.addNumeric(total.finite, other.finite);
+      total.finite = Numerics.sum(total.finite, other.finite);
       other.counts.forEach((key, count) -> count(total, key, count));
     }
   }
 
   private static void add(Total total, String value, long weight) {
     if (value != null && Numerics.isFinite(value)) {
-      total.finite = Numerics.addNumeric(total.finite, weight > 0 ? value : Numerics.negateNumeric(value));
+      total.finite = Numerics.sum(total.finite, weight > 0 ? value : Numerics.negateNumeric(value));
       count(total, Numerics.scale(value), weight);
     } else if (value != null) {
       count(total, ~SPECIALS.indexOf(value), weight);
@@ -56,7 +56,7 @@ public final class ExactSum extends AggregateFunction<String, ExactSum.Total> {
     }
     String sum = Numerics.roundNumeric(total.finite, Math.max(Collections.max(total.counts.keySet()), 0));
     for (int key : total.counts.keySet()) {
-      sum = key < 0 ? Numerics.addNumeric(sum, SPECIALS.get(~key)) : sum;
+      sum = key < 0 ? Numerics.sum(sum, SPECIALS.get(~key)) : sum;
     }
     return sum;
   }

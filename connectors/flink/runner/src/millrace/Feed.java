@@ -50,7 +50,7 @@ abstract class Feed extends RichParallelSourceFunction<Row> implements Checkpoin
 
   void emit(Row row) {
     if (input.isClocked()) {
-      out.collectWithTimestamp(row, Math.floorDiv((Long) row.getField(input.time), 1000));
+      out.collectWithTimestamp(row, input.rowTime((Long) row.getField(input.time)));
     } else {
       out.collect(row);
     }

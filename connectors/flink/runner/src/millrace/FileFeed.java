@@ -29,7 +29,9 @@ final class FileFeed extends Feed {
     long offset, line, watermark = Long.MIN_VALUE;
     /** The size at which the rest of the file was last found to be an unfinished line. */
     long withheldAt = -1;
-    boolean isRefused, hasMoved = true;
+    boolean isRefused, isInLongLine, hasMoved = true;
+    /** The report to make while the file cannot be opened. Millrace knows whether it has only been renamed. */
+    volatile Object[] unseen;
   }
 
   FileFeed(Staging staging, Job.Input input, int place) {
@@ -86,7 +88,7 @@ final class FileFeed extends Feed {
     int end;
     try (FSDataInputStream in = Staging.open(file.path)) {
       if (!file.isStartOf(in)) {
-        throw new FileNotFoundException(file.path);
+        throw new FileNotFoundException("another file is at that path");
       }
       int wanted = CHUNK_BYTES / 2;
       do {
@@ -95,15 +97,15 @@ final class FileFeed extends Feed {
         end = file.whole && at.offset + chunk.length == file.size ? chunk.length : afterLastLine(chunk);
       } while (end == 0 && chunk.length == wanted && wanted < LONGEST_LINE);
     } catch (FileNotFoundException moved) {
-      synchronized (out.getCheckpointLock()) { // Millrace knows whether it has only been renamed.
-        journal.add(1, "unseen", file.number);
-      }
+      at.unseen = new Object[] {"unseen", file.number, file.path, String.valueOf(moved.getMessage())};
       return;
     }
-    String flaw = end == 0 && chunk.length == LONGEST_LINE ? "it has a line of over 64 MiB"
-        : at.offset == 0 ? Judge.flawOfFile(chunk) : null;
+    at.unseen = null;
+    String flaw = at.offset == 0 ? Judge.flawOfFile(chunk) : null;
     if (flaw != null || at.isRefused) {
       refuse(file, at, flaw);
+    } else if (at.isInLongLine || end == 0 && chunk.length == LONGEST_LINE) {
+      skipLongLine(file, at, chunk);
     } else if (end == 0 && at.offset + chunk.length == file.size) {
       at.withheldAt = file.size;
     } else {
@@ -122,23 +124,40 @@ final class FileFeed extends Feed {
   private void refuse(Staging.File file, Position at, String flaw) throws IOException {
     synchronized (out.getCheckpointLock()) {
       if (!at.isRefused) {
-        journal.add(1, "rejected", "decode", file.path, "the file cannot be read: " + flaw + Judge.ADVICE, "");
+        journal.add(1, "rejected", "decode", file.name(), "the file cannot be read: " + flaw + Judge.ADVICE, "");
       }
       at.offset = file.size;
       at.isRefused = at.hasMoved = true;
     }
   }
 
+  private void skipLongLine(Staging.File file, Position at, byte[] chunk) throws IOException {
+    int stop = endOfLine(chunk, 0, chunk.length);
+    synchronized (out.getCheckpointLock()) {
+      if (!at.isInLongLine) {
+        journal.add(1, "rejected", "decode", file.name() + ":" + ++at.line, "the line is longer than 64 MiB", "");
+      }
+      at.offset += Math.min(stop + 1, chunk.length);
+      at.isInLongLine = stop == chunk.length;
+      at.hasMoved = true;
+    }
+  }
+
+  private static int endOfLine(byte[] chunk, int start, int end) {
+    int stop = start;
+    while (stop < end && chunk[stop] != '\n') {
+      stop++;
+    }
+    return stop;
+  }
+
   private void emitLines(Staging.File file, Position at, byte[] chunk, int end) throws IOException {
     for (int start = 0; start < end && !isCancelled; Thread.yield()) {
       synchronized (out.getCheckpointLock()) {
         for (int i = 0; i < STRIDE && start < end; i++) {
-          int stop = start;
-          while (stop < end && chunk[stop] != '\n') {
-            stop++;
-          }
+          int stop = endOfLine(chunk, start, end);
           at.line++;
-          Row row = judge.admit(chunk, start, stop, Math.max(at.watermark, watermark), () -> file.path + ":" + at.line);
+          Row row = judge.admit(chunk, start, stop, at.watermark, watermark, () -> file.name() + ":" + at.line);
           at.watermark = Math.max(at.watermark, judge.implied);
           if (row != null) {
             emit(row);
@@ -159,6 +178,7 @@ final class FileFeed extends Feed {
       at.line = saved[2];
       at.watermark = saved[3];
       at.isRefused = saved[4] != 0;
+      at.isInLongLine = saved[5] != 0;
       positions.put(saved[0], at);
     }
   }
@@ -167,10 +187,15 @@ final class FileFeed extends Feed {
   void save(ListState<long[]> saved) throws Exception {
     for (Map.Entry<Long, Position> file : positions.entrySet()) {
       Position at = file.getValue();
-      saved.add(new long[] {file.getKey(), at.offset, at.line, at.watermark, at.isRefused ? 1 : 0});
+      saved.add(new long[] {
+          file.getKey(), at.offset, at.line, at.watermark, at.isRefused ? 1 : 0, at.isInLongLine ? 1 : 0});
       if (at.hasMoved) {
         journal.add(1, "read", file.getKey(), at.offset, at.watermark);
         at.hasMoved = false;
+      }
+      Object[] unseen = at.unseen;
+      if (unseen != null) {
+        journal.add(1, unseen);
       }
     }
     if (input.isClocked() && !Long.valueOf(watermark).equals(reportedWatermark)) {

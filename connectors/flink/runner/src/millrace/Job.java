@@ -39,6 +39,7 @@ public final class Job {
     public int time;
     public long delay;
     public long slack;
+    public long shift;
 
     /** Reports whether windows wait for the input's watermark. */
     boolean isClocked() {
@@ -47,7 +48,11 @@ public final class Job {
 
     /** Turns a watermark of Millrace's, which a row may equal, into one of Flink's, which a row must exceed. */
     long flinkWatermark(long micros) {
-      return micros == Long.MAX_VALUE ? micros : Math.floorDiv(micros, 1000) - slack;
+      return micros == Long.MAX_VALUE ? micros : rowTime(micros) - slack;
+    }
+
+    long rowTime(long micros) {
+      return Math.floorDiv(micros, 1000) + shift;
     }
   }
 

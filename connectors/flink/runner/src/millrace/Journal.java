@@ -21,6 +21,7 @@ import org.apache.flink.runtime.state.FunctionInitializationContext;
 final class Journal {
   private final Staging staging;
   private final String writer;
+  private final int tasks;
   /** Holds the checkpoint's own number. Flink tells a task where it was restored from only if it had state. */
   private final ListState<Long> saved;
   /** The last checkpoint that the task has seen, the last that has a file, and the last that is known complete. */
@@ -33,6 +34,7 @@ final class Journal {
   Journal(Staging staging, String stream, RuntimeContext task, FunctionInitializationContext start) throws Exception {
     this.staging = staging;
     writer = stream + "." + task.getTaskInfo().getIndexOfThisSubtask();
+    tasks = task.getTaskInfo().getNumberOfParallelSubtasks();
     saved = start.getOperatorStateStore().getUnionListState(new ListStateDescriptor<>("checkpoint", Types.LONG));
     saved.get().forEach(restored -> latest = sealed = announced = restored);
   }
@@ -60,7 +62,8 @@ final class Journal {
       file.sync();
       out.close();
       out = null;
-      Path name = staging.output(checkpoint + (isFirst ? ".from." : ".after.") + sealed + "." + writer);
+      Path name = staging.output(
+          checkpoint + (isFirst ? ".from." : ".after.") + sealed + "." + writer + "." + tasks);
       if (!name.getFileSystem().rename(draft, name)) {
         throw new IOException("could not rename " + draft + " to " + name);
       }

@@ -63,7 +63,8 @@ final class JsonLine {
     for (int i = values.length - 1; i >= 0; i--) {
       Job.Column column = input.columns.get(i);
       if (values[i] instanceof Failure failure) {
-        flaw = "column \"" + column.key + "\": " + failure.getMessage() + Judge.ADVICE;
+        flaw = "column \"" + column.key + "\": " + failure.getMessage()
+            + (failure.sqlState.equals("22007") ? Judge.ADVICE : "");
       } else if (values[i] == null && column.required) {
         flaw = "column \"" + column.key + "\" is NULL";
       }
@@ -111,7 +112,7 @@ final class JsonLine {
       case "numeric" -> column.precision == 0 ? Numerics.parseNumeric(text)
           : Numerics.fitNumeric(Numerics.parseNumeric(text), column.precision, column.scale);
       case "bool" -> Texts.parseBoolean(text);
-      case "date" -> Times.dateOf(Times.parse(text, false));
+      case "date" -> Times.parseDate(text);
       case "timestamp", "timestamptz" -> Times.parse(text, column.type.equals("timestamptz"));
       default -> Texts.checked(text, column.precision);
     };

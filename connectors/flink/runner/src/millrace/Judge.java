@@ -38,8 +38,12 @@ final class Judge {
     return NOT_LINES.matcher(head).lookingAt() ? "it does not have one object on each line" : null;
   }
 
-  /** Returns null for a record that is blank or rejected. */
-  Row admit(byte[] text, int start, int end, long watermark, Supplier<String> position) throws IOException {
+  /**
+   * Returns null for a record that is blank or rejected. It is late below its split's own watermark or the source's,
+   * the floor. The first moves whatever the floor is, so that it depends on no other split.
+   */
+  Row admit(byte[] text, int start, int end, long own, long floor, Supplier<String> position) throws IOException {
+    long watermark = Math.max(own, floor);
     implied = Long.MIN_VALUE;
     boolean isObject = line.read(text, start, end);
     String reason = "decode", message = line.flaw;
@@ -47,11 +51,12 @@ final class Judge {
       // As in Millrace, a record with a bad value in another column still moves the watermark.
       if (!(line.values[input.time] instanceof Long time)) {
         message = message != null ? message : "column \"" + input.columns.get(input.time).key + "\" is NULL";
-      } else if (time < watermark) {
-        reason = "late";
-        message = Times.timestampText(time) + " is behind the watermark, " + Times.timestampText(watermark);
       } else {
         implied = time - input.delay;
+        if (time < watermark) {
+          reason = "late";
+          message = Times.timestampText(time) + " is behind the watermark, " + Times.timestampText(watermark);
+        }
       }
     }
     if (message == null) {

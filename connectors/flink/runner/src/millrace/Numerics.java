@@ -9,27 +9,39 @@ import java.util.regex.Pattern;
 
 /** PostgreSQL's numeric. It is held as text, since Flink's DECIMAL has 38 digits and one scale for a whole column. */
 final class Numerics {
-  static final Pattern PLAIN = Pattern.compile("[+-]?(\\d+\\.?\\d*|\\.\\d+)([eE][+-]?\\d{1,5})?");
+  static final Pattern PLAIN = Pattern.compile("[+-]?(\\d+\\.?\\d*|\\.\\d+)([eE][+-]?\\d{1,6})?");
   private static final int MOST_DIGITS = 131_072, MOST_DECIMALS = 16_383;
+  private static final Failure OVERFLOW = Failure.outOfRange("value overflows numeric format");
 
   private Numerics() {}
 
   public static String addNumeric(String a, String b) {
+    return checked(sum(a, b));
+  }
+
+  static String sum(String a, String b) {
     return apply(a, b, BigDecimal::add, (x, y) -> x + y);
   }
 
+  private static String checked(String a) {
+    if (a.length() > MOST_DIGITS && new BigDecimal(a).precision() - scale(a) > MOST_DIGITS) {
+      throw OVERFLOW;
+    }
+    return a;
+  }
+
   public static String subtractNumeric(String a, String b) {
-    return apply(a, b, BigDecimal::subtract, (x, y) -> x - y);
+    return checked(apply(a, b, BigDecimal::subtract, (x, y) -> x - y));
   }
 
   public static String multiplyNumeric(String a, String b) {
-    String product = apply(a, b, BigDecimal::multiply, (x, y) -> x * y);
+    String product = checked(apply(a, b, BigDecimal::multiply, (x, y) -> x * y));
     return roundNumeric(product, Math.min(scale(a) + scale(b), MOST_DECIMALS));
   }
 
   public static String divideNumeric(String a, String b) {
     checkDivisor(a, b);
-    return apply(a, b, (x, y) -> x.divide(y, quotientScale(x, y), RoundingMode.HALF_UP), (x, y) -> x / y);
+    return checked(apply(a, b, (x, y) -> x.divide(y, quotientScale(x, y), RoundingMode.HALF_UP), (x, y) -> x / y));
   }
 
   public static String remainderNumeric(String a, String b) {
@@ -138,7 +150,7 @@ final class Numerics {
     }
     BigDecimal value = new BigDecimal(text.trim());
     if (value.scale() > MOST_DECIMALS || value.precision() - value.scale() > MOST_DIGITS) {
-      throw Failure.outOfRange("value overflows numeric format");
+      throw OVERFLOW;
     }
     return value.toPlainString();
   }

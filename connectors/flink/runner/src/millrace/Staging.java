@@ -34,6 +34,10 @@ public final class Staging implements Serializable {
     public int headBytes;
     public long head;
 
+    String name() {
+      return path.replaceFirst("^file://", "");
+    }
+
     /** Reports whether what is at the path is still the file that was listed. */
     boolean isStartOf(InputStream in) throws IOException {
       CRC32 sum = new CRC32();

@@ -33,7 +33,12 @@ final class Times {
     return LocalDateTime.ofEpochSecond(Math.floorDiv(time, SECOND), nanos, ZoneOffset.UTC);
   }
 
-  public static long micros(LocalDateTime civil) {
+  /** Turns a time of Flink's, which is some milliseconds ahead, into one of Millrace's. */
+  public static long edge(LocalDateTime ofWindow, long shift) {
+    return (ofWindow.toInstant(ZoneOffset.UTC).toEpochMilli() - shift) * 1000;
+  }
+
+  private static long micros(LocalDateTime civil) {
     return Math.addExact(Math.multiplyExact(civil.toEpochSecond(ZoneOffset.UTC), SECOND), civil.getNano() / 1000);
   }
 
@@ -44,12 +49,22 @@ final class Times {
       throw new Failure("22007", "\"" + text + "\" is not a time of the form 2030-12-31 23:59:59");
     }
     try {
-      long time = micros(LocalDateTime.of(part(m, 1), part(m, 2), part(m, 3), part(m, 4), part(m, 5), part(m, 6)));
-      time += m.group(7) == null ? 0 : (long) Math.rint(Double.parseDouble(m.group(7)) * SECOND);
+      long ofDay = ((part(m, 4) * 60L + part(m, 5)) * 60 + part(m, 6)) * SECOND;
+      ofDay += m.group(7) == null ? 0 : (long) Math.rint(Double.parseDouble(m.group(7)) * SECOND);
+      if (part(m, 5) > 59 || part(m, 6) > 60 || ofDay > DAY) { // A leap second is taken, and so is 24:00.
+        throw new DateTimeException(text);
+      }
+      long time = LocalDate.of(part(m, 1), part(m, 2), part(m, 3)).toEpochDay() * DAY + ofDay;
       return zoneCounts && m.group(8) != null ? time - ZoneOffset.of(m.group(8)).getTotalSeconds() * SECOND : time;
     } catch (DateTimeException invalid) {
       throw new Failure("22008", "date/time field value out of range: \"" + text + "\"");
     }
+  }
+
+  /** Drops any time of day, even 24:00. */
+  static long parseDate(String text) {
+    parse(text, false);
+    return dateOf(parse(text.trim().substring(0, "2030-12-31".length()), false));
   }
 
   private static int part(Matcher m, int group) {

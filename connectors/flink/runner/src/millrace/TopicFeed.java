@@ -46,8 +46,8 @@ final class TopicFeed extends KeyedProcessFunction<Integer, Row, Row>
     }
     long own = watermark.value() == null ? Long.MIN_VALUE : watermark.value();
     long shared = context.timerService().currentWatermark();
-    long least = input.isClocked() && shared > Long.MIN_VALUE / 1000 ? Math.max(own, (shared + 1) * 1000) : own;
-    Row row = judge.admit(payload, 0, payload.length, least,
+    long floor = input.isClocked() && shared > 0 ? (shared + 1 - input.shift) * 1000 : Long.MIN_VALUE;
+    Row row = judge.admit(payload, 0, payload.length, own, floor,
         () -> record.getField("topic") + "/" + record.getField("partition") + "@" + record.getField("offset"));
     if (judge.implied > own) {
       watermark.update(judge.implied);
@@ -77,7 +77,7 @@ final class TopicFeed extends KeyedProcessFunction<Integer, Row, Row>
   /** Finds a message's time inside the connector, which keeps a watermark for each partition. */
   public static final class EventTime extends ScalarFunction {
     /** The time of a message that has none, which must not be NULL and must move no watermark. */
-    private static final Instant LONG_AGO = Instant.parse("0001-01-01T00:00:00Z");
+    private static final Instant LONG_AGO = Instant.EPOCH;
 
     private final Job.Input input;
     private transient JsonLine line;
@@ -91,7 +91,7 @@ final class TopicFeed extends KeyedProcessFunction<Integer, Row, Row>
         line = new JsonLine(input);
       }
       return payload != null && line.read(payload, 0, payload.length) && line.values[input.time] instanceof Long time
-          ? Instant.ofEpochMilli(Math.floorDiv(time, 1000)) : LONG_AGO;
+          ? Instant.ofEpochMilli(input.rowTime(time)) : LONG_AGO;
     }
   }
 }
