@@ -59,7 +59,9 @@ func (d *driver) observe(ctx context.Context) error {
 		d.fence(ctx)
 	case w.isStopping:
 	case job.AwaitsSlots() && time.Since(w.changed) >= placingTime:
-		if cluster, err := d.engine.Overview(ctx); err == nil && cluster.FreeSlots < job.Parallelism() {
+		// Free slots may be of no use to it. But a job that keeps failing is often seen here too.
+		isOverdue := w.failure == nil && time.Since(w.changed) >= patience
+		if cluster, err := d.engine.Overview(ctx); err == nil && (cluster.FreeSlots < job.Parallelism() || isOverdue) {
 			w.shortage = pgerr.New(pgerr.ConfigurationLimitExceeded,
 				"the job is waiting for slots: it needs %d, and the cluster has %d free of %d",
 				job.Parallelism(), cluster.FreeSlots, cluster.Slots).Hintf("Add TaskManagers, or lower its parallelism.")

@@ -21,6 +21,10 @@ func (t *translator) aggregate(n *logical.Aggregate) rows {
 	if n.Closes {
 		g, window = t.closing(n, in)
 	}
+	isJoin := func(n logical.Node) bool { _, ok := n.(*logical.Join); return ok }
+	if window.grid == nil && len(in.columns) > 0 && logical.Contains(n.Input, isJoin) {
+		g.from = fenced(in.from, in.names[in.columns[0].ID])
+	}
 	var settled []int
 	for _, key := range n.Keys {
 		if edge, ok := in.lineageOf(key.ID); ok && window.grid != nil && edge.isOf(window) {
@@ -35,6 +39,12 @@ func (t *translator) aggregate(n *logical.Aggregate) rows {
 	out := t.group(in, g, n.Calls, n.Columns())
 	out.settled = settled
 	return out
+}
+
+// fenced returns the rows of a view, given any of its columns, in a way that keeps a grouping from being pushed into
+// them. Flink does that to the sides of a join, and then takes a side with nothing to group by to have a row.
+func fenced(view, column string) string {
+	return fmt.Sprintf("%s, LATERAL TABLE(mr_once(%s)) AS f(fence)", view, column)
 }
 
 func (g *grouping) add(value string, key logical.Column) {

@@ -73,9 +73,9 @@ func (t *translator) matched(n *logical.Join, pair rows, pairs string) (sql, on 
 			items, same = append(items, as(value, nameOf(c))), append(same, value+" IS NOT DISTINCT FROM r."+nameOf(c))
 		}
 	}
-	items = append(items, isThere)
-	items[0] = "DISTINCT " + items[0]
-	return query(items, pairs), cmp.Or(strings.Join(same, " AND "), "TRUE")
+	found := t.step("pairs", nil, query(append(items, isThere), pairs))
+	distinct := query([]string{"DISTINCT " + found.from + ".*"}, "FROM "+fenced(found.from, "is_there"))
+	return distinct, cmp.Or(strings.Join(same, " AND "), "TRUE")
 }
 
 // matching returns the condition under which two rows match.

@@ -120,8 +120,6 @@ func (t *translator) ordering(in rows, keys []logical.SortKey) (terms []string) 
 			add(name, false)
 		}
 	}
-	if terms == nil {
-		t.refuse("LIMIT on rows with no column")
-	}
-	return terms
+	// Flink refuses an order that it can fold to constants, and it does not fold floats.
+	return append(terms, total("mr_parse_float", "'0'").value)
 }

@@ -83,13 +83,15 @@ func (s *stream) generate(r *rig) {
 	spread := func(column string) string {
 		return fmt.Sprintf("'%[1]s', '2025-01-01'::timestamp + (%[1]s - '2025-01-01') * 40", column)
 	}
-	// No two rows get one time, since SQL leaves it open which of those a top-N keeps.
-	times := spread("date_time") + " + row_number() OVER (PARTITION BY date_time) * INTERVAL '1 ms'"
+	// No two rows get one time, nor two bids on an auction one price, since SQL leaves it open which of those a top-N keeps.
+	changes := spread("date_time") + " + row_number() OVER (PARTITION BY date_time) * INTERVAL '1 ms'"
 	if s.name == "auction" {
-		times += ", " + spread("expires")
+		changes += ", " + spread("expires")
+	} else if s.name == "bid" {
+		changes += ", 'price', price + row_number() OVER (PARTITION BY auction ORDER BY price, date_time, extra)"
 	}
 	var err error
-	s.lines, err = r.Query("SELECT to_jsonb(made) || jsonb_build_object(" + times + ") FROM made ORDER BY date_time")
+	s.lines, err = r.Query("SELECT to_jsonb(made) || jsonb_build_object(" + changes + ") FROM made ORDER BY date_time")
 	program.Check(r.t, err)
 	r.Must("DROP SOURCE made")
 }

@@ -31,6 +31,9 @@ var (
 		"SELECT id, 0, 0 FROM a WHERE NOT EXISTS (SELECT FROM b WHERE b.k = a.k AND b.v > a.v)",
 		"SELECT id, EXISTS (SELECT FROM b WHERE b.t = a.t), (SELECT count(*) FROM b WHERE b.k = a.k) FROM a",
 		"SELECT id, v < ANY (SELECT v FROM b WHERE b.k = a.k), v > ALL (SELECT k FROM b WHERE v = 1) FROM a",
+		"SELECT id, 0, 0 FROM a WHERE v < ANY (SELECT 5 FROM b WHERE v > 1000)",
+		"SELECT a.k, max(a.v), 0 FROM a, b WHERE b.v > 1000 GROUP BY a.k",
+		"SELECT id, x < y, 0 FROM (SELECT id, v AS x, v AS y FROM a) AS twice WHERE x <= y",
 		"SELECT id, (SELECT b.id FROM b WHERE b.v = a.v), 0 FROM a",
 	}
 	ranks = []string{

@@ -47,6 +47,10 @@ final class Integers {
     return a;
   }
 
+  public static long veilBigint(long a) {
+    return a;
+  }
+
   public static long parseInteger(String text, long bits) {
     String digits = text.trim();
     int start = digits.startsWith("-") || digits.startsWith("+") ? 1 : 0;

@@ -40,6 +40,7 @@ public final class Runner {
     tables.createTemporarySystemFunction("mr_windows", Windows.class);
     tables.createTemporarySystemFunction("mr_provided", Provided.class);
     tables.createTemporarySystemFunction("mr_series", Series.class);
+    tables.createTemporarySystemFunction("mr_once", Once.class);
     for (int place = 0; place < job.script.inputs.size(); place++) {
       Job.Input input = job.script.inputs.get(place);
       DataStream<Row> rows = read(input, place);

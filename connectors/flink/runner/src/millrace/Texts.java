@@ -17,6 +17,15 @@ final class Texts {
 
   private Texts() {}
 
+  /** Is its argument, as are the other veils, but Flink's planner does not know that. */
+  public static String veilString(String s) {
+    return s;
+  }
+
+  public static boolean veilBoolean(boolean truth) {
+    return truth;
+  }
+
   public static long length(String s) {
     return s.codePointCount(0, s.length());
   }
