@@ -155,8 +155,15 @@ func (s scope) strict(e *expr.Expr, values []string) string {
 	case expr.IsNull:
 		return "(" + values[0] + " IS NULL)"
 	case expr.IsDistinct:
-		of := e.Args[0].Type
-		return "(" + s.equatable(values[0], of) + " IS DISTINCT FROM " + s.equatable(values[1], of) + ")"
+		// Flink's rules for simplifying this can undo each other for ever, if they see a CASE within.
+		for i, arg := range e.Args {
+			if key := s.equatable(values[i], arg.Type); key != values[i] || arg.Op == expr.Constant {
+				values[i] = key
+			} else {
+				values[i] = veiled(key, arg.Type.Kind)
+			}
+		}
+		return "(" + values[0] + " IS DISTINCT FROM " + values[1] + ")"
 	case expr.In:
 		return s.membership(e, values)
 	case expr.Least:

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/millrace-db/millrace/connectors/flink/script"
 	"github.com/millrace-db/millrace/planner/logical"
 	"github.com/millrace-db/millrace/sql/expr"
 	"github.com/millrace-db/millrace/sql/types"
@@ -184,7 +183,7 @@ func compare(e *expr.Expr, values []string, key func(string, types.Type) string)
 	left, right := key(values[0], e.Args[0].Type), key(values[1], e.Args[1].Type)
 	// Flink takes x = x for true even if x is NULL, and two columns can turn out to be one.
 	if right == values[1] && e.Args[0].ReadsRow() && e.Args[1].ReadsRow() {
-		right = total("mr_veil_"+strings.ToLower(string(script.FormOf(e.Args[1].Type.Kind))), right).value
+		right = veiled(right, e.Args[1].Type.Kind)
 	}
 	return term{value: "(" + left + " " + e.Function().Name + " " + right + ")"}
 }

@@ -54,6 +54,11 @@ func text(s string) string        { return "CAST(" + quote(s) + " AS STRING)" }
 
 func quote(s string) string { return "'" + strings.ReplaceAll(s, "'", "''") + "'" }
 
+// veiled returns a value, which is not a float, in a way that tells Flink's planner nothing about it.
+func veiled(value string, kind types.Kind) string {
+	return total("mr_veil_"+strings.ToLower(string(script.FormOf(kind))), value).value
+}
+
 // equatable returns what is equal, byte for byte, where two values of a type's family are.
 func (t *translator) equatable(value string, of types.Type) string {
 	switch of.Kind {

@@ -34,6 +34,7 @@ var (
 		"SELECT id, 0, 0 FROM a WHERE v < ANY (SELECT 5 FROM b WHERE v > 1000)",
 		"SELECT a.k, max(a.v), 0 FROM a, b WHERE b.v > 1000 GROUP BY a.k",
 		"SELECT id, x < y, 0 FROM (SELECT id, v AS x, v AS y FROM a) AS twice WHERE x <= y",
+		"SELECT id, 0, 0 FROM a WHERE k IS NOT DISTINCT FROM CASE WHEN v IN (2, 1) THEN -id WHEN v NOT BETWEEN k AND id THEN 1 ELSE 0 * (v % 7) END",
 		"SELECT id, (SELECT b.id FROM b WHERE b.v = a.v), 0 FROM a",
 	}
 	ranks = []string{
