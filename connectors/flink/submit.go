@@ -89,6 +89,7 @@ func (e *Engine) request(d Deployment) map[string]any {
 	settings := map[string]string{
 		"execution.checkpointing.interval": fmt.Sprint(e.interval.Milliseconds(), " ms"),
 		"execution.checkpointing.dir":      fmt.Sprintf("%s/%d/%s", folder, d.Epoch, checkpointsFolder),
+		"pipeline.object-reuse":            "true",
 		"pipeline.max-parallelism":         strconv.Itoa(MaxParallelism),
 	}
 	for _, setting := range fixedSettings {
