@@ -83,7 +83,8 @@ func (t *translator) relay(in *input) *logical.Scan {
 }
 
 func (in *input) nameAt(ordinal int) string {
-	return identifier(in.relation.Columns[ordinal].Name, fmt.Sprint("c", in.firstColumn+slices.Index(in.ordinals, ordinal)))
+	number := in.firstColumn + slices.Index(in.ordinals, ordinal)
+	return identifier(in.relation.Columns[ordinal].Name, fmt.Sprint("c", number))
 }
 
 // checkCarried refuses a type whose text would not give the value back.

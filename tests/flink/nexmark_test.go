@@ -85,9 +85,10 @@ func (s *stream) generate(r *rig) {
 	}
 	// No two rows get one time, nor two bids on an auction one price, since SQL leaves it open which of those a top-N keeps.
 	changes := spread("date_time") + " + row_number() OVER (PARTITION BY date_time) * INTERVAL '1 ms'"
-	if s.name == "auction" {
+	switch s.name {
+	case "auction":
 		changes += ", " + spread("expires")
-	} else if s.name == "bid" {
+	case "bid":
 		changes += ", 'price', price + row_number() OVER (PARTITION BY auction ORDER BY price, date_time, extra)"
 	}
 	var err error
