@@ -33,8 +33,9 @@ type driver struct {
 	exchange checkpoint.Exchange
 	wishes   []*wish
 	watch    watch
-	// swept is the serial at which spent files were last removed.
-	swept int64
+	// swept is the serial at which spent files were last removed, and sweptAt the time.
+	swept   int64
+	sweptAt time.Time
 	// hasMore says that the last turn left work for the next.
 	hasMore bool
 }
@@ -146,10 +147,13 @@ func (d *driver) commit() error {
 	return d.folder.Offer(d.ledger.manifest(d.Bounded))
 }
 
+// sweepEvery is how often an idle job's folder is swept. A slow task, or one of an old job, can write there late.
+const sweepEvery = 10 * time.Second
+
 // sweep removes the files that nothing can need again.
 func (d *driver) sweep() error {
 	l := d.ledger
-	if d.swept == l.Serial {
+	if d.swept == l.Serial && time.Since(d.sweptAt) < sweepEvery {
 		return nil
 	}
 	read, needed := make([]int64, len(l.Inputs)), l.Restore
@@ -162,7 +166,7 @@ func (d *driver) sweep() error {
 	err := cmp.Or(d.folder.RemoveJournals(l.Epoch, l.Harvested), d.folder.RemovePieces(read),
 		d.folder.RemoveEpochs(l.Epoch, needed))
 	if err == nil {
-		d.swept = l.Serial
+		d.swept, d.sweptAt = l.Serial, time.Now()
 	}
 	return err
 }

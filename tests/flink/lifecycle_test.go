@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,11 +54,17 @@ func TestLostJobs(t *testing.T) {
 	check("3")
 	r.Must(fmt.Sprintf("CREATE SOURCE back (id int) WITH (connector = 'file', path = '%s') FORMAT PLAIN ENCODE JSON", out))
 	r.Expect("SELECT count(*), count(DISTINCT id) FROM back", program.Row(rows/2, rows/2))
+	// A task marks a checkpoint that has long been harvested.
+	outputs, _ := filepath.Glob(filepath.Join(r.staging, "*", "3", "out"))
+	program.Check(t, os.WriteFile(filepath.Join(outputs[0], "1.complete"), nil, 0o666))
+	var left []string
+	defer func() { t.Log("left in the staging folder:", left) }()
 	await(t, "consumed files to go", func() bool {
 		pieces, _ := filepath.Glob(filepath.Join(r.staging, "*", "in", "*"))
 		epochs, _ := filepath.Glob(filepath.Join(r.staging, "*", "[12]"))
 		journals, _ := filepath.Glob(filepath.Join(r.staging, "*", "3", "out", "*"))
-		return len(pieces)+len(epochs)+len(journals) == 0
+		left = slices.Concat(pieces, epochs, journals)
+		return len(left) == 0
 	})
 	r.dropAll()
 }
