@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"context"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -32,8 +34,28 @@ func TestOpenRefuses(t *testing.T) {
 func TestOpenRefusesSecondUser(t *testing.T) {
 	dir := t.TempDir()
 	open(t, dir, Options{})
-	_, err := Open(dir, Options{})
-	wantCode(t, err, pgerr.ObjectInUse)
+	for range 2 { // The first to be refused must leave the lock alone.
+		_, err := Open(dir, Options{})
+		wantCode(t, err, pgerr.ObjectInUse)
+	}
+}
+
+func TestCloseUnlocksWhileProgramsStart(t *testing.T) {
+	dir := t.TempDir()
+	ctx, stop := context.WithCancel(t.Context())
+	var starters sync.WaitGroup
+	defer starters.Wait()
+	defer stop()
+	for range 4 {
+		starters.Go(func() {
+			for ctx.Err() == nil {
+				_ = exec.Command(filepath.Join(dir, "missing")).Run() // It forks before it fails.
+			}
+		})
+	}
+	for range 10 {
+		check(t, open(t, dir, Options{}).Close())
+	}
 }
 
 func TestOpenRemovesEmptyLogs(t *testing.T) {

@@ -209,9 +209,11 @@ func (f *folder) freeSpace() (int64, error) {
 	return int64(stat.Bavail * uint64(stat.Bsize)), err
 }
 
-func (f *folder) close() error {
-	if f.data == nil {
-		return f.root.Close()
+// close unlocks the folder outright. Closing alone would leave the lock with any child that the program is just
+// starting, which has a copy of every descriptor between its fork and its exec.
+func (f *folder) close() (err error) {
+	if f.data != nil {
+		err = f.data.Close()
 	}
-	return errors.Join(f.data.Close(), f.root.Close())
+	return errors.Join(err, unix.Flock(int(f.root.Fd()), unix.LOCK_UN), f.root.Close())
 }
