@@ -1,43 +1,13 @@
 package runs
 
 import (
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/robfig/cron/v3"
-
 	"github.com/millrace-db/millrace/catalog"
 	"github.com/millrace-db/millrace/exec/wall"
-	"github.com/millrace-db/millrace/sql/pgerr"
 	"github.com/millrace-db/millrace/sql/types"
 )
-
-var cronParser = cron.NewParser(
-	cron.SecondOptional | cron.Minute | cron.Hour | cron.Dom | cron.Month | cron.Dow | cron.Descriptor)
-
-// Next returns when a schedule is first due after a moment, by the calendar of that moment's zone.
-func Next(schedule string, after time.Time) (time.Time, error) {
-	invalid := pgerr.New(pgerr.InvalidParameterValue, "invalid schedule %q", schedule).
-		Hintf("Give minute, hour, day, month and weekday, as in '30 2 * * MON-FRI', or '@hourly', or '@every 10m'.")
-	if strings.Contains(schedule, "=") {
-		return time.Time{}, invalid.Hintf("A schedule is in the time zone that the session has when the job is created.")
-	}
-	if every, ok := strings.CutPrefix(schedule, "@every "); ok {
-		if period, err := time.ParseDuration(every); err != nil || period <= 0 || period%time.Second != 0 {
-			return time.Time{}, invalid.Detailf("The period must be a whole number of seconds, written with h, m and s.")
-		}
-	}
-	parsed, err := cronParser.Parse(schedule)
-	if err != nil {
-		return time.Time{}, invalid.Detailf("%v", err)
-	}
-	next := parsed.Next(after)
-	if next.IsZero() {
-		return next, invalid.Detailf("It is never due.")
-	}
-	return next, nil
-}
 
 // Timetable starts jobs when they are due. A time that passes while it is not kept is not made up for.
 type Timetable struct {
