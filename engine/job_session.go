@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/engine/locks"
 	"github.com/millrace-db/millrace/engine/runs"
 	"github.com/millrace-db/millrace/internal/fault"
 	"github.com/millrace-db/millrace/sql/batch"
@@ -43,14 +44,17 @@ func (e *Engine) reviewJobs() {
 
 func (e *Engine) startOnSchedule(job *catalog.Object) {
 	if now := e.committed(); now.Object(job.ID) != nil {
-		if run, isNew := e.startJob(now.Object(job.ID), now, 0); !isNew {
+		if run, isNew := e.startJob(now.Object(job.ID), now, 0, nil); !isNew {
 			run.Logf("the job is due again, which is skipped")
 		}
 	}
 }
 
-// startJob is as runs.Journal.Begin, and lets a new run go on in the background.
-func (e *Engine) startJob(job *catalog.Object, c *catalog.Catalog, starter catalog.ID) (_ *runs.Run, isNew bool) {
+// startJob is as runs.Journal.Begin, and lets a new run go on in the background. The waiter, unless it is nil,
+// does nothing until that has ended.
+func (e *Engine) startJob(
+	job *catalog.Object, c *catalog.Catalog, starter catalog.ID, waiter *locks.Owner,
+) (_ *runs.Run, isNew bool) {
 	schema := c.Object(job.Parent)
 	run, isNew := e.activity.Runs.Begin(e.life, runs.Record{
 		Kind: runs.Job, Database: schema.Parent, Subject: job.ID, Schema: schema.Name, Name: job.Name,
@@ -58,7 +62,7 @@ func (e *Engine) startJob(job *catalog.Object, c *catalog.Catalog, starter catal
 	})
 	if isNew {
 		e.background.Go(func() {
-			err := fault.Call("a job", func() error { return e.work(job, run) })
+			err := fault.Call("a job", func() error { return e.work(job, run, waiter) })
 			if err != nil && run.Context().Err() != nil && pgerr.Is(err, pgerr.QueryCanceled) {
 				err = context.Cause(run.Context())
 			}
@@ -72,7 +76,7 @@ func (e *Engine) startJob(job *catalog.Object, c *catalog.Catalog, starter catal
 }
 
 // work runs a job's script as one transaction, in a session of its owner.
-func (e *Engine) work(job *catalog.Object, run *runs.Run) error {
+func (e *Engine) work(job *catalog.Object, run *runs.Run, waiter *locks.Owner) error {
 	ctx := run.Context()
 	if err := e.clock.StoreRuns(ctx); err != nil { // Nothing may happen that the history would not show.
 		return err
@@ -82,6 +86,9 @@ func (e *Engine) work(job *catalog.Object, run *runs.Run) error {
 		return err
 	}
 	defer s.Close()
+	if waiter != nil {
+		defer e.transactions.Locks().Delegate(waiter, s.locks)()
+	}
 	statements, err := s.Parse(job.Duty.Script)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/millrace-db/millrace/catalog"
+	"github.com/millrace-db/millrace/engine/locks"
 	"github.com/millrace-db/millrace/engine/runs"
 	"github.com/millrace-db/millrace/sql/batch"
 	"github.com/millrace-db/millrace/sql/parser"
@@ -47,7 +48,11 @@ func (x *execution) runJob(job *catalog.Object, waits bool) (runs.Record, error)
 		return runs.Record{}, pgerr.New(pgerr.ActiveTransaction, "RUN JOB cannot run inside a transaction block").
 			Hintf("Commit first, and send it by itself.")
 	}
-	run, isNew := x.engine.startJob(job, x.catalog, x.settings.Role)
+	var waiter *locks.Owner
+	if waits {
+		waiter = x.locks
+	}
+	run, isNew := x.engine.startJob(job, x.catalog, x.settings.Role, waiter)
 	if !isNew {
 		return runs.Record{}, pgerr.New(pgerr.ObjectInUse, "%s is already running", job).
 			Detailf("That is run %d.", run.Record().ID).Hintf("Wait for it to end, or use CANCEL JOB.")

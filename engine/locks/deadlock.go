@@ -10,6 +10,18 @@ var errDeadlock = pgerr.New(pgerr.DeadlockDetected, "deadlock detected").
 	Detailf("This transaction waits for a lock whose holder, directly or not, waits for this one.").
 	Hintf("Run the transaction again. Taking locks and changing rows in a fixed order avoids deadlocks.")
 
+// Delegate says that an owner does nothing but wait for a deputy, until done is called, so that it is a deadlock if
+// the deputy waits for the owner. The deputy must not be waiting yet.
+func (m *Manager) Delegate(o, deputy *Owner) (done func()) {
+	appoint := func(deputy *Owner) {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		o.deputy = deputy
+	}
+	appoint(deputy)
+	return func() { appoint(nil) }
+}
+
 // anyHolder reports whether a test holds for one of the holders that an owner's request conflicts with.
 func (w *wait) anyHolder(o *Owner, test func(*Owner) bool) bool {
 	for _, h := range w.lock.holders {
@@ -69,6 +81,9 @@ type search struct {
 }
 
 func (s *search) from(o *Owner) bool {
+	if o.deputy != nil {
+		return s.reaches(o.deputy)
+	}
 	if o.wait == nil || s.seen[o] {
 		return false
 	}

@@ -57,6 +57,8 @@ type Owner struct {
 	// lasting counts how often the session has taken each of its own.
 	lasting map[claim]int
 	wait    *wait
+	// deputy is the session whose work this one is waiting for, if any.
+	deputy *Owner
 }
 
 // wait is a claim in a lock's queue.
