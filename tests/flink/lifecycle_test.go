@@ -3,10 +3,14 @@ package flink
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/millrace-db/millrace/tests/program"
@@ -134,4 +138,38 @@ func TestRun(t *testing.T) {
 		t.Errorf("got %q, %v", output, err)
 	}
 	r.expectNothingLeft()
+}
+
+// TestPauseThroughFaults pauses a job first over a network that loses the request, and then while its output is damaged.
+func TestPauseThroughFaults(t *testing.T) {
+	r := newRig(t)
+	manager, _ := url.Parse(r.cluster.address)
+	var stops atomic.Int32
+	lossy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		if strings.HasSuffix(request.URL.Path, "/stop") && stops.Add(1) == 1 {
+			panic(http.ErrAbortHandler)
+		}
+		httputil.NewSingleHostReverseProxy(manager).ServeHTTP(w, request)
+	}))
+	defer lossy.Close()
+	r.Must(fmt.Sprintf("ALTER CONNECTION big SET (url = '%s')", lossy.URL), "CREATE TABLE t AS VALUES (1), (2)")
+	r.Must("CREATE MATERIALIZED VIEW v WITH (engine = big, parallelism = 1) AS SELECT sum(column1) FROM t")
+
+	r.Must("ALTER MATERIALIZED VIEW v PAUSE")
+	r.Await("SELECT state FROM mr_catalog.deployments", "paused")
+	if savepoints, _ := filepath.Glob(filepath.Join(r.staging, "*", "1", "*", "savepoint-*")); len(savepoints) != 1 {
+		t.Errorf("%d requests to stop left the savepoints %v", stops.Load(), savepoints)
+	}
+
+	r.Must("INSERT INTO t VALUES (4)", "ALTER MATERIALIZED VIEW v RESUME", "FLUSH")
+	outputs, _ := filepath.Glob(filepath.Join(r.staging, "*", "2", "out"))
+	for _, name := range []string{"99999.after.0.damaged.0.1", "99999.complete"} {
+		program.Check(t, os.WriteFile(filepath.Join(outputs[0], name), []byte{0xff}, 0o666))
+	}
+	r.Await("SELECT name FROM mr_catalog.incidents WHERE ended_at IS NULL AND error LIKE '%is damaged'", "v")
+	r.Must("INSERT INTO t VALUES (8)", "ALTER MATERIALIZED VIEW v PAUSE")
+	r.Await("SELECT state FROM mr_catalog.deployments", "paused")
+	r.Must("ALTER MATERIALIZED VIEW v RESUME", "FLUSH")
+	r.Expect("TABLE v", "15")
+	r.dropAll()
 }
