@@ -209,6 +209,26 @@ func TestRoleNeedsItsGrant(t *testing.T) {
 	b.seeRow("12345")
 }
 
+// TestPageAwaitsItsProject has a link followed before a slow server has listed the projects.
+func TestPageAwaitsItsProject(t *testing.T) {
+	b, _, _ := start(t)
+	b.see("h1", "Dataflow")
+	await[bool](b, `() => {
+		const prompt = fetch, held = new Promise(resolve => window.release = resolve);
+		window.fetch = (url, request) => String(url).includes("/sql") ? held.then(() => prompt(url, request)) : prompt(url, request);
+		addEventListener("hashchange", () => window.isFollowed = true);
+		return true;
+	}`)
+	b.click("[title='Sign out']", "")
+	b.signIn("millrace", "any")
+	b.click("nav a", "Roles")
+	if shown := await[string](b, `() => window.isFollowed && document.querySelector("main").textContent`); shown != "" {
+		t.Errorf("a page is shown with no project: %s", shown)
+	}
+	await[bool](b, `() => (release(), true)`)
+	b.see("h1", "Roles")
+}
+
 func TestSecretsAndConnections(t *testing.T) {
 	b, db, dir := start(t)
 	b.visit("Secrets")

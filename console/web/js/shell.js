@@ -60,6 +60,8 @@ export function showShell(life) {
   let main = h("main");
 
   async function route() {
+    // Links are followed only once the project is known. A page shown before would be replaced under its user's hands.
+    addEventListener("hashchange", route, { signal: life });
     const { pathname, searchParams } = new URL(location.hash.slice(1) || "/", location.origin);
     const [path, name, , page] = pages.find((entry) => `/${entry[0]}` === pathname) ?? pages[0];
     nav.querySelectorAll("a").forEach((link) => (link.ariaCurrent = link.hash === `#/${path}` ? "page" : null));
@@ -78,7 +80,6 @@ export function showShell(life) {
   }
 
   fill(document.body, div("shell", side, main), trouble);
-  addEventListener("hashchange", route, { signal: life });
   addEventListener("trouble", (event) => {
     const problem = /** @type {CustomEvent} */ (event).detail;
     trouble.hidden = !problem;
