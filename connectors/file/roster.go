@@ -72,6 +72,9 @@ func Followed(offsets connectors.Offsets) (files []Sighting) {
 // IsDue reports whether the source would list its files again by now.
 func (r *Roster) IsDue() bool { return time.Since(r.listed) >= r.refresh }
 
+// IsStale reports whether the last Call told nothing new, because a file was moved under it.
+func (r *Roster) IsStale() bool { return r.listed.IsZero() }
+
 // Call returns what has become of each known file, and then the files that are new. As in a census, a file is known by
 // its inode or else by its name, and must still hold what it held.
 func (r *Roster) Call(known []Sighting) ([]Sighting, error) {

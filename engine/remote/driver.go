@@ -40,15 +40,13 @@ type driver struct {
 	hasMore bool
 }
 
-// errRetired ends a driver that has cleared away its job.
-var errRetired = errors.New("the job is gone")
-
 // longestPause is the most time between turns that fail.
 const longestPause = 5 * time.Second
 
 func (d *driver) run(ctx context.Context) {
 	defer close(d.done)
 	defer d.disconnect()
+	defer d.abandon()
 	for pause := time.Duration(0); ; {
 		timer := time.NewTimer(pause)
 		select {
@@ -121,6 +119,11 @@ func (d *driver) begin(ctx context.Context) (unsupplied, _ error) {
 	if err := d.connect(ctx, now); err != nil || d.object == nil {
 		return nil, err
 	}
+	if d.stored == nil { // Without a ledger, nothing would clear away what is supplied.
+		if err := d.commit(); err != nil {
+			return nil, err
+		}
+	}
 	return d.supply(now), nil
 }
 
@@ -169,22 +172,4 @@ func (d *driver) sweep() error {
 		d.swept, d.sweptAt = l.Serial, time.Now()
 	}
 	return err
-}
-
-// retire clears away the job of a view that is gone.
-func (d *driver) retire(ctx context.Context) error {
-	if !d.isBehind {
-		job, err := d.engine.Job(ctx, d.ledger.jobID())
-		if err == nil && !job.HasEnded() {
-			_ = d.engine.Cancel(ctx, d.ledger.jobID()) // It may be ending already. The next turn will see.
-		}
-		// Even a job that cannot be reached then ends.
-		if err := cmp.Or(d.folder.Withdraw(), err); err != nil || !job.HasEnded() {
-			return err
-		}
-		if err := d.folder.Remove(); err != nil {
-			return err
-		}
-	}
-	return cmp.Or(d.Clock.Record(d.newExchange()), errRetired)
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/millrace-db/millrace/checkpoint"
 	"github.com/millrace-db/millrace/connectors/file"
+	"github.com/millrace-db/millrace/connectors/flink/script"
 	"github.com/millrace-db/millrace/exec"
 	"github.com/millrace-db/millrace/exec/endpoint"
 	"github.com/millrace-db/millrace/exec/source"
@@ -15,10 +16,10 @@ import (
 // listFiles brings up to date the files of a source that the job reads itself, and with them its watermark.
 func (d *driver) listFiles(now checkpoint.Moment, number int, p *progress, isAsked bool) error {
 	in := d.inputs()[number]
-	o := d.resolver.Catalog.Object(in.Source)
-	if d.HoldSources || o.Connector.Paused {
+	if d.isHeld(in) {
 		return nil
 	}
+	o := d.resolver.Catalog.Object(in.Source)
 	resolved, err := d.resolver.Resolve(o)
 	if err == nil && d.rosters[number] == nil {
 		var roster *file.Roster
@@ -35,6 +36,7 @@ func (d *driver) listFiles(now checkpoint.Moment, number int, p *progress, isAsk
 	}
 	if err == nil && (isAsked || d.rosters[number].IsDue()) {
 		err = endpoint.Redact(resolved.Connector, p.call(d.rosters[number], time.Now().Unix()))
+		d.hasMore = d.hasMore || isAsked && d.rosters[number].IsStale()
 	}
 	if err != nil {
 		return exec.Blame(o, err)
@@ -51,6 +53,11 @@ func (d *driver) listFiles(now checkpoint.Moment, number int, p *progress, isAsk
 		p.Watermark = max(p.Watermark, d.closingWatermark(in, o, p.Latest))
 	}
 	return nil
+}
+
+// isHeld reports whether an input is files that may not be looked at now.
+func (d *driver) isHeld(in script.Input) bool {
+	return in.Reader == script.Files && (d.HoldSources || d.resolver.Catalog.Object(in.Source).Connector.Paused)
 }
 
 func (p *progress) number(s file.Sighting) followedFile {

@@ -40,7 +40,7 @@ type Status struct {
 func (d *driver) report(turnErr error) {
 	w := &d.watch
 	stuck := cmp.Or(turnErr, w.shortage, d.unreadable())
-	if d.state() == Paused {
+	if d.link != nil && (d.object == nil || d.object.HasPausedJob()) { // What keeps it from running is then no matter.
 		stuck, w.failure = turnErr, nil
 	}
 	w.stuck, w.failing = since(w.stuck, stuck), since(w.failing, w.failure)
@@ -54,7 +54,11 @@ func (d *driver) report(turnErr error) {
 	if s.Err != nil {
 		s.State = Failing
 	}
-	if l := d.ledger; l != nil {
+	l := d.ledger
+	if turnErr != nil { // It may be ahead of the view.
+		l, _ = decodeLedger(d.stored)
+	}
+	if l != nil {
 		if s.Epoch, s.Checkpoint = l.Epoch, l.Harvested; l.Phase == live {
 			s.JobID, s.Parallelism = l.jobID(), w.job.Parallelism()
 		}

@@ -14,6 +14,8 @@ import (
 // watch is what a driver has seen of its job since the process started.
 type watch struct {
 	job flink.Job
+	// host is the cluster that had it.
+	host *flink.Engine
 	// asked is when that was, and changed when the job last began or ceased to run.
 	asked, changed time.Time
 	// heard is when its output last came, which can be before the cluster says that it runs.
@@ -53,7 +55,11 @@ func (d *driver) observe(ctx context.Context) error {
 	if job.IsRunning() != w.job.IsRunning() || w.changed.IsZero() {
 		w.changed = time.Now()
 	}
-	w.job, w.asked, w.shortage = job, time.Now(), nil
+	if w.job, w.asked, w.shortage = job, time.Now(), nil; job.State == "" {
+		d.recall()
+	} else {
+		w.host = d.engine
+	}
 	switch {
 	case job.HasEnded():
 		d.fence(ctx)
@@ -134,7 +140,7 @@ func (d *driver) deploy(ctx context.Context) error {
 		return err
 	}
 	deployment, w := d.deployment, &d.watch
-	deployment.Epoch, deployment.Restore = l.Epoch, l.Restore.Path
+	deployment.Epoch, deployment.Restore, w.host = l.Epoch, l.Restore.Path, d.engine
 	if err := d.engine.Run(ctx, deployment); err != nil {
 		w.failure = fmt.Errorf("the job could not be started: %w", err)
 	}

@@ -13,9 +13,12 @@ import (
 // supply puts what is new in each input into the ledger. An input that fails leaves its progress as it was.
 func (d *driver) supply(now checkpoint.Moment) (err error) {
 	isAsked := slices.ContainsFunc(d.wishes, (*wish).needsGoal)
+	if d.forbidden != nil && !d.object.HasPausedJob() {
+		return d.forbidden
+	}
 	// A job that is outdated must not be given what its successor would read otherwise.
 	if d.forbidden != nil || d.Bounded && !isAsked || d.ledger.Phase == live && d.ledger.Settings != d.settings {
-		return d.forbidden
+		return nil
 	}
 	for number, in := range d.inputs() {
 		p := d.ledger.Inputs[number]

@@ -56,7 +56,8 @@ func (d *driver) isGranted(w *wish, s Status) bool {
 		return s.State == Running || s.State == Paused
 	}
 	for number, goal := range w.goal {
-		if !d.ledger.Inputs[number].hasReached(goal, d.inputs()[number]) {
+		// Held files may end in a part of a line, which the job will not read until they are looked at again.
+		if in := d.inputs()[number]; !d.isHeld(in) && !d.ledger.Inputs[number].hasReached(goal, in) {
 			return false
 		}
 	}

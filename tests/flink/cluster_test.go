@@ -98,6 +98,11 @@ func sharedCluster(t *testing.T) *cluster {
 	}
 	program.Check(t, err)
 	program.Check(t, startShared())
+	for i, n := range shared.nodes {
+		if n == nil { // A test has failed after killing it.
+			shared.restart(t, i)
+		}
+	}
 	shared.awaitTaskManagers(t, 2)
 	return &shared
 }
@@ -219,6 +224,12 @@ func (r *rig) serve() {
 	r.Client = r.server.Connect()
 }
 
+// begin does not wait for a statement, which may still be waiting for its job when the server stops.
+func (r *rig) begin(sql string) {
+	done := r.server.Connect().Start(sql)
+	r.t.Cleanup(func() { <-done })
+}
+
 // twin creates a view on Flink, and the same one here with _here after its name.
 func (r *rig) twin(name, options, query string) {
 	r.t.Helper()
@@ -253,6 +264,11 @@ func (r *rig) expectNothingLeft() {
 	if jobs := r.cluster.liveJobs(r.t); jobs != nil {
 		r.t.Errorf("jobs are left: %s", strings.Join(jobs, ", "))
 	}
+	r.expectNoFiles()
+}
+
+func (r *rig) expectNoFiles() {
+	r.t.Helper()
 	if files, _ := os.ReadDir(r.staging); len(files) > 0 {
 		r.t.Errorf("the staging folder still has %v", files)
 	}

@@ -49,7 +49,8 @@ func TestLostJobs(t *testing.T) {
 	insert()
 	r.cluster.kill(0)
 	r.Await("SELECT state, last_error LIKE 'could not reach Flink%' FROM mr_catalog.views WHERE name = 'kinds'", "failing|t")
-	r.Must("SET statement_timeout = '1 s'", "DROP MATERIALIZED VIEW doomed")
+	r.begin("DROP MATERIALIZED VIEW doomed")
+	r.Await("SELECT count(*) FROM mr_catalog.views WHERE name = 'doomed'", "0")
 	r.server.Kill()
 	r.serve()
 	for node := range r.cluster.nodes {

@@ -102,7 +102,13 @@ func TestTrouble(t *testing.T) {
 		"ALTER MATERIALIZED VIEW v OWNER TO ann", "REVOKE SELECT ON s FROM ann")
 	status("failing|permission denied")
 	await(t, "the job to be stopped", func() bool { return r.cluster.liveJobs(t) == nil })
-	r.Must("GRANT SELECT ON s TO ann")
+	r.Must("ALTER MATERIALIZED VIEW v PAUSE")
+	status("paused|")
+	r.Must("GRANT SELECT ON s TO ann", "ALTER MATERIALIZED VIEW v RESUME")
 	status("running|")
+
+	program.Check(t, program.AppendFile(filepath.Join(folder, "b"), []byte(`{"n": `)))
+	r.Await("SELECT unread_bytes > 0 FROM mr_catalog.deployments", "t")
+	r.Must("ALTER SOURCE s PAUSE", "FLUSH")
 	r.dropAll()
 }
