@@ -227,7 +227,7 @@ func (r *rig) serve() {
 // begin does not wait for a statement, which may still be waiting for its job when the server stops.
 func (r *rig) begin(sql string) {
 	done := r.server.Connect().Start(sql)
-	r.t.Cleanup(func() { <-done })
+	r.t.Cleanup(func() { r.t.Log("in the background:", <-done) })
 }
 
 // twin creates a view on Flink, and the same one here with _here after its name.
