@@ -52,7 +52,8 @@ func Build(folder string) (string, error) {
 	program := filepath.Join(folder, "millrace")
 	info, _ := debug.ReadBuildInfo()
 	race := info != nil && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
-	command := exec.Command("go", "build", fmt.Sprint("-race=", race), "-o", program, root+"/cmd/millrace")
+	// Leaving out what only a debugger reads halves the time to link.
+	command := exec.Command("go", "build", fmt.Sprint("-race=", race), "-ldflags=-w", "-o", program, root+"/cmd/millrace")
 	if output, err := command.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w\n%s", err, output)
 	}
