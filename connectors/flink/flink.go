@@ -92,6 +92,7 @@ func (e *Engine) Reaches(options map[string]string) bool {
 	if e.location == nil {
 		return !objects.IsURL(options["path"])
 	}
+	// Every path on S3 has an endpoint among these, and no other path may.
 	differs := func(o connectors.Option) bool { return options[o.Name] != e.options[o.Name] }
 	return !slices.ContainsFunc(objects.Options, differs)
 }

@@ -61,10 +61,10 @@ func (f *Folder) journals(epoch int64) (j journals, _ error) {
 // parseName returns the checkpoint that a file's name starts with, and its other parts.
 func parseName(name string) (int64, []string) {
 	parts := strings.Split(name, ".")
-	if number(parts[0]) < 0 {
-		return 0, nil
+	if checkpoint := number(parts[0]); checkpoint >= 0 {
+		return checkpoint, parts[1:]
 	}
-	return number(parts[0]), parts[1:]
+	return 0, nil
 }
 
 // number returns −1 for text that is none.
@@ -83,9 +83,12 @@ func (j journals) between(from, to int64) (chosen []entry, _ error) {
 			continue
 		}
 		byWriter[e.writer] = append(byWriter[e.writer], e)
+		if !e.isFirst || e.task > 0 {
+			continue
+		}
 		// An adaptive scheduler can restart a job with fewer tasks. The first then speaks for those that are gone.
 		for other := range byWriter {
-			if e.isFirst && e.task == 0 && other.stream == e.stream && other.task >= e.tasks {
+			if other.stream == e.stream && other.task >= e.tasks {
 				byWriter[other] = append(byWriter[other], entry{checkpoint: e.checkpoint, previous: e.previous, isFirst: true})
 			}
 		}

@@ -11,13 +11,17 @@ import (
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
-func openFolder(t *testing.T, options map[string]string) *Folder {
+func newEngine(t *testing.T, options map[string]string) *Engine {
 	options[optionURL], options[optionInterval] = "http://127.0.0.1:1", "1000"
 	e, err := NewEngine(options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	f, err := e.Open(t.Context(), "view")
+	return e
+}
+
+func openFolder(t *testing.T, options map[string]string) *Folder {
+	f, err := newEngine(t, options).Open(t.Context(), "view")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -46,3 +46,24 @@ func TestStagingOnS3(t *testing.T) {
 	program.Check(t, f.Remove())
 	program.Check(t, program.Compare("objects", store.Keys(""), nil))
 }
+
+func TestReachesOnlyWhatIsStoredLikeStaging(t *testing.T) {
+	const ours, theirs = "http://127.0.0.1:1", "http://127.0.0.1:2"
+	disk := map[string]string{optionStaging: "file:///stage"}
+	bucket := map[string]string{optionStaging: "s3://bucket/stage", "s3.endpoint_url": ours}
+	for _, c := range []struct {
+		staging        map[string]string
+		path, endpoint string
+		want           bool
+	}{
+		{disk, "/data", "", true},
+		{disk, "s3://bucket/data", ours, false},
+		{bucket, "s3://bucket/data", ours, true},
+		{bucket, "s3://bucket/data", theirs, false},
+		{bucket, "/data", "", false},
+	} {
+		if got := newEngine(t, c.staging).Reaches(map[string]string{"path": c.path, "s3.endpoint_url": c.endpoint}); got != c.want {
+			t.Errorf("%+v: got %t", c, got)
+		}
+	}
+}

@@ -91,9 +91,12 @@ func (m *Monitor) look() (_ Sample, failing map[catalog.ID]error) {
 }
 
 func (m *Monitor) failureOf(o *catalog.Object, c *catalog.Catalog) error {
+	if o.Remote != nil {
+		if err := m.Fleet.Status(o).Err; err != nil {
+			return err
+		}
+	}
 	switch {
-	case o.Remote != nil && m.Fleet.Status(o).Err != nil:
-		return m.Fleet.Status(o).Err
 	case o.Connector == nil || o.Connector.Paused:
 	case o.Kind == catalog.Sink:
 		return m.Clock.SinkStatus(o.ID).Err

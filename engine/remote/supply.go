@@ -13,11 +13,12 @@ import (
 // supply puts what is new in each input into the ledger. An input that fails leaves its progress as it was.
 func (d *driver) supply(now checkpoint.Moment) (err error) {
 	isAsked := slices.ContainsFunc(d.wishes, (*wish).needsGoal)
-	if d.forbidden != nil && !d.object.HasPausedJob() {
+	// An outdated job must not be given what its successor would read otherwise.
+	isOutdated := d.ledger.Phase == live && d.ledger.Settings != d.settings
+	switch {
+	case d.forbidden != nil && !d.object.HasPausedJob():
 		return d.forbidden
-	}
-	// A job that is outdated must not be given what its successor would read otherwise.
-	if d.forbidden != nil || d.Bounded && !isAsked || d.ledger.Phase == live && d.ledger.Settings != d.settings {
+	case d.forbidden != nil, isOutdated, d.Bounded && !isAsked:
 		return nil
 	}
 	for number, in := range d.inputs() {
