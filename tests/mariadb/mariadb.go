@@ -3,6 +3,7 @@
 package mariadb
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -52,13 +53,13 @@ func Start(t testing.TB) *Server {
 		if mysqld, err = exec.LookPath("mariadbd"); err != nil {
 			mysqld, err = exec.LookPath("/usr/sbin/mariadbd")
 		}
-		if err != nil && os.Getenv("CI") != "true" {
-			t.Skip(err)
-		}
-		program.Check(t, err)
 		own = []string{"--innodb-log-file-size=16M", "--binlog-format=ROW", "--character-set-server=utf8mb4"}
 		install = exec.Command("mariadb-install-db",
 			append(common, own[0], "--auth-root-authentication-method=normal", "--skip-test-db")...)
+		if err = cmp.Or(err, install.Err); err != nil && os.Getenv("CI") != "true" {
+			t.Skip(err)
+		}
+		program.Check(t, err)
 	}
 	if output, err := install.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %v\n%s", install, err, output)
