@@ -177,7 +177,8 @@ func (u *upstream) Survey(
 	return found, err
 }
 
-// misfits looks for the changes of definition of which the log says nothing, or nothing until a row next changes.
+// misfits looks for the changes of definition of which the log says nothing, or nothing until a row next changes. The
+// publication is read first, so that a table that is dropped meanwhile is not taken to have only left it.
 func (u *upstream) misfits(ctx context.Context, conn *pgx.Conn, tables []connectors.Captured) (map[int]string, error) {
 	published, err := u.published(ctx, conn)
 	stops := map[int]string{}

@@ -56,7 +56,7 @@ func (u *upstream) Snapshot(
 		err = readRows(ctx, conn, t, captured.Columns, emit)
 	}
 	if err == nil {
-		err = checkUnrewritten(ctx, conn, t)
+		err = checkUnreplaced(ctx, conn, t)
 	}
 	return place, pgdial.Explain(err)
 }
@@ -101,13 +101,18 @@ func readRows(
 	return results.Close()
 }
 
-// checkUnrewritten fails if the table was rewritten between the snapshot's moment and its lock, for it then looks
-// empty. pg_class is seen as of that moment, and the function sees it as it is.
-func checkUnrewritten(ctx context.Context, conn *pgconn.PgConn, t table) error {
-	results, err := conn.Exec(ctx, fmt.Sprintf(`SELECT 1 FROM pg_class WHERE relfilenode <> pg_relation_filenode(oid)
-		AND (oid = %[1]d OR oid IN (SELECT relid FROM pg_partition_tree(%[1]d)))`, t.OID)).ReadAll()
+// checkUnreplaced fails if the table was rewritten between the snapshot's moment and its lock, for it then looks empty,
+// or if another has taken its name. pg_class is seen as of that moment, and the functions see it as it is.
+func checkUnreplaced(ctx context.Context, conn *pgconn.PgConn, t table) error {
+	name, err := conn.EscapeString(t.name)
+	if err != nil {
+		return err
+	}
+	results, err := conn.Exec(ctx, fmt.Sprintf(`SELECT 1 WHERE to_regclass('%[2]s')::oid <> %[1]d OR EXISTS (
+		SELECT FROM pg_class WHERE relfilenode <> pg_relation_filenode(oid)
+			AND (oid = %[1]d OR oid IN (SELECT relid FROM pg_partition_tree(%[1]d))))`, t.OID, name)).ReadAll()
 	if err == nil && len(results[0].Rows) > 0 {
-		return pgerr.New(pgerr.SerializationFailure, "%s was rewritten as its snapshot began", t.name).
+		return pgerr.New(pgerr.SerializationFailure, "%s was rewritten or replaced as its snapshot began", t.name).
 			Hintf("Run the statement again.")
 	}
 	return err

@@ -111,30 +111,29 @@ func findTable(ctx context.Context, conn *pgx.Conn, options map[string]string) (
 	return t, err
 }
 
-// readTable leaves out generated columns, as the log does.
+// readTable leaves out generated columns, as the log does. It is one statement, so that no DDL falls between its parts.
 func readTable(ctx context.Context, conn *pgx.Conn, oid uint32) (t table, _ error) {
+	var columns []struct {
+		column
+		Base    uint32
+		Spelled string
+	}
 	t.OID = oid
-	if err := conn.QueryRow(ctx, `
+	err := conn.QueryRow(ctx, `
 		SELECT format('%s.%I', relnamespace::regnamespace, relname), relkind = 'p', relreplident = 'f', (
 			SELECT array_agg(attname::text ORDER BY place)
 			FROM pg_index, unnest(indkey) WITH ORDINALITY k (number, place), pg_attribute
 			WHERE indrelid = c.oid AND attrelid = c.oid AND attnum = number AND place <= indnkeyatts AND indimmediate
-				AND CASE relreplident WHEN 'i' THEN indisreplident WHEN 'n' THEN false ELSE indisprimary END)
+				AND CASE relreplident WHEN 'i' THEN indisreplident WHEN 'n' THEN false ELSE indisprimary END), (
+			SELECT json_agg(json_build_object('name', attname, 'number', attnum, 'type', atttypid::int8, 'typmod', atttypmod,
+				'base', base::int8, 'spelled', format_type(base, greatest(atttypmod, typtypmod))) ORDER BY attnum)
+			FROM pg_attribute JOIN pg_type t ON t.oid = atttypid, coalesce(nullif(typbasetype, 0), atttypid) base
+			WHERE attrelid = c.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = '')
 		FROM pg_class c WHERE oid = $1 AND relkind IN ('r', 'p') AND relpersistence = 'p'`, oid).
-		Scan(&t.name, &t.partitioned, &t.whole, &t.key); err != nil {
-		return t, err
+		Scan(&t.name, &t.partitioned, &t.whole, &t.key, &columns)
+	for _, c := range columns {
+		t.Columns, t.types = append(t.Columns, c.column), append(t.types, typeOf(c.Base, c.Spelled))
 	}
-	var c column
-	var base uint32
-	var spelled string
-	rows, _ := conn.Query(ctx, `
-		SELECT attname, attnum, atttypid, atttypmod, base, format_type(base, greatest(atttypmod, typtypmod))
-		FROM pg_attribute JOIN pg_type t ON t.oid = atttypid, coalesce(nullif(typbasetype, 0), atttypid) base
-		WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped AND attgenerated = '' ORDER BY attnum`, oid)
-	_, err := pgx.ForEachRow(rows, []any{&c.Name, &c.Number, &c.Type, &c.Typmod, &base, &spelled}, func() error {
-		t.Columns, t.types = append(t.Columns, c), append(t.types, typeOf(base, spelled))
-		return nil
-	})
 	return t, err
 }
 
