@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"os"
 	"os/exec"
@@ -31,6 +30,8 @@ type cluster struct {
 	folder, address string
 	// nodes has the JobManager and then the TaskManagers.
 	nodes [3]*node
+	// portLocks are held until the process ends.
+	portLocks [2]io.Closer
 }
 
 type node struct {
@@ -77,9 +78,14 @@ var startShared = sync.OnceValue(func() (err error) {
 	if c.folder, err = os.MkdirTemp("", "millrace-flink-"); err != nil {
 		return err
 	}
-	rest := freePort()
+	var rpc, rest int
+	for i, port := range []*int{&rpc, &rest} {
+		if *port, c.portLocks[i], err = program.ReservePort(); err != nil {
+			return err
+		}
+	}
 	c.address = fmt.Sprint("http://127.0.0.1:", rest)
-	err = os.WriteFile(filepath.Join(c.folder, "config.yaml"), fmt.Appendf(nil, settings, c.folder, freePort(), rest), 0o666)
+	err = os.WriteFile(filepath.Join(c.folder, "config.yaml"), fmt.Appendf(nil, settings, c.folder, rpc, rest), 0o666)
 	for i := 0; i < len(c.nodes) && err == nil; i++ {
 		err = c.start(i)
 	}
@@ -105,15 +111,6 @@ func sharedCluster(t *testing.T) *cluster {
 	}
 	shared.awaitTaskManagers(t, 2)
 	return &shared
-}
-
-func freePort() int {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		panic(err)
-	}
-	defer free.Close()
-	return free.Addr().(*net.TCPAddr).Port
 }
 
 func (c *cluster) start(i int) (err error) {

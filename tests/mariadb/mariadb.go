@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -64,10 +63,7 @@ func Start(t testing.TB) *Server {
 	if output, err := install.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %v\n%s", install, err, output)
 	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	program.Check(t, err)
-	program.Check(t, free.Close())
-	s.Port = free.Addr().(*net.TCPAddr).Port
+	s.Port = program.Port(t)
 	s.command = append(append(append([]string{"-c", supervisor, "sh", mysqld}, common...), own...),
 		"--bind-address=127.0.0.1", fmt.Sprint("--port=", s.Port), "--socket=socket", "--log-error=errors.log",
 		"--log-bin=binlog", "--server-id=1", "--innodb-flush-log-at-trx-commit=2", "--performance-schema=OFF")

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -42,16 +41,9 @@ func Start(t testing.TB) string {
 // in --work_mem=64MB, and is reached by TCP on the loopback address, as Millrace is.
 func StartDurable(t program.T, settings ...string) string {
 	t.Helper()
-	port := freePort(t)
+	port := program.Port(t)
 	start(t, port, append(settings, "--listen_addresses=127.0.0.1")...)
 	return addressOf("127.0.0.1", port)
-}
-
-func freePort(t program.T) int {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	program.Check(t, err)
-	program.Check(t, free.Close())
-	return free.Addr().(*net.TCPAddr).Port
 }
 
 func addressOf(host string, port int) string {
@@ -72,7 +64,7 @@ func StartLogical(t testing.TB, settings ...string) Server {
 	if _, err := Programs(); err != nil && os.Getenv("CI") != "true" {
 		t.Skip(err)
 	}
-	port := freePort(t)
+	port := program.Port(t)
 	usual := []string{"--listen_addresses=127.0.0.1", "--wal_level=logical", "--fsync=off"}
 	_, restart := start(t, port, append(usual, settings...)...)
 	return Server{port, addressOf("127.0.0.1", port), restart}

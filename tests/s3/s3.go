@@ -3,8 +3,8 @@ package s3
 
 import (
 	"bytes"
+	"fmt"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"testing"
@@ -42,7 +42,7 @@ func Start(t testing.TB) *Server {
 		t.Skip(err)
 	}
 	program.Check(t, err)
-	address, home := freeAddress(t), t.TempDir()
+	address, home := fmt.Sprint("127.0.0.1:", program.Port(t)), t.TempDir()
 	command := exec.Command("sh", "-c", supervisor, "sh", path, "server", "--quiet", "--address", address, t.TempDir())
 	// The server is to call nobody, and to have no console.
 	command.Env = []string{
@@ -71,13 +71,6 @@ func Start(t testing.TB) *Server {
 			return s
 		}
 	}
-}
-
-func freeAddress(t testing.TB) string {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	program.Check(t, err)
-	program.Check(t, free.Close())
-	return free.Addr().String()
 }
 
 // Options returns the file connector's options for a path in the bucket.

@@ -5,9 +5,10 @@ package kafkatest
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"net"
-	"net/netip"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -17,6 +18,8 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
+
+	"github.com/millrace-db/millrace/tests/program"
 )
 
 // The account of a cluster with SASL.
@@ -63,22 +66,32 @@ func Start(t testing.TB, config Config) *Cluster {
 	if config.Durable {
 		c.settings = append(c.settings, kfake.DataDir(t.TempDir()))
 	}
-	c.start(kfake.NumBrokers(max(config.Brokers, 1)))
+	ports := make([]int, max(config.Brokers, 1))
+	for i := range ports {
+		ports[i] = program.Port(t)
+	}
+	c.settings = append(c.settings, kfake.Ports(ports...))
+	c.start()
 	c.addrs = c.ListenAddrs()
 	t.Cleanup(c.Stop)
 	return c
 }
 
-// listen keeps brokers on loopback.
+// listen keeps brokers on loopback. A child of the test's holds a listener that was just closed until its exec.
 func listen(network, address string) (net.Listener, error) {
 	_, port, _ := net.SplitHostPort(address)
-	return net.Listen(network, net.JoinHostPort("127.0.0.1", port))
+	for deadline := time.Now().Add(program.Patience); ; time.Sleep(10 * time.Millisecond) {
+		listener, err := net.Listen(network, net.JoinHostPort("127.0.0.1", port))
+		if !errors.Is(err, syscall.EADDRINUSE) || time.Now().After(deadline) {
+			return listener, err
+		}
+	}
 }
 
-func (c *Cluster) start(brokers kfake.Opt) {
+func (c *Cluster) start() {
 	c.t.Helper()
 	var err error
-	c.Cluster, err = kfake.NewCluster(append(c.settings, brokers)...)
+	c.Cluster, err = kfake.NewCluster(c.settings...)
 	c.must(err)
 }
 
@@ -94,11 +107,7 @@ func (c *Cluster) Stop() {
 func (c *Cluster) Restart() {
 	c.t.Helper()
 	c.Stop()
-	ports := make([]int, len(c.addrs))
-	for i, addr := range c.addrs {
-		ports[i] = int(netip.MustParseAddrPort(addr).Port())
-	}
-	c.start(kfake.Ports(ports...))
+	c.start()
 	c.producer = nil
 }
 

@@ -1,0 +1,36 @@
+package program
+
+import (
+	"fmt"
+	"io"
+	"net"
+)
+
+// The system gives the ports from 32768 up to whoever asks for any, and to outgoing connections.
+const firstPort, lastPort = 21000, 32767
+
+// ReservePort returns a TCP port on the loopback address that no other test is given until it is released, even while
+// its server is down. The lock, which holds across processes, is the UDP port of the same number.
+func ReservePort() (port int, lock io.Closer, err error) {
+	for port = firstPort; port <= lastPort; port++ {
+		address := fmt.Sprint("127.0.0.1:", port)
+		if lock, err = net.ListenPacket("udp", address); err != nil {
+			continue
+		}
+		var free net.Listener
+		if free, err = net.Listen("tcp", address); err == nil {
+			return port, lock, free.Close()
+		}
+		lock.Close()
+	}
+	return 0, nil, err
+}
+
+// Port reserves one until the test's end.
+func Port(t T) int {
+	t.Helper()
+	port, lock, err := ReservePort()
+	Check(t, err)
+	t.Cleanup(func() { lock.Close() })
+	return port
+}
