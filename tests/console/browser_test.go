@@ -109,9 +109,27 @@ func (b *tab) see(selector, text string) (x, y float64) {
 	return point[0], point[1]
 }
 
+// aim lets the next click through only if it lands on an element with some text, and says in isHit whether it did.
+const aim = `(selector, text) => {
+	window.aiming?.abort();
+	window.aiming = new AbortController();
+	window.isHit = false;
+	return addEventListener("click", event => {
+		window.isHit = event.target.closest(selector)?.textContent.includes(text) ?? false;
+		if (!isHit) event.preventDefault(), event.stopPropagation();
+	}, {capture: true, once: true, signal: aiming.signal}) ?? true;
+}`
+
+// click tries again, as a person would, if what was loading meanwhile has moved the element from under the mouse.
 func (b *tab) click(selector, text string) {
 	b.t.Helper()
-	b.do(chromedp.MouseClickXY(b.see(selector, text)))
+	for range 5 {
+		await[bool](b, aim, selector, text)
+		if b.do(chromedp.MouseClickXY(b.see(selector, text))); await[bool](b, `() => window.isHit !== false`) {
+			return
+		}
+	}
+	b.t.Fatalf("something is in the way of %s with %q", selector, text)
 }
 
 func (b *tab) press(label string) {

@@ -49,6 +49,9 @@ CREATE MATERIALIZED VIEW takings AS SELECT shop, sum(amount) FROM sale GROUP BY 
 CREATE SINK feed FROM takings WITH (connector = 'file', path = '%s') FORMAT UPSERT ENCODE JSON;`, dir))
 	b.see(".results", "CREATE SINK")
 	b.click(".browser summary", "takings")
+	b.see("button", "Follow")
+	b.runSQL("CREATE VIEW unrelated AS SELECT 1")
+	b.see(".browser summary", "unrelated")
 	b.press("Follow")
 	b.see(".results", "live")
 	db.Must("INSERT INTO sale VALUES ('north', 3), ('north', 4), ('south', 1)")
@@ -209,16 +212,22 @@ func TestRoleNeedsItsGrant(t *testing.T) {
 	b.seeRow("12345")
 }
 
-// TestPageAwaitsItsProject has a link followed before a slow server has listed the projects.
+// TestPageAwaitsItsProject has a link followed before a slow server has listed the projects, or answered the session
+// that came before.
 func TestPageAwaitsItsProject(t *testing.T) {
 	b, _, _ := start(t)
 	b.see("h1", "Dataflow")
 	await[bool](b, `() => {
 		const prompt = fetch, held = new Promise(resolve => window.release = resolve);
-		window.fetch = (url, request) => String(url).includes("/sql") ? held.then(() => prompt(url, request)) : prompt(url, request);
+		window.fetch = (url, request) => {
+			if (!String(url).includes("/sql")) return prompt(url, request);
+			window.isHolding = true;
+			return held.then(() => prompt(url, request));
+		};
 		addEventListener("hashchange", () => window.isFollowed = true);
 		return true;
 	}`)
+	await[bool](b, `() => window.isHolding`)
 	b.click("[title='Sign out']", "")
 	b.signIn("millrace", "any")
 	b.click("nav a", "Roles")
@@ -227,6 +236,7 @@ func TestPageAwaitsItsProject(t *testing.T) {
 	}
 	await[bool](b, `() => (release(), true)`)
 	b.see("h1", "Roles")
+	b.see("td", "millrace")
 }
 
 func TestSecretsAndConnections(t *testing.T) {

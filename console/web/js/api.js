@@ -33,12 +33,14 @@ export function amendSession(change) {
 /** @param {string} path @param {RequestInit} init @param {Record<string, string>} [query] */
 async function request(path, init, query) {
   const search = new URLSearchParams({ database: session.database ?? "", schema: session.project ?? "", ...query });
-  const headers = { Authorization: `Bearer ${session.token}`, "Content-Type": "application/json", ...init.headers };
+  const { token } = session;
+  const headers = { Authorization: `Bearer ${token}`, "Content-Type": "application/json", ...init.headers };
   const response = await fetch(`api/v1/${path}?${search}`, { ...init, headers }).catch((error) => {
     throw init.signal?.aborted ? error : new Refusal({ error: { sqlstate: "08006", message: "The server does not answer." } });
   });
   if (response.ok) return response;
-  if (response.status === 401 && path !== "session") {
+  // A late answer to an earlier session must not end this one.
+  if (response.status === 401 && path !== "session" && token === session.token) {
     amendSession({ token: undefined });
     dispatchEvent(new Event("signedout"));
   }
