@@ -87,12 +87,12 @@ func (c *Client) Expect(sql string, want ...string) {
 // Await asks until a query gives these rows.
 func (c *Client) Await(sql string, want ...string) {
 	c.T.Helper()
-	for deadline := time.Now().Add(Patience); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
-		if !errors.Is(c.Verify(sql, want...), ErrMismatch) {
-			break
+	for deadline := time.Now().Add(Patience); ; time.Sleep(10 * time.Millisecond) {
+		if err := c.Verify(sql, want...); !errors.Is(err, ErrMismatch) || time.Now().After(deadline) {
+			Check(c.T, err)
+			return
 		}
 	}
-	c.Expect(sql, want...)
 }
 
 // Load copies n rows into a table.
