@@ -37,8 +37,8 @@ func (d *driver) recall() {
 	}
 }
 
-// abandon removes the folder of a job that could not be retired in time, if the store will not be opened again. The
-// job then ends itself.
+// abandon makes a last try at a job that could not be retired in time, if the store will not be opened again. One that
+// cannot be reached ends itself when it finds its folder gone.
 func (d *driver) abandon() {
 	if !d.disowned.Load() {
 		return
@@ -50,6 +50,7 @@ func (d *driver) abandon() {
 	_, err := d.begin(ctx)
 	if err == nil {
 		err = d.folder.Remove()
+		_ = d.engine.Cancel(ctx, d.ledger.jobID()) // It may never have been submitted.
 	}
 	if err != nil && !errors.Is(err, errRetired) {
 		d.Logger.Warn("could not remove a job's staging folder", "deployment", d.identity, "error", err)

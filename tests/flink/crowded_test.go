@@ -120,4 +120,5 @@ func TestRunInterruptedInASubmission(t *testing.T) {
 		t.Error("the run succeeded")
 	}
 	r.expectNoFiles()
+	c.awaitJobs(t, 0)
 }

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/millrace-db/millrace/tests/program"
 )
@@ -107,7 +108,11 @@ func TestTrouble(t *testing.T) {
 	r.Must("GRANT SELECT ON s TO ann", "ALTER MATERIALIZED VIEW v RESUME")
 	status("running|")
 
-	program.Check(t, program.AppendFile(filepath.Join(folder, "b"), []byte(`{"n": `)))
+	// Half a line waits only while its file seems to be being written.
+	half := filepath.Join(t.TempDir(), "half")
+	program.Check(t, os.WriteFile(half, []byte(`{"n": `), 0o666))
+	program.Check(t, os.Chtimes(half, time.Time{}, time.Now().Add(time.Hour)))
+	program.Check(t, os.Rename(half, filepath.Join(folder, "half")))
 	r.Await("SELECT unread_bytes > 0 FROM mr_catalog.deployments", "t")
 	r.Must("ALTER SOURCE s PAUSE", "FLUSH")
 	r.dropAll()
