@@ -131,8 +131,27 @@ func (s *session) beginUnlocked() (position, error) {
 	if err := cmp.Or(checkPrepared(), s.run(begin), checkPrepared()); err != nil {
 		return position{}, err
 	}
-	at, err := s.show("STATUS LIKE 'binlog_snapshot_%'")
-	return positionOf(at["binlog_snapshot_file"], at["binlog_snapshot_position"]), err
+	return steady(func() (position, error) {
+		at, err := s.show("STATUS LIKE 'binlog_snapshot_%'")
+		return positionOf(at["binlog_snapshot_file"], at["binlog_snapshot_position"]), err
+	})
+}
+
+// steady asks until many answers in a row agree. MariaDB passes a snapshot's position through a variable that all
+// sessions share, so SHOW STATUS in another one can now and then put its own position there.
+func steady(ask func() (position, error)) (position, error) {
+	const enough, most = 10, 1000
+	var last position
+	for asked, agreed := 0, 0; asked < most; asked++ {
+		at, err := ask()
+		if at != last {
+			last, agreed = at, 0
+		}
+		if agreed++; agreed == enough || err != nil {
+			return at, err
+		}
+	}
+	return position{}, errUnsettled
 }
 
 // beginLocked keeps writers out of one table for a moment, in which every position is the same to it. Those that come
