@@ -64,9 +64,15 @@ func (p progress) ensure(ctx context.Context, conn *pgx.Conn) error {
 	return err
 }
 
+// untilInserted is a lock that stands for a sink's row until that can be seen.
+const untilInserted = "pg_advisory_xact_lock(hashtext($1))"
+
 // read waits for a commit that is under way, as one may be whose connection was lost.
 func (p progress) read(ctx context.Context, conn *pgx.Conn) (position, error) {
 	at := unwritten
+	if _, err := conn.Exec(ctx, "SELECT "+untilInserted, p.identity); err != nil {
+		return at, err
+	}
 	err := conn.QueryRow(ctx, "SELECT epoch, digest FROM "+p.table+" WHERE sink = $1 FOR UPDATE", p.identity).
 		Scan(&at.epoch, &at.digest)
 	if errors.Is(err, pgx.ErrNoRows) {
@@ -80,7 +86,8 @@ var errOvertaken = pgerr.New(pgerr.SerializationFailure, "the sink's progress in
 
 // move fails unless the row is where it was last seen.
 func (p progress) move(ctx context.Context, conn *pgx.Conn, from, to position) error {
-	sql := "INSERT INTO " + p.table + " (sink, name, epoch, digest) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING"
+	sql := "INSERT INTO " + p.table + " (sink, name, epoch, digest) SELECT $1, $2, $3, $4 FROM " + untilInserted +
+		" ON CONFLICT DO NOTHING"
 	args := []any{p.identity, p.name, to.epoch, to.digest}
 	if from != unwritten {
 		sql = "UPDATE " + p.table + " SET name = $2, epoch = $3, digest = $4 WHERE sink = $1 AND epoch = $5 AND digest = $6"
