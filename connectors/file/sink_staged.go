@@ -30,8 +30,6 @@ const (
 	vectorBytes = 160
 	// sealFiles is how many finished files are sealed without waiting for a commit. It keeps the ledger small.
 	sealFiles = 256
-	// abandonTimeout is how long Close tries to remove drafts. Those that stay are removed when the sink next writes.
-	abandonTimeout = 2 * time.Second
 )
 
 // stagedSink writes whole files exactly once, to an object store or in partitions.
@@ -47,6 +45,8 @@ type stagedSink struct {
 	partitions   *partitioner
 	patience     time.Duration
 	drafts       drafts
+	// abandonTimeout is how long Close tries to remove drafts. Those that stay are removed when the sink next writes.
+	abandonTimeout time.Duration
 
 	ctx context.Context
 	// at is the last row that Write has been given.
@@ -65,7 +65,7 @@ type piece struct {
 func newStagedSink(
 	config connectors.SinkConfig, location *objects.Location, encoding *format.Encoding, maxSize int64,
 ) (connectors.Sink, error) {
-	s := &stagedSink{path: config.Options["path"]}
+	s := &stagedSink{path: config.Options["path"], abandonTimeout: 2 * time.Second}
 	s.locate(location)
 	if location != nil && location.Immutable && maxSize > objects.MaxSize {
 		return nil, connectors.InvalidOption("max_file_size", config.Options["max_file_size"], "On S3 the most is '64GiB'.")
@@ -243,7 +243,7 @@ func (s *stagedSink) Close() error {
 		return nil
 	}
 	// The sink's own context has ended if it is being dropped.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), abandonTimeout)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.ctx), s.abandonTimeout)
 	defer cancel()
 	to, err := s.reach(ctx)
 	if err != nil {

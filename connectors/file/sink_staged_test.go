@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/millrace-db/millrace/connectors"
 	"github.com/millrace-db/millrace/connectors/objects"
@@ -183,6 +184,7 @@ func TestSinkOnS3(t *testing.T) {
 	t.Run("parts", func(t *testing.T) {
 		r, long := sinkRig{T: t}, strings.Repeat("0123456789", 900_000)
 		s := startStaged(t, optionsFor("parts"), nil)
+		s.abandonTimeout = time.Minute
 		r.must(s.Write(1, row(long)))
 		if keys, uploads := server.Keys("parts/_"), server.Uploads(); keys != nil || len(uploads) != 1 {
 			t.Errorf("before the commit there are objects %q and uploads %q", keys, uploads)

@@ -61,6 +61,7 @@ func newSink(config connectors.SinkConfig) (connectors.Sink, error) {
 	s := &sink{config: config, limits: defaultLimits}
 	s.destination = destination{
 		options: config.Options, topic: topic, id: "millrace-sink-" + config.Identity, instance: rand.Text(),
+		abortTimeout: time.Second,
 	}
 	if err := s.destination.codec.UnmarshalText([]byte(config.Options[optionCodec])); err != nil {
 		return nil, err

@@ -29,6 +29,8 @@ type destination struct {
 	instance string
 	codec    compress.Compression
 	timeout  time.Duration
+	// abortTimeout is how long an abort is waited for, and a fifth of it if the sink is being stopped.
+	abortTimeout time.Duration
 
 	// ctx and cluster last from open to close.
 	ctx     context.Context

@@ -66,9 +66,9 @@ func (p *producer) initRequest() kmsg.Request {
 // producer's next epoch, because a batch that arrived after a plain abort would begin a transaction that never ends.
 // It does so even for a sink that is being stopped, but a broker that does not answer at once must not delay that.
 func (p *producer) abandon() {
-	patience := time.Second
+	patience := p.to.abortTimeout
 	if p.to.ctx.Err() != nil {
-		patience = 200 * time.Millisecond
+		patience /= 5
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()

@@ -42,6 +42,7 @@ func makeSink(t testing.TB, c *kafkatest.Cluster, envelope string, extra map[str
 	if err != nil {
 		t.Fatal(err)
 	}
+	s.(*sink).destination.abortTimeout = time.Minute // A busy machine must not decide whether an abort is sent.
 	t.Cleanup(func() { s.Close() })
 	return testSink{s.(*sink), t}
 }

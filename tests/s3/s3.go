@@ -133,10 +133,16 @@ func (s *Server) Keys(prefix string) (keys []string) {
 // Uploads lists the keys of the multipart uploads that are unfinished.
 func (s *Server) Uploads() (keys []string) {
 	s.t.Helper()
-	page, err := s.core.ListMultipartUploads(s.t.Context(), Bucket, "", "", "", "", 1000)
-	program.Check(s.t, err)
-	for _, upload := range page.Uploads {
-		keys = append(keys, upload.Key)
+	list := func(prefix string) []minio.ObjectMultipartInfo {
+		page, err := s.core.ListMultipartUploads(s.t.Context(), Bucket, prefix, "", "", "", 1000)
+		program.Check(s.t, err)
+		return page.Uploads
+	}
+	for _, upload := range list("") {
+		// MinIO's list for a whole bucket keeps an upload whose client went away while it was being completed.
+		if len(list(upload.Key)) > 0 {
+			keys = append(keys, upload.Key)
+		}
 	}
 	return keys
 }

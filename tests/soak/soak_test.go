@@ -33,7 +33,7 @@ const samples = 30
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func TestSoak(t *testing.T) {
-	data, logger := t.TempDir(), slog.New(slog.NewTextHandler(os.Stderr, nil))
+	data, output, logger := t.TempDir(), t.TempDir(), slog.New(slog.NewTextHandler(os.Stderr, nil))
 	e, err := engine.Open(engine.Options{Dir: data, Workers: 2, Memory: 256 << 20, Logger: logger})
 	program.Check(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -44,7 +44,7 @@ func TestSoak(t *testing.T) {
 		program.Check(t, server.Wait())
 		program.Check(t, e.Close())
 	})
-	w := &workload{t: t, url: fmt.Sprintf("postgres://millrace@%s/millrace?sslmode=disable", listener.Addr()), output: t.TempDir()}
+	w := &workload{t: t, url: fmt.Sprintf("postgres://millrace@%s/millrace?sslmode=disable", listener.Addr()), output: output}
 	c := program.Connect(t, w.url)
 	w.define(c)
 
