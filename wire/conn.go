@@ -73,6 +73,7 @@ func (c *conn) serve() {
 	c.contain(func() { c.hangUp(c.converse()) })
 	c.contain(c.closePortals)
 	c.contain(c.closeSession)
+	_ = c.raw.SetWriteDeadline(time.Now().Add(farewellTimeout)) // The time that those took is not the client's.
 	if cause, ok := errors.AsType[*pgerr.Error](context.Cause(c.ctx)); ok {
 		c.send(c.response("FATAL", cause))
 	}

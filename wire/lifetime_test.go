@@ -6,6 +6,7 @@ import (
 	"net"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 )
@@ -108,6 +109,25 @@ func TestShutdown(t *testing.T) {
 	for _, c := range []*frontend{starting, idle, suspended, waiter} {
 		contains(t, c.until("closed"), "FATAL 57P01 terminating connection due to administrator command\nclosed\n")
 	}
+}
+
+// sluggish is slow to report that reading has ended.
+type sluggish struct{ net.Conn }
+
+func (s sluggish) Read(p []byte) (int, error) {
+	n, err := s.Conn.Read(p)
+	if err != nil {
+		time.Sleep(farewellTimeout + 100*time.Millisecond)
+	}
+	return n, err
+}
+
+func TestFarewellAfterASlowEnd(t *testing.T) {
+	f := serve(t, func(f *fixture) { f.disguise = func(socket net.Conn) net.Conn { return sluggish{socket} } })
+	c := f.dial()
+	f.logIn() // so the first has been accepted
+	f.stop()
+	contains(t, c.until("closed"), "FATAL 57P01")
 }
 
 // brittle panics when it is given the word "boom" to write.
