@@ -22,6 +22,7 @@ func (w *watch) survey(scanner connectors.Scanner, splits map[string]*split, now
 		return
 	}
 	if w.blind {
+		now = w.Clock.Now() // The outage has lasted until the poll's end.
 		w.heard, w.counted = now, now
 	}
 	for _, f := range splits {

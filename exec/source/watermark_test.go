@@ -143,6 +143,17 @@ func TestIdleness(t *testing.T) {
 	f.expect(196+5*second, "b")
 }
 
+func TestThePollThatEndsAnOutageIsNoSilence(t *testing.T) {
+	f := newFollower(t)
+	f.config.IdleTimeout = 5 * time.Second
+	f.start()
+	w := watch{Timing: f.config.Timing, blind: true}
+	began := w.Clock.Now()
+	f.pass(time.Hour)
+	w.survey(nil, nil, began)
+	equal(t, w.isIdle(w.heard, w.Clock.Now()), false)
+}
+
 func TestSecondReaderJudgesAlike(t *testing.T) {
 	random, f := rand.New(rand.NewPCG(3, 4)), newFollower(t)
 	f.config.MaxFuture = new(20 * time.Microsecond)
