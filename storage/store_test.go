@@ -249,6 +249,8 @@ func TestMissesDoNotAllocate(t *testing.T) {
 
 func TestSweepSparesOpenBatches(t *testing.T) {
 	s := open(t, t.TempDir(), Options{})
+	s.stop()
+	s.background.Wait()
 	batch := s.db.NewBatch()
 	_, err := batch.Put(noise(1, 10_000))
 	check(t, err)
@@ -268,17 +270,17 @@ func TestDropReclaimsDisk(t *testing.T) {
 	s := open(t, dir, Options{})
 	kept := ID{Owner: 2}
 	for i := range 3 {
-		commit(t, s, rows(table, i*4000, (i+1)*4000, 8000), rows(kept, i*100, (i+1)*100, 8000))
+		commit(t, s, rows(table, i*4400, (i+1)*4400, 8000), rows(kept, i*100, (i+1)*100, 8000))
 	}
 	before := s.Committed()
 	check(t, s.Stage(Changes{Drop: []uint64{table.Owner}}).Commit())
 	_, err := s.db.Sweep(context.Background(), s.janitor.mark)
 	check(t, err)
-	if n := count(t, before.Read(table).Scan(nil, nil)); n != 12_000 {
+	if n := count(t, before.Read(table).Scan(nil, nil)); n != 13_200 {
 		t.Errorf("a snapshot from before the drop has %d rows", n)
 	}
 	before.Release()
-	await(t, "96 MB to be reclaimed", func() bool {
+	await(t, "105 MB to be reclaimed", func() bool {
 		if n := count(t, read(t, s, kept).Scan(nil, nil)); n != 300 {
 			t.Fatalf("%d rows are left of another owner's", n)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net"
 	"os"
@@ -23,6 +24,7 @@ const lifeVariable = "MILLRACE_TEST_LIFE"
 // life is one run of the server.
 type life struct {
 	Data    string
+	Port    int
 	Workers int
 	Memory  int64
 	Traps   []trap
@@ -58,7 +60,7 @@ func (l life) serve() error {
 	if err != nil {
 		return err
 	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", fmt.Sprint("127.0.0.1:", l.Port))
 	if err == nil {
 		slog.Info("listening for SQL clients", "address", listener.Addr())
 		err = (&wire.Server{Engine: e, Logger: slog.Default()}).Serve(ctx, listener)

@@ -35,6 +35,8 @@ type trial struct {
 	t                   *testing.T
 	seed                uint64
 	data, input, output string
+	// port is its own, so that a client of a server that was killed cannot reach that of another trial.
+	port int
 
 	world
 	// doubtful, unless it is nil, is the model if the last transaction has committed after all.
@@ -51,6 +53,7 @@ func newTrial(t *testing.T, seed uint64) *trial {
 	dir := t.TempDir()
 	return &trial{
 		t: t, seed: seed, data: filepath.Join(dir, "data"), input: filepath.Join(dir, "events.jsonl"), output: dir,
+		port:  program.Port(t),
 		world: world{model: model{accounts: map[int]account{}, views: map[int]query{}, sinks: map[string]int{}}},
 	}
 }
@@ -75,7 +78,7 @@ func (tr *trial) run() {
 var alarming = regexp.MustCompile(`DATA RACE|(?m)^(panic|fatal error)|have leaked|panicked" cause="?([^a"]|a[^n])`)
 
 func (tr *trial) launch(random *rand.Rand, traps []trap) *program.Server {
-	l := life{Data: tr.data, Workers: 1 + random.IntN(4), Memory: pick(random, []int64{64 << 10, 64 << 20}), Traps: traps}
+	l := life{Data: tr.data, Port: tr.port, Workers: 1 + random.IntN(4), Memory: pick(random, []int64{64 << 10, 64 << 20}), Traps: traps}
 	for detour, steps := range map[fault.Step][]fault.Step{
 		fault.ByJournal: {fault.Journal}, fault.Restless: {fault.Sweep, fault.Compact, fault.Collect},
 	} {

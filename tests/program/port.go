@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"syscall"
 )
 
 // The system gives the ports from 32768 up to whoever asks for any, and to outgoing connections.
@@ -12,6 +13,9 @@ const firstPort, lastPort = 21000, 32767
 // ReservePort returns a TCP port on the loopback address that no other test is given until it is released, even while
 // its server is down. The lock, which holds across processes, is the UDP port of the same number.
 func ReservePort() (port int, lock io.Closer, err error) {
+	// A child that was forked meanwhile would keep the trial listener open until its exec.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
 	for port = firstPort; port <= lastPort; port++ {
 		address := fmt.Sprint("127.0.0.1:", port)
 		if lock, err = net.ListenPacket("udp", address); err != nil {
