@@ -86,6 +86,8 @@ func newScheduler(c Config, syncs *syncRequests, work, ordered chan<- *job) *sch
 	s.scope = connectors.Scope{Wanted: c.Wanted, From: c.From.Offsets(), Until: c.Until.Offsets(), Once: c.Once}
 	now := c.Clock.Now()
 	s.watch = watch{Timing: c.Timing, final: c.Once && !c.Unfinished || c.Until != nil, heard: now, counted: now}
+	// Connecting takes no time by a manual clock, whose every move must count however soon it comes.
+	s.watch.blind = !c.Clock.IsManual()
 	for id, position := range c.From {
 		s.splits[id] = newSplit(id, position, now)
 	}

@@ -10,7 +10,7 @@ type watch struct {
 	final bool
 	// changes have not been announced yet.
 	changes []change
-	// blind says that the last poll or read failed.
+	// blind says that the last poll or read failed, or that none has been made.
 	blind bool
 	// heard is when the source last had something to read, and counted how far the silence since has been announced.
 	heard, counted int64

@@ -8,9 +8,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/millrace-db/millrace/connectors"
+	"github.com/millrace-db/millrace/exec/wall"
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
 
@@ -143,15 +146,34 @@ func TestIdleness(t *testing.T) {
 	f.expect(196+5*second, "b")
 }
 
-func TestThePollThatEndsAnOutageIsNoSilence(t *testing.T) {
+// distant is a source whose first poll takes an hour.
+type distant struct {
+	connectors.Source
+	connectors.Scanner
+	connect func()
+}
+
+func (d *distant) Scan(scope connectors.Scope) connectors.Scanner {
+	d.Scanner = d.Source.Scan(scope)
+	return d
+}
+
+func (d *distant) Poll() ([]string, error) {
+	d.connect()
+	return d.Scanner.Poll()
+}
+
+func TestConnectingIsNoSilence(t *testing.T) {
 	f := newFollower(t)
-	f.config.IdleTimeout = 5 * time.Second
+	f.config.IdleTimeout, f.config.Clock = 30*time.Minute, new(wall.Clock)
+	f.add("a", 100)
 	f.start()
-	w := watch{Timing: f.config.Timing, blind: true}
-	began := w.Clock.Now()
-	f.pass(time.Hour)
-	w.survey(nil, nil, began)
-	equal(t, w.isIdle(w.heard, w.Clock.Now()), false)
+	f.expect(95, "a")
+	f.reader.Close()
+	f.config.Source = &distant{Source: f.config.Source, connect: sync.OnceFunc(func() { f.pass(time.Hour) })}
+	f.start()
+	f.expect(95, "a")
+	f.expect(95, "a")
 }
 
 func TestSecondReaderJudgesAlike(t *testing.T) {
