@@ -75,6 +75,18 @@ CREATE SINK feed FROM takings WITH (connector = 'file', path = '%s') FORMAT UPSE
 	db.Await("SELECT state FROM mr_catalog.sinks", "running")
 }
 
+func TestBrowserForgetsTheColumnsOfADroppedTable(t *testing.T) {
+	b, db, _ := start(t)
+	db.Must("CREATE TABLE sale (shop text)")
+	b.visit("SQL editor")
+	b.click(".browser summary", "sale")
+	b.see(".browser .columns", "shop")
+	b.runSQL("DROP TABLE sale; CREATE TABLE sale (till text)")
+	await[bool](b, `() => !document.querySelector(".browser").textContent.includes("shop") || null`)
+	b.click(".browser summary", "sale")
+	b.see(".browser .columns", "till")
+}
+
 func TestLiveRunsAWriteOnce(t *testing.T) {
 	b, db, _ := start(t)
 	db.Must("CREATE TABLE t (x serial)")

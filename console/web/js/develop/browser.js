@@ -16,9 +16,9 @@ export function objectBrowser(signal, run) {
   const search = h("input", { type: "search", class: "grow", placeholder: "Find an object", "aria-label": "Find an object", oninput: () => refresh() });
   /** An object keeps its entry, which may be open, while others come and go. @type {Map<string, HTMLElement>} */
   let entries = new Map();
-  const keyOf = (/** @type {Row} */ o) => `${o.kind} ${o.identity}`;
+  const keyOf = (/** @type {Row} */ o) => `${o.id} ${o.kind} ${o.identity}`;
   const refresh = poll(signal, 5000, async () => {
-    const objects = await rows(`SELECT kind, name, identity FROM mr_catalog.objects
+    const objects = await rows(`SELECT id, kind, name, identity FROM mr_catalog.objects
       WHERE schema = $1 AND kind = ANY ($2) AND strpos(lower(name), lower($3)) > 0 ORDER BY name`, session.project, kinds, search.value);
     entries = new Map(objects.map((o) => [keyOf(o), entries.get(keyOf(o)) ?? entry(o, run)]));
     const groups = Map.groupBy(objects, (o) => o.kind);
