@@ -3,6 +3,7 @@ package postgrescdc
 import (
 	"context"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -59,6 +60,14 @@ func TestSurveyBesideADrop(t *testing.T) {
 		program.Check(t, err)
 		if reason := found.Stops[0]; reason != "" && reason != "the upstream table was dropped" {
 			t.Error(reason)
+		}
+	})
+}
+
+func TestDescribeBesideADrop(t *testing.T) {
+	atEveryGap(t, "DROP TABLE t", func(u *upstream, table connectors.Captured) {
+		if _, _, err := u.Describe(t.Context(), table.Options); err != nil && !strings.Contains(err.Error(), "does not exist") {
+			t.Error(err)
 		}
 	})
 }

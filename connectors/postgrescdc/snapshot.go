@@ -51,6 +51,8 @@ func (u *upstream) Snapshot(
 	defer hangUp(conn)
 	if followed {
 		place.Mark, err = begin(ctx, conn)
+	} else {
+		err = conn.Exec(ctx, "BEGIN READ ONLY").Close() // which keeps the table's lock until the check
 	}
 	if err == nil {
 		err = readRows(ctx, conn, t, captured.Columns, emit)

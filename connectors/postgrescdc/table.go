@@ -89,16 +89,16 @@ func (u *upstream) Describe(
 
 // findTable fails unless the table that some options name can be captured.
 func findTable(ctx context.Context, conn *pgx.Conn, options map[string]string) (t table, _ error) {
-	var oid *uint32
 	name := nameIn(options)
-	if err := conn.QueryRow(ctx, "SELECT to_regclass($1)::oid", name).Scan(&oid); err != nil || oid == nil {
-		missing := pgerr.New(pgerr.UndefinedTable, "table %s does not exist upstream", name)
-		return t, cmp.Or[error](err, &connectors.OptionError{Name: optionTable, Err: missing})
+	oid, err := resolve(ctx, conn, name)
+	if err != nil {
+		return t, err
 	}
-	t, err := readTable(ctx, conn, *oid)
+	t, err = readTable(ctx, conn, oid)
 	switch {
 	case errors.Is(err, pgx.ErrNoRows):
-		return t, pgerr.New(pgerr.WrongObjectType, "%s is not a table that PostgreSQL logs", name)
+		_, err = resolve(ctx, conn, name) // It may just have been dropped.
+		return t, cmp.Or[error](err, pgerr.New(pgerr.WrongObjectType, "%s is not a table that PostgreSQL logs", name))
 	case err == nil && t.partitioned && options[optionPartitions] != "ignore":
 		return t, pgerr.Unsupported("capturing the partitioned table %s exactly", name).
 			Detailf("The log does not have the rows of a partition that is attached, detached, dropped or truncated.").
@@ -109,6 +109,15 @@ func findTable(ctx context.Context, conn *pgx.Conn, options map[string]string) (
 			Hintf("Upstream, give it a primary key, or run ALTER TABLE %s REPLICA IDENTITY FULL.", name)
 	}
 	return t, err
+}
+
+func resolve(ctx context.Context, conn *pgx.Conn, name string) (uint32, error) {
+	var oid *uint32
+	if err := conn.QueryRow(ctx, "SELECT to_regclass($1)::oid", name).Scan(&oid); err != nil || oid == nil {
+		missing := pgerr.New(pgerr.UndefinedTable, "table %s does not exist upstream", name)
+		return 0, cmp.Or[error](err, &connectors.OptionError{Name: optionTable, Err: missing})
+	}
+	return *oid, nil
 }
 
 // readTable leaves out generated columns, as the log does. It is one statement, so that no DDL falls between its parts.
