@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"runtime"
 	"syscall"
 )
 
@@ -13,9 +14,12 @@ const firstPort, lastPort = 21000, 32767
 // ReservePort returns a TCP port on the loopback address that no other test is given until it is released, even while
 // its server is down. The lock, which holds across processes, is the UDP port of the same number.
 func ReservePort() (port int, lock io.Closer, err error) {
-	// A child that was forked meanwhile would keep the trial listener open until its exec.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
+	// A child that was forked meanwhile would keep the trial listener open until its exec. On macOS the net package
+	// takes this lock itself, and to take it twice can deadlock.
+	if runtime.GOOS == "linux" {
+		syscall.ForkLock.RLock()
+		defer syscall.ForkLock.RUnlock()
+	}
 	for port = firstPort; port <= lastPort; port++ {
 		address := fmt.Sprint("127.0.0.1:", port)
 		if lock, err = net.ListenPacket("udp", address); err != nil {
