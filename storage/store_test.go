@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/millrace-db/millrace/sql/pgerr"
 )
@@ -286,6 +287,22 @@ func TestDropReclaimsDisk(t *testing.T) {
 		}
 		return diskUsage(dir) < 45<<20
 	})
+}
+
+func TestIdleStoreReclaimsWhatABusyOneLeaves(t *testing.T) {
+	s := open(t, t.TempDir(), Options{})
+	s.stop()
+	s.background.Wait()
+	commit(t, s, rows(table, 0, 1000, 8000))
+	check(t, s.Stage(Changes{Drop: []uint64{table.Owner}}).Commit())
+	s.janitor.sweepDue.Store(false)
+	s.janitor.rested = time.Time{}
+	for _, idle := range []bool{false, true} {
+		check(t, s.janitor.tidy(t.Context(), idle))
+		if left := s.janitor.retired.Load() + s.janitor.swept; (left == 0) != idle {
+			t.Errorf("idle is %v, and %d bytes of garbage are left", idle, left)
+		}
+	}
 }
 
 func TestMoveReplacesACollectionUnread(t *testing.T) {
